@@ -1,0 +1,1 @@
+"""The commands, one module per area. Each parses, calls the library and prints."""

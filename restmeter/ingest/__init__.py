@@ -1,0 +1,1 @@
+"""Finds runs, reads their logs and coverage dumps, and loads them into a study."""
