@@ -1,0 +1,76 @@
+"""CSV and JSON for programs, Markdown and LaTeX for documents. Each yields lines."""
+
+import re
+from collections.abc import Iterator
+
+from restmeter.output.cells import cells_of
+from restmeter.output.text import one_line, printable
+from restmeter.output.values import Column, as_json, as_text
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+# An underscore inside a word is no emphasis. `://` and `www.` would turn into links.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    # After the `\\` that ends a row, a bare `[` or `*` would be read as its argument.
+    | {character: "{" + character + "}" for character in "[]*`"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def csv_lines(columns: list[Column]) -> Iterator[str]:
+    """NULL is an empty field and empty text is `""`. Text that looks like a formula gets a `'`."""
+    yield ",".join(_csv_text(column.name) for column in columns)
+    writers = [as_text if column.is_number else _csv_text for column in columns]
+    for row in zip(*(column.values for column in columns), strict=True):
+        fields = ("" if v is None else write(v) for write, v in zip(writers, row, strict=True))
+        yield ",".join(fields) or '""'  # readers skip a blank line
+
+
+def json_lines(columns: list[Column]) -> Iterator[str]:
+    names = [as_json(column.name) for column in columns]
+    count = len(columns[0].values) if columns else 0
+    yield "["
+    for number, row in enumerate(zip(*(column.values for column in columns), strict=True), 1):
+        pairs = ", ".join(f"{name}: {as_json(v)}" for name, v in zip(names, row, strict=True))
+        yield f"  {{{pairs}}}{',' if number < count else ''}"
+    yield "]"
+
+
+def markdown_lines(columns: list[Column]) -> Iterator[str]:
+    for number, row in enumerate(_document_rows(columns)):
+        yield "| " + " | ".join(_MARKDOWN.sub(r"\\\g<0>", cell) for cell in row) + " |"
+        if number == 0:
+            yield "| " + " | ".join("---:" if c.is_number else "---" for c in columns) + " |"
+
+
+def latex_lines(columns: list[Column]) -> Iterator[str]:
+    """A `tabular` that needs no package."""
+    yield r"\begin{tabular}{" + "".join("r" if c.is_number else "l" for c in columns) + "}"
+    yield r"\hline"
+    for number, row in enumerate(_document_rows(columns)):
+        yield " & ".join(re.sub("-(?=-)", "-{}", cell.translate(_LATEX)) for cell in row) + r" \\"
+        if number == 0:
+            yield r"\hline"
+    yield r"\hline"
+    yield r"\end{tabular}"
+
+
+def _document_rows(columns: list[Column]) -> Iterator[tuple[str, ...]]:
+    return zip(*([one_line(c.name), *cells_of(c, unknown="")] for c in columns), strict=True)
+
+
+def _csv_text(value: object) -> str:
+    text = printable(as_text(value))
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if not text or _NEEDS_QUOTES.search(text) else text

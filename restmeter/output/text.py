@@ -1,0 +1,46 @@
+"""Makes logged text, which fuzzers wrote, safe to show and possible to align."""
+
+import re
+import unicodedata
+
+# C0 and C1 controls, invisible and direction-changing marks, surrogates and tag characters.
+_UNSAFE = re.compile(
+    r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e"
+    r"\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
+)
+
+
+def printable(text: str) -> str:
+    """`text` with whatever could steer a terminal spelled out. Line breaks and tabs stay."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str) -> str:
+    """Like `printable`, for a cell: line breaks and tabs are spelled out too."""
+    if text.isascii() and text.isprintable():
+        return text
+    return printable(text).replace("\r", r"\r").replace("\n", r"\n").replace("\t", r"\t")
+
+
+def width(text: str) -> int:
+    """How many terminal columns `text` takes."""
+    return len(text) if text.isascii() else sum(map(_character_width, text))
+
+
+def wrap(text: str, limit: int) -> list[str]:
+    """Lines of at most `limit` columns, broken at spaces where there are any."""
+    lines = []
+    while width(text) > limit:
+        end = limit
+        while end > 1 and width(text[:end]) > limit:
+            end -= 1
+        space = text.rfind(" ", 1, end + 1)
+        lines.append(text[: space if space > 0 else end])
+        text = text[space + 1 if space > 0 else end :]
+    return [*lines, text]
+
+
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
