@@ -1,0 +1,52 @@
+"""Turns `basePath` and `servers` into base paths."""
+
+import itertools
+import re
+from typing import Any
+
+MAX_EXPANSIONS = 1000
+_VARIABLE = re.compile(r"\{([^{}]*)\}")
+_ORIGIN = re.compile(
+    r"(?:[^/]*:)?//[^/]*"
+    # People leave the scheme out, or the whole origin to a variable.
+    r"|(?:localhost|[^/]*:(?:\d+|\{[^/]*\})|[^/]*\.[A-Za-z]{2,}|\d+(?:\.\d+){3}|\{[^/]*\})(?=/|$)"
+)
+
+
+def base_path(url: str) -> str:
+    """The path of a server's URL, as in "/v2". It is empty for the root."""
+    path = re.split(r"[?#]", url.strip(), maxsplit=1)[0]
+    if origin := _ORIGIN.match(path):
+        path = path[origin.end() :]
+    return "".join(f"/{part}" for part in path.split("/") if part not in ("", ".", ".."))
+
+
+def server_base_paths(servers: Any) -> tuple[str, ...]:
+    """Every base path of a `servers` list, with defaults first. Unknown variables stay."""
+    found: list[str] = []
+    for server in servers if isinstance(servers, list) else [servers]:
+        entry = server if isinstance(server, dict) else {"url": server}
+        if isinstance(url := entry.get("url"), str):
+            found += _expand(url, entry.get("variables"))
+    return tuple(dict.fromkeys(found))
+
+
+def _expand(url: str, variables: Any) -> list[str]:
+    if "://" in url:  # the host's variables would only multiply equal paths
+        url = "//host/" + url.partition("://")[2].partition("/")[2]
+    declared = variables if isinstance(variables, dict) else {}
+    choices = {name: _values(name, declared.get(name)) for name in _VARIABLE.findall(url)}
+    paths = []
+    for values in itertools.islice(itertools.product(*choices.values()), MAX_EXPANSIONS):
+        expanded = url
+        for name, value in zip(choices, values, strict=True):
+            expanded = expanded.replace(f"{{{name}}}", value, 1 if "{" in value else -1)
+        paths.append(base_path(expanded))
+    return paths
+
+
+def _values(name: str, variable: Any) -> list[str]:
+    entry = variable if isinstance(variable, dict) else {"default": variable}
+    listed = entry["enum"] if isinstance(entry.get("enum"), list) else []
+    values = [str(v) for v in [entry.get("default"), *listed] if isinstance(v, str | int | float)]
+    return list(dict.fromkeys(values)) or [f"{{{name}}}"]

@@ -1,0 +1,58 @@
+"""Splits path templates and request targets into segments."""
+
+import re
+from urllib.parse import unquote_to_bytes
+
+# The literal text around a segment's parameters: `pets` is (b"pets",), `{id}` is (b"", b"") and
+# `{name}.json` is (b"", b".json").
+Segment = tuple[bytes, ...]
+PARAMETER: Segment = (b"", b"")
+
+_BRACES = re.compile(r"\{(?:[^{}]|\{[^{}]*\})*+\}")  # Spring writes {id:\d{3}}
+_QUERY_EXPRESSION = re.compile(r"\{[?&#].*", re.DOTALL)  # RFC 6570, as in /pets{?page,size}
+_CATCH_ALL = re.compile(r"/(?:\*\*|\{\*[^{}/]*\}|\{[^{}/:]*\+\})$")
+_ORIGIN = re.compile(rb"[A-Za-z][A-Za-z0-9+.-]*://[^/]*")
+
+
+def parse_template(template: str) -> tuple[Segment, ...]:
+    """The segments of a key of `paths`, without any query or fragment. The root has one, empty."""
+    marked = _BRACES.sub("\0", _QUERY_EXPRESSION.sub("", template.strip()))
+    path = re.split(r"[?#]", marked, maxsplit=1)[0].encode(errors="replace")
+    return tuple(
+        tuple(unquote_to_bytes(text) for text in segment.split(b"\0"))
+        for segment in path.removeprefix(b"/").split(b"/")
+    )
+
+
+def is_catch_all(template: str) -> bool:
+    """Whether it ends in `/**`, `/{*rest}` or `/{rest+}`, which frameworks match at any depth."""
+    return bool(_CATCH_ALL.search(template))
+
+
+def split_target(target: bytes) -> list[bytes]:
+    """The decoded segments of a request target. One without a path, such as `*`, has none."""
+    path = target.partition(b"?")[0]
+    if path[:1] != b"/":
+        if origin := _ORIGIN.match(path):
+            path = path[origin.end() :]
+        elif path:
+            return []
+    segments = path[1:].split(b"/")
+    if 37 in path:  # "%", by number because that is the quickest test
+        return [unquote_to_bytes(part) if 37 in part else part for part in segments]
+    return segments
+
+
+def fits(segment: Segment, text: bytes) -> bool:
+    """Each literal takes its earliest place, which is exact and needs no backtracking."""
+    if len(segment) == 1:
+        return text == segment[0]
+    if not text.startswith(segment[0]) or not text.endswith(segment[-1]):
+        return False
+    position = len(segment[0])
+    for literal in segment[1:-1]:
+        position = text.find(literal, position + 1)
+        if position < 0:
+            return False
+        position += len(literal)
+    return position < len(text) - len(segment[-1])
