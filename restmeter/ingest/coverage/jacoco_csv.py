@@ -1,0 +1,123 @@
+"""The totals of a JaCoCo CSV report, as written or as a spreadsheet saved it again."""
+
+import csv
+import re
+from itertools import takewhile
+
+from restmeter.ingest.coverage.reports import COUNTERS, DamagedReport, Totals
+
+_COLUMN = re.compile(r"(?:INSTRUCTION|BRANCH|LINE|METHOD)[_ ](?:MISSED|COVERED)", re.IGNORECASE)
+_DELIMITERS = ",;\t|"
+# A whole number, perhaps with thousands set apart or with a fraction of zero.
+_NUMBER = re.compile(r"(\d{1,3}(?:[,.'\u2019\s]\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2})?")
+_BITS = 64
+
+
+def is_report(head: str) -> bool:
+    return not head.lstrip().startswith(("<", "{")) and _header_at(_lines(head)) is not None
+
+
+class CsvReader:
+    """Reads the dumps of one run. Most rows repeat from dump to dump, and are parsed only once."""
+
+    def __init__(self) -> None:
+        self._tables: dict[str, _Rows] = {}
+
+    def totals(self, text: str) -> Totals:
+        rows, lines, first_number = self._split(text)
+        try:
+            packed = sum(map(rows.__getitem__, lines))
+        except DamagedReport as error:
+            index = next(index for index, line in enumerate(lines) if line not in rows)
+            if index == len(lines) - 1 and len(rows.cells(lines[-1])) <= len(rows.names):
+                raise DamagedReport(f"is cut short in line {first_number + index}") from None
+            raise DamagedReport(f"has in line {first_number + index} {error}") from None
+        if not any(map(str.strip, lines)):
+            raise DamagedReport("has no rows after its header")
+        return Totals(rows.unpack(packed))
+
+    def is_cut(self, text: str, whole: str) -> bool:
+        """Whether a well-formed report is only the beginning of one like `whole`."""
+        classes, all_classes = self._classes(text), self._classes(whole)
+        stops_early = len(classes) < len(all_classes) or not text.endswith(("\n", "\r"))
+        return stops_early and classes == all_classes[: len(classes)]
+
+    def _classes(self, text: str) -> list[list[str]]:
+        rows, lines, _ = self._split(text)
+        return [rows.labels(rows.cells(line)) for line in lines if line]
+
+    def _split(self, text: str) -> tuple["_Rows", list[str], int]:
+        lines = _lines(text)
+        at = 0 if lines[0] in self._tables else _header_at(lines)
+        if at is None:
+            raise DamagedReport("has no header")
+        if lines[at] not in self._tables:
+            self._tables[lines[at]] = _Rows(lines[at])
+        return self._tables[lines[at]], lines[at + 1 :], at + 2
+
+
+class _Rows(dict[str, int]):
+    """The counts of each line under one header, packed into one int so that `sum` adds them all."""
+
+    def __init__(self, header: str) -> None:
+        self.delimiter = max(_DELIMITERS, key=header.count)
+        self.names = [name.upper().replace(" ", "_") for name in self.cells(header)]
+        while self.names and not self.names[-1]:
+            self.names.pop()
+        self.columns: dict[int, int] = {}  # the column for each place in the packed int
+        for number, kind in enumerate(COUNTERS):
+            pair = [f"{kind}_COVERED", f"{kind}_MISSED"]
+            if any(self.names.count(name) > 1 for name in pair):
+                raise DamagedReport(f"has {pair[0]} or {pair[1]} twice in its header")
+            if (pair[0] in self.names) != (pair[1] in self.names):
+                raise DamagedReport(f"has only one of {pair[0]} and {pair[1]} in its header")
+            if pair[0] in self.names:
+                self.columns |= {2 * number + i: self.names.index(pair[i]) for i in (0, 1)}
+        self.label_columns = [
+            column for column, name in enumerate(self.names) if name in ("PACKAGE", "CLASS")
+        ]
+        self[header] = 0  # reports that were joined end to end repeat it
+
+    def cells(self, line: str) -> list[str]:
+        try:
+            row = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise DamagedReport(f"text that is not CSV ({error})") from None
+        return [cell.strip() for cell in row]
+
+    def labels(self, cells: list[str]) -> list[str]:
+        return [cells[column] for column in self.label_columns if column < len(cells)]
+
+    def __missing__(self, line: str) -> int:
+        cells = self.cells(line)
+        self[line] = packed = self._pack(cells) if any(cells) else 0
+        return packed
+
+    def _pack(self, cells: list[str]) -> int:
+        if len(cells) < len(self.names) or any(cells[len(self.names) :]):
+            raise DamagedReport(f"{len(cells)} cells, where its header has {len(self.names)}")
+        packed = 0
+        for place, column in self.columns.items():
+            if not (number := _NUMBER.fullmatch(cells[column])):
+                raise DamagedReport(
+                    f"{cells[column][:20]!r} for {self.names[column]}, where a whole number belongs"
+                )
+            packed |= int(re.sub(r"\D", "", number[1])) << (place * _BITS)
+        return packed
+
+    def unpack(self, packed: int) -> tuple[int | None, ...]:
+        counts: list[int | None] = []
+        for place in range(0, 2 * len(COUNTERS), 2):
+            covered, missed = ((packed >> (at * _BITS)) % (1 << _BITS) for at in (place, place + 1))
+            counts += (covered, covered + missed) if place in self.columns else (None, None)
+        return tuple(counts)
+
+
+def _lines(text: str) -> list[str]:
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+
+
+def _header_at(lines: list[str]) -> int | None:
+    """Title rows may stand above the header."""
+    titles = list(takewhile(lambda line: len(_COLUMN.findall(line)) < 2, lines[:20]))
+    return len(titles) if len(titles) < len(lines[:20]) else None

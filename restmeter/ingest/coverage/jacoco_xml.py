@@ -1,0 +1,94 @@
+"""The totals of a JaCoCo XML report."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from restmeter.files import open_binary
+from restmeter.ingest.coverage.reports import COUNTERS, DamagedReport, Totals
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element
+
+TAIL_BYTES = 2048
+
+_ROOT = re.compile(r"\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)\s*)*+", re.S)
+# Counters between the end of a package or group and the end of the report are the report's own.
+_ENDING = re.compile(rb"</(?:package|group)>\s*((?:<counter\s[^<>]*/>\s*)+)</report>\s*\Z")
+_COUNTER = re.compile(rb'<counter type="([A-Z]+)" missed="(\d{1,15})" covered="(\d{1,15})" ?/>')
+_PARTS = (("group", "package"), ("sourcefile",), ("class",), ("method",))
+
+_Counters = dict[str, tuple[int, int]]  # covered and total, by type
+
+
+def is_report(head: str) -> bool:
+    prolog = _ROOT.match(head)
+    return bool(re.match(r"<report[\s>/]", head[prolog.end() if prolog else 0 :]))
+
+
+def totals_from_tail(tail: bytes) -> Totals | None:
+    """Spares parsing megabytes. None unless the report ends just as JaCoCo writes it."""
+    ending = _ENDING.search(tail)
+    found = _COUNTER.findall(ending[1]) if ending else []
+    if not ending or len(found) != ending[1].count(b"<"):
+        return None
+    counters = {kind.decode(): (int(hit), int(hit) + int(missed)) for kind, missed, hit in found}
+    return Totals(_counts(counters))
+
+
+def totals(path: Path) -> Totals:
+    report = parse(path)
+    dumps = [session.get("dump", "") for session in report.iterchildren("sessioninfo")]
+    latest = max((int(dump) for dump in dumps if re.fullmatch(r"\d{1,15}", dump)), default=0)
+    return Totals(_counts(_counters(report)), latest / 1000 if latest else None)
+
+
+def parse(path: Path) -> "_Element":
+    """The `report` element. The DTD that it names is not loaded, nor is any entity."""
+    from lxml import etree
+
+    parser = etree.XMLParser(load_dtd=False, resolve_entities=False, no_network=True)
+    try:
+        with open_binary(path) as file:
+            piece = file.read(1 << 20).lstrip()
+            while piece:
+                parser.feed(piece)
+                piece = file.read(1 << 20)
+        return parser.close()
+    except etree.XMLSyntaxError as error:
+        raise DamagedReport(f"is cut short or not well-formed ({error.msg})") from None
+
+
+def _counters(element: "_Element") -> _Counters:
+    """An element's own counters; without any, the sum of its parts on the next level down."""
+    own = {each.get("type", ""): _pair(each) for each in element.iterchildren("counter")}
+    if own:
+        return own
+    for tags in _PARTS:
+        if summed := _sum(_counters(part) for part in element if part.tag in tags):
+            return summed
+    return {}
+
+
+def _pair(counter: "_Element") -> tuple[int, int]:
+    covered, missed = counter.get("covered", "").strip(), counter.get("missed", "").strip()
+    if not all(number.isdecimal() and len(number) <= 15 for number in (covered, missed)):
+        raise DamagedReport(
+            f"has a counter on line {counter.sourceline} with covered={covered[:20]!r} and "
+            f"missed={missed[:20]!r}, where whole numbers belong"
+        )
+    return int(covered), int(covered) + int(missed)
+
+
+def _sum(parts: Iterable[_Counters]) -> _Counters:
+    summed: _Counters = {}
+    for part in parts:
+        for kind, (covered, total) in part.items():
+            before = summed.get(kind, (0, 0))
+            summed[kind] = (before[0] + covered, before[1] + total)
+    return summed
+
+
+def _counts(counters: Mapping[str, tuple[int, int]]) -> tuple[int | None, ...]:
+    return tuple(count for kind in COUNTERS for count in counters.get(kind, (None, None)))
