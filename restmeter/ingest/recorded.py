@@ -1,0 +1,132 @@
+"""Reads the run folders that `restmeter record` writes, also while it writes them."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from restmeter.errors import RestmeterError
+from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note, RunInfo
+from restmeter.proxy_addons import journal, segments
+from restmeter.proxy_addons.folder import RecordingError, read_manifest
+
+_BODIES = ["request_body", "response_body"]
+_UNWANTED = {
+    Keep.ALL: [],
+    Keep.HEADERS: _BODIES,
+    Keep.FAULTS: [*_BODIES, "request_headers", "response_headers"],
+}
+
+
+def read_info(folder: Path) -> RunInfo:
+    try:
+        manifest = read_manifest(folder)
+    except RecordingError as error:
+        raise RestmeterError(str(error)) from error
+    keys = ("api", "tool", "run", "tool_started_at", "budget_s", "ending")
+    return RunInfo(**{key: manifest.get(key) for key in keys})
+
+
+def read_exchanges(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.RecordBatch]:
+    """Each request once, in the log's order. Damage is added to `notes`, and the rest is read."""
+    read_info(folder)  # refuses a newer format
+    tables, size = [], 0
+    for table in _tables(folder / segments.FOLDER, keep, notes):
+        tables.append(table.select(EXCHANGES.names))
+        size += table.nbytes
+        if size >= BATCH_BYTES // 2:
+            yield from pa.concat_tables(tables).combine_chunks().to_batches()
+            tables, size = [], 0
+    if tables:
+        yield from pa.concat_tables(tables).combine_chunks().to_batches()
+
+
+def _tables(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.Table]:
+    """A stream that ended in a later file than it began in is put back where it began."""
+    numbers = _numbers(folder, notes)
+    ended_in = {
+        seq: number
+        for number in numbers
+        for seq in _seqs(folder, number)
+        if seq // segments.SEQS_PER_FILE != number
+    }
+
+    @lru_cache(maxsize=2)
+    def load(number: int) -> tuple[pa.Table, str | None]:
+        return _load(folder, number, keep)
+
+    for number in numbers:
+        table, damage = load(number)
+        if damage:
+            notes.append(Note("damaged-log", damage))
+        start = 0
+        for index, seq in enumerate(table["seq"].to_pylist()):
+            if seq in ended_in or seq // segments.SEQS_PER_FILE != number:
+                yield table.slice(start, index - start)
+                start = index + 1
+                # Any other end has been returned, or came after its beginning was returned.
+                if seq in ended_in:
+                    later = load(ended_in.pop(seq))[0]
+                    end = later.filter(pc.equal(later["seq"], seq))
+                    yield end if len(end) else table.slice(index, 1)
+        yield table.slice(start)
+
+
+def _numbers(folder: Path, notes: list[Note]) -> list[int]:
+    try:
+        # Twice, since one listing can miss both names of a file that is being sealed.
+        numbers = sorted(segments.numbers(folder) | segments.numbers(folder))
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise RestmeterError(f"cannot read {folder}: {error.strerror}.") from error
+    for before, after in pairwise([0, *numbers]):
+        if after > before + 1:
+            missing = segments.segment_path(folder, before + 1)
+            more = f" and the {after - before - 2} after it are" if after > before + 2 else " is"
+            notes.append(Note("damaged-log", f"{missing}{more} missing; those requests are lost."))
+    return numbers
+
+
+def _seqs(folder: Path, number: int) -> list[int]:
+    try:
+        with pq.ParquetFile(segments.segment_path(folder, number)) as file:
+            return list(file.read(["seq"], use_threads=False)["seq"].to_pylist())
+    except (OSError, ValueError, KeyError, pa.ArrowException):
+        return list(_load(folder, number, Keep.FAULTS)[0]["seq"].to_pylist())
+
+
+def _load(folder: Path, number: int, keep: Keep) -> tuple[pa.Table, str | None]:
+    """One file's rows, and what is wrong with it. A journal goes only once its segment is whole."""
+    path = segments.journal_path(folder, number)
+    try:
+        try:
+            rows, damaged = journal.decode(path.read_bytes())
+        except FileNotFoundError:
+            path = segments.segment_path(folder, number)
+            return _read_segment(path, keep), None
+    except PermissionError as error:
+        raise RestmeterError(f"cannot read {path}: permission denied.") from error
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        cause = " ".join(str(error).split())
+        return segments.to_table([]), f"{path} cannot be read, and its requests are lost: {cause}"
+    damage = None
+    if damaged:
+        damage = f"{path} is damaged at byte {damaged[0]}; its {len(rows)} whole rows were read."
+    return segments.to_table(rows), damage
+
+
+def _read_segment(path: Path, keep: Keep) -> pa.Table:
+    schema = segments.schema()
+    with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        unwanted = _UNWANTED[keep]
+        if unwanted and (pc.max(file.read(["status"])["status"]).as_py() or 0) >= 500:
+            unwanted = []
+        table = file.read([name for name in schema.names if name not in unwanted])
+    for name in unwanted:
+        table = table.append_column(name, pa.nulls(len(table), pa.binary()))
+    return table.select(schema.names).cast(schema)

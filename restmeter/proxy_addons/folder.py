@@ -1,0 +1,114 @@
+"""A run folder's `run.json`, and the lock that keeps a second recorder out."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+_TEXTS = ("api", "tool", "run", "ending")
+_NUMBERS = ("started_at", "tool_started_at", "budget_s")
+_RESERVE_BYTES = 16 << 10
+
+
+class RecordingError(Exception):
+    """The message names the file, the cause and what to try."""
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """After a crash or a power cut, `path` is as it was, or holds all of `data`."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    parent = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(parent)
+    finally:
+        os.close(parent)
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """What `run.json` says, checked. Empty if there is no such file."""
+    path = folder / "run.json"
+    mend = "Mend it, or delete it to read the run without its names and budget."
+    try:
+        manifest = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise RecordingError(f"cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise RecordingError(f"{path} is not valid JSON: {error}. {mend}") from error
+    if not isinstance(manifest, dict) or type(manifest.get("format")) is not int:
+        raise RecordingError(f'{path} has no "format" number. {mend}')
+    if manifest["format"] > FORMAT:
+        raise RecordingError(
+            f"{path} has format {manifest['format']}, but this restmeter knows only format "
+            f"{FORMAT}. Upgrade to a newer restmeter."
+        )
+    for key, value in manifest.items():
+        if key in _TEXTS and not isinstance(value, (str, type(None))):
+            raise RecordingError(f'{path}: "{key}" is {value!r}, but must be text. {mend}')
+        is_positive = type(value) in (int, float) and 0 < value < math.inf
+        if key in _NUMBERS and value is not None and not is_positive:
+            raise RecordingError(
+                f'{path}: "{key}" is {value!r}, but must be seconds above zero. {mend}'
+            )
+    return manifest
+
+
+class RunFolder:
+    """Held by one recording at a time. `facts` are keys of `run.json`, such as `api`."""
+
+    def __init__(self, path: Path, facts: dict[str, Any]) -> None:
+        self.path = path
+        path.mkdir(parents=True, exist_ok=True)
+        self._lock = (path / ".lock").open("ab", buffering=0)
+        try:
+            self._acquire()
+            self._check(facts)
+            # Given back at the end, so that even a full disk has room to say how the run ended.
+            self._lock.write(os.urandom(_RESERVE_BYTES))
+            self.update(**facts, ending=None)
+        except BaseException:
+            self._lock.close()
+            raise
+
+    def update(self, **facts: Any) -> None:
+        blank = {"format": FORMAT, **dict.fromkeys(_TEXTS + _NUMBERS), "started_at": time.time()}
+        manifest = {**blank, **read_manifest(self.path), **facts}
+        write_atomically(self.path / "run.json", json.dumps(manifest, indent=2).encode() + b"\n")
+
+    def close(self, ending: str) -> None:
+        with self._lock:
+            self._lock.truncate(0)
+            self.update(ending=ending)
+
+    def _acquire(self) -> None:
+        import fcntl  # here, so that runs can be read on systems that lack it
+
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RecordingError(
+                f"another recording is writing to {self.path}. Stop it, or choose another --out."
+            ) from None
+        self._lock.truncate(0)
+
+    def _check(self, facts: dict[str, Any]) -> None:
+        for key, earlier in read_manifest(self.path).items():
+            if earlier is not None and facts.get(key, earlier) != earlier:
+                raise RecordingError(
+                    f'{self.path} holds a run whose "{key}" is {earlier!r}, not {facts[key]!r}. '
+                    "To continue it, leave out --name and --budget. For a new run, change --out."
+                )

@@ -1,0 +1,77 @@
+"""Appends rows to a run folder, and seals full journals on another thread."""
+
+from __future__ import annotations
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from io import FileIO
+from pathlib import Path
+
+from . import journal, segments
+
+SEGMENT_ROWS = 4000  # small segments compress badly
+SEGMENT_BYTES = 16 << 20  # bounds the memory that sealing and reading need
+
+
+class Log:
+    """The caller holds the folder's lock. After an OSError from `append`, only `close` is safe."""
+
+    def __init__(self, run: Path, segment_rows: int = SEGMENT_ROWS) -> None:
+        self.folder = run / segments.FOLDER
+        self.folder.mkdir(exist_ok=True)
+        self.count = 0  # of requests, in this recording
+        self._segment_rows = segment_rows
+        self._sealer = ThreadPoolExecutor(1, "restmeter-seal")
+        self._file: FileIO | None = None
+        self._rows = self._bytes = self._number = 0
+        for number in sorted(segments.numbers(self.folder)):
+            self._number = number
+            if segments.journal_path(self.folder, number).exists():
+                self._sealer.submit(self._seal, number)
+
+    def append(self, row: journal.Row) -> int:
+        """Hand the row to the kernel, where it outlives this process, and return its seq.
+
+        A row that already has a seq replaces the one that was given it.
+        """
+        if self._file is None:
+            self._number += 1
+            self._rows = self._bytes = 0
+            self._file = FileIO(segments.journal_path(self.folder, self._number), "x")
+        is_new = not row.seq
+        if is_new:
+            row = row._replace(seq=self._number * segments.SEQS_PER_FILE + self._rows)
+        frame = journal.encode(row)
+        written = 0
+        while written < len(frame):  # a nearly full disk takes a part, and then raises
+            written += self._file.write(frame[written:])
+        self.count += is_new
+        self._rows += is_new
+        self._bytes += written
+        if self._rows >= self._segment_rows or self._bytes >= SEGMENT_BYTES:
+            self._close_journal()
+        return row.seq
+
+    def close(self) -> None:
+        try:
+            self._close_journal()
+        finally:
+            self._sealer.shutdown()
+
+    def _close_journal(self) -> None:
+        if self._file is not None:
+            file, self._file = self._file, None
+            file.close()
+            self._sealer.submit(self._seal, self._number)
+
+    def _seal(self, number: int) -> None:
+        """A journal that stays unsealed is only larger: ingest reads it as it is."""
+        try:
+            segments.seal(self.folder, number)
+        except ImportError:
+            pass
+        except Exception as error:
+            path = segments.journal_path(self.folder, number)
+            logging.getLogger("restmeter").warning(
+                "%s stays a journal, with all its rows: %s", path, error
+            )

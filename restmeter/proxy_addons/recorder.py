@@ -1,0 +1,135 @@
+"""The addon that writes each exchange down before its client hears the answer."""
+
+from __future__ import annotations
+
+import errno
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mitmproxy import ctx, http
+
+from .exchange import Exchange, unparsed_row
+from .folder import RecordingError, RunFolder
+from .journal import Row
+from .log import Log
+
+_ENDED = "the recording ended first"
+
+
+class Recorder:
+    """Goes before other addons, to see the API's answer as it came.
+
+    Requests are read when their row is written, so they are logged as the API received them.
+    """
+
+    name = "restmeter_recorder"
+
+    def __init__(self, out: Path, facts: dict[str, Any], max_body: int) -> None:
+        self.out, self.facts, self.max_body = out, facts, max_body
+        self.in_flight: dict[str, Exchange] = {}
+        self.folder: RunFolder | None = None
+        self.log: Log | None = None
+        self.failure: RecordingError | None = None  # why it stopped by itself
+        self._ending = "stopped"
+        self._writable = False
+
+    def open(self) -> None:
+        """Call this once the proxy listens, so that a failed start leaves no empty run behind."""
+        try:
+            self.folder = RunFolder(self.out, self.facts)
+            self.log = Log(self.out)
+        except OSError as error:
+            raise RecordingError(
+                f"cannot write to {self.out}: {error.strerror}. Choose another --out."
+            ) from error
+        self._writable = True
+
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        self.in_flight[flow.id] = Exchange(flow, self.max_body)
+        if not self._writable and flow.killable:
+            flow.kill()  # type: ignore[no-untyped-call]
+
+    def responseheaders(self, flow: http.HTTPFlow) -> None:
+        exchange = self.in_flight.get(flow.id)
+        if exchange and flow.response:
+            exchange.note_response(flow.response)
+            kind = flow.response.headers.get("content-type", "")
+            if kind.lower().startswith("text/event-stream") and not exchange.by_addon:
+                flow.response.stream = True
+
+    def response(self, flow: http.HTTPFlow) -> None:
+        if exchange := self.in_flight.pop(flow.id, None):
+            self._write_for(exchange, exchange.answered())
+
+    def error(self, flow: http.HTTPFlow) -> None:
+        if exchange := self.in_flight.pop(flow.id, None):
+            self._write_for(exchange, exchange.failed())
+
+    def websocket_message(self, flow: Any) -> None:
+        del flow.websocket.messages[:-1]  # mitmproxy would keep them all
+
+    def tcp_message(self, flow: Any) -> None:
+        del flow.messages[:-1]
+
+    def done(self) -> None:
+        while self.in_flight:
+            exchange = self.in_flight.pop(next(iter(self.in_flight)))
+            self._write_for(exchange, exchange.interrupted("unfinished", _ENDED))
+        self._writable = False
+        if self.log:
+            try:
+                self.log.close()
+            except OSError as error:
+                self._fail(error)
+        if self.folder:
+            with suppress(OSError):  # without an ending, the run reads as a killed one
+                self.folder.close(self._ending)
+
+    # What follows is called by `layers`, for events that have no hook.
+
+    def stream_starts(self, flow: http.HTTPFlow) -> None:
+        """Write the row that stands if the process dies before the stream ends."""
+        if exchange := self.in_flight.get(flow.id):
+            self._write_for(exchange, exchange.interrupted("unfinished", _ENDED))
+
+    def body_part(self, flow: http.HTTPFlow, data: bytes, *, of_request: bool) -> None:
+        if exchange := self.in_flight.get(flow.id):
+            (exchange.request_body if of_request else exchange.response_body).add(data)
+
+    def unparsed(self, raw: bytes, status: int | None, error: str) -> bool:
+        """True if the row was written, so that the client may be answered."""
+        return bool(self._write(unparsed_row(raw, self.max_body, status, error)))
+
+    def timed_out(self, client_id: str, error: str) -> bool:
+        """True if the client has a request that still waits for the API, and it now has a row."""
+        for exchange in self.in_flight.values():
+            if exchange.flow.client_conn.id == client_id and exchange.responded_at is None:
+                del self.in_flight[exchange.flow.id]
+                return bool(self._write(exchange.interrupted("timeout", error)))
+        return False
+
+    def _write_for(self, exchange: Exchange, row: Row) -> None:
+        exchange.seq = self._write(row)
+        if not exchange.seq and exchange.flow.killable:
+            exchange.flow.kill()  # type: ignore[no-untyped-call]  # no row, so no answer
+
+    def _write(self, row: Row) -> int:
+        """Every row passes here. Returns its seq, or 0 if it could not be written."""
+        if self.log and self._writable:
+            try:
+                return self.log.append(row)
+            except OSError as error:
+                self._fail(error)
+        return 0
+
+    def _fail(self, error: OSError) -> None:
+        self._writable = False
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        self._ending = "disk-full" if is_full else "write-failed"
+        self.failure = RecordingError(
+            f"cannot write to {self.out}: {error.strerror}. The recording has stopped, and every "
+            f"request that got an answer is kept. {'Free some space' if is_full else 'Mend that'}, "
+            "then record into the same folder to continue."
+        )
+        ctx.master.shutdown()  # type: ignore[no-untyped-call]
