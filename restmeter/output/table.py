@@ -39,6 +39,8 @@ def _blocks(shown: dict[str, Column], layout: Layout, room: int) -> Iterator[str
         if members := [shown[name] for name in block.columns if name in shown]:
             known = any(value is not None for column in members for value in column.values)
             parts.append((block.title, [_strip(c, layout) for c in members if known]))
+    if not parts:
+        yield from _part(keys, room)
     sections = None
     if len(keys) > 1 and not all(fit(keys + strips, room) for _, strips in parts):
         sections, *keys = keys  # the first key moves above its rows, to make room

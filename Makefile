@@ -1,0 +1,36 @@
+# Every target sets up .venv by itself. All it takes is Python 3.11 or later.
+PYTHON ?= python3
+JOBS ?= auto
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint constraints
+
+demo: $(READY)
+	$(BIN)/restmeter demo
+
+test: $(READY)
+	$(BIN)/pytest -n $(JOBS) --maxprocesses 4 --dist loadscope $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins what pyproject.toml leaves open. `make constraints ARGS=--upgrade` moves the pins forward.
+constraints: | $(BIN)/pip
+	test -x $(BIN)/uv || $(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "restmeter needs Python 3.11 or later. Try: make PYTHON=python3.12" >&2; exit 2; }
+	$(PYTHON) -m venv .venv
+
+# pip does the installing because it heeds a site's own index and certificate settings.
+$(READY): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing into .venv; the first time takes a minute or two."
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,48 @@
+"""Runs `restmeter record` the way a user would: as a process of its own."""
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from restmeter.errors import RestmeterError
+
+_PATIENCE_S = 120
+
+
+@contextmanager
+def recording(target: str, folder: Path, name: str, log: Path) -> Iterator[str]:
+    """Record into `folder` while the block lasts. Yields the proxy's URL."""
+    # -P: a file in the user's folder must not stand in for a module of the same name.
+    command = [sys.executable, "-P", "-m", "restmeter", "record", "--target", target]
+    command += ["--listen", "127.0.0.1:0", "--out", str(folder), "--name", name]
+    with log.open("wb") as file:
+        proxy = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
+    try:
+        yield _await_address(proxy, log)
+    finally:
+        proxy.terminate()
+        try:
+            proxy.wait(_PATIENCE_S)
+        except subprocess.TimeoutExpired:
+            proxy.kill()
+            proxy.wait()
+    if proxy.returncode != 0:
+        raise _failure(f"ended with status {proxy.returncode}", log)
+
+
+def _await_address(proxy: subprocess.Popen[bytes], log: Path) -> str:
+    deadline = time.monotonic() + _PATIENCE_S
+    while proxy.poll() is None and time.monotonic() < deadline:
+        if found := re.search(rb"Recording (http://[\d.]+:\d+).*\n", log.read_bytes()):
+            return found[1].decode()
+        time.sleep(0.02)
+    raise _failure("did not start", log)
+
+
+def _failure(what: str, log: Path) -> RestmeterError:
+    said = log.read_text(encoding="utf-8", errors="replace").strip().rpartition("\n")[2]
+    return RestmeterError(f"the demo's proxy {what}. The last line of {log} is: {said}")

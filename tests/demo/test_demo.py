@@ -1,0 +1,67 @@
+import json
+import shlex
+import socket
+
+import pytest
+from click.testing import CliRunner
+
+from restmeter.cli import cli
+from restmeter.demo.proxy import recording
+from restmeter.demo.tour import record_demo
+from restmeter.errors import RestmeterError
+
+
+def restmeter(*arguments, env=None):
+    result = CliRunner().invoke(cli, list(map(str, arguments)), env=env, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The folder and the last output of two demos, run with a proxy variable that leads nowhere."""
+    out = tmp_path_factory.mktemp("my demo")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        env = {"HTTP_PROXY": nowhere, "http_proxy": nowhere, "NO_PROXY": "", "no_proxy": ""}
+        restmeter("demo", "--out", out, env=env)
+        (out / "results/notes.txt").write_text("mine")
+        return out, restmeter("demo", "--out", out, env=env)
+
+
+def test_every_request_and_exception_is_counted(demo):
+    out, _ = demo
+    rows = json.loads(restmeter("metrics", out / "study.duckdb", "--format", "json"))
+    assert sorted((row["tool"], row["run"]) for row in rows) == [
+        (tool, run) for tool in ("fuzzer", "walker") for run in ("run-1", "run-2")
+    ]
+    for row in rows:
+        log = (out / "results/calls" / row["tool"] / row["run"] / "logs/api.log").read_text()
+        assert (row["requests"], row["operations_total"]) == (300, 11)
+        assert row["responses_5xx"] == log.count("Traceback") > 0
+        assert (row["operations_covered"] == 11) == (row["tool"] == "walker")
+
+
+def test_the_suggested_query_runs(demo):
+    _, printed = demo
+    assert "Definitions: default." in printed
+    command = shlex.split(printed.partition("try:")[2].replace("\\\n", ""))
+    assert "POST /calls/{call_id}/accept" in restmeter(*command[1:])
+
+
+def test_a_second_demo_deletes_nothing(demo):
+    assert (demo[0] / "results/notes.txt").read_text() == "mine"
+
+
+def test_real_results_are_left_alone(tmp_path):
+    (tmp_path / "results").mkdir()
+    with pytest.raises(RestmeterError, match="results was not made by the demo"):
+        record_demo(tmp_path)
+    assert list(tmp_path.rglob("*")) == [tmp_path / "results"]
+
+
+def test_a_proxy_that_does_not_start_is_quoted(tmp_path):
+    proxy = recording("", tmp_path / "run", "a/b/c", tmp_path / "proxy.log")
+    with pytest.raises(RestmeterError, match=r"did not start.*proxy\.log is: \w+"), proxy:
+        pytest.fail("the proxy started without a target")
