@@ -18,9 +18,11 @@ MAX_ALIAS_BYTES = 64 * 2**20
 _NODE_BYTES = 16  # what a value counts for beside its text, so that empty ones count too
 
 _JSON_START = re.compile(r'\s*(?:/[/*]|(?:\[\s*)*(?:\{\s*["}/]|\[\s*["\]]))')
+_MARKDOWN_FENCE = re.compile(r"(\s*)```\w*+(.*)```", re.DOTALL)
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])", re.DOTALL)
+_NO_BREAK_SPACE = re.compile(r"(?:^ *-?|:)\xa0", re.MULTILINE)
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _INTEGER = re.compile(r"[-+]?[0-9]+|(0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999})")
 _WORDS = {
@@ -38,6 +40,8 @@ def load_document(path: Path) -> Any:
     The values of YAML aliases are shared, so copy before changing the result.
     """
     text = read_text(path, MAX_BYTES).rstrip("\0\x1a")
+    if fenced := _MARKDOWN_FENCE.fullmatch(text.rstrip()):
+        text = fenced[1] + fenced[2]
     return _load_json(path, text) if _JSON_START.match(text) else _load_yaml(path, text)
 
 
@@ -117,9 +121,14 @@ def _load_yaml(path: Path, text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         mark, start = error.problem_mark, error.context_mark
         place = f"{path}, line {mark.line + 1}, column {mark.column + 1}" if mark else path
-        cause = f"{error.problem}"
+        cause, lines = f"{error.problem}", re.split(r"\r\n?|\n", text)
+        if "nesting depth" in cause:  # libyaml looks ahead, and has its own limit
+            raise _too_deep(str(place)) from error
         if mark and text[mark.index : mark.index + 1] == "\t":
             cause = "found a tab, and YAML is indented with spaces"
+        elif mark and (space := _NO_BREAK_SPACE.search("\n".join(lines[: mark.line + 1]))):
+            line = space.string.count("\n", 0, space.end()) + 1
+            cause += f"; line {line} has a no-break space where YAML needs a plain one"
         elif mark and start and start.line != mark.line:
             cause += f" {error.context} from line {start.line + 1}"
         raise RestmeterError(f"{place}: not valid YAML ({cause}). Correct it there.") from error
@@ -177,6 +186,8 @@ class _YamlBuilder:
             if isinstance(key, dict | list):
                 raise self.error(event, "a key is a list or a mapping. Put it in quotes")
             key = getattr(event, "value", str(key))  # as written: `200` and `1.10` stay text
+            if key[:1] == "\xa0" and not getattr(event, "style", None):
+                raise self.error(event, "indented with a no-break space. Use plain spaces")
             value = self.value(next(self.events), depth)
             if key == "<<" and not getattr(event, "style", None):
                 for merged in value if isinstance(value, list) else [value]:

@@ -12,7 +12,6 @@ from restmeter.errors import RestmeterError
 
 BUNDLE_KEY = "x-restmeter-bundled"
 _REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]")
-_MAX_NESTED_LOOKUPS = 20
 
 log = logging.getLogger("restmeter")
 
@@ -24,32 +23,31 @@ def resolve(document: Any, node: Any) -> Any:
     to itself stays in the result, under "$ref". Children are left alone, so a recursive schema
     is safe to resolve; whoever walks into one must bound the walk.
     """
-    return _resolve(document, node, 0)
+    return _resolve(document, node, through_references=True)
 
 
-def _resolve(document: Any, node: Any, nesting: int) -> Any:
+def _resolve(document: Any, node: Any, *, through_references: bool) -> Any:
     seen = set()
     while isinstance(node, dict) and isinstance(reference := node.get("$ref"), str):
         if reference in seen or not reference.startswith("#"):
             break
         seen.add(reference)
-        target = _look_up(document, reference[1:], nesting)
+        target = _look_up(document, reference[1:], through_references=through_references)
         if not isinstance(target, dict):
             return node if target is None else target
         node = target | {key: value for key, value in node.items() if key != "$ref"}
     return node
 
 
-def _look_up(document: Any, pointer: str, nesting: int = 0) -> Any:
+def _look_up(document: Any, pointer: str, *, through_references: bool = True) -> Any:
     """The value at a JSON pointer, or None. The way there may itself lead through a `$ref`."""
-    node, may_follow = document, nesting < _MAX_NESTED_LOOKUPS
+    node = document
     for token in pointer.removeprefix("/").split("/") if pointer.strip("/") else []:
         key = token.replace("~1", "/").replace("~0", "~")
         if isinstance(node, dict) and key not in node:
             key = unquote(token).replace("~1", "/").replace("~0", "~")
-            if key not in node and may_follow:
-                nesting += _MAX_NESTED_LOOKUPS // 4
-                node = _resolve(document, node, nesting)
+            if key not in node and through_references:
+                node = _resolve(document, node, through_references=False)
         if isinstance(node, dict):
             node = node.get(key)
         elif isinstance(node, list) and re.fullmatch(r"[0-9]{1,9}", key) and int(key) < len(node):

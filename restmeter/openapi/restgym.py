@@ -6,7 +6,8 @@ import warnings
 from restmeter.openapi.specification import Specification
 
 _PARAMETER = re.compile(r"\{[^}]*\}")
-_PLAIN_SEGMENT = re.compile(r"[\w~:@,;=-]*")
+_TEXT = r"[\w~:@,;=./-]"
+_PLAIN = re.compile(rf"(?:{_TEXT}|(?<=/)\{{[^}}]*\}}(?=/|\Z))*")  # searched in linear time
 _LONG_PATH = 100
 
 
@@ -17,13 +18,8 @@ class RestgymMatcher:
         self._routes: dict[bytes, list[tuple[str, re.Pattern[str], bool, int]]] = {}
         for operation in spec.operations:
             if pattern := _compile(operation.path):
-                segments = operation.path.split("/")
-                plain = all(
-                    _PLAIN_SEGMENT.fullmatch(s) or _PARAMETER.fullmatch(s) for s in segments
-                )
-                # Text that any match must contain spares most searches.
-                literals = _PARAMETER.split(operation.path.rstrip("/")) if plain else [""]
-                route = max(literals, key=len), pattern, plain, operation.id
+                plain = bool(_PLAIN.fullmatch(operation.path))
+                route = _required_text(operation.path), pattern, plain, operation.id
                 self._routes.setdefault(operation.method.encode(), []).append(route)
 
     def match(self, method: bytes, path: bytes) -> int | None:
@@ -45,6 +41,12 @@ def _compile(template: str) -> re.Pattern[str] | None:
             return re.compile(expression.removesuffix("/") + "/?")
     except (re.error, OverflowError, RecursionError):
         return None
+
+
+def _required_text(template: str) -> str:
+    """Text that any match contains. Looking for it first spares most searches."""
+    dotted = _PARAMETER.sub(".", template).rstrip("/")
+    return max(dotted.split("."), key=len) if re.fullmatch(f"{_TEXT}*", dotted) else ""
 
 
 def _reaches_end(pattern: re.Pattern[str], text: str) -> bool:

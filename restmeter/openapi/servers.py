@@ -32,17 +32,19 @@ def server_base_paths(servers: Any) -> tuple[str, ...]:
 
 
 def _expand(url: str, variables: Any) -> list[str]:
-    if "://" in url:  # the host's variables would only multiply equal paths
-        url = "//host/" + url.partition("://")[2].partition("/")[2]
     declared = variables if isinstance(variables, dict) else {}
     choices = {name: _values(name, declared.get(name)) for name in _VARIABLE.findall(url)}
-    paths = []
-    for values in itertools.islice(itertools.product(*choices.values()), MAX_EXPANSIONS):
-        expanded = url
-        for name, value in zip(choices, values, strict=True):
-            expanded = expanded.replace(f"{{{name}}}", value, 1 if "{" in value else -1)
-        paths.append(base_path(expanded))
-    return paths
+    if "://" in url:  # most of the host's variables would only multiply equal paths
+        in_path = _VARIABLE.findall(url.partition("://")[2].partition("/")[2])
+        for name, values in choices.items():
+            if name not in in_path and not any("/" in value for value in values):
+                choices[name] = values[:1]
+    combinations = itertools.islice(itertools.product(*choices.values()), MAX_EXPANSIONS)
+    return [base_path(_fill(url, dict(zip(choices, c, strict=True)))) for c in combinations]
+
+
+def _fill(url: str, values: dict[str, str]) -> str:
+    return _VARIABLE.sub(lambda found: values[found[1]], url)
 
 
 def _values(name: str, variable: Any) -> list[str]:

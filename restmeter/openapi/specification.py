@@ -113,7 +113,7 @@ def _mapping(root: Any, node: Any) -> dict[str, Any]:
 
 def _tags(tags: Any) -> tuple[str, ...]:
     listed = tags if isinstance(tags, list) else [tags]
-    return tuple(str(tag) for tag in listed if isinstance(tag, str | int | float))
+    return tuple(str(tag).strip() for tag in listed if isinstance(tag, str | int | float))
 
 
 def _doubts(root: Any, specification: Specification) -> Iterator[str]:

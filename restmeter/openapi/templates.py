@@ -39,8 +39,17 @@ def split_target(target: bytes) -> list[bytes]:
             return []
     segments = path[1:].split(b"/")
     if 37 in path:  # "%", by number because that is the quickest test
-        return [unquote_to_bytes(part) if 37 in part else part for part in segments]
+        return [_decode(part) if 37 in part else part for part in segments]
     return segments
+
+
+def _decode(text: bytes) -> bytes:
+    """Equal to `unquote_to_bytes`, and many times quicker on the long values that fuzzers send."""
+    escaped = text.replace(b"\\", b"\\\\").replace(b"%", b"\\x")
+    try:
+        return escaped.decode("unicode_escape").encode("latin-1")
+    except UnicodeDecodeError:  # a % without its two digits
+        return unquote_to_bytes(text)
 
 
 def fits(segment: Segment, text: bytes) -> bool:
