@@ -69,6 +69,8 @@ def _text(headers: bytes | None, body: bytes, maybe_recoded: bool) -> str:
     charset = next((name for bom, name in _BOMS if body.startswith(bom)), None)
     if charset is None:
         charset = _declared_charset(header(headers, "content-type") or "")
+        if charset in ("utf-16", "utf-32"):  # without a mark, ASCII shows the byte order
+            charset += "-le" if body[0] and body[1:2] == b"\0" else "-be"
         # Such logs hold UTF-8 text even where the header names the charset of the wire.
         if maybe_recoded and not body.isascii() and b"\0" not in body:
             try:

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from itertools import takewhile
 
 from restmeter.ingest.coverage.reports import COUNTERS, DamagedReport, Totals
 
@@ -10,6 +9,8 @@ _COLUMN = re.compile(r"(?:INSTRUCTION|BRANCH|LINE|METHOD)[_ ](?:MISSED|COVERED)"
 _DELIMITERS = ",;\t|"
 # A whole number, perhaps with thousands set apart or with a fraction of zero.
 _NUMBER = re.compile(r"(\d{1,3}(?:[,.'\u2019\s]\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2})?")
+# In place of a package and a class, this marks a row of sums that someone added.
+_SUMS = re.compile(r"(?:(?:grand |sub)?totals?|sum):?|", re.IGNORECASE)
 _BITS = 64
 
 
@@ -32,7 +33,7 @@ class CsvReader:
             if index == len(lines) - 1 and len(rows.cells(lines[-1])) <= len(rows.names):
                 raise DamagedReport(f"is cut short in line {first_number + index}") from None
             raise DamagedReport(f"has in line {first_number + index} {error}") from None
-        if not any(map(str.strip, lines)):
+        if not packed and not any(any(rows.cells(line)) for line in lines):
             raise DamagedReport("has no rows after its header")
         return Totals(rows.unpack(packed))
 
@@ -44,7 +45,7 @@ class CsvReader:
 
     def _classes(self, text: str) -> list[list[str]]:
         rows, lines, _ = self._split(text)
-        return [rows.labels(rows.cells(line)) for line in lines if line]
+        return [rows.labels(cells) for cells in map(rows.cells, lines) if any(cells)]
 
     def _split(self, text: str) -> tuple["_Rows", list[str], int]:
         lines = _lines(text)
@@ -95,7 +96,9 @@ class _Rows(dict[str, int]):
 
     def _pack(self, cells: list[str]) -> int:
         if len(cells) < len(self.names) or any(cells[len(self.names) :]):
-            raise DamagedReport(f"{len(cells)} cells, where its header has {len(self.names)}")
+            raise DamagedReport(f"a row of length {len(cells)}, not {len(self.names)}")
+        if self.label_columns and _SUMS.fullmatch("".join(self.labels(cells))):
+            return 0
         packed = 0
         for place, column in self.columns.items():
             if not (number := _NUMBER.fullmatch(cells[column])):
@@ -114,10 +117,15 @@ class _Rows(dict[str, int]):
 
 
 def _lines(text: str) -> list[str]:
-    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if '"' in text:  # a line break between quotes belongs to its cell
+        parts = text.split('"')
+        parts[1::2] = [quoted.replace("\n", " ") for quoted in parts[1::2]]
+        text = '"'.join(parts)
+    return text.split("\n")
 
 
 def _header_at(lines: list[str]) -> int | None:
     """Title rows may stand above the header."""
-    titles = list(takewhile(lambda line: len(_COLUMN.findall(line)) < 2, lines[:20]))
-    return len(titles) if len(titles) < len(lines[:20]) else None
+    return next((at for at, line in enumerate(lines[:20]) if len(_COLUMN.findall(line)) > 1), None)

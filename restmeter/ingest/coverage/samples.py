@@ -7,17 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from restmeter.errors import RestmeterError
-from restmeter.files import open_binary, read_bytes
+from restmeter.files import open_binary, read_text
 from restmeter.ingest.coverage import jacoco_csv, jacoco_xml
 from restmeter.ingest.coverage.reports import DamagedReport, Totals
 from restmeter.ingest.coverage.times import time_in_name
 from restmeter.ingest.facts import Note, Sample
 
-MAX_CSV_BYTES = 256 << 20
 _HEAD_BYTES = 8192
 _NEVER_REPORTS = (".exec", ".html", ".tmp", ".part")
-_SUFFIX = re.compile(r"(?:\.(?:csv|xml))?(?:\.(?:gz|xz|zst))?$", re.IGNORECASE)
-_DUMP_NAME = re.compile(r"jacoco.*\.(?:csv|xml)(?:\.(?:gz|xz|zst))?", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.(?:csv|xml)(?:\.(?:gz|xz|zst))?$", re.IGNORECASE)
 
 
 class _Report(NamedTuple):
@@ -37,15 +35,15 @@ def read_samples(path: Path, notes: list[Note]) -> list[Sample]:
         try:
             if report := _read(file, reader):
                 # A report may stand beside its own compressed copy.
-                reports.setdefault((_SUFFIX.sub("", file.name, count=1), report.kind), report)
-            elif (file is path or _DUMP_NAME.fullmatch(file.name)) and not file.stat().st_size:
+                reports.setdefault((_SUFFIX.sub("", file.name), report.kind), report)
+            elif (file is path or _SUFFIX.search(file.name)) and not file.stat().st_size:
                 raise DamagedReport("is empty")
             elif file is path:
                 raise RestmeterError(
                     f"{path} is not a JaCoCo XML or CSV report. Give such a report, or a folder of "
                     "them, to --coverage. `java -jar jacococli.jar report` makes one from .exec."
                 )
-            elif _DUMP_NAME.fullmatch(file.name):
+            elif file.name.startswith("jacoco") and _SUFFIX.search(file.name):
                 raise DamagedReport("is cut short, or is not a JaCoCo report")
         except DamagedReport as error:
             notes.append(_skipped(file, str(error)))
@@ -80,13 +78,13 @@ def _read(path: Path, reader: jacoco_csv.CsvReader) -> _Report | None:
             head = file.read(_HEAD_BYTES)
             # Files just as JaCoCo writes them come by the hundred, and take the short way.
             if head.startswith(b"GROUP,PACKAGE,CLASS,INSTRUCTION_MISSED,"):
-                text = _text(head) if len(head) < _HEAD_BYTES else _whole_text(path)
+                text = _text(head) if len(head) < _HEAD_BYTES else read_text(path)
                 return _Report(path, "csv", reader.totals(text))
             if head.startswith(b"<?xml") and jacoco_xml.is_report(_text(head)):
                 file.seek(max(0, file.seek(0, os.SEEK_END) - jacoco_xml.TAIL_BYTES))
                 return _xml_report(path, file.read())
         return _read_any(path, reader)
-    except (OSError, EOFError, RestmeterError) as error:
+    except (OSError, RestmeterError) as error:
         cause = getattr(error, "strerror", None) or error
         raise DamagedReport(f"cannot be read ({cause})") from None
 
@@ -100,7 +98,7 @@ def _read_any(path: Path, reader: jacoco_csv.CsvReader) -> _Report | None:
                 tail = tail[-jacoco_xml.TAIL_BYTES :] + piece[-jacoco_xml.TAIL_BYTES :]
             return _xml_report(path, tail[-jacoco_xml.TAIL_BYTES :])
     if jacoco_csv.is_report(head):
-        return _Report(path, "csv", reader.totals(_whole_text(path)))
+        return _Report(path, "csv", reader.totals(read_text(path)))
     return None
 
 
@@ -109,12 +107,8 @@ def _xml_report(path: Path, tail: bytes) -> _Report:
     return _Report(path, "xml", quick or jacoco_xml.totals(path))
 
 
-def _whole_text(path: Path) -> str:
-    return _text(read_bytes(path, MAX_CSV_BYTES))
-
-
 def _text(data: bytes) -> str:
-    """Only ASCII matters to the totals, so any 8-bit character set will do."""
+    """The start of a file, which may end inside a character. Only its ASCII matters."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     return data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace")
@@ -143,7 +137,7 @@ def _cut_between_rows(dated: list[tuple[Sample, Path]], reader: jacoco_csv.CsvRe
         before, after = sizes[index - 1], sizes[index + 1 : index + 2]
         if sizes[index] < min([before, *after]):
             file, whole = dated[index][1], dated[index - 1][1]
-            if reader.is_cut(_whole_text(file), _whole_text(whole)):
+            if reader.is_cut(read_text(file), read_text(whole)):
                 cut.append(file)
     return cut
 
