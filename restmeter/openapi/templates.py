@@ -1,7 +1,6 @@
 """Splits path templates and request targets into segments."""
 
 import re
-from urllib.parse import unquote_to_bytes
 
 # The literal text around a segment's parameters: `pets` is (b"pets",), `{id}` is (b"", b"") and
 # `{name}.json` is (b"", b".json").
@@ -11,6 +10,7 @@ PARAMETER: Segment = (b"", b"")
 _BRACES = re.compile(r"\{(?:[^{}]|\{[^{}]*\})*+\}")  # Spring writes {id:\d{3}}
 _QUERY_EXPRESSION = re.compile(r"\{[?&#].*", re.DOTALL)  # RFC 6570, as in /pets{?page,size}
 _CATCH_ALL = re.compile(r"/(?:\*\*|\{\*[^{}/]*\}|\{[^{}/:]*\+\})$")
+_ESCAPE = re.compile(rb"%(?=[0-9A-Fa-f]{2})")
 _ORIGIN = re.compile(rb"[A-Za-z][A-Za-z0-9+.-]*://[^/]*")
 
 
@@ -19,7 +19,7 @@ def parse_template(template: str) -> tuple[Segment, ...]:
     marked = _BRACES.sub("\0", _QUERY_EXPRESSION.sub("", template.strip()))
     path = re.split(r"[?#]", marked, maxsplit=1)[0].encode(errors="replace")
     return tuple(
-        tuple(unquote_to_bytes(text) for text in segment.split(b"\0"))
+        tuple(_decode(text) for text in segment.split(b"\0"))
         for segment in path.removeprefix(b"/").split(b"/")
     )
 
@@ -44,12 +44,9 @@ def split_target(target: bytes) -> list[bytes]:
 
 
 def _decode(text: bytes) -> bytes:
-    """Equal to `unquote_to_bytes`, and many times quicker on the long values that fuzzers send."""
-    escaped = text.replace(b"\\", b"\\\\").replace(b"%", b"\\x")
-    try:
-        return escaped.decode("unicode_escape").encode("latin-1")
-    except UnicodeDecodeError:  # a % without its two digits
-        return unquote_to_bytes(text)
+    """Equal to `unquote_to_bytes`, but quicker on the long values that fuzzers send."""
+    escaped = _ESCAPE.sub(rb"\\x", text.replace(b"\\", b"\\\\"))
+    return escaped.decode("unicode_escape").encode("latin-1")
 
 
 def fits(segment: Segment, text: bytes) -> bool:
