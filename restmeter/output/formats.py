@@ -1,7 +1,8 @@
 """CSV and JSON for programs, Markdown and LaTeX for documents. Each yields lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from restmeter.output.cells import cells_of
 from restmeter.output.text import one_line, printable
@@ -47,8 +48,8 @@ def json_lines(columns: list[Column]) -> Iterator[str]:
 
 
 def markdown_lines(columns: list[Column]) -> Iterator[str]:
-    for number, row in enumerate(_document_rows(columns)):
-        yield "| " + " | ".join(_MARKDOWN.sub(r"\\\g<0>", cell) for cell in row) + " |"
+    for number, row in enumerate(_document_rows(columns, _markdown_text)):
+        yield "| " + " | ".join(row) + " |"
         if number == 0:
             yield "| " + " | ".join("---:" if c.is_number else "---" for c in columns) + " |"
 
@@ -57,16 +58,27 @@ def latex_lines(columns: list[Column]) -> Iterator[str]:
     """A `tabular` that needs no package."""
     yield r"\begin{tabular}{" + "".join("r" if c.is_number else "l" for c in columns) + "}"
     yield r"\hline"
-    for number, row in enumerate(_document_rows(columns)):
-        yield " & ".join(re.sub("-(?=-)", "-{}", cell.translate(_LATEX)) for cell in row) + r" \\"
+    for number, row in enumerate(_document_rows(columns, _latex_text)):
+        yield " & ".join(row) + r" \\"
         if number == 0:
             yield r"\hline"
     yield r"\hline"
     yield r"\end{tabular}"
 
 
-def _document_rows(columns: list[Column]) -> Iterator[tuple[str, ...]]:
-    return zip(*([one_line(c.name), *cells_of(c, unknown="")] for c in columns), strict=True)
+def _document_rows(columns: list[Column], escape: Callable[[str], str]) -> Iterator[Sequence[str]]:
+    """The headings, then each row."""
+    yield [escape(one_line(column.name)) for column in columns]
+    cells = [map(str if c.is_number else cache(escape), cells_of(c, unknown="")) for c in columns]
+    yield from zip(*cells, strict=True)
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(lambda found: "\\" + found[0], text)
+
+
+def _latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
 
 
 def _csv_text(value: object) -> str:

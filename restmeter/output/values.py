@@ -14,6 +14,7 @@ from pyarrow import types
 
 Convert = Callable[[Any], Any]
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_ALREADY_PLAIN = (pa.string(), pa.large_string(), pa.float64())
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -31,11 +32,11 @@ def columns_of(rows: pa.Table) -> list[Column]:
     for name, column in zip(_distinct(rows.column_names), rows.columns, strict=True):
         kind = column.type
         stored, convert = _reading(kind)
-        values = [
-            convert(value)
-            for chunk in column.chunks
-            for value in (chunk if stored == kind else chunk.view(stored)).to_pylist()
-        ]
+        values = []
+        for chunk in column.chunks:
+            values += (chunk if stored == kind else chunk.view(stored)).to_pylist()
+        if not (types.is_integer(kind) or kind in _ALREADY_PLAIN):
+            values = list(map(convert, values))
         is_number = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
         columns.append(Column(name, values, is_number, types.is_temporal(kind)))
     return columns
@@ -47,6 +48,8 @@ def as_json(value: Any, ascii_only: bool = True) -> str:
         return json.dumps(value, ensure_ascii=ascii_only)
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return "null"
+    if type(value) in (int, float):
+        return str(value)
     if isinstance(value, list):
         return "[" + ", ".join(as_json(item, ascii_only) for item in value) + "]"
     if isinstance(value, dict):
@@ -57,6 +60,8 @@ def as_json(value: Any, ascii_only: bool = True) -> str:
 
 def as_text(value: Any) -> str:
     """A value other than NULL, in full and not yet escaped."""
+    if type(value) in (str, int, float):  # nearly every cell
+        return str(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, Decimal):
