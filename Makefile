@@ -16,7 +16,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 # Pins what pyproject.toml leaves open. `make constraints ARGS=--upgrade` moves the pins forward.
 constraints: | $(BIN)/pip
