@@ -1,0 +1,118 @@
+"""The commands that print a study's metrics."""
+
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from restmeter.commands.options import (
+    opened,
+    output_options,
+    reading_options,
+    sources_argument,
+    study_options,
+)
+from restmeter.output import Layout, write_rows
+from restmeter.output.layouts import METRICS
+
+_OPERATIONS = Layout(
+    headings=METRICS.headings,
+    hidden=("first_covered_s", "first_covered_seq", "tags", "deprecated"),
+)
+_FAULTS = Layout(
+    headings={"fault_bucket": "bucket", "first_seq": "first request"}, hidden=("first_seen_s",)
+)
+_CURVES = Layout(headings={**METRICS.headings, "elapsed_s": "seconds"}, percent=METRICS.percent)
+
+
+@click.command()
+@reading_options
+def metrics(
+    sources: tuple[str, ...], output_format: str | None, output: Path | None, **options: Any
+) -> None:
+    """Print one row of metrics per run.
+
+    \b
+    restmeter metrics results/ --format csv
+    """
+    with opened(sources, options, output) as study:
+        write_rows(study.metrics().to_arrow(), output_format, output, METRICS)
+
+
+@click.command()
+@click.option("--unmatched", is_flag=True, help="List the requests that fit no operation instead.")
+@reading_options
+def operations(
+    sources: tuple[str, ...],
+    unmatched: bool,
+    output_format: str | None,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    """Show which operations each run covered.
+
+    \b
+    restmeter operations run/ --spec openapi.yaml
+    """
+    with opened(sources, options, output) as study:
+        rows = study.operations(unmatched=unmatched)
+        write_rows(rows.to_arrow(), output_format, output, _OPERATIONS)
+
+
+@click.command()
+@reading_options
+def faults(
+    sources: tuple[str, ...], output_format: str | None, output: Path | None, **options: Any
+) -> None:
+    """List each run's unique faults.
+
+    \b
+    restmeter faults results/ --api petstore
+    """
+    with opened(sources, options, output) as study:
+        write_rows(study.faults().to_arrow(), output_format, output, _FAULTS)
+
+
+@click.command()
+@click.option("--by", type=click.Choice(["time", "requests"]), default="time", show_default=True)
+@reading_options
+def curves(
+    sources: tuple[str, ...],
+    by: Literal["time", "requests"],
+    output_format: str | None,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    """Print each run's progress, by time or by request.
+
+    \b
+    restmeter curves results/ --by requests -o curves.csv
+    """
+    with opened(sources, options, output) as study:
+        write_rows(study.curves(by=by).to_arrow(), output_format, output, _CURVES)
+
+
+@click.command()
+@sources_argument
+@click.argument("query")
+@study_options
+@output_options
+def sql(
+    sources: tuple[str, ...],
+    query: str,
+    output_format: str | None,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    """Run a DuckDB query over the views.
+
+    With - as the QUERY, it is read from standard input.
+
+    \b
+    restmeter sql study.duckdb "select status, count(*) from interactions group by all"
+    """
+    with opened(sources, options, output) as study:
+        # Straight from Arrow: polars lacks some of DuckDB's types, and refuses repeated names.
+        rows = study._session.ask(sys.stdin.read() if query == "-" else query)
+        write_rows(rows, output_format, output)

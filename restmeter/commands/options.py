@@ -1,0 +1,99 @@
+"""The options that commands share. They reach `Study` as keyword arguments of the same names."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from restmeter.output import FORMATS
+
+if TYPE_CHECKING:
+    from restmeter.study import Study
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+source_options = together(
+    click.option("--spec", metavar="FILE", help="The API's OpenAPI specification."),
+    click.option(
+        "--apis", metavar="DIR", help="A folder of specifications. Default: apis/ beside results/."
+    ),
+    click.option(
+        "--base-path",
+        metavar="PREFIX",
+        multiple=True,
+        help="A path prefix that the specification does not declare.",
+    ),
+    click.option("--coverage", metavar="PATH", help="Coverage reports for a single log."),
+    click.option("--name", metavar="API/TOOL/RUN", help="The name of a single log."),
+    click.option("--api", metavar="NAME", multiple=True, help="Only this API. Repeatable."),
+    click.option("--tool", metavar="NAME", multiple=True, help="Only this tool. Repeatable."),
+    click.option(
+        "--similarity-threshold",
+        type=float,
+        metavar="0..1",
+        help="How alike two 5XX bodies must be to count as one fault.",
+    ),
+    click.option(
+        "--definitions",
+        type=click.Choice(["default", "restgym"]),
+        help="restgym gives RESTgym's figures, quirks included.",
+    ),
+    click.option("--budget", metavar="TIME", help="Where the areas end, such as 60m."),
+    click.option("--config", metavar="FILE", help="Settings. Default: ./restmeter.toml."),
+)
+
+study_options = together(
+    source_options,
+    click.option("--until", metavar="TIME", help="Leave out everything after this time."),
+    click.option(
+        "--max-requests",
+        metavar="N",
+        help="Leave out everything after request N, and take areas by request. "
+        "`smallest` is each API's shortest run.",
+    ),
+)
+
+output_options = together(
+    click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(FORMATS),
+        help="Default: by the name of the output file, else table.",
+    ),
+    click.option(
+        "-o",
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Write to this file.",
+    ),
+)
+
+sources_argument = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+reading_options = together(sources_argument, study_options, output_options)
+
+
+@contextmanager
+def opened(
+    sources: Sequence[str], options: Mapping[str, Any], output: Path | None = None
+) -> Iterator["Study"]:
+    """The study of a command. If some run was unreadable, the command ends with status 2."""
+    from restmeter.study import Study
+
+    if output and output.exists() and output.resolve() in {Path(s).resolve() for s in sources}:
+        raise click.UsageError(f"{output} is a source. Write the output to another file.")
+    with Study(*sources, **options) as study:
+        yield study
+        if study.errors:
+            raise click.exceptions.Exit(2)

@@ -1,0 +1,65 @@
+"""Decides how each API's runs are labelled: its specification, base paths and fault rules."""
+
+from functools import cache
+from pathlib import Path
+
+from restmeter.errors import RestmeterError
+from restmeter.ingest.labelling import Labelling
+from restmeter.ingest.manifests import manifest_rules
+from restmeter.metrics.fault_rules import FaultRules
+from restmeter.openapi import Specification, load_specification
+from restmeter.settings import Settings
+from restmeter.store.database import Database
+from restmeter.store.writer import Row
+
+_SUFFIXES = ("json", "yaml", "yml")
+
+
+class Labellings:
+    """Each file is read once, however many runs use it."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings, self._database = settings, database
+        self.spec_at = cache(load_specification)
+        self._stored_spec = cache(self._read_stored_spec)
+        self._manifest_rules = cache(manifest_rules)
+        self._find_spec = cache(_find_spec)
+
+    def choose(self, api: str, apis_folder: Path | None, stored: Row | None) -> Labelling:
+        """What was said now, else what the API's folder says, else what `stored` had."""
+        said = self._settings.for_api(api)
+        apis_folder = self._settings.apis_folder or apis_folder
+        spec, base_paths = None, said.base_paths
+        own_rules, from_manifest = said.rules, FaultRules()
+        if path := said.spec or (apis_folder and self._find_spec(apis_folder, api)):
+            spec = self.spec_at(path)
+        if stored:
+            spec = spec or (stored["spec_id"] and self._stored_spec(stored["spec_id"]))
+            base_paths = base_paths or tuple(stored["base_paths"])
+            own_rules = own_rules.over(FaultRules.from_json(stored["own_rules"]))
+            from_manifest = FaultRules.from_json(stored["manifest_rules"])
+        if apis_folder and (apis_folder / api).is_dir():
+            from_manifest = self._manifest_rules(apis_folder / api)
+        return Labelling(api, spec, base_paths, own_rules, from_manifest)
+
+    def _read_stored_spec(self, spec_id: str) -> Specification:
+        (row,) = self._database.records("from _store.specs where spec_id = ?", [spec_id])
+        return Specification.from_document(row["document"], row["source"])
+
+
+def _find_spec(apis: Path, api: str) -> Path | None:
+    if not apis.is_dir():
+        raise RestmeterError(f"--apis is {apis}, which is not a folder. For one file, use --spec.")
+    own = apis / api
+    stems = (f"{api}-openapi", api, "openapi", "swagger")
+    places = [
+        *((own / inner, stems) for inner in ("specifications/standardized", "specifications", "")),
+        (apis, stems[:2]),
+    ]
+    candidates = (
+        folder / f"{stem}.{suffix}"
+        for folder, names in places
+        for stem in names
+        for suffix in _SUFFIXES
+    )
+    return next(filter(Path.is_file, candidates), None)

@@ -1,0 +1,77 @@
+"""Reading and labelling one run. It touches no study, so it can happen in any process."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from restmeter.ingest import recorded, restgym
+from restmeter.ingest.coverage import read_samples
+from restmeter.ingest.discovery import Found
+from restmeter.ingest.facts import EXCHANGES, Keep, Note
+from restmeter.ingest.labelling import Labeller, Labelling
+from restmeter.store.writer import Part
+
+
+@dataclass(frozen=True)
+class LogFormat:
+    read: Callable[[Path, Keep, list[Note]], Iterable[pa.RecordBatch]]
+    decompressed: bool = False  # its writer undoes Content-Encoding, and leaves the header
+
+
+LOG_FORMATS = {
+    "recorded": LogFormat(recorded.read_exchanges),
+    "restgym": LogFormat(restgym.read_exchanges, decompressed=True),
+    "none": LogFormat(lambda *_: ()),  # a run that ended before its proxy wrote anything
+}
+
+_HEADERS = ("request_headers", "response_headers")
+_BODIES = ("request_body", "response_body", "request_decoded", "response_decoded")
+# The stored columns that are NULL, but for 5XX exchanges, at each level.
+DROPPED = {Keep.FAULTS: _HEADERS + _BODIES, Keep.HEADERS: _BODIES, Keep.ALL: ()}
+
+
+@dataclass(frozen=True)
+class Job:
+    found: Found
+    coverage: Path | None
+    labelling: Labelling
+    run: dict[str, Any]  # its row in _store.runs
+
+
+def read_run(job: Job) -> Iterator[Part]:
+    notes: list[Note] = []
+    keep = Keep(job.run["keep"])
+    log_format = LOG_FORMATS[job.found.log_format]
+    batches = log_format.read(job.found.log, keep, notes)
+    yield from label_run(batches, job.labelling, keep, decompressed=log_format.decompressed)
+    if job.coverage and (samples := read_samples(job.coverage, notes)):
+        yield "samples", pa.Table.from_pylist([sample._asdict() for sample in samples])
+    if notes:
+        rows = [{"code": note.code, "message": as_text(note.message)} for note in notes]
+        yield "notes", pa.Table.from_pylist(rows)
+
+
+def label_run(
+    batches: Iterable[pa.RecordBatch], labelling: Labelling, keep: Keep, *, decompressed: bool
+) -> Iterator[Part]:
+    labeller = Labeller(labelling, decompressed=decompressed)
+    for batch in batches:
+        if batch.num_rows:
+            yield "requests", labeller.label(_trimmed(pa.Table.from_batches([batch]), keep))
+
+
+def as_text(name: object) -> str:
+    """A path or a message about one, fit to store: file names need not be UTF-8."""
+    return str(name).encode(errors="backslashreplace").decode()
+
+
+def _trimmed(exchanges: pa.Table, keep: Keep) -> pa.Table:
+    failed = pc.greater_equal(exchanges["status"], 500)
+    for index, name in enumerate(EXCHANGES.names):
+        if name in DROPPED[keep]:
+            exchanges = exchanges.set_column(index, name, pc.if_else(failed, exchanges[name], None))
+    return exchanges

@@ -1,0 +1,145 @@
+"""Adds the labels to a run's exchanges: operations, fault buckets and decoded text."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from restmeter.bodies import decode_body
+from restmeter.ingest.facts import ANSWERED
+from restmeter.metrics.buckets import Bucketer
+from restmeter.metrics.fault_rules import DEFAULT_THRESHOLD, FaultRules, preset
+from restmeter.openapi import Matcher, RestgymMatcher, Specification
+
+_Match = Callable[[bytes, bytes], int | None]
+# Headers under which a body may be something other than plain UTF-8.
+_ENCODED = r"""(?im)^content-encoding|charset\s*=\s*["']?(?:[^u"']|u[^t]|utf-?[^8-])"""
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """Everything that a run's labels depend on, apart from its log."""
+
+    api: str
+    spec: Specification | None
+    base_paths: tuple[str, ...]
+    own_rules: FaultRules
+    manifest_rules: FaultRules
+
+    @property
+    def rules(self) -> FaultRules:
+        return _complete(self.own_rules.over(self.manifest_rules).over(preset(self.api)))
+
+    def columns(self) -> dict[str, Any]:
+        """As stored with the run."""
+        return {
+            "spec_id": self.spec.digest if self.spec else None,
+            "base_paths": list(self.base_paths),
+            "own_rules": self.own_rules.to_json(),
+            "manifest_rules": self.manifest_rules.to_json(),
+            "similarity_threshold": self.rules.threshold,
+        }
+
+
+class Labeller:
+    """Takes one run's batches in order."""
+
+    def __init__(self, labelling: Labelling, *, decompressed: bool) -> None:
+        spec = labelling.spec
+        self._matchers = spec and (Matcher(spec, labelling.base_paths), RestgymMatcher(spec))
+        self._decompressed = decompressed
+        self._rows = 0
+        # Both sets of definitions share one bucketer for as long as they agree.
+        self._buckets = Bucketer(labelling.rules)
+        restgym_rules = _complete(preset(labelling.api))
+        self._restgym_buckets = (
+            self._buckets if restgym_rules == labelling.rules else Bucketer(restgym_rules)
+        )
+
+    def label(self, exchanges: pa.Table) -> pa.Table:
+        first, self._rows = self._rows + 1, self._rows + len(exchanges)
+        labels = {"seq": pa.arange(first, self._rows + 1)}
+        labels |= self._operations(exchanges) | self._faults(exchanges) | self._texts(exchanges)
+        return pa.table(dict(zip(exchanges.column_names, exchanges.columns, strict=True)) | labels)
+
+    def _operations(self, exchanges: pa.Table) -> dict[str, pa.Array]:
+        if not self._matchers:
+            return {}
+        default, restgym = self._matchers
+        paths = pc.list_element(pc.split_pattern(exchanges["path"], "?", max_splits=1), 0)
+        lines = pc.binary_join_element_wise(exchanges["method"], paths, b" ").combine_chunks()
+        status = exchanges["status"].combine_chunks()
+        succeeded = pc.and_(pc.greater_equal(status, 200), pc.less(status, 300))
+        return {
+            "operation_id": _match_distinct(lines, default.match),
+            "restgym_operation_id": _match_distinct(
+                pc.if_else(succeeded, lines, None), restgym.match
+            ),
+        }
+
+    def _faults(self, exchanges: pa.Table) -> dict[str, pa.Array]:
+        failed = _mask(pc.greater_equal(exchanges["status"], 500))
+        columns = ("status", "outcome", "response_headers", "response_body")
+        buckets: list[int | None] = []
+        restgym_buckets = []
+        for status, outcome, headers, body in _rows(exchanges, columns, failed):
+            counts = status < 600 and outcome in ANSWERED
+            text = decode_body(headers, body, self._decompressed).text
+            # RESTgym reads its own logs as UTF-8, whatever their headers say.
+            plain = (body or b"").decode(errors="replace") if self._decompressed else text
+            if self._restgym_buckets is self._buckets and not (counts and plain == text):
+                self._restgym_buckets = copy.deepcopy(self._buckets)
+            restgym_buckets.append(self._restgym_buckets.add(plain))
+            if self._restgym_buckets is self._buckets:
+                buckets.append(restgym_buckets[-1])
+            else:
+                buckets.append(self._buckets.add(text) if counts else None)
+        return {
+            "fault_bucket": _spread(buckets, failed, pa.int32()),
+            "restgym_bucket": _spread(restgym_buckets, failed, pa.int32()),
+        }
+
+    def _texts(self, exchanges: pa.Table) -> dict[str, pa.Array]:
+        labels, problems = {}, []
+        for side in ("request", "response"):
+            headers, bodies = columns = (f"{side}_headers", f"{side}_body")
+            encoded = _mask(
+                pc.and_(
+                    pc.greater(pc.binary_length(exchanges[bodies]), 0),
+                    pc.match_substring_regex(exchanges[headers], _ENCODED),
+                )
+            )
+            texts, found = [], []
+            for header_lines, body in _rows(exchanges, columns, encoded):
+                text, problem = decode_body(header_lines, body, self._decompressed)
+                texts.append(None if problem or text.encode() == body else text)
+                found.append(problem and f"{side} body: {problem}")
+            labels[f"{side}_decoded"] = _spread(texts, encoded, pa.large_string())
+            problems.append(_spread(found, encoded, pa.string()))
+        return labels | {"body_problem": pc.coalesce(*reversed(problems))}
+
+
+def _complete(rules: FaultRules) -> FaultRules:
+    return rules.over(FaultRules(DEFAULT_THRESHOLD, ()))
+
+
+def _match_distinct(lines: pa.Array, match: _Match) -> pa.Array:
+    encoded = lines.dictionary_encode()
+    ids = [match(*line.split(b" ", 1)) for line in encoded.dictionary.to_pylist()]
+    return pa.array(ids, pa.int32()).take(encoded.indices)
+
+
+def _mask(condition: pa.ChunkedArray) -> pa.Array:
+    return condition.fill_null(False).combine_chunks()
+
+
+def _rows(table: pa.Table, columns: tuple[str, ...], mask: pa.Array) -> "zip[tuple[Any, ...]]":
+    return zip(*(table[column].filter(mask).to_pylist() for column in columns), strict=True)
+
+
+def _spread(values: list[Any], mask: pa.Array, kind: pa.DataType) -> pa.Array:
+    """One value for each row of the mask, and NULL for the others."""
+    return pc.replace_with_mask(pa.nulls(len(mask), kind), mask, pa.array(values, kind))

@@ -1,0 +1,148 @@
+"""Brings a study up to date with its sources. One unreadable run does not stop the others."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from restmeter.errors import RestmeterError
+from restmeter.ingest.api_folders import Labellings
+from restmeter.ingest.discovery import Found, find_runs
+from restmeter.ingest.facts import EXCHANGES, Keep
+from restmeter.ingest.jobs import DROPPED, label_run, read_run
+from restmeter.ingest.planning import Planner
+from restmeter.progress import track
+from restmeter.settings import RunName, Settings
+from restmeter.store.database import Database, is_study
+from restmeter.store.writer import Row, Writer, name_of
+
+log = logging.getLogger("restmeter")
+_RELABEL_ROWS = 20_000
+
+
+class Loader:
+    def __init__(self, database: Database, settings: Settings, keep: Keep) -> None:
+        self._database, self._settings, self._keep = database, settings, keep
+        self.writer = Writer(database)
+        self._labellings = Labellings(settings, database)
+        self._planner = Planner(settings, self._labellings, keep)
+        self._level = logging.DEBUG
+        self.errors: list[str] = []
+        self.named: dict[RunName, bool] = {}  # each run of the sources, and whether it was written
+
+    def load(self, sources: Sequence[Path]) -> None:
+        found: list[Found] = []
+        for source in sources:
+            with self._reporting():
+                if is_study(source):
+                    self._copy_study(source)
+                else:
+                    found += find_runs(source)
+        found = list({run.log.resolve(): run for run in found}.values())
+        self._refuse_options_for_one_run(len(found))
+        for run in track(found, "Reading runs"):
+            with self._reporting():
+                self._read(run)
+
+    def update(self, sources: Sequence[Path]) -> None:
+        """What `ingest` does: load the sources or, without any, label the stored runs again."""
+        self._level = logging.INFO
+        if sources:
+            self.load(sources)
+        else:
+            self._relabel_stored()
+        if budget_s := self._settings.budget_s:
+            for name in self.named:
+                self.writer.update(self.writer.runs[name], {"ingest_budget_s": budget_s})
+
+    def _relabel_stored(self) -> None:
+        runs = self._selected_runs()
+        self._refuse_options_for_one_run(0)
+        if self._settings.for_api(None).spec and len({run["api"] for run in runs}) > 1:
+            raise RestmeterError(
+                "the study holds several APIs. Say with --api which one the specification is for."
+            )
+        for run in track(runs, "Labelling runs"):
+            with self._reporting():
+                self.named[name_of(run)] = self._relabel(run)
+
+    def _selected_runs(self) -> list[Row]:
+        return [r for r in self.writer.runs.values() if self._settings.selects(r["api"], r["tool"])]
+
+    def would_relabel(self) -> bool:
+        return any(
+            _differs(run, self._labellings.choose(run["api"], None, run).columns())
+            for run in self._selected_runs()
+        )
+
+    def _read(self, found: Found) -> None:
+        job = self._planner.plan(found, self.writer.runs)
+        if job is None:
+            return
+        name = name_of(job.run)
+        old = self.writer.runs.get(name)
+        # Where a log lies is no part of it: a tree may be moved, or mounted elsewhere.
+        stale = old is None or _differs(old, job.run | {"source": old["source"]})
+        if stale:
+            self.writer.add(job.run, job.labelling.spec, read_run(job))
+            requests = self.writer.runs[name]["requests"]
+            log.log(self._level, "%s: %s requests", "/".join(name), f"{requests:,}")
+        self.named[name] = stale or self.named.get(name, False)
+
+    def _copy_study(self, path: Path) -> None:
+        self._database.attach(path, "other")
+        try:
+            for run in self._database.records("from other._store.runs order by run_id"):
+                if self._settings.selects(run["api"], run["tool"]):
+                    with self._reporting():
+                        self._copy_run(run)
+        finally:
+            self._database.execute("detach other")
+
+    def _copy_run(self, run: Row) -> None:
+        name = name_of(run)
+        old = self.writer.runs.get(name)
+        keep = Keep(max(self._keep, old["keep"])) if old else self._keep
+        stale = (
+            old is None
+            or old["fingerprint"] != run["fingerprint"]
+            or old["keep"] < min(keep, run["keep"])
+        )
+        if stale:
+            self.writer.copy("other", run, keep, DROPPED[keep])
+        self.named[name] = self._relabel(self.writer.runs[name]) or stale
+
+    def _relabel(self, run: Row) -> bool:
+        labelling = self._labellings.choose(run["api"], None, run)
+        if not _differs(run, labelling.columns()):
+            return False
+        # A second connection goes on seeing the old rows while the first replaces them.
+        with closing(self._database.connection.cursor()) as cursor:
+            batches = cursor.sql(
+                f"select {', '.join(EXCHANGES.names)} from {self._database.catalog}._store.requests "
+                f"where run_id = {run['run_id']:d} order by seq"
+            ).to_arrow_reader(_RELABEL_ROWS)
+            parts = label_run(batches, labelling, Keep.ALL, decompressed=run["decompressed"])
+            self.writer.relabel(run, labelling.columns(), labelling.spec, parts)
+        log.log(self._level, "%s: labelled again", "/".join(name_of(run)))
+        return True
+
+    def _refuse_options_for_one_run(self, logs: int) -> None:
+        given = {"--name": self._settings.name, "--coverage": self._settings.coverage}
+        for option, value in given.items():
+            if value and logs != 1 and (logs or not self.errors):
+                raise RestmeterError(
+                    f"{option} is for one log or run folder, but the sources hold {logs}."
+                )
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (RestmeterError, OSError) as error:
+            if str(error) not in self.errors:  # a bad specification fails each of its runs
+                self.errors.append(str(error))
+
+
+def _differs(stored: Row, wanted: Row) -> bool:
+    return any(stored[column] != value for column, value in wanted.items())

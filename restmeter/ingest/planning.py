@@ -1,0 +1,87 @@
+"""Turns a run's files into a job: its name, its budget, and a fingerprint of what is on disk."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from restmeter.errors import RestmeterError
+from restmeter.ingest import recorded, restgym
+from restmeter.ingest.api_folders import Labellings
+from restmeter.ingest.discovery import Found
+from restmeter.ingest.facts import Keep, RunInfo
+from restmeter.ingest.jobs import LOG_FORMATS, Job, as_text
+from restmeter.settings import RunName, Settings
+from restmeter.store.writer import Row
+
+# A study has a million dumps, which are only ever added to. Beyond these, their names must do.
+_NEWEST_FILES = 64
+
+
+class Planner:
+    def __init__(self, settings: Settings, labellings: Labellings, keep: Keep) -> None:
+        self._settings, self._labellings, self._keep = settings, labellings, keep
+
+    def plan(self, found: Found, stored: dict[RunName, Row]) -> Job | None:
+        """None if the filters leave the run out."""
+        if found.log_format == "unreadable":
+            raise RestmeterError(f"cannot list {found.log}. Check its permissions.")
+        folder = found.folder
+        info = recorded.read_info(found.log) if found.log_format == "recorded" else RunInfo()
+        api, tool, run = name = self._name(found, info)
+        if not self._settings.selects(api, tool):
+            return None
+
+        old = stored.get(name)
+        # A new run is labelled like the API's others, unless told otherwise.
+        alike = old or next((r for r in reversed(stored.values()) if r["api"] == api), None)
+        beside = folder.parents[2].parent / "apis" if folder and found.in_tree else None
+        labelling = self._labellings.choose(
+            api, beside if beside and beside.is_dir() else None, alike if api != "unknown" else old
+        )
+        coverage = self._settings.coverage
+        if not coverage and folder and (folder / "code-coverage").is_dir():
+            coverage = folder / "code-coverage"
+        row = {
+            "api": api,
+            "tool": tool,
+            "run": run,
+            "source": as_text(found.source),
+            "log_format": found.log_format,
+            "fingerprint": _fingerprint(found.source, found.source / "interactions", coverage),
+            "keep": int(max(self._keep, old["keep"]) if old else self._keep),
+            "decompressed": LOG_FORMATS[found.log_format].decompressed,
+            "markers": restgym.read_markers(folder) if folder else [],
+            "ending": info.ending,
+            "tool_started_at": info.tool_started_at,
+            "recorded_budget_s": info.budget_s or (folder and restgym.read_budget(folder)),
+        }
+        return Job(found, coverage, labelling, row | labelling.columns())
+
+    def _name(self, found: Found, info: RunInfo) -> RunName:
+        if self._settings.name:
+            return self._settings.name
+        api, tool, run = info.api, info.tool, info.run or found.source.name
+        if found.in_tree:
+            api, tool = api or found.source.parent.parent.name, tool or found.source.parent.name
+        if not api and (spec := self._settings.for_api(None).spec):
+            api = self._labellings.spec_at(spec).title
+        return as_text(api or "unknown"), as_text(tool or "unknown"), as_text(run)
+
+
+def _fingerprint(*places: Path | None) -> str:
+    facts: list[object] = []
+    for place in places:
+        if place is None or not place.exists():
+            continue
+        files = [place]
+        if place.is_dir():
+            names = sorted(os.listdir(place))  # noqa: PTH208 (a Path each would triple the time)
+            facts.append(names)
+            files = [place / name for name in names[-_NEWEST_FILES:]]
+        for file in files:
+            try:
+                status = file.stat()
+            except FileNotFoundError:  # a recording under way has just sealed it
+                continue
+            facts.append((status.st_size, status.st_mtime_ns))
+    return hashlib.sha256(repr(facts).encode()).hexdigest()

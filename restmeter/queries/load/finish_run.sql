@@ -1,0 +1,19 @@
+-- Derives what the views need from the rows just stored for the run in the variable `loading`.
+delete from _store.tallies where run_id = getvariable('loading');
+
+insert into _store.tallies
+select
+    run_id, status, outcome,
+    operation_id, restgym_operation_id, fault_bucket, restgym_bucket, fault_signature,
+    count(*), min(seq), min(started_at), max(started_at)
+from _store.requests
+where run_id = getvariable('loading')
+group by all;
+
+update _store.runs
+set requests = totals.requests, first_request_at = totals.first_at, last_request_at = totals.last_at
+from (
+    select coalesce(sum(requests), 0) as requests, min(first_at) as first_at, max(last_at) as last_at
+    from _store.tallies where run_id = getvariable('loading')
+) as totals
+where run_id = getvariable('loading');

@@ -1,0 +1,24 @@
+-- Session variables choose the definitions, the budget and the runs. Unset, they change nothing.
+create or replace macro _store.definitions() as
+    coalesce(getvariable('definitions')::varchar, _store.stored_definitions())
+        ::enum('default', 'restgym')::varchar;
+create or replace macro _store.is_restgym() as _store.definitions() = 'restgym';
+create or replace macro _store.until_s() as getvariable('until_s')::double;
+create or replace macro _store.max_requests() as getvariable('max_requests')::varchar;
+create or replace macro _store.is_cut() as
+    _store.until_s() is not null or _store.max_requests() is not null;
+
+-- The status that the API itself gave, and the status that counts under the chosen definitions.
+create or replace macro _store.api_status(status, outcome) as
+    case when outcome in ('answered', 'cut') then status end;
+create or replace macro _store.counted_status(status, outcome) as
+    case when _store.is_restgym() then status else _store.api_status(status, outcome) end;
+create or replace macro _store.by_definitions(default_label, restgym_label) as
+    case when _store.is_restgym() then restgym_label else default_label end;
+
+-- Bytes as text: themselves if they are UTF-8, else with \xNN escapes.
+create or replace macro _store.as_text(bytes) as coalesce(try(decode(bytes)), bytes::varchar);
+create or replace macro _store.as_lines(bytes) as
+    coalesce(try(decode(bytes)), replace(bytes::varchar, '\x0D\x0A', chr(13) || chr(10)));
+create or replace macro _store.as_time(epoch_s) as try(make_timestamp((epoch_s * 1e6)::bigint));
+create or replace macro _store.share(part, whole) as part / nullif(whole, 0);

@@ -1,0 +1,48 @@
+-- What each operation got. One row per run and operation of its specification, tried or not.
+-- RESTgym's definitions match only the requests that got a 2XX.
+create view operations (
+    api,  -- The API tested.
+    tool,  -- The tool that sent the requests.
+    run,  -- The run's name.
+    operation,  -- The method and path template, such as GET /pets/{id}.
+    covered,  -- Whether a request got a 2XX.
+    requests,  -- Requests that matched, answered or not.
+    responses_2xx,  -- Answers with a status from 200 to 299.
+    responses_4xx,  -- Answers with a status from 400 to 499.
+    responses_5xx,  -- Answers with a status from 500 to 599.
+    first_covered_s,  -- Seconds from time zero to the first request that got a 2XX. NULL if none did.
+    first_covered_seq,  -- The position of the first request that got a 2XX. NULL if none did.
+    tags,  -- The operation's tags in the specification.
+    deprecated  -- Whether the specification marks it as deprecated.
+) as
+with counts as (
+    select
+        run_id,
+        operation_id,
+        sum(requests) as requests,
+        sum(requests) filter (status between 200 and 299) as responses_2xx,
+        sum(requests) filter (status between 400 and 499) as responses_4xx,
+        sum(requests) filter (status between 500 and 599) as responses_5xx,
+        min(first_s) filter (status between 200 and 299) as first_covered_s,
+        min(first_seq) filter (status between 200 and 299) as first_covered_seq
+    from _store.counted
+    group by run_id, operation_id
+)
+select
+    api,
+    tool,
+    run,
+    method || ' ' || path as operation,
+    responses_2xx is not null as covered,
+    coalesce(counts.requests, 0)::bigint as requests,
+    coalesce(responses_2xx, 0)::bigint as responses_2xx,
+    coalesce(responses_4xx, 0)::bigint as responses_4xx,
+    coalesce(responses_5xx, 0)::bigint as responses_5xx,
+    first_covered_s,
+    first_covered_seq,
+    tags,
+    deprecated
+from _store.scope
+join _store.operations using (spec_id)
+left join counts using (run_id, operation_id)
+order by api, tool, run, operation_id;

@@ -1,0 +1,17 @@
+-- Progress by request, as steps: a row holds until the run's next row. There is a row at 1, at each
+-- change and at the last request. Coverage sampled after that request counts from one further on.
+create view request_curves (
+    api,  -- The API tested.
+    tool,  -- The tool that sent the requests.
+    run,  -- The run's name.
+    requests,  -- The values hold once this many requests are in.
+    operations_covered,  -- Operations covered so far. NULL without a specification.
+    unique_faults,  -- Fault buckets so far.
+    branch_coverage,  -- 0 to 1. NULL if not measured.
+    line_coverage,  -- 0 to 1. NULL if not measured.
+    method_coverage  -- 0 to 1. NULL if not measured.
+) as
+select api, tool, run, x::bigint as requests, * exclude (api, tool, run, run_id, axis, x)
+from _store.curves
+where axis = 'requests'
+order by api, tool, run, x;

@@ -1,0 +1,114 @@
+-- The stored tables of a study, format 1. They are private: users query the views.
+-- Times are epoch seconds. Every table with a run_id is written, copied and deleted with its run.
+create schema _store;
+
+create table _store.meta (
+    format_version integer not null,
+    definitions varchar not null,  -- Those that the views use unless told otherwise.
+    views_digest varchar  -- Identifies the SQL behind the stored views.
+);
+
+create table _store.specs (
+    spec_id varchar not null,  -- A digest of the document.
+    title varchar,
+    source varchar,
+    document varchar not null  -- Self-contained JSON.
+);
+
+create table _store.operations (
+    spec_id varchar not null,
+    operation_id integer not null,
+    method varchar not null,
+    path varchar not null,
+    tags varchar[] not null,
+    deprecated boolean not null
+);
+
+create table _store.runs (
+    run_id integer not null,
+    api varchar not null,
+    tool varchar not null,
+    run varchar not null,
+    source varchar not null,
+    log_format varchar not null,
+    fingerprint varchar not null,   -- Changes when any file of the run does.
+    keep integer not null,          -- facts.Keep: how much of each exchange is stored.
+    decompressed boolean not null,  -- The log's writer had already undone Content-Encoding.
+    markers varchar[] not null,     -- A runner's marker files, such as 'completed'.
+    ending varchar,
+    tool_started_at double,
+    recorded_budget_s double,
+    ingest_budget_s double,  -- The budget that was given to `ingest`.
+    spec_id varchar,
+    base_paths varchar[] not null,
+    own_rules varchar not null,       -- Fault rules from flags and settings, as JSON.
+    manifest_rules varchar not null,  -- Fault rules from the API's folder, as JSON.
+    similarity_threshold double not null,
+    requests bigint,
+    first_request_at double,
+    last_request_at double
+);
+
+-- The columns of facts.EXCHANGES, then the labels under both sets of definitions.
+create table _store.requests (
+    run_id integer not null,
+    seq bigint not null,
+    started_at double,
+    responded_at double,
+    method blob,
+    path blob,
+    request_headers blob,
+    request_body blob,
+    request_size bigint,
+    status integer,
+    response_headers blob,
+    response_body blob,
+    response_size bigint,
+    outcome varchar not null,
+    error varchar,
+    request_decoded varchar,   -- The body's text, only where the body is not plain UTF-8.
+    response_decoded varchar,
+    body_problem varchar,
+    operation_id integer,
+    restgym_operation_id integer,
+    fault_bucket integer,
+    restgym_bucket integer,
+    fault_signature varchar
+);
+
+-- The requests grouped by status and labels, so that totals need not read every request.
+create table _store.tallies (
+    run_id integer not null,
+    status integer,
+    outcome varchar not null,
+    operation_id integer,
+    restgym_operation_id integer,
+    fault_bucket integer,
+    restgym_bucket integer,
+    fault_signature varchar,
+    requests bigint not null,
+    first_seq bigint not null,
+    first_at double,
+    last_at double
+);
+
+create table _store.samples (
+    run_id integer not null,
+    file varchar not null,
+    kind varchar not null,
+    taken_at double not null,
+    branches_covered bigint,
+    branches_total bigint,
+    lines_covered bigint,
+    lines_total bigint,
+    methods_covered bigint,
+    methods_total bigint,
+    requests_before bigint  -- The sample holds from the request after these.
+);
+
+-- What was wrong with a run's files, short of making them unreadable.
+create table _store.notes (
+    run_id integer not null,
+    code varchar not null,
+    message varchar not null
+);

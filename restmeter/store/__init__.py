@@ -1,0 +1,1 @@
+"""The study file: opening it, its views, and writing runs to it."""

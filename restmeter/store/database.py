@@ -1,0 +1,142 @@
+"""A DuckDB connection that has a study as its current database."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from restmeter import queries
+from restmeter.errors import RestmeterError
+
+FORMAT_VERSION = 1
+# Files in this storage format open in DuckDB 1.4 and later, and are no larger.
+_STORAGE = "storage_version 'v1.4.0'"
+
+Params = Sequence[Any] | Mapping[str, Any] | None
+
+
+class Database:
+    """A scratch study in memory, until `open` puts a file in its place."""
+
+    def __init__(self) -> None:
+        # What does not fit in memory goes here, and never beside the user's files.
+        self._spill = tempfile.TemporaryDirectory(prefix="restmeter-")
+        self.connection = duckdb.connect(
+            config={"autoinstall_known_extensions": False, "temp_directory": self._spill.name}
+        )
+        self.connection.execute("set enable_progress_bar = false")
+        self.catalog = "memory"
+
+    def create(self) -> None:
+        self.execute(queries.read("schema"))
+        self.execute("insert into _store.meta values (?, 'default', null)", [FORMAT_VERSION])
+
+    def open(self, path: Path, *, write: bool = False) -> None:
+        if write and (not path.exists() or (path.is_file() and not path.stat().st_size)):
+            self._create_file(path)
+        self.attach(path, "study", write=write)
+        self.execute("use study")
+        self.catalog = "study"
+
+    def attach(self, path: Path, alias: str, *, write: bool = False) -> None:
+        if not is_study(path):
+            raise RestmeterError(f"{path} is not a study. Give a new file's name, or a study's.")
+        mode = "read_write" if write else "read_only"
+        with _explained(path):
+            self.execute(f"attach {literal(str(path.resolve()))} as {alias} ({mode})")
+        try:
+            version = self.value(f"select format_version from {alias}._store.meta")
+        except duckdb.Error:
+            version = None
+        if version is None or version > FORMAT_VERSION:
+            self.execute(f"detach {alias}")
+            raise RestmeterError(
+                f"{path} is a DuckDB database, but not a restmeter study."
+                if version is None
+                else f"{path} is a study of format {version}, and this restmeter reads up to "
+                f"format {FORMAT_VERSION}. Upgrade restmeter."
+            )
+
+    def _create_file(self, path: Path) -> None:
+        """Build it under another name, so that a kill never leaves half a study."""
+        with _explained(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".restmeter-", dir=path.parent) as folder:
+                draft = Path(folder, "study.duckdb").resolve()
+                self.execute(f"attach {literal(str(draft))} as draft ({_STORAGE}); use draft")
+                self.create()
+                self.execute("use memory; detach draft")
+                if not (path.exists() and path.stat().st_size):  # else another process was faster
+                    draft.replace(path)
+
+    def execute(self, sql: str, params: Params = None) -> None:
+        self.connection.execute(sql, params).fetchall()
+
+    def value(self, sql: str, params: Params = None) -> Any:
+        rows = self.connection.execute(sql, params).fetchall()
+        return rows[0][0] if rows else None
+
+    def records(self, sql: str, params: Params = None) -> list[dict[str, Any]]:
+        result = self.connection.execute(sql, params)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def table(self, sql: str, params: Params = None) -> pa.Table:
+        result = self.connection.sql(sql, params=params or None)
+        return pa.table({}) if result is None else result.to_arrow_table()
+
+    def insert(self, table: str, rows: pa.Table, **constants: int) -> None:
+        """Append rows by column name, with the same `constants` in each."""
+        extra = "".join(f", {value:d} as {name}" for name, value in constants.items())
+        self.connection.register("incoming", rows)
+        self.execute(f"insert into _store.{table} by name select * {extra} from incoming")
+        self.connection.unregister("incoming")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.execute("begin")
+        try:
+            yield
+        except BaseException:
+            self.execute("rollback")
+            raise
+        self.execute("commit")
+
+    def close(self) -> None:
+        self.connection.close()
+        self._spill.cleanup()
+
+
+def is_study(path: Path) -> bool:
+    """Whether this is a DuckDB file at all."""
+    try:
+        with path.open("rb") as file:
+            return file.read(12)[8:] == b"DUCK"
+    except OSError:
+        return False
+
+
+def literal(text: str) -> str:
+    """For the few statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RestmeterError(f"cannot write {path}: {error.strerror or error}.") from None
+    except duckdb.Error as error:
+        if re.search(r"set lock|handle conflict|already attached|used by another", str(error)):
+            pid = re.search(r"PID (\d+)", str(error))
+            holder = f"process {pid[1]}" if pid else "another connection"
+            raise RestmeterError(
+                f"{path} is locked by {holder}. Close it there, or wait for it, and try again."
+            ) from None
+        raise RestmeterError(f"cannot open the study {path}: {error}") from None

@@ -1,0 +1,149 @@
+"""Writes runs into a study, one transaction each."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import pyarrow as pa
+
+from restmeter import queries
+from restmeter.errors import RestmeterError
+from restmeter.openapi import Specification
+from restmeter.store.database import Database
+
+Row = Mapping[str, Any]
+# Rows for one of the store's tables, without their run_id.
+Part = tuple[str, pa.Table]
+
+_RUN_TABLES = re.findall(r"create table _store\.(\w+) \(\n    run_id ", queries.read("schema"))
+# What comes from coverage dumps. It outlives them, if a run is read again once they are gone.
+_COVERAGE_TABLES = ("samples",)
+
+
+def name_of(run: Row) -> tuple[str, str, str]:
+    return run["api"], run["tool"], run["run"]
+
+
+class Writer:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+        stored = database.records("select * from _store.runs order by run_id")
+        self.runs: dict[tuple[str, str, str], Row] = {name_of(run): run for run in stored}
+
+    def add(self, run: Row, spec: Specification | None, parts: Iterable[Part]) -> None:
+        with self._new_run(run) as run_id:
+            self._add_spec(spec)
+            self._db.insert("runs", pa.Table.from_pylist([run]), run_id=run_id)
+            for table, rows in parts:
+                self._db.insert(table, rows, run_id=run_id)
+            self._db.execute(queries.read("load/finish_run"))
+
+    def copy(self, catalog: str, run: Row, keep: int, dropped: Iterable[str]) -> None:
+        """Take a run from an attached study, with `dropped` columns only for 5XX exchanges."""
+        changes = {
+            "runs": f", {min(keep, run['keep']):d} as keep",
+            "requests": "".join(f", if(status >= 500, {c}, null) as {c}" for c in dropped),
+        }
+        with self._new_run(run) as run_id:
+            if not self._has_spec(run["spec_id"]):
+                for table in ("specs", "operations"):
+                    self._db.execute(
+                        f"insert into _store.{table} by name "
+                        f"select * from {catalog}._store.{table} where spec_id = ?",
+                        [run["spec_id"]],
+                    )
+            for table in _RUN_TABLES:
+                self._db.execute(
+                    f"insert into _store.{table} by name "
+                    f"select * replace ({run_id:d} as run_id {changes.get(table, '')}) "
+                    f"from (from {catalog}._store.{table} where run_id = {run['run_id']:d})"
+                )
+
+    def relabel(
+        self, run: Row, changes: Row, spec: Specification | None, parts: Iterable[Part]
+    ) -> None:
+        """Replace what a stored run has in the tables that `parts` names."""
+        with self._db.transaction():
+            self._add_spec(spec)
+            self.update(run, changes)
+            cleared = set()
+            for table, rows in parts:
+                if table not in cleared:
+                    self._db.execute(
+                        f"delete from _store.{table} where run_id = ?", [run["run_id"]]
+                    )
+                    cleared.add(table)
+                self._db.insert(table, rows, run_id=run["run_id"])
+            self._db.execute(f"set variable loading = {run['run_id']:d}")
+            self._db.execute(queries.read("load/finish_run"))
+
+    def update(self, run: Row, changes: Row) -> None:
+        assignments = ", ".join(f"{column} = ?" for column in changes)
+        self._db.execute(
+            f"update _store.runs set {assignments} where run_id = ?",
+            [*changes.values(), run["run_id"]],
+        )
+        self._reload(run["run_id"])
+
+    @contextmanager
+    def _new_run(self, run: Row) -> Iterator[int]:
+        run_id: int = self._db.value("select coalesce(max(run_id), 0) + 1 from _store.runs")
+        with self._db.transaction():
+            self._db.execute(f"set variable loading = {run_id:d}")
+            yield run_id
+            if old := self.runs.get(name_of(run)):
+                self._supersede(old, run_id, run["source"])
+            if self._has_samples(run_id):
+                self._db.execute(queries.read("load/place_samples"))
+        self._reload(run_id)
+
+    def _supersede(self, old: Row, run_id: int, source: str) -> None:
+        ids = {"old": old["run_id"], "new": run_id}
+        if lost := self._db.value(queries.read("load/lost_requests"), ids):
+            first = "what it held before" if source == old["source"] else old["source"]
+            raise RestmeterError(
+                f"{source} and {first} are different logs, both named {'/'.join(name_of(old))}. "
+                f"The earlier one stays, since the later lacks {lost:,} of its requests. "
+                "To keep both, ingest the later one alone with --name API/TOOL/RUN."
+            )
+        if not self._has_samples(run_id):
+            for table in _COVERAGE_TABLES:
+                self._db.execute(
+                    f"update _store.{table} set run_id = $new where run_id = $old", ids
+                )
+        if old["ingest_budget_s"] is not None:
+            self._db.execute(
+                "update _store.runs set ingest_budget_s = ? where run_id = ?",
+                [old["ingest_budget_s"], run_id],
+            )
+        for table in _RUN_TABLES:
+            self._db.execute(f"delete from _store.{table} where run_id = ?", [old["run_id"]])
+
+    def _add_spec(self, spec: Specification | None) -> None:
+        if spec is None or self._has_spec(spec.digest):
+            return
+        self._db.execute(
+            "insert into _store.specs values (?, ?, ?, ?)",
+            [spec.digest, spec.title, spec.source, spec.document],
+        )
+        rows = [
+            {"spec_id": spec.digest, "operation_id": operation.id}
+            | {k: v for k, v in asdict(operation).items() if k not in ("id", "base_paths")}
+            for operation in spec.operations
+        ]
+        if rows:
+            self._db.insert("operations", pa.Table.from_pylist(rows))
+
+    def _has_spec(self, spec_id: str | None) -> bool:
+        return bool(self._db.value("select 1 from _store.specs where spec_id = ?", [spec_id]))
+
+    def _has_samples(self, run_id: int) -> bool:
+        return bool(
+            self._db.value("select count(*) from _store.samples where run_id = ?", [run_id])
+        )
+
+    def _reload(self, run_id: int) -> None:
+        (run,) = self._db.records("select * from _store.runs where run_id = ?", [run_id])
+        self.runs[name_of(run)] = run

@@ -1,0 +1,131 @@
+"""The Python interface."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+
+import duckdb
+import pyarrow as pa
+
+from restmeter.errors import RestmeterError
+from restmeter.ingest.discovery import find_runs
+from restmeter.ingest.facts import Keep
+from restmeter.ingest.loader import Loader
+from restmeter.session import Session
+from restmeter.settings import Options, PathLike, Settings
+from restmeter.store.database import Database, is_study
+from restmeter.store.views import store_views
+
+if TYPE_CHECKING:
+    import polars as pl
+
+log = logging.getLogger("restmeter")
+
+
+class Study:
+    """Runs to measure: study files, results trees, run folders or single logs.
+
+    The keyword arguments are the command line's options. The sources are read when first needed,
+    and never changed. Methods return polars frames.
+    """
+
+    def __init__(self, *sources: PathLike, **options: Unpack[Options]) -> None:
+        if not sources:
+            raise RestmeterError("no source was given. Name a study, a folder or a log.")
+        self._session = Session(_paths(sources), Settings(options))
+
+    @classmethod
+    def ingest(
+        cls, *sources: PathLike, db: PathLike, bodies: bool = True, **options: Unpack[Options]
+    ) -> Self:
+        """Add what is new in the sources to the study file `db`, and return that study.
+
+        Without sources, label the study's runs again under the given options.
+        """
+        path, settings = Path(db), Settings(options)
+        paths = [source for source in _paths(sources) if source.resolve() != path.resolve()]
+        if not path.exists():
+            if not paths:
+                raise RestmeterError(f"{path} does not exist, and no source was given.")
+            if len(paths) == 1 and not is_study(paths[0]):
+                find_runs(paths[0])  # a wrong source should leave no empty study behind
+        with closing(Database()) as database:
+            database.open(path, write=True)
+            try:
+                store_views(database, settings.definitions)
+                loader = Loader(database, settings, Keep.ALL if bodies else Keep.HEADERS)
+                loader.update(paths)
+            except duckdb.OperationalError as error:
+                raise RestmeterError(
+                    f"cannot write {path}: {error}\nThe runs stored so far are safe, and the same "
+                    "command goes on from there."
+                ) from None
+        # Whatever labels runs has been applied, to the runs that it was meant for.
+        study = cls(path)
+        study._session.settings = settings.for_reading()
+        study._session.report(loader)
+        written = sum(loader.named.values())
+        log.info(
+            "%s: %d written, %d up to date, %d runs in all.",
+            *(path, written, len(loader.named) - written, len(loader.writer.runs)),
+        )
+        return study
+
+    @property
+    def errors(self) -> list[str]:
+        """Why each run that is missing from the results could not be read."""
+        self._session.database([])
+        return list(self._session.errors)
+
+    def metrics(self) -> "pl.DataFrame":
+        """One row per run: the view `run_metrics`."""
+        return self._view("run_metrics")
+
+    def operations(self, *, unmatched: bool = False) -> "pl.DataFrame":
+        """What each operation got in each run or, with `unmatched`, the requests that fit none."""
+        return self._view("unmatched_requests" if unmatched else "operations")
+
+    def faults(self) -> "pl.DataFrame":
+        """One row per run and unique fault."""
+        return self._view("faults")
+
+    def curves(self, *, by: Literal["time", "requests"] = "time") -> "pl.DataFrame":
+        """Each run's progress, as steps."""
+        if by not in ("time", "requests"):
+            raise RestmeterError(f"by is {by!r}. Use time or requests.")
+        return self._view("time_curves" if by == "time" else "request_curves")
+
+    def sql(
+        self, query: str, params: Sequence[Any] | Mapping[str, Any] | None = None
+    ) -> "pl.DataFrame":
+        """Any DuckDB query over the views, with values for its `?` or `$name` parameters."""
+        return to_frame(self._session.ask(query, params))
+
+    def close(self) -> None:
+        """Release the study file. A later call opens it again."""
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _view(self, name: str) -> "pl.DataFrame":
+        return to_frame(self._session.select(f"select * from main.{name}"))
+
+
+def to_frame(rows: pa.Table) -> "pl.DataFrame":
+    import polars as pl
+
+    return pl.DataFrame(rows)
+
+
+def _paths(sources: Sequence[PathLike]) -> list[Path]:
+    paths = [Path(source) for source in sources]
+    for path in paths:
+        if not path.exists():
+            raise RestmeterError(f"{path} does not exist.")
+    return paths
