@@ -4,7 +4,7 @@ JOBS ?= auto
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint docs constraints
 
 demo: $(READY)
 	$(BIN)/restmeter demo
@@ -17,6 +17,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+docs: $(READY)
+	$(BIN)/python docs/generate.py
 
 # Pins what pyproject.toml leaves open. `make constraints ARGS=--upgrade` moves the pins forward.
 constraints: | $(BIN)/pip

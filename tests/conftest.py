@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from restmeter import Study
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -25,3 +27,11 @@ def corpus(shared, tmp_path_factory):
     with tarfile.open(shared / "corpus/runs.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def corpus_study(corpus, tmp_path_factory):
+    """The corpus as a study file. Open it only to read."""
+    path = tmp_path_factory.mktemp("corpus-study") / "corpus.duckdb"
+    Study.ingest(corpus / "results", db=path).close()
+    return path

@@ -119,7 +119,8 @@ class Loader:
         # A second connection goes on seeing the old rows while the first replaces them.
         with closing(self._database.connection.cursor()) as cursor:
             batches = cursor.sql(
-                f"select {', '.join(EXCHANGES.names)} from {self._database.catalog}._store.requests "
+                f"select {', '.join(EXCHANGES.names)} "
+                f"from {self._database.catalog}._store.requests "
                 f"where run_id = {run['run_id']:d} order by seq"
             ).to_arrow_reader(_RELABEL_ROWS)
             parts = label_run(batches, labelling, Keep.ALL, decompressed=run["decompressed"])

@@ -24,7 +24,7 @@ def store_views(database: Database, definitions: str | None) -> None:
 
 
 class Installer:
-    """Creates views as they are needed, since binding all of them takes longer than most queries."""
+    """Creates views as they are needed: binding them all takes longer than most queries."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
