@@ -65,7 +65,7 @@ def warn(select: Select, settings: Settings) -> None:
     for api in rows(queries.read("select/unmatched_hint")):
         paths = rows(
             "select method, path, sum(requests)::bigint as requests from main.unmatched_requests "
-            "where api = ? group by all order by requests desc, path, method limit 2000",
+            "where api = ? group by all order by requests desc, path, method limit 200",
             api["api"],
         )
         _warn_unmatched(api, paths)
