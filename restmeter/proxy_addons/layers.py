@@ -21,6 +21,7 @@ from mitmproxy.proxy.layers.http import _http1
 from mitmproxy.proxy.layers.http._events import (
     HttpEvent,
     RequestData,
+    RequestProtocolError,
     ResponseData,
     ResponseEndOfMessage,
 )
@@ -139,7 +140,7 @@ class Stream(stock.HttpStream):
         yield from super().state_consume_request_body(event)
         if len(self.request_body_buf) > self.hold_bytes and not self.flow.response:
             held = RequestData(self.stream_id, bytes(self.request_body_buf))
-            self.request_body_buf.clear()
+            self.request_body_buf.clear()  # type: ignore[no-untyped-call]
             self.recorder.body_part(self.flow, held.data, of_request=True)
             self.flow.request.stream = True
             yield from self.start_request_stream()
@@ -173,6 +174,17 @@ class Stream(stock.HttpStream):
             self.recorder.body_part(self.flow, event.data, of_request=False)
         yield from super().state_stream_response_body(event)
 
+    def check_killed(self, emit_error_hook: bool) -> CommandGenerator[bool]:
+        """A flow that ends at its headers never reads the body that is queued behind them."""
+        queued = self._paused_event_queue
+        if self.client_state == self.state_wait_for_request_headers and (
+            self.flow.error or any(isinstance(event, RequestProtocolError) for event in queued)
+        ):
+            for event in queued:
+                if isinstance(event, RequestData):
+                    self.recorder.body_part(self.flow, event.data, of_request=True)
+        return (yield from super().check_killed(emit_error_hook))
+
     def handle_protocol_error(self, event: Any) -> CommandGenerator[None]:
         if self.client_state == self.state_consume_request_body:
             self.recorder.body_part(self.flow, bytes(self.request_body_buf), of_request=True)
@@ -185,7 +197,7 @@ class Stream(stock.HttpStream):
         if self.server_state != self.state_consume_response_body or not self.flow.response:
             return
         held = ResponseData(self.stream_id, bytes(self.response_body_buf))
-        self.response_body_buf.clear()
+        self.response_body_buf.clear()  # type: ignore[no-untyped-call]
         self.recorder.body_part(self.flow, held.data, of_request=False)
         self.flow.response.stream = True
         yield from self.start_response_stream()
