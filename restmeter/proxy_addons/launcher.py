@@ -121,6 +121,9 @@ class _ApiTls(tlsconfig.TlsConfig):
     def configure(self, updated: Any) -> None:
         """Load no certificates."""
 
+    def request(self, flow: Any) -> None:
+        """Serve no revocation list, as mitmproxy 12 would for its own authority."""
+
     def tls_start_client(self, tls_start: Any) -> None:
         logging.warning("A client tried HTTPS. Give it the proxy's http:// address.")
 

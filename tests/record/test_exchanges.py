@@ -44,6 +44,7 @@ def proxy(api, tmp_path_factory):
         status, output = proxy.stop()
     assert status == 0
     assert "crashed" not in output
+    assert output.count("Addon error") == output.count("Addon error: oops")
 
 
 def summary(row):
