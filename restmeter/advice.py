@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any
 
 import pyarrow as pa
@@ -49,7 +50,16 @@ def warn(select: Select, settings: Settings) -> None:
             "--apis DIR.",
             ", ".join(bare),
         )
-    if settings.for_api(None).spec and len(apis := {run["api"] for run in runs}) > 1:
+    apis = {run["api"] for run in runs}
+    unused = set(settings.named_apis) - apis
+    for api in sorted(apis.difference(settings.named_apis)):
+        if unused and (api == "unknown" or get_close_matches(api, unused, cutoff=0.7)):
+            log.warning(
+                "%s has no [api.%s], so none of its API tables applies to those runs. "
+                "Correct the table's name, or name the run with --name API/TOOL/RUN.",
+                *(settings.file, api),
+            )
+    if settings.for_api(None).spec and len(apis) > 1:
         log.warning(
             "one specification is used for %s. If they differ, use --apis DIR, or select one "
             "with --api.",

@@ -88,7 +88,10 @@ class Settings:
 
         self.definitions = options.get("definitions") or self.table.get("definitions")
         if self.definitions not in (None, "default", "restgym"):
-            raise RestmeterError(f"definitions is {self.definitions!r}. Use default or restgym.")
+            place = "--" if options.get("definitions") else f"{where}: "
+            raise RestmeterError(
+                f"{place}definitions is {self.definitions!r}. Use default or restgym."
+            )
         # A budget of either kind among the options replaces the file's, of either kind.
         budgets: Mapping[str, Any] = options
         names = ("--budget", "--max-requests")
@@ -106,6 +109,15 @@ class Settings:
     def for_api(self, api: str | None) -> ApiSettings:
         own = self._per_api.get(api or "", ApiSettings())
         return self._given.over(own).over(self._general)
+
+    @property
+    def named_apis(self) -> list[str]:
+        return list(self._per_api)
+
+    @property
+    def only_api(self) -> str | None:
+        """If the file describes just one API, a log without a name is taken to be of that one."""
+        return self.named_apis[0] if len(self._per_api) == 1 else None
 
     def for_reading(self) -> "Settings":
         """These settings without the ones that name or label runs."""

@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -124,6 +125,8 @@ def to_frame(rows: pa.Table) -> "pl.DataFrame":
 
 
 def _paths(sources: Sequence[PathLike]) -> list[Path]:
+    if not all(isinstance(source, str | os.PathLike) for source in sources):
+        raise RestmeterError("each source must be a path. For a list, write Study(*paths).")
     paths = [Path(source) for source in sources]
     for path in paths:
         if not path.exists():

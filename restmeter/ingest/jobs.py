@@ -50,6 +50,8 @@ def read_run(job: Job) -> Iterator[Part]:
     yield from label_run(batches, job.labelling, keep, decompressed=log_format.decompressed)
     if job.coverage and (samples := read_samples(job.coverage, notes)):
         yield "samples", pa.Table.from_pylist([sample._asdict() for sample in samples])
+    elif job.coverage and job.coverage.parent != job.found.folder:
+        notes.append(Note("no-coverage", f"{job.coverage} holds no coverage reports."))
     if notes:
         rows = [{"code": note.code, "message": as_text(note.message)} for note in notes]
         yield "notes", pa.Table.from_pylist(rows)

@@ -27,11 +27,13 @@ class Planner:
             raise RestmeterError(f"cannot list {found.log}. Check its permissions.")
         folder = found.folder
         info = recorded.read_info(found.log) if found.log_format == "recorded" else RunInfo()
-        api, tool, run = name = self._name(found, info)
+        api, tool, run = name = self._name(found, info, stored)
         if not self._settings.selects(api, tool):
             return None
 
-        old = stored.get(name)
+        twins = (r for r in stored.values() if r["tool"] == "unknown")
+        source = as_text(found.source)
+        old = stored.get(name) or next((r for r in twins if r["source"] == source), None)
         # A new run is labelled like the API's others, unless told otherwise.
         alike = old or next((r for r in reversed(stored.values()) if r["api"] == api), None)
         beside = folder.parents[2].parent / "apis" if folder and found.in_tree else None
@@ -45,7 +47,7 @@ class Planner:
             "api": api,
             "tool": tool,
             "run": run,
-            "source": as_text(found.source),
+            "source": source,
             "log_format": found.log_format,
             "fingerprint": _fingerprint(found.source, found.source / "interactions", coverage),
             "keep": int(max(self._keep, old["keep"]) if old else self._keep),
@@ -57,7 +59,7 @@ class Planner:
         }
         return Job(found, coverage, labelling, row | labelling.columns())
 
-    def _name(self, found: Found, info: RunInfo) -> RunName:
+    def _name(self, found: Found, info: RunInfo, stored: dict[RunName, Row]) -> RunName:
         if self._settings.name:
             return self._settings.name
         api, tool, run = info.api, info.tool, info.run or found.source.name
@@ -65,6 +67,12 @@ class Planner:
             api, tool = api or found.source.parent.parent.name, tool or found.source.parent.name
         if not api and (spec := self._settings.for_api(None).spec):
             api = self._labellings.spec_at(spec).title
+        api = api or self._settings.only_api
+        # A log that does not name itself keeps the name that it was stored under.
+        source = as_text(found.source)
+        for name, row in reversed(stored.items()):
+            if row["source"] == source and not tool and (name[0] != "unknown" or not api):
+                return name
         return as_text(api or "unknown"), as_text(tool or "unknown"), as_text(run)
 
 

@@ -1,6 +1,6 @@
 -- Session variables choose the definitions, the budget and the runs. Unset, they change nothing.
 create or replace macro _store.definitions() as
-    coalesce(getvariable('definitions')::varchar, _store.stored_definitions())
+    coalesce(lower(getvariable('definitions')::varchar), _store.stored_definitions())
         ::enum('default', 'restgym')::varchar;
 create or replace macro _store.is_restgym() as _store.definitions() = 'restgym';
 create or replace macro _store.until_s() as getvariable('until_s')::double;

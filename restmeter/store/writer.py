@@ -94,20 +94,41 @@ class Writer:
             self._db.execute(f"set variable loading = {run_id:d}")
             yield run_id
             if old := self.runs.get(name_of(run)):
-                self._supersede(old, run_id, run["source"])
+                self._refuse_another_log(old, run_id, run["source"])
+            else:
+                old = self._unnamed_twin(run, run_id)
+            if old:
+                self._supersede(old, run_id)
             if self._has_samples(run_id):
                 self._db.execute(queries.read("load/place_samples"))
+        if old:
+            del self.runs[name_of(old)]
         self._reload(run_id)
 
-    def _supersede(self, old: Row, run_id: int, source: str) -> None:
+    def _lost_requests(self, old: Row, run_id: int) -> int:
         ids = {"old": old["run_id"], "new": run_id}
-        if lost := self._db.value(queries.read("load/lost_requests"), ids):
+        return int(self._db.value(queries.read("load/lost_requests"), ids))
+
+    def _unnamed_twin(self, run: Row, run_id: int) -> Row | None:
+        """The same log, stored before it had a name. Keeping both would count it twice."""
+        twins = (
+            old
+            for old in self.runs.values()
+            if (old["source"], old["tool"]) == (run["source"], "unknown")
+        )
+        return next((old for old in twins if not self._lost_requests(old, run_id)), None)
+
+    def _refuse_another_log(self, old: Row, run_id: int, source: str) -> None:
+        if lost := self._lost_requests(old, run_id):
             first = "what it held before" if source == old["source"] else old["source"]
             raise RestmeterError(
                 f"{source} and {first} are different logs, both named {'/'.join(name_of(old))}. "
                 f"The earlier one stays, since the later lacks {lost:,} of its requests. "
                 "To keep both, ingest the later one alone with --name API/TOOL/RUN."
             )
+
+    def _supersede(self, old: Row, run_id: int) -> None:
+        ids = {"old": old["run_id"], "new": run_id}
         if not self._has_samples(run_id):
             for table in _COVERAGE_TABLES:
                 self._db.execute(

@@ -55,6 +55,21 @@ def test_two_logs_under_one_name(tmp_path, db):
     assert [row["requests"] for row in rows("metrics", db)] == [5, 2]
 
 
+def test_a_loose_log_is_stored_once_whatever_it_is_called(tmp_path, db):
+    write_run(tmp_path)
+    log, spec = tmp_path / "log.db", next(tmp_path.rglob("*.json"))
+    for options, name in [
+        ([], "unknown/unknown/log.db"),
+        (["--spec", spec], "Pets/unknown/log.db"),
+        ([], "Pets/unknown/log.db"),
+        (["--name", "a/b/c"], "a/b/c"),
+        ([], "a/b/c"),
+    ]:
+        write_log(log, WORKED)
+        ingest(log, "--db", db, *options)
+        assert ["{api}/{tool}/{run}".format(**row) for row in rows("metrics", db)] == [name]
+
+
 def test_no_bodies_keeps_5xx_exchanges_whole(tmp_path, db):
     query = "select list(response_text order by seq) as t, count(request_headers) as n from interactions"  # noqa: E501
     folder = write_run(tmp_path)

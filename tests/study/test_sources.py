@@ -103,6 +103,14 @@ def test_fault_rules_in_order_of_precedence(tmp_path):
     assert threshold("--similarity-threshold", "0.3") == 0.3
 
 
+def test_settings_reach_a_loose_log_or_say_that_they_do_not(tmp_path):
+    write_run(tmp_path)
+    write_log(tmp_path / "log.db", ALIKE)
+    (tmp_path / "restmeter.toml").write_text("[api.ptes]\nsimilarity_threshold = 0.5")
+    assert [(r["api"], r["unique_faults"]) for r in rows("metrics", "log.db")] == [("ptes", 1)]
+    assert "has no [api.pets]" in restmeter("metrics", "results").stderr
+
+
 def test_a_missing_base_path_is_named(tmp_path):
     write_run(tmp_path, [r._replace(line=r.line.replace(" /", " /v2/")) for r in WORKED])
     assert "Try: --base-path /v2" in restmeter("metrics", "results").stderr
