@@ -4,13 +4,17 @@ JOBS ?= auto
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint docs constraints
+.PHONY: demo test test-slow lint docs constraints
 
 demo: $(READY)
 	$(BIN)/restmeter demo
 
 test: $(READY)
-	$(BIN)/pytest -n $(JOBS) --maxprocesses 4 --dist loadscope $(ARGS)
+	$(BIN)/pytest -n $(JOBS) --maxprocesses 4 --dist loadscope -m "not slow" $(ARGS)
+
+# The tests that need Java, Maven, a container engine or Chromium. Each skips without its tool.
+test-slow: $(READY)
+	$(BIN)/pytest -n 2 --dist loadscope -m slow $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
