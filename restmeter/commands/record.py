@@ -1,11 +1,48 @@
 """`restmeter record`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_SHARED = [
+    click.option(
+        "-s",
+        "--script",
+        "scripts",
+        type=_FILE,
+        multiple=True,
+        metavar="ADDON",
+        help="A mitmproxy addon of your own. May be repeated.",
+    ),
+    click.option(
+        "--max-body",
+        default="1MB",
+        show_default=True,
+        metavar="SIZE",
+        help="Store this much of each body. All of it is passed on.",
+    ),
+    click.option("--auth", type=_FILE, help="Log in as this Web Fuzzing Commons auth file says."),
+    click.option("--auth-user", metavar="NAME", help="Which user of the auth file to log in as."),
+    click.option(
+        "--interval",
+        default="5s",
+        show_default=True,
+        metavar="DURATION",
+        help="Time between coverage dumps.",
+    ),
+    click.option("--jacoco-agent", type=_FILE, metavar="JAR", help="Your own JaCoCo agent."),
+    click.option("--jacoco-cli", type=_FILE, metavar="JAR", help="Your own JaCoCo CLI (nodeps)."),
+]
+
+
+def recording_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that `record` and `attach` share."""
+    for option in reversed(_SHARED):
+        command = option(command)
+    return command
 
 
 @click.command()
@@ -23,15 +60,6 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     metavar="DIR",
     help="The run folder. One that exists is continued.  [default: results/API/TOOL/RUN]",
 )
-@click.option(
-    "-s",
-    "--script",
-    "scripts",
-    type=_FILE,
-    multiple=True,
-    metavar="ADDON",
-    help="A mitmproxy addon of your own. May be repeated.",
-)
 @click.option("--name", metavar="API/TOOL/RUN", help="What the run is called in results.")
 @click.option(
     "--budget",
@@ -43,21 +71,29 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     metavar="DURATION",
     help="Answer 504 if the API has not begun to answer by then, such as 30s.",
 )
-@click.option(
-    "--max-body",
-    default="1MB",
-    show_default=True,
-    metavar="SIZE",
-    help="Store this much of each body. All of it is passed on.",
-)
 @click.option("--insecure", is_flag=True, help="Do not verify an HTTPS target's certificate.")
 @click.option("--ca-file", type=_FILE, help="Verify an HTTPS target against these certificates.")
+@click.option("--jacoco", metavar="HOST:PORT", help="Where the API's JaCoCo agent listens.")
+@click.option(
+    "--classes",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    metavar="PATH",
+    help="The API's jar or class folder, to measure code coverage. May be repeated.",
+)
+@recording_options
+@click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
 def record(target: str, **settings: Any) -> None:
     """Log every request to an API, as a reverse proxy in front of it.
 
     Point the testing tool at the proxy, and stop with Ctrl-C. For example:
 
     restmeter record --target http://localhost:8080 --name petstore/schemathesis/1
+
+    With a COMMAND, it starts the API too, adds the JaCoCo agent if --classes is given, and exits
+    with the API's status:
+
+    restmeter record --target http://localhost:8080 --classes api.jar -- java -jar api.jar
     """
     import shlex
 
@@ -66,9 +102,13 @@ def record(target: str, **settings: Any) -> None:
     def listening(url: str, folder: Path) -> None:
         click.echo(f"Recording {url} -> {target} into {folder} (Ctrl-C stops)", err=True)
 
-    folder, count = recording.record(target, listening=listening, **settings)
+    folder, count, status = recording.record(target, listening=listening, **settings)
+    if count is None:
+        raise SystemExit(status or 2)
     click.echo(
         f"Recorded {count:,} request{'' if count == 1 else 's'}. "
         f"Next: restmeter metrics {shlex.quote(str(folder))}",
         err=True,
     )
+    if status:
+        raise SystemExit(status)

@@ -21,6 +21,7 @@ from mitmproxy.master import Master
 from . import layers
 from .folder import RecordingError
 from .recorder import Recorder
+from .supervisor import STOP_SIGNALS, Supervisor
 
 
 @dataclass(frozen=True)
@@ -34,23 +35,56 @@ class Proxy:
     ca_file: Path | None = None
 
 
-def serve(proxy: Proxy, recorder: Recorder, listening: Callable[[str], None]) -> None:
-    """Record until SIGTERM, SIGINT or SIGHUP. `listening` is given the URL that clients use."""
+def serve(
+    proxy: Proxy,
+    recorder: Recorder,
+    listening: Callable[[str], None],
+    addons: Sequence[object] = (),
+    api: Supervisor | None = None,
+    before_api_stops: Callable[[], object] | None = None,
+) -> None:
+    """Record until `api` ends or, without one, until SIGTERM, SIGINT or SIGHUP.
+
+    `listening` is given the URL that clients use. `addons` go after the user's scripts.
+    """
+
+    async def record() -> None:
+        master = _master(proxy, recorder, addons, console)
+        if api:
+            api.start()
+        else:
+            _stop_on_signals(master)
+        opened = False
+        try:
+            if api and not await api.ready():
+                return
+            url = await _listen(master.addons.get("proxyserver"), proxy)
+            recorder.open()
+            opened, console.starting = True, False
+            await master.running()
+            listening(url)
+            stopped = master.should_exit
+            await (api.watch(before_api_stops, stopped) if api else stopped.wait())
+        finally:
+            if api:
+                await api.stop()
+            if opened:
+                await master.done()
+            logging.getLogger("asyncio").disabled = True  # it reports each open connection
+
     root, console = logging.getLogger(), _Console()
     root.addHandler(console)
     root.setLevel(logging.INFO)  # what users' addons log is shown, as under mitmdump
     logging.getLogger("mitmproxy").setLevel(logging.WARNING)
     try:
-        asyncio.run(_serve(proxy, recorder, listening, console))
+        asyncio.run(record())
     finally:
         root.removeHandler(console)
     if recorder.failure:
         raise recorder.failure
 
 
-async def _serve(
-    proxy: Proxy, recorder: Recorder, listening: Callable[[str], None], console: _Console
-) -> None:
+def _master(proxy: Proxy, recorder: Recorder, addons: Sequence[object], console: _Console) -> Any:
     master: Any = Master(options.Options())
     parts: list[Any] = [core.Core, disable_h2c.DisableH2C, proxyserver.Proxyserver]
     master.addons.add(*[part() for part in [*parts, next_layer.NextLayer, _ApiTls]], recorder)
@@ -66,22 +100,14 @@ async def _serve(
     layers.install(recorder, proxy.timeout)
     for path in proxy.scripts:
         _load(master, path, console)
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    master.addons.add(*addons)
+    return master
+
+
+def _stop_on_signals(master: Any) -> None:
+    for number in STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
             master.event_loop.add_signal_handler(number, master.should_exit.set)
-
-    url = await _listen(master.addons.get("proxyserver"), proxy)
-    recorder.open()
-    console.starting = False
-    try:
-        await master.running()
-        listening(url)
-        await master.should_exit.wait()
-    finally:
-        await master.done()
-        logging.getLogger(
-            "asyncio"
-        ).disabled = True  # it reports each connection that is still open
 
 
 async def _listen(server: Any, proxy: Proxy) -> str:
@@ -137,7 +163,11 @@ class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.name == "restmeter" and logging.getLogger("restmeter").handlers:
             return
-        if self.starting and record.levelno >= logging.ERROR and record.name != "root":
+        if (
+            self.starting
+            and record.levelno >= logging.ERROR
+            and record.name not in ("root", "restmeter")
+        ):
             self.error = record.exc_info[1] if record.exc_info else None
         else:  # messages may quote traffic, which must not steer the terminal
             text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", self.format(record))

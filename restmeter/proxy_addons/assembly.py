@@ -1,0 +1,84 @@
+"""Puts a recording together from its parts, for `restmeter record` and for attached images."""
+
+from __future__ import annotations
+
+import os
+import re
+import socket
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .launcher import Proxy, serve
+from .recorder import Recorder
+from .supervisor import Supervisor
+
+
+@dataclass(frozen=True)
+class Coverage:
+    classes: Sequence[Path]
+    interval_s: float
+    cli_jar: Path | None
+    agent_jar: Path | None = None  # to add to the command; None if the API has its agent
+    agent: tuple[str, int] | None = None  # None takes a free port on loopback
+
+
+def run(
+    proxy: Proxy,
+    recorder: Recorder,
+    listening: Callable[[str], None],
+    *,
+    coverage: Coverage | None = None,
+    account: dict[str, Any] | None = None,
+    command: Sequence[str] = (),
+    environment: Mapping[str, str] = os.environ,
+) -> int:
+    """Record until stopped. Returns the command's exit status, or 0 without a command."""
+    addons: list[object] = []
+    last_dump = None
+    if account:
+        from .auth import Auth
+
+        addons.append(Auth(account, proxy.target))
+    if coverage:
+        from .sampler import CoverageSampler
+
+        agent = coverage.agent or _free_address()
+        sampler = CoverageSampler(
+            recorder.out,
+            agent,
+            coverage.classes,
+            coverage.interval_s,
+            lambda: recorder.log.count if recorder.log else 0,
+            coverage.cli_jar,
+        )
+        addons.append(sampler)
+        last_dump = sampler.sample_now
+        if coverage.agent_jar:
+            environment = _with_agent(environment, coverage.agent_jar, agent)
+    api = Supervisor(command, environment, proxy.target, recorder.out) if command else None
+    serve(proxy, recorder, listening, addons, api, last_dump)
+    return api.status if api else 0
+
+
+def has_agent(command: Sequence[str], environment: Mapping[str, str]) -> bool:
+    """A JVM does not start with two JaCoCo agents."""
+    options = [environment.get(name, "") for name in ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")]
+    return any(re.search(r"-javaagent:[^=]*jacoco", text) for text in [*command, *options])
+
+
+def _free_address() -> tuple[str, int]:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return "127.0.0.1", server.getsockname()[1]
+
+
+def _with_agent(
+    environment: Mapping[str, str], jar: Path, address: tuple[str, int]
+) -> dict[str, str]:
+    option = f"-javaagent:{jar.resolve()}=output=tcpserver,address={address[0]},port={address[1]}"
+    if re.search(r"[\s']", option):
+        option = f'"{option}"'
+    # First, so that it sees classes as they are on disk, before another agent changes them.
+    options = f"{option} {environment.get('JAVA_TOOL_OPTIONS', '')}".strip()
+    return {**environment, "JAVA_TOOL_OPTIONS": options}
