@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from .credentials import Credentials
 from .journal import Row
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ class Exchange:
 
     def __init__(self, flow: http.HTTPFlow, cap: int) -> None:
         self.flow = flow
+        self.request = flow.request  # mitmproxy 6 takes it from a flow whose body is malformed
+        self.hidden: Credentials | None = None  # logged in place of the real ones
         self.seq = 0  # set once a row has been written for it
         self.request_body, self.response_body = Body(cap), Body(cap)
         self.invalid = flow.error is not None and not _killed(flow)
@@ -50,7 +54,7 @@ class Exchange:
         """Keep the status and headers now, before other addons change them."""
         self.by_addon = response.raw_content is not None  # the API's body is still to come
         self.responded_at = response.timestamp_start
-        self.response_headers = _lines(response.headers)
+        self.response_headers = _lines(response.headers.fields)
         if 0 <= response.status_code <= 999:  # mitmproxy takes any integer
             self.status = response.status_code
 
@@ -70,7 +74,7 @@ class Exchange:
     def failed(self) -> Row:
         flow = self.flow
         error = flow.error.msg if flow.error else "unknown error"
-        if self.invalid:
+        if self.invalid or not flow.request:
             return self.interrupted("rejected", error)._replace(status=400)
         if _killed(flow):
             return self.interrupted("rejected", "an addon killed the flow")
@@ -78,10 +82,15 @@ class Exchange:
             return self.interrupted("timeout", "the client stopped waiting")
         if flow.request.timestamp_end is None and error.startswith("HTTP/1 protocol error"):
             return self.interrupted("dropped" if "peer closed" in error else "rejected", error)
-        return self.interrupted("dropped" if flow.server_conn.peername else "refused", error)
+        server = flow.server_conn  # mitmproxy 6 has another name for the peer
+        reached = getattr(server, "peername" if hasattr(server, "peername") else "ip_address")
+        return self.interrupted("dropped" if reached else "refused", error)
 
     def _row(self, outcome: str, error: str | None) -> Row:
-        request, response = self.flow.request.data, self.flow.response
+        request, response = (self.flow.request or self.request).data, self.flow.response
+        path, headers = request.path or request.authority, request.headers.fields
+        if self.hidden:
+            path, headers = self.hidden.in_path(path), self.hidden.in_headers(headers)
         request_body, request_size = self.request_body.stored(request.content)
         body, size = None, None
         if response is not None and self.responded_at is not None:
@@ -90,8 +99,8 @@ class Exchange:
             started_at=request.timestamp_start,
             responded_at=self.responded_at,
             method=request.method,
-            path=request.path or request.authority,
-            request_headers=_lines(request.headers),
+            path=path,
+            request_headers=_lines(headers),
             request_body=request_body,
             request_size=request_size,
             status=self.status,
@@ -128,5 +137,5 @@ def _killed(flow: http.HTTPFlow) -> bool:
     return flow.error is not None and flow.error.msg == flow.error.KILLED_MESSAGE
 
 
-def _lines(headers: http.Headers) -> bytes:
-    return b"".join([b"%s: %s\r\n" % field for field in headers.fields])
+def _lines(fields: Iterable[tuple[bytes, bytes]]) -> bytes:
+    return b"".join([b"%s: %s\r\n" % field for field in fields])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from .journal import Row
 from .log import Log
 
 _ENDED = "the recording ended first"
+PROBE = "X-Restmeter-Probe"  # a header, and the key in `flow.metadata` of a request that is let by
 
 
 class Recorder:
@@ -31,6 +33,8 @@ class Recorder:
         self.folder: RunFolder | None = None
         self.log: Log | None = None
         self.failure: RecordingError | None = None  # why it stopped by itself
+        self.masks: list[Callable[[Row], Row]] = []  # each takes secrets out of a row
+        self._takes_probes = True
         self._ending = "stopped"
         self._writable = False
 
@@ -46,6 +50,11 @@ class Recorder:
         self._writable = True
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if self._takes_probes and PROBE in flow.request.headers:
+            del flow.request.headers[PROBE]
+            flow.metadata[PROBE] = True
+            return
+        self._takes_probes = False
         self.in_flight[flow.id] = Exchange(flow, self.max_body)
         if not self._writable and flow.killable:
             flow.kill()  # type: ignore[no-untyped-call]
@@ -116,7 +125,10 @@ class Recorder:
 
     def _write(self, row: Row) -> int:
         """Every row passes here. Returns its seq, or 0 if it could not be written."""
+        self._takes_probes = False
         if self.log and self._writable:
+            for mask in self.masks:
+                row = mask(row)
             try:
                 return self.log.append(row)
             except OSError as error:
