@@ -86,3 +86,9 @@ def test_only_one_combination_breaks_a_loan_between_two_accounts(api):
             assert_bug(api, reply, "posted-ebook", "IllegalState")
         else:
             assert reply.status == 200
+
+
+def test_a_malformed_form_is_not_an_unlisted_bug(api):
+    with closing(HTTPConnection(api.address, timeout=120)) as connection:
+        connection.request("POST", "/books", "x", {"Content-Type": "multipart/form-data"})
+        assert connection.getresponse().status == 415
