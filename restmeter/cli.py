@@ -15,11 +15,13 @@ from restmeter.output import printable
 COMMANDS = {
     "demo": "demo",
     "record": "record",
+    "render": "render",
     "ingest": "ingest",
     "metrics": "measure",
     "operations": "measure",
     "faults": "measure",
     "curves": "measure",
+    "code-coverage": "code_coverage",
     "sql": "measure",
 }
 

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from .folder import RecordingError
 
@@ -23,6 +24,26 @@ class NoRenderer(RecordingError):
     """No dump at all can be rendered."""
 
 
+class Fit(NamedTuple):
+    """How the given classes compare with those in a dump."""
+
+    matched: int
+    mismatched: list[str]  # of the same name, but from another build
+
+    @property
+    def problem(self) -> str | None:
+        advice = "Give --classes the very jar or folder that the API runs."
+        if self.mismatched:
+            count, first = len(self.mismatched), self.mismatched[0].replace("/", ".")
+            return (
+                f"The class files do not match the running ones: {count} of them, such as "
+                f"{first}, came from another build and count as not covered. {advice}"
+            )
+        if not self.matched:
+            return f"The class files do not match the running ones: none of them ran. {advice}"
+        return None
+
+
 def compile_renderer(into: Path, cli_jar: Path) -> None:
     """Write Renderer.class, for Java 8 and later.
 
@@ -35,7 +56,10 @@ def compile_renderer(into: Path, cli_jar: Path) -> None:
     rest = ["-nowarn", "-proc:none", "-cp", str(cli_jar), "-d", str(into), str(_SOURCE)]
     for level in (["--release", "8"], ["-source", "8", "-target", "8"]):
         result = subprocess.run(
-            [*start, *level, *rest], env=_environment(), capture_output=True, start_new_session=True
+            [*_nice(), *start, *level, *rest],
+            env=_environment(),
+            capture_output=True,
+            start_new_session=True,
         )
         if result.returncode == 0:
             return
@@ -43,7 +67,7 @@ def compile_renderer(into: Path, cli_jar: Path) -> None:
     raise NoRenderer(
         f"{_SOURCE.name} does not compile against {cli_jar}: {said}"
         if javac
-        else "This Java has no compiler. Reports need a JDK, or an image from `restmeter attach`."
+        else "this Java has no compiler. Reports need a JDK, or an image from `restmeter attach`."
     )
 
 
@@ -55,27 +79,31 @@ class Renderer:
         self._process: subprocess.Popen[bytes] | None = None
         self._failure: NoRenderer | None = None
 
-    def render(self, dump: Path, report: Path) -> str | None:
-        """Write `report` whole. Returns a warning if classes newly prove not to match the dump."""
+    def render(self, dump: Path, report: Path, must_match: bool = False) -> Fit:
+        """Write `report` whole, unless `must_match` and the dump holds none of the classes."""
         if self._failure:
             raise self._failure
         if self._process is None or self._process.poll() is not None:
             self.close()
             try:
                 self._start()
-            except NoRenderer as error:
-                self._failure = error
+            except (NoRenderer, OSError) as error:
+                self._failure = NoRenderer(str(error))
                 self.close()
-                raise
+                raise self._failure from error
         partial = report.with_name(f".{report.name}.{os.getpid()}.partial")
         try:
             verdict, text = self._ask(dump, partial)
             if verdict != "ok":
-                raise RecordingError(f"cannot render {dump}: {text}")
-            partial.replace(report)
+                raise RecordingError(f"cannot render {dump}: {text}.")
+            matched, *mismatched = text.split("\t")
+            if int(matched) or not must_match:
+                with partial.open("rb") as file:
+                    os.fsync(file.fileno())
+                partial.replace(report)
         finally:
             partial.unlink(missing_ok=True)
-        return text or None
+        return Fit(int(matched), mismatched)
 
     def close(self) -> None:
         process, self._process = self._process, None
@@ -91,9 +119,9 @@ class Renderer:
             if not (code / "Renderer.class").exists():
                 code = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-")))
                 compile_renderer(code, self._cli_jar)
-            nice = ["nice", "-n", "19"] if shutil.which("nice") else []
+            class_path = f"{code}{os.pathsep}{self._cli_jar.absolute()}"
             self._process = subprocess.Popen(
-                [*nice, java, *_FRUGAL, "-cp", f"{code}{os.pathsep}{self._cli_jar}", "Renderer"],
+                [*_nice(), java, *_FRUGAL, "-cp", class_path, "Renderer"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=_environment(),
@@ -101,11 +129,11 @@ class Renderer:
             )
             verdict, text = self._ask(*self._classes)
         if verdict != "ok":
-            raise NoRenderer(text)
+            raise NoRenderer(f"cannot read the classes: {text}. Check --classes.")
 
     def _ask(self, *paths: Path) -> tuple[str, str]:
         if not (self._process and self._process.stdin and self._process.stdout):
-            return "error", "the JVM that makes reports is not running."
+            return "error", "the JVM that makes reports is not running"
         with contextlib.suppress(BrokenPipeError):
             line = b" ".join(path.absolute().as_uri().encode() for path in paths)
             self._process.stdin.write(line + b"\n")
@@ -114,7 +142,7 @@ class Renderer:
             verdict, _, text = reply.decode(errors="replace").rstrip("\r\n").partition("\t")
             if verdict in ("ok", "error"):
                 return verdict, text
-        return "error", f"the JVM that makes reports ended with status {self._process.wait()}."
+        return "error", f"the JVM that makes reports ended with status {self._process.wait()}"
 
 
 def _program(name: str) -> str | None:
@@ -125,8 +153,14 @@ def _program(name: str) -> str | None:
 def _java() -> str:
     if java := _program("java"):
         return java
-    raise NoRenderer("There is no java on the PATH or in JAVA_HOME. Install a JDK.")
+    raise NoRenderer("there is no java on the PATH or in JAVA_HOME. Install a JDK.")
+
+
+def _nice() -> list[str]:
+    """Low, but not the lowest: on a busy machine the last report must still come."""
+    return ["nice", "-n", "10"] if shutil.which("nice") else []
 
 
 def _environment() -> dict[str, str]:
-    return {key: value for key, value in os.environ.items() if key not in _INHERITED_OPTIONS}
+    kept = {key: value for key, value in os.environ.items() if key not in _INHERITED_OPTIONS}
+    return {**kept, "LC_ALL": "C.UTF-8"}  # or Java finds no file whose name is not ASCII

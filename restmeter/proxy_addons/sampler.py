@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import contextlib
 import logging
 import threading
 import time
@@ -10,13 +10,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
 
 from . import agent as jacoco_agent
+from . import dump_log
 from .folder import RecordingError, write_atomically
-from .renderer import FOLDER, Renderer
+from .renderer import FOLDER, Fit, Renderer
 
-_AGENT_TIMEOUT_S = 5.0
+_AGENT_TIMEOUT_S = 10.0
 _RETRY_S = 0.5
 _PATIENCE_S = 60.0  # for an agent that has never answered
 _log = logging.getLogger("restmeter")
@@ -37,16 +37,17 @@ class CoverageSampler:
         self._out, self._folder = out, out / FOLDER
         self._agent, self._interval_s, self._answered = agent, interval_s, answered
         self._renderer = Renderer(classes, cli_jar) if classes and cli_jar else None
-        self._no_reports = "JaCoCo's CLI jar is missing." if classes else "No classes were given."
+        self._no_reports = "JaCoCo's CLI jar is missing." if classes else "no classes were given."
         self._clock = threading.Thread(target=self._tick, name="restmeter-sample", daemon=True)
         self._rendering = ThreadPoolExecutor(1, "restmeter-render")
         self._stopping = threading.Event()
-        self._sampling, self._noting = threading.RLock(), threading.Lock()
+        self._sampling = threading.RLock()
         self._state: frozenset[bytes] | None = None
-        self._stem = ""
+        self._stem, self._requests = "", 0  # of the latest dump
+        self._fit: Fit | None = None  # of the report that matched best
         self._missed: Exception | None = None  # why the latest dump failed
         self._said: set[str] = set()
-        self._closed = False
+        self._closed = self._mismatch_said = False
 
     def running(self) -> None:
         if self._clock.ident is None:  # old mitmproxy calls this hook twice
@@ -65,6 +66,16 @@ class CoverageSampler:
             self._renderer.close()
         if not self._stem:
             _log.warning("No code coverage was recorded. %s", self._absence())
+        elif self._missed and (late := self._answered() - self._requests) > 0:
+            _log.warning(
+                "The JaCoCo agent gave no last dump (%s), so code coverage leaves out the last "
+                "%d of the requests. Stop the recording before the API.",
+                self._missed,
+                late,
+            )
+        if self._fit and not self._fit.matched:  # which, early in a run, is no fault
+            with contextlib.suppress(OSError):
+                self._say_mismatch(self._fit)
 
     def sample_now(self) -> None:
         """Return once a dump is on disk, or the agent has proved to be away."""
@@ -72,14 +83,14 @@ class CoverageSampler:
             if self._closed:
                 return
             try:
-                # Both are read first: the dump then holds all that these requests covered.
-                requests, taken_at = self._answered(), time.time()
                 dump = jacoco_agent.dump(self._agent, _AGENT_TIMEOUT_S)
             except (OSError, ValueError) as error:
                 self._missed = error
                 return
             self._missed = None
             try:
+                # Read after the dump, so that no coverage is dated earlier than it happened.
+                taken_at, requests = time.time(), self._answered()
                 self._keep(dump, taken_at, requests)
             except OSError as error:
                 self._say(f"cannot write code coverage to {self._folder}: {error.strerror}.")
@@ -107,28 +118,34 @@ class CoverageSampler:
             write_atomically(path, dump.data)
             self._state, self._stem = dump.state, path.stem
             self._rendering.submit(self._render, path)
-        self._note(
-            taken_at=taken_at, requests=requests, stem=self._stem, interval_s=self._interval_s
+        dump_log.append(
+            self._folder,
+            taken_at=taken_at,
+            requests=requests,
+            stem=self._stem,
+            interval_s=float(self._interval_s),
         )
+        self._requests = requests
 
     def _render(self, dump: Path) -> None:
         try:
             if not self._renderer:
                 raise RecordingError(self._no_reports)
-            if mismatch := self._renderer.render(dump, dump.with_suffix(".xml.gz")):
-                _log.warning("%s", mismatch)
-                self._note(problem="class-mismatch", message=mismatch)
+            fit = self._renderer.render(dump, dump.with_suffix(".xml.gz"))
+            self._fit = max(fit, self._fit or fit)
+            if fit.mismatched:
+                self._say_mismatch(fit)
         except (RecordingError, OSError) as error:
             self._say(
-                f"Code coverage is kept as .exec files, without reports. {error}\n"
+                f"Code coverage is kept as .exec files, without reports: {error}\n"
                 f"To make them later: restmeter render {self._out} --classes PATH"
             )
 
-    def _note(self, **line: Any) -> None:
-        with self._noting, (self._folder / "dumps.jsonl").open("a+b") as file:
-            file.seek(max(0, file.tell() - 1))
-            is_torn = file.read(1) not in (b"", b"\n")  # by a full disk or a power cut
-            file.write(b"\n" * is_torn + json.dumps(line).encode() + b"\n")
+    def _say_mismatch(self, fit: Fit) -> None:
+        if fit.problem and not self._mismatch_said:
+            self._mismatch_said = True
+            _log.warning("%s", fit.problem)
+            dump_log.append_mismatch(self._folder, fit.problem)
 
     def _say(self, message: str) -> None:
         if message not in self._said:
