@@ -15,6 +15,7 @@ from restmeter.output import printable
 COMMANDS = {
     "demo": "demo",
     "record": "record",
+    "attach": "attach",
     "render": "render",
     "ingest": "ingest",
     "metrics": "measure",

@@ -1,0 +1,1 @@
+"""Writes a build context that adds recording to an API's image."""

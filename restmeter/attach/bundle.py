@@ -1,0 +1,52 @@
+"""Copies this Python, the packages of requirements.txt and their C libraries into one folder.
+
+Started through its own loader, the copy needs nothing from the image around it. This file runs in
+the first stage of an attached image's build, with the standard library alone.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+_UNUSED = ("site-packages", "dist-packages", "test", "idlelib", "ensurepip", "config-3*", "*.pyc")
+_IMPORTS = """
+import importlib.util, ctypes, ssl, mitmproxy.master
+from mitmproxy.addons import core, next_layer, proxyserver, script, tlsconfig
+if importlib.util.find_spec("pyarrow"):
+    import pyarrow.parquet
+"""
+
+
+def bundle(requirements: Path, root: Path) -> None:
+    os.umask(0o022)
+    home = root / "opt/restmeter/runtime"
+    (home / "lib").mkdir(parents=True)
+    (root / "mounts/results").mkdir(parents=True)
+    (root / "mounts/results").chmod(0o1777)
+
+    pip = [sys.executable, "-m", "pip", "install", "--no-cache-dir", "--no-compile"]
+    subprocess.run([*pip, "--target", home / "packages", "-r", requirements], check=True)
+    unused = shutil.ignore_patterns(*_UNUSED, "sitecustomize.py")
+    shutil.copytree(sysconfig.get_path("stdlib"), home / "stdlib", ignore=unused)
+    shutil.copy(sys.executable, home / "python")
+    (home / "python._pth").write_text("stdlib\nstdlib/lib-dynload\npackages\n../app\n")
+
+    loader = re.findall(r"/\S*/ld-\S*\.so\S*", Path("/proc/self/maps").read_text())[0]
+    shutil.copy(loader, home / "ld.so")
+    for binary in [Path(sys.executable), *home.rglob("*.so*")]:
+        listed = subprocess.run([loader, "--list", binary], capture_output=True, text=True).stdout
+        for name, path in re.findall(r"^\s*([^/\s]+) => (/\S+)", listed, re.MULTILINE):
+            if not path.startswith(str(home)) and not (home / "lib" / name).exists():
+                shutil.copy(path, home / "lib" / name)
+
+    # Proves that the copy runs, and compiles the modules that each start needs.
+    python = [home / "ld.so", "--library-path", home / "lib", home / "python", "-I"]
+    subprocess.run([*python, "-c", _IMPORTS], check=True, env={})
+
+
+if __name__ == "__main__":
+    bundle(*map(Path, sys.argv[1:]))

@@ -1,0 +1,136 @@
+"""The entry point of an image from `restmeter attach`. Its arguments are the API's command."""
+
+from __future__ import annotations
+
+import glob
+import json
+import math
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from .folder import RecordingError
+from .supervisor import SIGNALS
+
+SETTINGS_FORMAT = 1
+_HOME = Path(__file__).resolve().parents[1]
+
+
+def main(command: list[str]) -> int:
+    if os.getpid() == 1:
+        _fork_from_init()
+    try:
+        return _record(command, _settings(), _first_environment())
+    except RecordingError as error:
+        print(f"restmeter: {error}", file=sys.stderr)
+        return 2
+
+
+def _fork_from_init() -> None:
+    """Returns in the child. Process 1 stays behind, to pass signals on and to reap orphans."""
+    heard = {*SIGNALS, signal.SIGCHLD}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, heard)
+    recorder = os.fork()
+    if recorder == 0:
+        os.setsid()  # or Ctrl-C would reach it twice
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return
+    while True:
+        number = signal.sigwait(heard)
+        if number != signal.SIGCHLD:
+            os.kill(recorder, number)
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == recorder:
+                code = os.waitstatus_to_exitcode(ended[1])
+                os._exit(128 - code if code < 0 else code)
+
+
+def _record(command: list[str], settings: dict[str, Any], environment: dict[str, str]) -> int:
+    from .assembly import Coverage, run
+    from .launcher import Proxy
+    from .recorder import Recorder
+
+    if not command:
+        raise RecordingError("there is no command to start the API. Give one after the image.")
+    now = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
+    defaults = {"api": settings["api"], "tool": "unknown", "run": now}
+    facts: dict[str, Any] = {key: _name(key.upper(), value) for key, value in defaults.items()}
+    out = Path(settings["results"], *facts.values())
+    if minutes := os.environ.get("TIME_BUDGET"):
+        facts["budget_s"] = _seconds(minutes)
+    _check_writable(out)
+    coverage = None
+    if classes := [path for pattern in settings["classes"] for path in _found(pattern)]:
+        jars = _HOME / "jacoco-cli.jar", _HOME / "jacoco-agent.jar"
+        coverage = Coverage(classes, settings["interval_s"], *jars)
+    scripts = [_HOME / name for name in settings["addons"]]
+    proxy = Proxy(settings["target"], *settings["listen"], scripts=scripts)
+    return run(
+        proxy,
+        Recorder(out, facts, settings["max_body"]),
+        lambda url: print(f"Recording {url} -> {proxy.target} into {out}", file=sys.stderr),
+        coverage=coverage,
+        account=settings["account"],
+        command=command,
+        environment=environment,
+    )
+
+
+def _settings() -> dict[str, Any]:
+    path = _HOME / "settings.json"
+    try:
+        settings: dict[str, Any] = json.loads(path.read_bytes())
+        if settings["format"] == SETTINGS_FORMAT:
+            return settings
+        cause = f"it has format {settings['format']}, and this image knows {SETTINGS_FORMAT}"
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        cause = str(error)
+    raise RecordingError(f"cannot use {path}: {cause}. Run restmeter attach again.")
+
+
+def _first_environment() -> dict[str, str]:
+    """As the engine gave it. Python adds a locale to its own, which would change the API's."""
+    entries = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
+    return dict(entry.split("=", 1) for entry in entries if "=" in entry[1:])
+
+
+def _name(variable: str, default: str) -> str:
+    name = os.environ.get(variable) or default
+    if "/" in name or name.strip() in ("", ".", ".."):
+        raise RecordingError(f"{variable} is {name!r}, but must be the name of one folder.")
+    return name
+
+
+def _seconds(minutes: str) -> float:
+    try:
+        if 0 < (seconds := float(minutes) * 60) < math.inf:
+            return seconds
+    except ValueError:
+        pass
+    raise RecordingError(f"TIME_BUDGET is {minutes!r}, but must be minutes above zero, such as 60.")
+
+
+def _check_writable(out: Path) -> None:
+    nearest = next(path for path in (out, *out.parents) if os.path.exists(path))  # noqa: PTH110
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise RecordingError(
+            f"user {os.getuid()} cannot write to {nearest}. Let that user write to the folder "
+            'that you mount, or run the container with --user "$(id -u)".'
+        )
+
+
+def _found(pattern: str) -> list[Path]:
+    paths = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern))  # noqa: PTH207
+    if not paths:
+        raise RecordingError(
+            f"this image has no {Path(pattern).absolute()}. Run restmeter attach again, with "
+            "--classes naming the API's jar or class folder inside the image."
+        )
+    return [Path(path).absolute() for path in paths]
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,193 @@
+"""A real container engine for tests, and images that are made without a registry.
+
+Each image is put together from this machine's own programs, and tagged by what went into it, so
+that later test sessions and other workers find it ready. `podman image prune --all --filter
+label=restmeter.test` removes them.
+"""
+
+import fcntl
+import functools
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import needs
+
+ROOT = Path(__file__).parents[1]
+PATIENCE = 600
+NON_ROOT = "1234:1234"
+# The attached images' own Python, which is also the tests' only program inside a container.
+RUNTIME = "/opt/restmeter/runtime"
+PYTHON = [f"{RUNTIME}/ld.so", "--library-path", f"{RUNTIME}/lib", f"{RUNTIME}/python", "-I"]
+_SHARED = Path(tempfile.gettempdir(), f"restmeter-test-images-{os.getuid()}")
+# Podman's defaults do not work inside another container, which is where CI may run.
+_CONF = """[containers]
+default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
+[engine]
+runtime = "runc"
+"""
+_JAVA_MODULES = "java.se,jdk.unsupported,jdk.management,jdk.zipfs,jdk.net,jdk.crypto.ec"
+
+
+@functools.cache
+def engine():
+    """Its command. Also sets CONTAINERS_CONF, for every process that the tests start."""
+    needs.program("podman")
+    _SHARED.mkdir(exist_ok=True)
+    if "CONTAINERS_CONF" not in os.environ and shutil.which("runc"):
+        with _lock("conf"):
+            if not (_SHARED / "containers.conf").exists():
+                (_SHARED / "containers.conf").write_text(_CONF)
+        os.environ["CONTAINERS_CONF"] = str(_SHARED / "containers.conf")
+    result = subprocess.run(["podman", "info"], capture_output=True, text=True)
+    if result.returncode:
+        needs.missing(f"needs a Podman that works: {result.stderr}")
+    return "podman"
+
+
+def podman(*arguments, check=True):
+    return _run(engine(), *arguments, check=check)
+
+
+@contextmanager
+def container(image, *options, command=()):
+    """Started without a network, and removed afterwards. Yields its name."""
+    name = f"restmeter-test-{uuid.uuid4().hex[:12]}"
+    try:
+        podman("run", "-d", "--name", name, "--network=none", *options, image, *command)
+        yield name
+    finally:
+        podman("rm", "--force", "--time=0", name, check=False)
+    assert name not in podman("ps", "--all", "--format={{.Names}}").stdout
+
+
+def build(name, dockerfile, files=None):
+    """The tag of an image from this Dockerfile. `files` maps names in its context to paths."""
+    files = files or {}
+
+    def fill(context):
+        (context / "Dockerfile").write_text(dockerfile)
+        for target, source in files.items():
+            shutil.copy(source, context / target)
+
+    return _cached(name, [dockerfile, *files, *files.values()], fill)
+
+
+@functools.cache
+def python_image():
+    """Stands in for python:3.12-slim: `python3`, pip and its wheels, and /bin/sh."""
+    wanted = [
+        line
+        for line in (ROOT / "constraints.txt").read_text().splitlines()
+        if line.startswith(("mitmproxy==", "pyarrow=="))
+    ]
+
+    def fill(context):
+        root, stdlib = context / "root", Path(sysconfig.get_path("stdlib"))
+        python = Path(sys.executable).resolve()
+        unused = shutil.ignore_patterns("*-packages", "test", "config-3*", "*.pyc", "sitecustom*")
+        shutil.copytree(stdlib, root / stdlib.relative_to("/"), ignore=unused)
+        _copy_programs(root, [python, Path("/bin/sh")], stdlib.glob("lib-dynload/*.so"))
+        (root / "bin/python3").symlink_to(python)
+        pip = [sys.executable, "-m", "pip", "--quiet"]
+        _run(*pip, "download", "-c", ROOT / "constraints.txt", "-d", root / "wheels", *wanted)
+        shutil.copytree(Path(sysconfig.get_path("purelib"), "pip"), root / "tools/pip")
+        (context / "Dockerfile").write_text(
+            "FROM scratch\nCOPY root /\n"
+            "ENV PATH=/bin PYTHONPATH=/tools PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels\n"
+        )
+
+    return _cached("python", [sys.version, *wanted], fill)
+
+
+@functools.cache
+def java_image():
+    """A JRE and its C library: no compiler, no shell, no Python."""
+    jlink = Path(needs.program("jlink")).resolve()
+
+    def fill(context):
+        root = context / "root"
+        _run(jlink, "--add-modules", _JAVA_MODULES, "--output", root / "java")
+        _copy_programs(root, [], [root / "java/bin/java", *root.glob("java/lib/**/*.so")])
+        (context / "Dockerfile").write_text("FROM scratch\nCOPY root /\nENV PATH=/java/bin\n")
+
+    return _cached("java", [str(jlink), _JAVA_MODULES], fill)
+
+
+@functools.cache
+def spring_image():
+    """The Spring example as its owner would ship it, for a user who is not root."""
+    import spring_example
+
+    command = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", "api.jar"]
+    dockerfile = (
+        f"FROM {java_image()}\nCOPY api.jar /app/\nWORKDIR /app\nUSER {NON_ROOT}\n"
+        f"EXPOSE 8080\nENTRYPOINT {json.dumps(command)}\n"
+    )
+    return build("spring", dockerfile, {"api.jar": spring_example.build_jar()})
+
+
+@functools.cache
+def attached_spring_image():
+    return attached("spring-attached", spring_image(), "--interval", "1s")
+
+
+def attached(name, base, *options):
+    """The tag of what `restmeter attach BASE OPTIONS` builds into."""
+    with tempfile.TemporaryDirectory() as made:
+        fixed = ["--engine", engine(), "--python-image", python_image(), "--out", made]
+        _run(sys.executable, "-m", "restmeter", "attach", base, *fixed, *options)
+        files = sorted(path for path in Path(made).rglob("*") if path.is_file())
+        return _cached(name, files, lambda to: shutil.copytree(made, to, dirs_exist_ok=True))
+
+
+def _cached(name, inputs, fill):
+    """`inputs` are texts and files. `fill` writes the build context, if it comes to a build."""
+    digest = hashlib.sha256()
+    for part in inputs:
+        digest.update(part.read_bytes() if isinstance(part, Path) else part.encode())
+    tag = f"localhost/restmeter-test-{name}:{digest.hexdigest()[:12]}"
+    engine()
+    with _lock(name):
+        if podman("image", "exists", tag, check=False).returncode:
+            with tempfile.TemporaryDirectory() as context:
+                fill(Path(context))
+                options = ["--network=none", "--pull-never", "--force-rm", "--label=restmeter.test"]
+                podman("build", *options, "--tag", tag, context)
+    return tag
+
+
+def _copy_programs(root, programs, users):
+    """Copy `programs`, and the libraries that they and `users` load, to the same places."""
+    listed = _run("ldd", *programs, *users, check=False).stdout
+    libraries = re.findall(r"(/\S+) \(0x", listed)
+    for path in {Path(os.path.normpath(path)) for path in [*programs, *libraries]}:
+        if not path.is_relative_to(root):
+            (root / path.parent.relative_to("/")).mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, root / path.relative_to("/"))
+    (root / "tmp").mkdir(exist_ok=True)
+    (root / "tmp").chmod(0o1777)
+
+
+@contextmanager
+def _lock(name):
+    with (_SHARED / f"{name}.lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _run(*command, check=True):
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, errors="replace", timeout=PATIENCE
+    )
+    assert not (check and result.returncode), f"{command}\n{result.stdout}\n{result.stderr}"
+    return result
