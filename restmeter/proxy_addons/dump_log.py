@@ -15,7 +15,7 @@ def append(folder: Path, **line: Any) -> None:
     with _writing, (folder / NAME).open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
         is_torn = file.read(1) not in (b"", b"\n")  # by a full disk or a power cut
-        file.write(b"\n" * is_torn + json.dumps(line).encode() + b"\n")
+        file.write(b"\n" * is_torn + json.dumps({**line, "format_version": 1}).encode() + b"\n")
 
 
 def append_mismatch(folder: Path, message: str) -> None:
