@@ -15,6 +15,7 @@ from restmeter.output import printable
 COMMANDS = {
     "demo": "demo",
     "record": "record",
+    "addon-path": "addon_path",
     "attach": "attach",
     "render": "render",
     "ingest": "ingest",
