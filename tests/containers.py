@@ -99,14 +99,14 @@ def python_image():
         _copy_programs(root, [python, Path("/bin/sh")], stdlib.glob("lib-dynload/*.so"))
         (root / "bin/python3").symlink_to(python)
         pip = [sys.executable, "-m", "pip", "--quiet"]
-        _run(*pip, "download", "-c", ROOT / "constraints.txt", "-d", root / "wheels", *wanted)
+        _run(*pip, "wheel", "-c", ROOT / "constraints.txt", "-w", root / "wheels", *wanted)
         shutil.copytree(Path(sysconfig.get_path("purelib"), "pip"), root / "tools/pip")
         (context / "Dockerfile").write_text(
             "FROM scratch\nCOPY root /\n"
             "ENV PATH=/bin PYTHONPATH=/tools PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels\n"
         )
 
-    return _cached("python", [sys.version, *wanted], fill)
+    return _cached("python", [*wanted, sys.version], fill)
 
 
 @functools.cache

@@ -34,6 +34,7 @@ class Context(NamedTuple):
     engine: str
     port: int  # the proxy's
     classes: Sequence[str]
+    user: str
 
 
 def attach(
@@ -88,6 +89,8 @@ def attach(
     files = {
         f"app/{name}": path for name, path in zip(settings["addons"], scripts, strict=True)
     } | {"bundle.py": _HERE / "bundle.py"}
+    if (jacoco_agent or jacoco_cli) and not settings["classes"]:
+        raise RestmeterError(f"no jar is named in the command of {base}. Add --classes.")
     if settings["classes"]:
         files["app/jacoco-agent.jar"] = jacoco.agent_jar(jacoco_agent)
         files["app/jacoco-cli.jar"] = jacoco.cli_jar(jacoco_cli)
@@ -108,7 +111,7 @@ def attach(
         ) from error
     if auth:
         log.warning("%s and its image hold the secrets of %s. Do not publish them.", folder, auth)
-    return Context(folder, api, image.engine, address[1], settings["classes"])
+    return Context(folder, api, image.engine, address[1], settings["classes"], user or image.user)
 
 
 def _check_words(base: str, python_image: str, user: str | None, workdir: str | None) -> None:

@@ -71,10 +71,11 @@ def attach(base_image: str, **settings: Any) -> None:
     records = "traffic only. For a Java API's code coverage, add --classes"
     if made.classes:
         records = f"traffic, and the code coverage of {printable(', '.join(made.classes))}"
+    note = f"    # which user {printable(made.user)} must be able to write to" if made.user else ""
     click.echo(
         f"Wrote {folder}, which records {records}. Next:\n"
         f"  {made.engine} build -t {tag} {folder}\n"
-        f"  mkdir -p -m 1777 results\n"
+        f"  mkdir -p results{note}\n"
         f"  {made.engine} run --rm -p 127.0.0.1:{made.port}:{made.port} "
         f'-v "$PWD/results:/results" -e TOOL=my-tool -e RUN=1 {tag}',
         err=True,

@@ -66,6 +66,8 @@ def _record(command: list[str], settings: dict[str, Any], environment: dict[str,
     if classes := [path for pattern in settings["classes"] for path in _found(pattern)]:
         jars = _HOME / "jacoco-cli.jar", _HOME / "jacoco-agent.jar"
         coverage = Coverage(classes, settings["interval_s"], *jars)
+        if command[0].endswith("/java"):  # reports are made with the API's Java
+            os.environ["PATH"] = ":".join([str(Path(command[0]).parent), *os.get_exec_path()])
     scripts = [_HOME / name for name in settings["addons"]]
     proxy = Proxy(settings["target"], *settings["listen"], scripts=scripts)
     return run(
