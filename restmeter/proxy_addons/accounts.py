@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from .folder import RecordingError
 
-Account = dict[str, Any]
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+Account: TypeAlias = "dict[str, Any]"  # in quotes for Python 3.8
 FORM = "application/x-www-form-urlencoded"
 HEADER_VALUE = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f]*")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)

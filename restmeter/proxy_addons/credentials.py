@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
-Pairs = tuple[tuple[bytes, bytes], ...]
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+Pairs: TypeAlias = "tuple[tuple[bytes, bytes], ...]"  # in quotes for Python 3.8
 
 
 class Credentials(NamedTuple):

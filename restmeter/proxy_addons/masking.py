@@ -11,9 +11,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from urllib.parse import quote, quote_plus
 
-from mitmproxy.net import encoding
-
 from .journal import Row
+
+try:
+    from mitmproxy.net import encoding
+except ImportError:  # before version 7
+    from mitmproxy.net.http import encoding  # type: ignore[attr-defined, no-redef]
 
 # Shorter values, and plain words, also occur by chance: masking them would change paths and faults.
 _SHORTEST = 8

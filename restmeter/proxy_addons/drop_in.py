@@ -1,0 +1,146 @@
+"""Records inside a stock mitmdump, version 5.3 and later, through its hooks alone."""
+
+from __future__ import annotations
+
+import asyncio
+import atexit
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from mitmproxy import ctx, version
+
+from . import drop_in_options as options
+from .folder import RecordingError
+from .recorder import Recorder
+
+# Before version 7, each connection has a thread, and some endings have no hook.
+_THREADED = int(version.VERSION.split(".")[0]) < 7
+
+
+class DropIn:
+    """Stands in mitmdump's own chain, so that it precedes all scripts and outlives a reload."""
+
+    name = "restmeter"
+    recorder: Recorder
+
+    def __init__(self) -> None:
+        self._parts: list[Any] | None = None  # None until the recording starts
+
+    def install(self, loader: Any) -> None:
+        manager: Any = ctx.master.addons
+        if self in manager.chain:
+            return
+        for name, (default, text) in options.OPTIONS.items():
+            loader.add_option(name, str, default, text)
+        at = manager.chain.index(manager.get("scriptloader"))
+        # A new list, since mitmdump may be going through the old one.
+        manager.chain = [*manager.chain[:at], self, *manager.chain[at:], Streams(self)]
+        manager.lookup[self.name] = self
+
+    def running(self) -> None:
+        if self._parts is not None:
+            return
+        with _or_exit():
+            options.check()
+            self.recorder = options.recorder()
+            auth, sampler = options.auth(), options.sampler(self.recorder)
+            if auth:
+                auth.join(self.recorder)
+            if "connection_strategy" in ctx.options:
+                # Otherwise a refused connection would end before its request is read.
+                ctx.options.connection_strategy = "lazy"
+            self.recorder.open()
+            if sampler:
+                sampler.running()
+            self._parts = [part for part in (self.recorder, auth, sampler) if part]
+        print(f"restmeter: recording to {self.recorder.out}", file=sys.stderr, flush=True)
+
+    def requestheaders(self, flow: Any) -> None:
+        self.running()  # a request can come before that hook
+        self.tell("requestheaders", flow)
+
+    def responseheaders(self, flow: Any) -> None:
+        self.tell("responseheaders", flow)
+
+    def response(self, flow: Any) -> None:
+        if not (_THREADED and flow.response.stream and flow.response.raw_content is None):
+            self.tell("response", flow)  # otherwise the body is still to come: see `Streams`
+
+    def error(self, flow: Any) -> None:
+        self.tell("error", flow)
+
+    def done(self) -> None:
+        self.tell("done")
+        if self._parts and self.recorder.failure:
+            atexit.register(_exit, str(self.recorder.failure))  # once other addons have ended
+
+    def tell(self, hook: str, *arguments: Any) -> None:
+        with _or_exit():
+            for part in self._parts or ():
+                if method := getattr(part, hook, None):
+                    method(*arguments)
+
+    if _THREADED:
+
+        def clientdisconnect(self, layer: Any) -> None:
+            for exchange in list(self.recorder.in_flight.values()) if self._parts else ():
+                if exchange.flow.client_conn.id == layer.client_conn.id:
+                    self.tell("error", exchange.flow)
+
+
+class Streams:
+    """Goes after all scripts, to copy out the bodies that any of them chose to stream."""
+
+    name = "restmeter_streams"
+
+    def __init__(self, drop_in: DropIn) -> None:
+        self._drop_in = drop_in
+
+    def requestheaders(self, flow: Any) -> None:
+        if flow.request.stream:
+            flow.request.stream = self._tap(flow, flow.request.stream, of_request=True)
+
+    def responseheaders(self, flow: Any) -> None:
+        if flow.response.stream and flow.response.raw_content is None:
+            flow.response.stream = self._tap(flow, flow.response.stream, of_request=False)
+            self._drop_in.tell("stream_starts", flow)
+
+    def _tap(self, flow: Any, stream: Any, *, of_request: bool) -> Any:
+        onward = stream if callable(stream) else lambda data: data
+        loop = asyncio.get_running_loop()
+
+        def note(data: bytes) -> bytes:
+            self._drop_in.recorder.body_part(flow, data, of_request=of_request)
+            return data
+
+        def note_all(chunks: Iterable[bytes]) -> Iterator[bytes]:
+            yield from map(note, chunks)
+            if not of_request:
+                loop.call_soon_threadsafe(self._drop_in.tell, "response", flow)
+
+        return lambda data: onward(note_all(data) if _THREADED else note(data))
+
+
+@contextmanager
+def _or_exit() -> Iterator[None]:
+    """mitmdump only logs an addon's exception, and would go on unrecorded."""
+    try:
+        yield
+    except RecordingError as error:
+        _exit(str(error).replace("--out", "restmeter_out"))
+    except Exception as error:
+        _exit(f"{error!r}, on mitmproxy {version.VERSION}. Use `restmeter record` instead.")
+
+
+def _exit(message: str) -> NoReturn:
+    try:
+        print(f"Error: restmeter cannot record: {message}", file=sys.stderr, flush=True)
+        sys.stdout.flush()
+    finally:
+        os._exit(2)
+
+
+ADDON = DropIn()

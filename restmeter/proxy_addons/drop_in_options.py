@@ -1,0 +1,142 @@
+"""Makes the parts of a recording from the `--set` options of a stock mitmdump."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mitmproxy import ctx
+from mitmproxy.utils import human
+
+from . import accounts
+from .auth import Auth
+from .folder import RecordingError
+from .recorder import Recorder
+
+if TYPE_CHECKING:
+    from .sampler import CoverageSampler
+
+# Each option's default and help. All are text, since old mitmproxy only logs a wrong type.
+OPTIONS = {
+    "restmeter_out": ("", "The run folder, in place of ./results/$API/$TOOL/$RUN."),
+    "restmeter_max_body": ("1m", "How much of each body is stored."),
+    "restmeter_auth": ("", "An auth file in the Web Fuzzing Commons format."),
+    "restmeter_auth_user": ("", "Its account to use, in place of the first."),
+    "restmeter_jacoco": ("", "HOST:PORT of a JaCoCo agent to sample."),
+    "restmeter_classes": ("", f"The API's class folders and jars, joined by '{os.pathsep}'."),
+    "restmeter_jacoco_cli": ("", "JaCoCo's CLI jar, which turns samples into reports."),
+    "restmeter_sample_seconds": ("5", "The time between samples."),
+}
+_NEEDS = {
+    "restmeter_auth_user": "restmeter_auth",
+    "restmeter_classes": "restmeter_jacoco",
+    "restmeter_jacoco_cli": "restmeter_jacoco",
+}
+_LARGEST_BODY = 256 << 20
+
+
+def check() -> None:
+    for name in ctx.options.deferred:
+        if name.startswith("restmeter") and name not in OPTIONS:
+            raise RecordingError(f"there is no option {name}. Choose from: {', '.join(OPTIONS)}.")
+    for name, needed in _NEEDS.items():
+        if getattr(ctx.options, name) and not getattr(ctx.options, needed):
+            raise RecordingError(f"{name} does nothing without {needed}. Set that too.")
+    for name in ("stream_large_bodies", "rfile"):
+        if getattr(ctx.options, name, None):
+            raise RecordingError(f"mitmdump's option {name} would falsify the log. Leave it out.")
+
+
+def recorder() -> Recorder:
+    names = {key: os.environ.get(key.upper(), "") for key in ("api", "tool", "run")}
+    out = ctx.options.restmeter_out
+    for key, name in names.items():
+        if not out and (name.strip() in ("", ".", "..") or "/" in name):
+            raise RecordingError(
+                f"the variable {key.upper()} is {name!r}, but must name a folder. "
+                "Set API, TOOL and RUN, or add --set restmeter_out=FOLDER."
+            )
+    try:
+        cap = human.parse_size(
+            re.sub(r"(?<=[kmg])i?b$", "", ctx.options.restmeter_max_body.lower())
+        )
+    except ValueError:
+        cap = None
+    if cap is None or not 0 <= cap <= _LARGEST_BODY:
+        raise _wrong("restmeter_max_body", "a size up to 256MB, such as 64kB")
+    folder = Path(out).expanduser() if out else Path("results", *names.values())
+    return Recorder(folder.absolute(), names if all(names.values()) else {}, cap)
+
+
+def auth() -> Auth | None:
+    if not ctx.options.restmeter_auth:
+        return None
+    mode = ctx.options.mode  # a list since mitmproxy 9
+    modes = mode if isinstance(mode, str) else " ".join(mode)
+    target = re.fullmatch(r"reverse:(https?://)?([^/@\s]+)/?(@\S+)?", modes)
+    if not target:
+        raise RecordingError(
+            "restmeter_auth needs exactly one --mode reverse:URL, so that only the API is sent "
+            "the credentials."
+        )
+    path = _existing("restmeter_auth", ctx.options.restmeter_auth)
+    account = accounts.choose(_document(path), str(path), ctx.options.restmeter_auth_user or None)
+    return Auth(account, (target[1] or "https://") + target[2])
+
+
+def sampler(recorder: Recorder) -> CoverageSampler | None:
+    options = ctx.options
+    if not options.restmeter_jacoco:
+        return None
+    from .sampler import CoverageSampler
+
+    agent = re.fullmatch(r"(?:\[?([^\s/]+?)\]?:)?([0-9]{1,5})", options.restmeter_jacoco)
+    if not agent or not 0 < int(agent[2]) < 65536:
+        raise _wrong("restmeter_jacoco", "HOST:PORT, as in 127.0.0.1:6300")
+    try:
+        seconds = float(options.restmeter_sample_seconds)
+    except ValueError:
+        seconds = 0
+    if not 0 < seconds < math.inf:
+        raise _wrong("restmeter_sample_seconds", "a number above zero")
+    paths, jar = options.restmeter_classes.split(os.pathsep), options.restmeter_jacoco_cli
+    return CoverageSampler(
+        recorder.out,
+        (agent[1] or "127.0.0.1", int(agent[2])),
+        [_existing("restmeter_classes", path) for path in paths if path],
+        seconds,
+        lambda: recorder.log.count if recorder.log else 0,
+        _existing("restmeter_jacoco_cli", jar) if jar else None,
+    )
+
+
+def _document(path: Path) -> Any:
+    from ruamel.yaml import YAML, YAMLError  # every mitmproxy brings it
+
+    try:
+        text = path.read_text("utf-8-sig")
+        try:
+            return json.loads(text)
+        except ValueError:
+            return YAML(typ="safe", pure=True).load(text)
+    except OSError as error:
+        raise RecordingError(f"cannot read {path}: {error.strerror}.") from None
+    except (YAMLError, ValueError) as error:  # its message would quote the file's secrets
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        raise RecordingError(f"{place}: not valid JSON or YAML. Correct it there.") from None
+
+
+def _existing(name: str, text: str) -> Path:
+    path = Path(text).expanduser()
+    if not path.exists():
+        raise RecordingError(f"{name} names {path}, which does not exist. Check the path.")
+    return path.absolute()
+
+
+def _wrong(name: str, wanted: str) -> RecordingError:
+    return RecordingError(f"{name} is {getattr(ctx.options, name)!r}, but must be {wanted}.")
