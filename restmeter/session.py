@@ -26,6 +26,7 @@ class Session:
         self._database: Database | None = None
         self._installer: Installer | None = None
         self._keep = Keep.FAULTS
+        self._lines = False
 
     def select(self, sql: str, params: Params = None, keep: Keep = Keep.FAULTS) -> pa.Table:
         """Run our own SQL, which names views with their schema.
@@ -37,7 +38,9 @@ class Session:
     def ask(self, sql: str, params: Params = None) -> pa.Table:
         """Run the user's SQL."""
         reads_exchanges = any(word in sql.lower() for word in ("interactions", "_store"))
-        database = self.database([], Keep.ALL if reads_exchanges else Keep.FAULTS)
+        named = [name for name in queries.views() if name.partition(".")[2] in sql.lower()]
+        tables = ["_store.code"] if "_store" in sql.lower() else []
+        database = self.database(named + tables, Keep.ALL if reads_exchanges else Keep.FAULTS)
         if self._installer:
             self._installer.install(queries.views(), comments=True)
         try:
@@ -51,9 +54,11 @@ class Session:
 
     def database(self, views: Sequence[str], keep: Keep = Keep.FAULTS) -> Database:
         """The database, with these views in it."""
-        if self._database is None or self._keep < keep:
+        lines = self._lines or queries.reads_lines(views)
+        if self._database is None or self._keep < keep or self._lines < lines:
+            keep = max(keep, self._keep) if self._database else keep
             self.close()
-            self._database = self._open_study() or self._load(keep)
+            self._database = self._open_study() or self._load(keep, lines)
             try:
                 self._apply_settings(self._database)
             except BaseException:
@@ -88,20 +93,20 @@ class Session:
         finally:
             if not usable:
                 database.close()
-        self._keep = Keep.ALL
+        self._keep, self._lines = Keep.ALL, usable
         return database if usable else None
 
-    def _load(self, keep: Keep) -> Database:
+    def _load(self, keep: Keep, lines: bool) -> Database:
         database = Database()
         try:
             database.create()
-            loader = Loader(database, self.settings, keep)
+            loader = Loader(database, self.settings, keep, lines=lines)
             loader.load(self.sources)
             self.report(loader)
         except BaseException:
             database.close()
             raise
-        self._keep, self._installer = keep, Installer(database)
+        self._keep, self._lines, self._installer = keep, lines, Installer(database)
         return database
 
     def report(self, loader: Loader) -> None:

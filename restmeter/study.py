@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import duckdb
 import pyarrow as pa
 
+from restmeter import code_coverage
 from restmeter.errors import RestmeterError
 from restmeter.ingest.discovery import find_runs
 from restmeter.ingest.facts import Keep
@@ -97,6 +98,22 @@ class Study:
         if by not in ("time", "requests"):
             raise RestmeterError(f"by is {by!r}. Use time or requests.")
         return self._view("time_curves" if by == "time" else "request_curves")
+
+    def code_coverage(
+        self,
+        *,
+        by: Literal["package", "class"] | None = None,
+        unreached: bool = False,
+        only_one_tool: bool = False,
+        line: str | None = None,
+    ) -> "pl.DataFrame":
+        """Each run's coverage by package or by class, or the answer to one other question.
+
+        `unreached` lists the lines that no run covered, and `only_one_tool` those that a single
+        tool did. `line="FILE:LINE"` lists the requests that came just before it was first covered.
+        """
+        select = self._session.select
+        return to_frame(code_coverage.answer(select, by, unreached, only_one_tool, line))
 
     def sql(
         self, query: str, params: Sequence[Any] | Mapping[str, Any] | None = None

@@ -75,7 +75,7 @@ class Sample(NamedTuple):
     """The totals of one coverage report. None where the report lacks that counter."""
 
     file: str  # the report's name
-    kind: str  # `csv` or `xml`
+    kind: str  # `csv` or `xml` (both JaCoCo's), `cobertura` or `lcov`
     taken_at: float
     branches_covered: int | None
     branches_total: int | None

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from restmeter.ingest import recorded, restgym
-from restmeter.ingest.coverage import read_samples
+from restmeter.ingest.coverage import read_coverage
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import EXCHANGES, Keep, Note
 from restmeter.ingest.labelling import Labeller, Labelling
@@ -42,14 +42,15 @@ class Job:
     run: dict[str, Any]  # its row in _store.runs
 
 
-def read_run(job: Job) -> Iterator[Part]:
+def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
+    """`lines` says whether the coverage of single lines, branches and methods is wanted."""
     notes: list[Note] = []
     keep = Keep(job.run["keep"])
     log_format = LOG_FORMATS[job.found.log_format]
     batches = log_format.read(job.found.log, keep, notes)
     yield from label_run(batches, job.labelling, keep, decompressed=log_format.decompressed)
-    if job.coverage and (samples := read_samples(job.coverage, notes)):
-        yield "samples", pa.Table.from_pylist([sample._asdict() for sample in samples])
+    if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines))):
+        yield from parts
     elif job.coverage and job.coverage.parent != job.found.folder:
         notes.append(Note("no-coverage", f"{job.coverage} holds no coverage reports."))
     if notes:

@@ -21,7 +21,10 @@ _RELABEL_ROWS = 20_000
 
 
 class Loader:
-    def __init__(self, database: Database, settings: Settings, keep: Keep) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, keep: Keep, *, lines: bool = True
+    ) -> None:
+        self._lines = lines
         self._database, self._settings, self._keep = database, settings, keep
         self.writer = Writer(database)
         self._labellings = Labellings(settings, database)
@@ -84,7 +87,7 @@ class Loader:
         # Where a log lies is no part of it: a tree may be moved, or mounted elsewhere.
         stale = old is None or _differs(old, job.run | {"source": old["source"]})
         if stale:
-            self.writer.add(job.run, job.labelling.spec, read_run(job))
+            self.writer.add(job.run, job.labelling.spec, read_run(job, lines=self._lines))
             requests = self.writer.runs[name]["requests"]
             log.log(self._level, "%s: %s requests", "/".join(name), f"{requests:,}")
         self.named[name] = stale or self.named.get(name, False)

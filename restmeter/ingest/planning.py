@@ -7,6 +7,7 @@ from pathlib import Path
 from restmeter.errors import RestmeterError
 from restmeter.ingest import recorded, restgym
 from restmeter.ingest.api_folders import Labellings
+from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import Keep, RunInfo
 from restmeter.ingest.jobs import LOG_FORMATS, Job, as_text
@@ -49,7 +50,12 @@ class Planner:
             "run": run,
             "source": source,
             "log_format": found.log_format,
-            "fingerprint": _fingerprint(found.source, found.source / "interactions", coverage),
+            "fingerprint": _fingerprint(
+                found.source,
+                found.source / "interactions",
+                coverage,
+                coverage and coverage / dump_log.NAME,
+            ),
             "keep": int(max(self._keep, old["keep"]) if old else self._keep),
             "decompressed": LOG_FORMATS[found.log_format].decompressed,
             "markers": restgym.read_markers(folder) if folder else [],

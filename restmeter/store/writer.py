@@ -14,12 +14,12 @@ from restmeter.openapi import Specification
 from restmeter.store.database import Database
 
 Row = Mapping[str, Any]
-# Rows for one of the store's tables, without their run_id.
+# Rows for one of the store's tables, without their run_id. Those of `code` are shared by runs.
 Part = tuple[str, pa.Table]
 
 _RUN_TABLES = re.findall(r"create table _store\.(\w+) \(\n    run_id ", queries.read("schema"))
 # What comes from coverage dumps. It outlives them, if a run is read again once they are gone.
-_COVERAGE_TABLES = ("samples",)
+_COVERAGE_TABLES = ("samples", "samplings")
 
 
 def name_of(run: Row) -> tuple[str, str, str]:
@@ -37,7 +37,10 @@ class Writer:
             self._add_spec(spec)
             self._db.insert("runs", pa.Table.from_pylist([run]), run_id=run_id)
             for table, rows in parts:
-                self._db.insert(table, rows, run_id=run_id)
+                if table != "code":
+                    self._db.insert(table, rows, run_id=run_id)
+                elif not self._has_build(rows["build_id"][0].as_py()):
+                    self._db.insert(table, rows)
             self._db.execute(queries.read("load/finish_run"))
 
     def copy(self, catalog: str, run: Row, keep: int, dropped: Iterable[str]) -> None:
@@ -54,6 +57,15 @@ class Writer:
                         f"select * from {catalog}._store.{table} where spec_id = ?",
                         [run["spec_id"]],
                     )
+            build_id = self._db.value(
+                f"select build_id from {catalog}._store.samplings where run_id = ?", [run["run_id"]]
+            )
+            if build_id and not self._has_build(build_id):
+                self._db.execute(
+                    "insert into _store.code by name "
+                    f"select * from {catalog}._store.code where build_id = ?",
+                    [build_id],
+                )
             for table in _RUN_TABLES:
                 self._db.execute(
                     f"insert into _store.{table} by name "
@@ -141,6 +153,14 @@ class Writer:
             )
         for table in _RUN_TABLES:
             self._db.execute(f"delete from _store.{table} where run_id = ?", [old["run_id"]])
+        self._db.execute(
+            "delete from _store.code where build_id not in "
+            "(select build_id from _store.samplings where build_id is not null)"
+        )
+
+    def _has_build(self, build_id: str) -> bool:
+        query = "select 1 from _store.code where build_id = ? limit 1"
+        return bool(self._db.value(query, [build_id]))
 
     def _add_spec(self, spec: Specification | None) -> None:
         if spec is None or self._has_spec(spec.digest):

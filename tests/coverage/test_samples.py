@@ -5,7 +5,8 @@ import os
 import pytest
 
 from restmeter.errors import RestmeterError
-from restmeter.ingest.coverage import jacoco_xml, read_samples
+from restmeter.ingest.coverage import jacoco_xml
+from restmeter.ingest.coverage.samples import read_dumps
 from restmeter.ingest.coverage.times import time_in_name
 
 CSV = (
@@ -33,6 +34,10 @@ def report(content):
 
 
 XML = report(PACKAGE + COUNTERS)
+
+
+def read_samples(path, notes):
+    return [dump.sample for dump in read_dumps(path, notes)]
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from builders import WORKED, WORKED_COVERAGE, Request, restmeter, rows, write_run
+from builders import WORKED, WORKED_COVERAGE, Request, dump_path, restmeter, rows, write_run
+from coverage_reports import jacoco
 
 from restmeter import Study, queries
 from restmeter.output import FORMATS
@@ -21,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="module")
 def db(tmp_path_factory):
     root = tmp_path_factory.mktemp("views")
-    write_run(root, WORKED, WORKED_COVERAGE)
+    dump_path(write_run(root, WORKED, WORKED_COVERAGE), 4, "xml").write_text(jacoco({2: 1}))
     other = [*WORKED[:2], Request(3, "GET /admin", 200), Request(4, "POST /pets", 400, "no name")]
     write_run(root, other, {1: 3}, name="pets/other/1")
     Study.ingest(root / "results", db=root / "study.duckdb").close()

@@ -1,5 +1,5 @@
-"""Reads the totals of a run's code coverage reports."""
+"""Reads a run's code coverage reports: their totals and, where wanted, their lines."""
 
-from restmeter.ingest.coverage.samples import read_samples
+from restmeter.ingest.coverage.tables import read_coverage
 
-__all__ = ["read_samples"]
+__all__ = ["read_coverage"]

@@ -5,15 +5,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from restmeter.files import open_binary
-from restmeter.ingest.coverage.reports import COUNTERS, DamagedReport, Totals
+from restmeter.ingest.coverage.reports import COUNTERS, DamagedReport, Totals, parse_xml
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
 TAIL_BYTES = 2048
 
-_ROOT = re.compile(r"\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)\s*)*+", re.S)
+_SESSION = re.compile(r"""<sessioninfo\s[^<>]*?\bstart=["'](\d{1,15})["']""")
 # Counters between the end of a package or group and the end of the report are the report's own.
 _ENDING = re.compile(rb"</(?:package|group)>\s*((?:<counter\s[^<>]*/>\s*)+)</report>\s*\Z")
 _COUNTER = re.compile(rb'<counter type="([A-Z]+)" missed="(\d{1,15})" covered="(\d{1,15})" ?/>')
@@ -22,9 +21,9 @@ _PARTS = (("group", "package"), ("sourcefile",), ("class",), ("method",))
 _Counters = dict[str, tuple[int, int]]  # covered and total, by type
 
 
-def is_report(head: str) -> bool:
-    prolog = _ROOT.match(head)
-    return bool(re.match(r"<report[\s>/]", head[prolog.end() if prolog else 0 :]))
+def session_start(head: str) -> int | None:
+    """JaCoCo starts a new session whenever its counters go back to zero."""
+    return min(map(int, _SESSION.findall(head)), default=None)
 
 
 def totals_from_tail(tail: bytes) -> Totals | None:
@@ -38,26 +37,10 @@ def totals_from_tail(tail: bytes) -> Totals | None:
 
 
 def totals(path: Path) -> Totals:
-    report = parse(path)
+    report = parse_xml(path)
     dumps = [session.get("dump", "") for session in report.iterchildren("sessioninfo")]
     latest = max((int(dump) for dump in dumps if re.fullmatch(r"\d{1,15}", dump)), default=0)
     return Totals(_counts(_counters(report)), latest / 1000 if latest else None)
-
-
-def parse(path: Path) -> "_Element":
-    """The `report` element. The DTD that it names is not loaded, nor is any entity."""
-    from lxml import etree
-
-    parser = etree.XMLParser(load_dtd=False, resolve_entities=False, no_network=True)
-    try:
-        with open_binary(path) as file:
-            piece = file.read(1 << 20).lstrip()
-            while piece:
-                parser.feed(piece)
-                piece = file.read(1 << 20)
-        return parser.close()
-    except etree.XMLSyntaxError as error:
-        raise DamagedReport(f"is cut short or not well-formed ({error.msg})") from None
 
 
 def _counters(element: "_Element") -> _Counters:

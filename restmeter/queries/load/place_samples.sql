@@ -1,7 +1,18 @@
--- Counts the requests that came before each coverage sample: all up to the first one that started
--- at or after it. A log without times has all its samples at the end.
+-- A lone report without a time sums up the run, whatever copying did to its file's time.
 update _store.samples
-set requests_before = placed.requests_before
+set taken_at = greatest(
+    taken_at, (select last_request_at + 0.001 from _store.runs where run_id = getvariable('loading'))
+)
+where run_id = getvariable('loading') and is_final;
+
+-- Counts the requests that came before each coverage sample: all up to the first one that started
+-- at or after it. A log without times has all its samples at the end. The sampler's own count
+-- goes before both.
+update _store.samples
+set requests_before = least(
+    coalesce(requests_answered, placed.requests_before),
+    (select requests from _store.runs where run_id = getvariable('loading'))
+)
 from (
     with moments as (
         select distinct taken_at from _store.samples where run_id = getvariable('loading')

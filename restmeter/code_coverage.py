@@ -1,0 +1,72 @@
+"""Chooses the query for a question about line-level coverage, and explains an empty answer."""
+
+import logging
+import re
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from restmeter import queries
+from restmeter.errors import RestmeterError
+
+log = logging.getLogger("restmeter")
+Select = Callable[..., pa.Table]
+
+
+def answer(
+    select: Select, by: str | None, unreached: bool, only_one_tool: bool, line: str | None
+) -> pa.Table:
+    if by not in (None, "package", "class"):
+        raise RestmeterError(f"by is {by!r}. Use package or class.")
+    if (by is not None) + unreached + only_one_tool + (line is not None) > 1:
+        raise RestmeterError("give only one of --by, --unreached, --only-one-tool and --line.")
+    _warn_of_runs_without_lines(select)
+    if line is not None:
+        return _requests_before(select, line)
+    if unreached or only_one_tool:
+        rows = select(queries.read("select/line_stretches"), {"tools": int(only_one_tool)})
+        return rows if only_one_tool else rows.drop_columns("tool")
+    rows = select(queries.read("select/coverage_by_class"), {"by_class": by == "class"})
+    return rows if by == "class" else rows.drop_columns("class")
+
+
+def _warn_of_runs_without_lines(select: Select) -> None:
+    names = select(
+        "select concat_ws('/', api, tool, run) as name "
+        "from _store.scope left join _store.samplings using (run_id) "
+        "where build_id is null order by name"
+    )["name"].to_pylist()
+    if names:
+        log.warning(
+            "no line-level coverage for %s%s. It takes JaCoCo XML, Cobertura XML or LCOV. To make "
+            "XML from .exec dumps: restmeter render SOURCE --classes PATH",
+            names[0],
+            f" and {len(names) - 1} more" if names[1:] else "",
+        )
+
+
+def _requests_before(select: Select, place: str) -> pa.Table:
+    if not (parts := re.fullmatch(r"(.+):(\d{1,9})", place.strip())):
+        raise RestmeterError(f"--line is {place!r}. Write FILE:LINE, such as Cart.java:42.")
+    name, line = parts[1].replace("\\", "/"), int(parts[2])
+    files = select(queries.read("select/files_named"), {"file": name, "line": line}).to_pylist()
+    if not files:
+        raise RestmeterError(
+            f"no report lists a file {name}. Give the end of its path, such as its name alone. "
+            "`restmeter code-coverage SOURCE --by class` shows what the reports hold."
+        )
+    file, nearest = files[0]["file"], files[0]["line"]
+    if file != name and files[1:]:
+        choices = ", ".join(each["file"] for each in files[:5])
+        raise RestmeterError(f"{name} fits {len(files)} files. Give more of its path: {choices}")
+    if nearest != line:
+        raise RestmeterError(f"line {line} of {file} holds no code. Try: --line {name}:{nearest}")
+    params = {"file": file, "line": line}
+    rows = select(queries.read("select/requests_before_line"), params)
+    if not rows.num_rows:
+        query = "select 1 from main.covered_lines where file = $file and line = $line limit 1"
+        if select(query, params).num_rows:
+            log.warning("%s:%d was covered while no request was under way.", file, line)
+        else:
+            log.warning("no run covered %s:%d.", file, line)
+    return rows

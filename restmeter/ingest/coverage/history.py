@@ -1,0 +1,60 @@
+"""Follows a run's dumps in order, and notes what each was the first to cover."""
+
+import hashlib
+
+import pyarrow as pa
+
+from restmeter.ingest.coverage.reports import Piece, Unit, count
+
+_COLUMNS = {
+    "kind": pa.string(),
+    "package": pa.string(),
+    "class": pa.string(),
+    "file": pa.string(),
+    "line": pa.int32(),
+    "name": pa.string(),
+}
+
+
+class History:
+    """The work for a dump is in proportion to the pieces that changed."""
+
+    def __init__(self) -> None:
+        self._list: list[Piece] = []
+        self._pieces: set[Piece] = set()
+        self._units: set[Unit] = set()
+        self._covered: set[Unit] = set()
+        self._forgotten: set[Unit] = set()  # covered once, but not in the latest dump
+        self._vanished: set[Unit] = set()  # listed once, but not in the latest dump
+        self.missing = count((), ())  # what the latest dump's counts lack of the union's
+
+    def add(self, pieces: list[Piece]) -> set[Unit]:
+        """What this dump covers that none before it did."""
+        if pieces is self._list:
+            return set()
+        now = set(pieces)
+        came, went = now - self._pieces, self._pieces - now
+        self._list, self._pieces = pieces, now
+        units = {unit for piece in came for unit in piece.units}
+        covered = {unit for piece in came for unit in piece.covered}
+        self._vanished.update(unit for piece in went for unit in piece.units)
+        self._vanished -= units
+        self._forgotten.update(unit for piece in went for unit in piece.covered)
+        self._forgotten -= covered
+        self.missing = count(self._forgotten, self._vanished)
+        new = covered - self._covered
+        self._units |= units
+        self._covered |= new
+        return new
+
+    def build(self) -> tuple[str, pa.Table, dict[Unit, int]]:
+        """All the code that the dumps list: its digest, its rows, and each unit's number."""
+        units = sorted(self._units)
+        digest = hashlib.sha256(ascii(units).encode()).hexdigest()
+        columns = {
+            name: pa.array([unit[at] or None for unit in units], kind)
+            for at, (name, kind) in enumerate(_COLUMNS.items())
+        }
+        columns["unit"] = pa.array(range(len(units)), pa.int32())
+        columns["build_id"] = pa.repeat(digest, len(units))
+        return digest, pa.table(columns), {unit: number for number, unit in enumerate(units)}

@@ -1,0 +1,35 @@
+-- Each run's coverage by class or, unless $by_class, by package.
+with sizes as (
+    select
+        build_id, package, case when $by_class then class end as class,
+        count(*) filter (kind = 'LINE') as lines_total,
+        count(*) filter (kind = 'BRANCH') as branches_total,
+        count(*) filter (kind = 'METHOD') as methods_total
+    from _store.code
+    group by all
+),
+reached as (
+    select
+        run_id, package, case when $by_class then class end as class,
+        count(*) filter (kind = 'LINE') as lines,
+        count(*) filter (kind = 'BRANCH') as branches,
+        count(*) filter (kind = 'METHOD') as methods
+    from _store.covered_code
+    group by all
+)
+select
+    api, tool, run, sizes.package, sizes.class,
+    coalesce(lines, 0) as lines_covered, lines_total,
+    _store.share(lines_covered, lines_total) as line_coverage,
+    coalesce(branches, 0) as branches_covered, branches_total,
+    _store.share(branches_covered, branches_total) as branch_coverage,
+    coalesce(methods, 0) as methods_covered, methods_total,
+    _store.share(methods_covered, methods_total) as method_coverage
+from _store.scope
+join _store.samplings using (run_id)
+join sizes using (build_id)
+left join reached
+    on reached.run_id = scope.run_id
+    and reached.package is not distinct from sizes.package
+    and reached.class is not distinct from sizes.class
+order by api, tool, run, sizes.package, sizes.class;
