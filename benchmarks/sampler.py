@@ -75,6 +75,8 @@ def measure(folder, seconds, library):
             for number in range(int(seconds / INTERVAL_S) + 1):
                 time.sleep(max(0, start + number * INTERVAL_S - time.monotonic()))
                 theirs.append(restgym_sample(port, classes, number))
+                if time.monotonic() > start + seconds:  # on a busy machine they fall behind
+                    break
             sampler.done()
         finally:
             stop.set()
@@ -87,7 +89,7 @@ def measure(folder, seconds, library):
     print(f"{len(list(classes.rglob('*.class')))} class files")
     print(f"RESTgym:   {sum(theirs):6.1f} s for {len(theirs)} samples")
     print(f"restmeter: {ours:6.1f} s for {dumps} samples, {reports} of them changed and rendered")
-    print(f"ratio:     {ours / sum(theirs):6.3f}")
+    print(f"ratio:     {ours / dumps / (sum(theirs) / len(theirs)):6.3f} per sample")
 
 
 if __name__ == "__main__":

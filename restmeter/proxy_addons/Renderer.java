@@ -6,6 +6,7 @@ import java.util.stream.*;
 import java.util.zip.*;
 import org.jacoco.cli.internal.core.analysis.*;
 import org.jacoco.cli.internal.core.data.*;
+import org.jacoco.cli.internal.core.internal.analysis.BundleCoverageImpl;
 import org.jacoco.cli.internal.core.tools.ExecFileLoader;
 import org.jacoco.cli.internal.report.IReportVisitor;
 import org.jacoco.cli.internal.report.xml.XMLFormatter;
@@ -23,6 +24,9 @@ public final class Renderer {
   /** Every build of each class, by name, in the order given. */
   private final Map<String, List<Build>> classes = new LinkedHashMap<>();
 
+  /** Each package's gzipped XML, by all that it depends on. */
+  private Map<List<Object>, byte[]> packages = new HashMap<>();
+
   private ExecutionDataStore previous = new ExecutionDataStore();
 
   private static final class Build {
@@ -31,15 +35,7 @@ public final class Renderer {
     IClassCoverage coverage; // under the previous dump, or null
   }
 
-  private static final class FastGzip extends GZIPOutputStream {
-    FastGzip(OutputStream out) throws IOException {
-      super(out, 1 << 16);
-      def.setLevel(3);
-    }
-  }
-
   public static void main(String[] arguments) throws Exception {
-    Class.forName("Renderer$FastGzip"); // now, since the compiled files are about to be deleted
     Renderer renderer = new Renderer();
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
     PrintStream output = new PrintStream(System.out, true, "UTF-8");
@@ -164,14 +160,53 @@ public final class Renderer {
       if (build.coverage == null) analyze(build, store, entry.getKey());
       builder.visitCoverage(build.coverage);
     }
-    try (OutputStream file = Files.newOutputStream(dumpAndReport[1]);
-        OutputStream out = new BufferedOutputStream(new FastGzip(file), 1 << 16)) {
-      IReportVisitor report = new XMLFormatter().createVisitor(out);
-      report.visitInfo(sessions, store.getContents());
-      report.visitBundle(builder.getBundle("JaCoCo Coverage Report"), null);
-      report.visitEnd();
+    try (OutputStream file = Files.newOutputStream(dumpAndReport[1])) {
+      write(builder.getBundle("JaCoCo Coverage Report"), sessions, file);
     }
     return matched + mismatched.toString();
+  }
+
+  /** A gzip file may be a row of members, so an unchanged package's is used again as it is. */
+  private void write(IBundleCoverage bundle, List<SessionInfo> sessions, OutputStream file)
+      throws IOException {
+    BundleCoverageImpl totals = new BundleCoverageImpl(bundle.getName(), Collections.emptyList());
+    totals.increment(bundle);
+    String frame = xml(totals, sessions);
+    int middle = frame.indexOf(frame.contains("<counter") ? "<counter" : "</report>");
+    file.write(gzip(frame.substring(0, middle)));
+    Map<List<Object>, byte[]> written = new HashMap<>();
+    for (IPackageCoverage one : bundle.getPackages()) {
+      List<Object> key = new ArrayList<>(one.getClasses());
+      key.add(one.getInstructionCounter()); // which inlined Kotlin code raises from elsewhere
+      byte[] member = packages.get(key);
+      if (member == null) {
+        String text = xml(new BundleCoverageImpl("", Collections.singleton(one)), sessions);
+        int end = text.lastIndexOf("</package>") + "</package>".length();
+        member = gzip(text.substring(text.indexOf("<package"), end));
+      }
+      written.put(key, member);
+      file.write(member);
+    }
+    packages = written;
+    file.write(gzip(frame.substring(middle)));
+  }
+
+  /** UTF-8, held as one character for each byte. */
+  private static String xml(IBundleCoverage bundle, List<SessionInfo> sessions) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    IReportVisitor report = new XMLFormatter().createVisitor(bytes);
+    report.visitInfo(sessions, Collections.emptyList());
+    report.visitBundle(bundle, null);
+    report.visitEnd();
+    return bytes.toString("ISO-8859-1");
+  }
+
+  private static byte[] gzip(String text) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (OutputStream out = new GZIPOutputStream(bytes, 1 << 16)) {
+      out.write(text.getBytes("ISO-8859-1"));
+    }
+    return bytes.toByteArray();
   }
 
   /**
