@@ -35,6 +35,7 @@ default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
 [engine]
 runtime = "runc"
 """
+_FOR_WHEELS = ["libpthread.so.0", "libdl.so.2", "librt.so.1", "libutil.so.1", "libstdc++.so.6"]
 _JAVA_MODULES = "java.se,jdk.unsupported,jdk.management,jdk.zipfs,jdk.net,jdk.crypto.ec"
 
 
@@ -96,7 +97,9 @@ def python_image():
         python = Path(sys.executable).resolve()
         unused = shutil.ignore_patterns("*-packages", "test", "config-3*", "*.pyc", "sitecustom*")
         shutil.copytree(stdlib, root / stdlib.relative_to("/"), ignore=unused)
-        _copy_programs(root, [python, Path("/bin/sh")], stdlib.glob("lib-dynload/*.so"))
+        libc = Path(re.findall(r"/\S+/libc\.so\.6", _run("ldd", python).stdout)[0])
+        programs = [python, Path("/bin/sh"), *map(libc.with_name, _FOR_WHEELS)]
+        _copy_programs(root, programs, stdlib.glob("lib-dynload/*.so"))
         (root / "bin/python3").symlink_to(python)
         pip = [sys.executable, "-m", "pip", "--quiet"]
         _run(*pip, "wheel", "-c", ROOT / "constraints.txt", "-w", root / "wheels", *wanted)
@@ -106,7 +109,7 @@ def python_image():
             "ENV PATH=/bin PYTHONPATH=/tools PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels\n"
         )
 
-    return _cached("python", [*wanted, sys.version], fill)
+    return _cached("python", [sys.version, *wanted, *_FOR_WHEELS], fill)
 
 
 @functools.cache
