@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # Each option's default and help. All are text, since old mitmproxy only logs a wrong type.
 OPTIONS = {
     "restmeter_out": ("", "The run folder, in place of ./results/$API/$TOOL/$RUN."),
-    "restmeter_max_body": ("1m", "How much of each body is stored."),
+    "restmeter_max_body": ("1MB", "How much of each body is stored."),
     "restmeter_auth": ("", "An auth file in the Web Fuzzing Commons format."),
     "restmeter_auth_user": ("", "Its account to use, in place of the first."),
     "restmeter_jacoco": ("", "HOST:PORT of a JaCoCo agent to sample."),
@@ -115,7 +115,8 @@ def sampler(recorder: Recorder) -> CoverageSampler | None:
 
 
 def _document(path: Path) -> Any:
-    from ruamel.yaml import YAML, YAMLError  # every mitmproxy brings it
+    from ruamel.yaml import YAML  # every mitmproxy brings it
+    from ruamel.yaml.error import YAMLError
 
     try:
         text = path.read_text("utf-8-sig")

@@ -121,9 +121,8 @@ def _unpacker(data: bytes, coding: str) -> Callable[[bytes], bytes]:
 
         feed = brotli.Decompressor().process
     elif coding == "zstd":
-        import zstandard
-
-        feed = zstandard.ZstdDecompressor().decompressobj().decompress
+        zstd = vars(encoding)["zstd"].ZstdDecompressor()  # its library changed in version 12
+        feed = (zstd.decompressobj() if hasattr(zstd, "decompressobj") else zstd).decompress
     else:
         has_header = coding == "gzip" or int.from_bytes(data[:2], "big") % 31 == 0
         feed = zlib.decompressobj(47 if has_header else -15).decompress

@@ -57,6 +57,8 @@ class Mitmdump(Proxy):
         command = [program, "--listen-host", "127.0.0.1", "-p", self.port]
         command += ["--mode", f"reverse:{target}/", "--set", f"confdir={folder.parent / 'conf'}"]
         names = {"API": "api", "TOOL": "tool", "RUN": "1", **names}
+        # Starts are quicker when they share their bytecode.
+        names |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder.parent / "pyc")}
         with self._output.open("w") as output:
             self.process = subprocess.Popen(
                 list(map(str, [*command, *options])),
@@ -70,7 +72,10 @@ class Mitmdump(Proxy):
         return self._output.read_text(errors="replace")
 
     def ready(self):
-        wait_for(lambda: "recording to" in self.output() or self.process.poll() is not None)
+        def is_up():  # some versions say the one first, and some the other
+            return all(words in self.output() for words in ("recording to", "listening at"))
+
+        wait_for(lambda: is_up() or self.process.poll() is not None)
         assert self.process.poll() is None, self.output()
         return self
 

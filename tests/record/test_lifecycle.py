@@ -42,7 +42,7 @@ def outcomes(folder):
 
 def refusal(arguments):
     result = subprocess.run(arguments, capture_output=True, text=True, timeout=PATIENCE)
-    assert result.returncode == 2
+    assert result.returncode == 2, result.stderr
     assert "Traceback" not in result.stderr
     return " ".join(result.stderr.split())
 
@@ -120,7 +120,11 @@ log.FileIO = Full
 @pytest.mark.parametrize(
     ("ending", "cause"), [("disk-full", errno.ENOSPC), ("write-failed", errno.EFBIG)]
 )
-def test_a_failed_write_stops_the_recording_and_keeps_every_answer(api, tmp_path, ending, cause):
+def test_a_failed_write_stops_the_recording_and_keeps_every_answer(
+    api, tmp_path, monkeypatch, ending, cause
+):
+    # Under the size limit, a late import would leave a cut .pyc that breaks every later process.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     if cause == errno.EFBIG and not hasattr(resource, "prlimit"):
         pytest.skip("needs prlimit")
     (tmp_path / "fill.py").write_text(FILL_DISK if cause == errno.ENOSPC else "")
@@ -137,7 +141,7 @@ def test_a_failed_write_stops_the_recording_and_keeps_every_answer(api, tmp_path
         with pytest.raises((http.client.HTTPException, ConnectionError)):
             call_until_refused()
         status, output = proxy.ended()
-    assert status == 2
+    assert status == 2, output
     assert f"cannot write to {out}: {os.strerror(cause)}" in " ".join(output.split())
     assert "Traceback" not in output
     assert outcomes(out) == answered != []
