@@ -44,8 +44,8 @@ def bundle(requirements: Path, root: Path) -> None:
                 shutil.copy(path, home / "lib" / name)
 
     # Proves that the copy runs, and compiles the modules that each start needs.
-    python = [home / "ld.so", "--library-path", home / "lib", home / "python", "-I"]
-    subprocess.run([*python, "-c", _IMPORTS], check=True, env={})
+    python: list[str | Path] = [home / "ld.so", "--library-path", home / "lib", home / "python"]
+    subprocess.run([*python, "-I", "-c", _IMPORTS], check=True, env={})
 
 
 if __name__ == "__main__":

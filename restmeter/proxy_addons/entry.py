@@ -69,7 +69,8 @@ def _record(command: list[str], settings: dict[str, Any], environment: dict[str,
         if command[0].endswith("/java"):  # reports are made with the API's Java
             os.environ["PATH"] = ":".join([str(Path(command[0]).parent), *os.get_exec_path()])
     scripts = [_HOME / name for name in settings["addons"]]
-    proxy = Proxy(settings["target"], *settings["listen"], scripts=scripts)
+    host, port = settings["listen"]
+    proxy = Proxy(settings["target"], host, port, scripts)
     return run(
         proxy,
         Recorder(out, facts, settings["max_body"]),
