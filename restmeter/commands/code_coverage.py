@@ -20,6 +20,7 @@ _LAYOUT = Layout(
         "elapsed_s": "seconds",
     },
     percent=METRICS.percent,
+    notes={"api": "API: {}.", "tool": "Tool: {}.", "run": "Run: {}."},
     hidden=(
         *(f"{kind}_covered" for kind in ("lines", "branches", "methods")),
         *("branches_total", "methods_total", "first_covered_s"),
