@@ -72,7 +72,7 @@ def read_dumps(path: Path, notes: list[Note]) -> list[Dump]:
                 raise RestmeterError(
                     f"{path} is not a JaCoCo XML or CSV report, nor Cobertura XML or LCOV. Give "
                     "such a report, or a folder of them, to --coverage. "
-                    "`java -jar jacococli.jar report` makes one from .exec."
+                    "`restmeter render` makes reports from .exec files."
                 )
             elif file.name.startswith("jacoco") and _SUFFIX.search(file.name):
                 raise DamagedReport("is cut short, or is not a JaCoCo report")
