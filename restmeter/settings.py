@@ -19,7 +19,7 @@ PathLike = str | os.PathLike[str]
 RunName = tuple[str, str, str]
 
 _API_KEYS = ("spec", "base_path", "similarity_threshold", "preprocessing")
-_KEYS = (*_API_KEYS, "apis", "budget", "max_requests", "definitions", "api")
+_KEYS = (*_API_KEYS, "apis", "budget", "max_requests", "definitions", "api", "signatures", "check")
 
 
 class Options(TypedDict, total=False):

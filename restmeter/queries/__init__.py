@@ -39,13 +39,19 @@ def read(name: str) -> str:
     return (_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
 
 
+def schema() -> str:
+    """The statements that make an empty study."""
+    files = sorted((_FOLDER / "schema").glob("*.sql"))
+    return "create schema _store;\n" + "".join(read(f"schema/{file.stem}") for file in files)
+
+
 @cache
 def views() -> dict[str, View]:
     found = [
         View(f"{schema}.{path.stem}", read(folder + path.stem))
         for schema, folder in (("main", ""), ("_store", "internal/"))
         for path in sorted((_FOLDER / folder).glob("*.sql"))
-        if path.stem not in ("schema", "macros")
+        if path.stem != "macros"
     ]
     return {view.name: view for view in found}
 

@@ -1,5 +1,5 @@
 -- Progress by request, as steps: a row holds until the run's next row. There is a row at 1, at each
--- change and at the last request. Coverage sampled after that request counts from one further on.
+-- change and at the last request. A later dump that has only its time counts from one further on.
 create view request_curves (
     api,  -- The API tested.
     tool,  -- The tool that sent the requests.

@@ -33,7 +33,7 @@ class Database:
         self.catalog = "memory"
 
     def create(self) -> None:
-        self.execute(queries.read("schema"))
+        self.execute(queries.schema())
         self.execute("insert into _store.meta values (?, 'default', null)", [FORMAT_VERSION])
 
     def open(self, path: Path, *, write: bool = False) -> None:

@@ -17,7 +17,7 @@ Row = Mapping[str, Any]
 # Rows for one of the store's tables, without their run_id. Those of `code` are shared by runs.
 Part = tuple[str, pa.Table]
 
-_RUN_TABLES = re.findall(r"create table _store\.(\w+) \(\n    run_id ", queries.read("schema"))
+_RUN_TABLES = re.findall(r"create table _store\.(\w+) \(\n    run_id ", queries.schema())
 # What comes from coverage dumps. It outlives them, if a run is read again once they are gone.
 _COVERAGE_TABLES = ("samples", "samplings")
 

@@ -12,7 +12,7 @@ with kinds as (
 ),
 counts as (
     select
-        run_id, file, taken_at, requests_before, elapsed_s, is_kept,
+        run_id, file, taken_at, requests_before, from_seq, elapsed_s, is_kept,
         row_number() over so_far as position,
         _store.by_definitions(
             max(coalesce(union_counts[1], branches_covered)) over so_far, branches_covered

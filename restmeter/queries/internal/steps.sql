@@ -16,7 +16,7 @@ events as (
     select * from _store.discoveries
     union all by name
     select
-        run_id, elapsed_s, requests_before + 1 as seq,
+        run_id, elapsed_s, from_seq as seq,
         position, branch_coverage, line_coverage, method_coverage
     from changed_samples
     union all by name
