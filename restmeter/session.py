@@ -1,6 +1,7 @@
 """The live database behind a `Study`: loaded when first asked, and only as fully as needed."""
 
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +17,12 @@ from restmeter.store.database import Database, Params, is_study
 from restmeter.store.views import Installer, are_current
 
 log = logging.getLogger("restmeter")
+_READS_EXCHANGES = re.compile(
+    r"\b(?:_store|interactions|operations|spec_(?!id)\w+|undocumented\w*)\b", re.IGNORECASE
+)
+_READS_CATALOG = re.compile(
+    r"\b(?:show|describe|pragma|export|information_schema|(?:duckdb|pg|sqlite)_\w+)\b", re.IGNORECASE
+)
 
 
 class Session:
@@ -37,11 +44,13 @@ class Session:
 
     def ask(self, sql: str, params: Params = None) -> pa.Table:
         """Run the user's SQL."""
-        reads_exchanges = any(word in sql.lower() for word in ("interactions", "_store"))
+        reads_exchanges = _READS_EXCHANGES.search(sql)
         named = [name for name in queries.views() if name.partition(".")[2] in sql.lower()]
         tables = ["_store.code"] if "_store" in sql.lower() else []
         database = self.database(named + tables, Keep.ALL if reads_exchanges else Keep.FAULTS)
-        if self._installer:
+        if self._installer and "variable" in sql.lower():
+            self._installer.thaw()
+        if self._installer and _READS_CATALOG.search(sql):
             self._installer.install(queries.views(), comments=True)
         try:
             if not database.connection.extract_statements(sql):
@@ -106,7 +115,7 @@ class Session:
         except BaseException:
             database.close()
             raise
-        self._keep, self._lines, self._installer = keep, lines, Installer(database)
+        self._keep, self._lines, self._installer = keep, lines, Installer(database, frozen=True)
         return database
 
     def report(self, loader: Loader) -> None:

@@ -116,6 +116,8 @@ def test_the_samplers_list_of_dumps(tmp_path):
         assert study.sql(LINES).rows() == [(1, 1, 1), (3, 7, 3)]
         assert codes(study) == ["class-mismatch", "unrendered-coverage"]
         assert study.sql("select interval_s from _store.samplings").item() == 3
+    with Study(folder, max_requests=3) as study:
+        assert study.sql(LINES).rows() == [(1, 1, 1), (3, 7, 3)]
     assert "restmeter render SOURCE --classes PATH" in restmeter("metrics", folder).stderr
 
 

@@ -52,6 +52,13 @@ def test_documented_columns_are_the_selected_ones(db, view):
         assert study.sql(view.sql.partition("\n) as\n")[2]).columns == list(view.columns)
 
 
+def test_a_query_on_loose_logs_may_set_variables_and_list_the_views(db):
+    with Study(db.parent / "results") as study:
+        assert study.metrics()["requests"].max() == 5
+        assert study.sql("set variable max_requests = 3; from run_metrics")["requests"].max() == 3
+        assert "time_curves" in study.sql("show tables")["name"]
+
+
 def test_the_cookbook(db):
     recipes = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/cookbook.md").read_text(), re.DOTALL)
     assert len(recipes) > 5
