@@ -21,9 +21,11 @@ COMMANDS = {
     "ingest": "ingest",
     "metrics": "measure",
     "operations": "measure",
-    "faults": "measure",
+    "faults": "faults",
     "curves": "measure",
     "code-coverage": "code_coverage",
+    "spec-coverage": "spec_coverage",
+    "check": "check",
     "sql": "measure",
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from restmeter import advice, queries
+from restmeter import advice, audit, queries
 from restmeter.errors import RestmeterError
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.loader import Loader
@@ -138,8 +138,8 @@ class Session:
             "apis": list(settings.apis),
             "tools": list(settings.tools),
         }
-        for name, value in variables.items():
-            if value:
+        for name, value in (variables | audit.variables(settings)).items():
+            if value is not None and value != []:
                 database.execute(f"set variable {name} = ?", [value])
         advice.check_selection(self.select, settings)
         if not self.advised:

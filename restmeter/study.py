@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import duckdb
 import pyarrow as pa
 
-from restmeter import code_coverage
+from restmeter import audit, code_coverage
 from restmeter.errors import RestmeterError
 from restmeter.ingest.discovery import find_runs
 from restmeter.ingest.facts import Keep
@@ -83,15 +83,53 @@ class Study:
 
     def metrics(self) -> "pl.DataFrame":
         """One row per run: the view `run_metrics`."""
-        return self._view("run_metrics")
+        rows = self._view("run_metrics")
+        audit.mention_errors(self._session)
+        return rows
 
     def operations(self, *, unmatched: bool = False) -> "pl.DataFrame":
         """What each operation got in each run or, with `unmatched`, the requests that fit none."""
-        return self._view("unmatched_requests" if unmatched else "operations")
+        return self._view("unmatched_requests") if unmatched else self._view("operations", Keep.ALL)
 
-    def faults(self) -> "pl.DataFrame":
-        """One row per run and unique fault."""
-        return self._view("faults")
+    def faults(
+        self, *, by: Literal["signature", "bucket"] = "signature", sensitivity: bool = False
+    ) -> "pl.DataFrame":
+        """One row per API and fault signature, or per run and Jaccard bucket.
+
+        `sensitivity` instead shows how each run's count of buckets moves with the threshold.
+        """
+        from restmeter import faults
+
+        return to_frame(faults.answer(self._session, by, sensitivity))
+
+    def spec_coverage(
+        self,
+        *,
+        items: bool = False,
+        undocumented: bool = False,
+        tag: str | Sequence[str] = (),
+        path: str | Sequence[str] = (),
+        skip_deprecated: bool = False,
+    ) -> "pl.DataFrame":
+        """How much of the specification each run tested, by criterion.
+
+        `items` lists each documented item, and `undocumented` what was seen but is not documented.
+        """
+        from restmeter import spec_coverage
+
+        rows = spec_coverage.answer(
+            self._session,
+            items=items,
+            undocumented=undocumented,
+            tag=(tag,) if isinstance(tag, str) else tuple(tag),
+            path=(path,) if isinstance(path, str) else tuple(path),
+            skip_deprecated=skip_deprecated,
+        )
+        return to_frame(rows)
+
+    def check(self) -> "pl.DataFrame":
+        """The audit: one row for each error or warning about a run."""
+        return to_frame(audit.answer(self._session))
 
     def curves(self, *, by: Literal["time", "requests"] = "time") -> "pl.DataFrame":
         """Each run's progress, as steps."""
@@ -131,8 +169,8 @@ class Study:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _view(self, name: str) -> "pl.DataFrame":
-        return to_frame(self._session.select(f"select * from main.{name}"))
+    def _view(self, name: str, keep: Keep = Keep.FAULTS) -> "pl.DataFrame":
+        return to_frame(self._session.select(f"select * from main.{name}", keep=keep))
 
 
 def to_frame(rows: pa.Table) -> "pl.DataFrame":
