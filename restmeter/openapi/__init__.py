@@ -1,5 +1,6 @@
 """Loads OpenAPI specifications and matches requests to their operations."""
 
+from restmeter.openapi.items import documented_items
 from restmeter.openapi.matcher import Matcher, suggest_base_path
 from restmeter.openapi.references import resolve
 from restmeter.openapi.restgym import RestgymMatcher
@@ -15,6 +16,7 @@ __all__ = [
     "Operation",
     "RestgymMatcher",
     "Specification",
+    "documented_items",
     "load_specification",
     "operation_objects",
     "resolve",

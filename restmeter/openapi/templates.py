@@ -24,6 +24,12 @@ def parse_template(template: str) -> tuple[Segment, ...]:
     )
 
 
+def parameter_names(template: str) -> list[str]:
+    """In order, without what frameworks add, as in `{id:[0-9]+}` or `{*rest}`."""
+    found = _BRACES.findall(_QUERY_EXPRESSION.sub("", template))
+    return [braces[1:-1].partition(":")[0].strip("*+ ") for braces in found]
+
+
 def is_catch_all(template: str) -> bool:
     """Whether it ends in `/**`, `/{*rest}` or `/{rest+}`, which frameworks match at any depth."""
     return bool(_CATCH_ALL.search(template))

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from restmeter import queries
 from restmeter.errors import RestmeterError
-from restmeter.openapi import Specification
+from restmeter.openapi import Specification, documented_items
 from restmeter.store.database import Database
 
 Row = Mapping[str, Any]
@@ -34,7 +34,7 @@ class Writer:
 
     def add(self, run: Row, spec: Specification | None, parts: Iterable[Part]) -> None:
         with self._new_run(run) as run_id:
-            self._add_spec(spec)
+            self._add_spec(spec, run)
             self._db.insert("runs", pa.Table.from_pylist([run]), run_id=run_id)
             for table, rows in parts:
                 if table != "code":
@@ -51,7 +51,7 @@ class Writer:
         }
         with self._new_run(run) as run_id:
             if not self._has_spec(run["spec_id"]):
-                for table in ("specs", "operations"):
+                for table in ("specs", "operations", "spec_items"):
                     self._db.execute(
                         f"insert into _store.{table} by name "
                         f"select * from {catalog}._store.{table} where spec_id = ?",
@@ -78,7 +78,7 @@ class Writer:
     ) -> None:
         """Replace what a stored run has in the tables that `parts` names."""
         with self._db.transaction():
-            self._add_spec(spec)
+            self._add_spec(spec, run)
             self.update(run, changes)
             cleared = set()
             for table, rows in parts:
@@ -162,7 +162,7 @@ class Writer:
         query = "select 1 from _store.code where build_id = ? limit 1"
         return bool(self._db.value(query, [build_id]))
 
-    def _add_spec(self, spec: Specification | None) -> None:
+    def _add_spec(self, spec: Specification | None, run: Row) -> None:
         if spec is None or self._has_spec(spec.digest):
             return
         self._db.execute(
@@ -176,6 +176,17 @@ class Writer:
         ]
         if rows:
             self._db.insert("operations", pa.Table.from_pylist(rows))
+        # Only a scratch study keeps no headers, and it is loaded again before its items are read.
+        if run["keep"]:
+            self._add_items(spec)
+
+    def _add_items(self, spec: Specification) -> None:
+        rows = [
+            item | {"spec_id": spec.digest, "item_id": number}
+            for number, item in enumerate(documented_items(spec))
+        ]
+        if rows:  # an array of structs has the keys of all rows, and not only of the first
+            self._db.insert("spec_items", pa.Table.from_struct_array(pa.array(rows)))
 
     def _has_spec(self, spec_id: str | None) -> bool:
         return bool(self._db.value("select 1 from _store.specs where spec_id = ?", [spec_id]))

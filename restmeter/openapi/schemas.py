@@ -1,0 +1,126 @@
+"""Reads what a JSON schema allows: its listed values, and its properties at any depth."""
+
+import json
+import re
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from restmeter.openapi.references import resolve
+
+MAX_DEPTH = 8  # steps from the body: a name, or a way into an array or a map
+MAX_PROPERTIES = 1000  # once a response has this many, no further object is opened
+
+Node = dict[str, Any]
+
+
+class Step(NamedTuple):
+    """From `parent` to `path` by `.name`, `[]` (each element) or `*` (each name not listed)."""
+
+    parent: str
+    step: str
+    path: str
+
+
+def as_list(node: Any) -> list[Any]:
+    return node if isinstance(node, list) else []
+
+
+class Schemas:
+    def __init__(self, root: Any) -> None:
+        self._root = root
+        self._parts: dict[int, tuple[Any, list[Node]]] = {}
+
+    def mapping(self, node: Any) -> Node:
+        resolved = resolve(self._root, node)
+        return resolved if isinstance(resolved, dict) else {}
+
+    def parts(self, schemas: list[Any]) -> list[Node]:
+        """The schemas, with all that they combine by allOf, oneOf and anyOf."""
+        for schema in schemas:
+            if id(schema) not in self._parts:  # kept beside its parts, so that its id stays its own
+                self._parts[id(schema)] = schema, list(self._combined(schema))
+        return [part for schema in schemas for part in self._parts[id(schema)][1]]
+
+    def _combined(self, schema: Any) -> Iterator[Node]:
+        waiting, seen = deque([schema]), set()
+        while waiting:
+            if id(node := waiting.popleft()) not in seen:
+                seen.add(id(node))
+                yield (part := self.mapping(node))
+                for keyword in ("allOf", "oneOf", "anyOf"):
+                    waiting += as_list(part.get(keyword))
+
+    def elements(self, parts: list[Node]) -> list[Node]:
+        found = [part["items"] for part in parts if isinstance(part.get("items"), dict)]
+        return self.parts(found + [s for part in parts for s in as_list(part.get("prefixItems"))])
+
+    def properties(self, parts: list[Node]) -> dict[str, list[Node]]:
+        found: dict[str, list[Any]] = {}
+        for listed in _property_lists(parts):
+            for name, schema in listed.items():
+                found.setdefault(name, []).append(schema)
+        return {name: self.parts(_distinct(schemas)) for name, schemas in found.items()}
+
+    def steps(self, schemas: list[Any]) -> list[Step]:
+        """What a response may hold, shallowest first. A schema is not opened inside itself."""
+        found: list[Step] = []
+        waiting: deque[tuple[str, list[Node], tuple[set[int], ...]]]
+        waiting = deque([("", self.parts(schemas), ())])
+        while waiting and len(found) < MAX_PROPERTIES:
+            parent, parts, above = waiting.popleft()
+            identity = set(map(id, _property_lists(parts)))
+            if len(above) == MAX_DEPTH or (identity and identity in above):
+                continue
+            for step, inner in self._children(_distinct(parts)):
+                path = (parent + _written(step)).removeprefix(".")
+                found.append(Step(parent, step, path))
+                waiting.append((path, inner, (*above, identity)))
+        return found
+
+    def _children(self, parts: list[Node]) -> Iterator[tuple[str, list[Node]]]:
+        for name, inner in self.properties(parts).items():
+            if not any(part.get("writeOnly") is True for part in inner):
+                yield f".{name}", inner
+        if elements := self.elements(parts):
+            yield "[]", elements
+        others = [part.get("additionalProperties") for part in parts]
+        others += [s for p in parts for s in self.mapping(p.get("patternProperties")).values()]
+        if others := [other for other in others if other is True or isinstance(other, dict)]:
+            yield "*", self.parts(others)
+
+
+def has_type(parts: list[Node], name: str) -> bool:
+    return any(name == part.get("type") or name in as_list(part.get("type")) for part in parts)
+
+
+def listed_values(parts: list[Node]) -> dict[str, bool]:
+    """Each enum or boolean value as a request would spell it, and whether it is a boolean."""
+    values = [value for part in parts for value in as_list(part.get("enum"))]
+    values += [part["const"] for part in parts if "const" in part]
+    if has_type(parts, "boolean") and not any(str(v).lower() in ("true", "false") for v in values):
+        values += [True, False]
+    return {_spelled(v): isinstance(v, bool) for v in values if isinstance(v, str | int | float)}
+
+
+def _spelled(value: str | float) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _property_lists(parts: list[Node]) -> list[Node]:
+    lists = (part.get("properties") for part in parts)
+    return [listed for listed in lists if listed and isinstance(listed, dict)]
+
+
+def _distinct(nodes: list[Any]) -> list[Any]:
+    return list({id(node): node for node in nodes}.values())
+
+
+def _written(step: str) -> str:
+    """Odd names are quoted, so that no two properties share a path."""
+    if step[0] != ".":
+        return step.replace("*", ".*")
+    odd = step == "." or re.search(r'[.\[\]*"]', step[1:])
+    return "." + json.dumps(step[1:], ensure_ascii=False) if odd else step
