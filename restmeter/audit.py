@@ -59,6 +59,7 @@ def variables(settings: Settings) -> dict[str, object]:
 
 def answer(session: "Session") -> pa.Table:
     """The rows of the view, and an error for each run that is not in it for being unreadable."""
+    variables(session.settings)  # a slip in the settings should not wait for the logs
     try:
         rows = session.select("select * from main.audit").to_pylist()
     except RestmeterError:
@@ -133,7 +134,6 @@ def _places(sources: Sequence[Path]) -> Iterator[tuple[str, RunName]]:
             yield os.path.abspath(source), ("unknown", "unknown", source.name)  # noqa: PTH100
         with suppress(RestmeterError, OSError):
             for found in find_runs(source):
-                folder = found.source
-                above = folder.parts[-3:-1] if found.in_tree else ("unknown", "unknown")
-                for path in (folder, found.log):
-                    yield str(path), (above[0], above[1], folder.name)
+                api, tool = found.place.parts[-3:-1] if found.place else ("unknown", "unknown")
+                for path in (found.source, found.log):
+                    yield str(path), (api, tool, (found.place or found.source).name)

@@ -33,6 +33,8 @@ with checks (name, severity) as (
         ('inconsistent-coverage', 'warning'),
         ('undated-coverage', 'warning'),
         ('unrendered-coverage', 'warning'),
+        ('several-hosts', 'warning'),
+        ('unused-host', 'warning'),
         ('other', 'warning')
 ),
 findings as (

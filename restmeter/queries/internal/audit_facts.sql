@@ -27,7 +27,7 @@ outages as (
         greatest(min(first_at), any_value(last_answer_at)) as down_from,
         max(last_at) as down_until,
         sum(requests) as most_lost,
-        sum(if(first_at > last_answer_at, requests, 1)) as least_lost
+        sum(case when first_at > last_answer_at then requests else 1 end) as least_lost
     from labelled join traffic using (run_id)
     where is_failure and last_at > last_answer_at
     group by run_id

@@ -27,7 +27,7 @@ alone as (
         {'code': 'incomplete', 'message': case
             when list_contains(markers, 'started') and not list_contains(markers, 'completed') then
                 'The run was started and never completed, or is still under way.'
-                || if(list_contains(markers, 'errors'), ' See ' || source || '/errors.txt.', '')
+                || case when 'errors' in markers then ' See ' || source || '/errors.txt.' else '' end
         end},
         {'code': 'empty-log', 'message': case
             when log_format = 'none' then source || ' has no log: the proxy never wrote one.'
@@ -65,7 +65,7 @@ alone as (
                 'The coverage dumps start {:.1f} minutes {} the traffic. They are from another '
                 || 'run or time zone: the times in their names must be UTC.',
                 abs(first_dump_at - first_request_at) / 60,
-                if(first_dump_at > first_request_at, 'after', 'before')
+                case when first_dump_at > first_request_at then 'after' else 'before' end
             )
         end},
         {'code': 'zero-coverage', 'message': case
@@ -134,7 +134,7 @@ from traits
 window commonest as (partition by api, code order by alike desc, name)
 qualify trait <> first(trait) over commonest
 union all
-select run_id, code, min(message) || if(count(*) > 1, format(' ({:,} like this.)', count(*)), '')
+select run_id, code, concat(min(message), format(' ({:,} like this.)', nullif(count(*), 1)))
 from _store.notes join facts using (run_id)
 where not (code = 'undated-coverage' and is_final is true)
 group by run_id, code;
