@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
-_COLUMN = re.compile(r"^    (\w+),? +-- (.*)$", re.MULTILINE)
+_COLUMN = re.compile(r'^    "?(\w+)"?,? +-- (.*)$', re.MULTILINE)
 _REFERENCE = re.compile(r"\b(?:main|_store)\.\w+")
 
 
