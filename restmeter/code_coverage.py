@@ -34,7 +34,7 @@ def _warn_of_runs_without_lines(select: Select) -> None:
     names = select(
         "select concat_ws('/', api, tool, run) as name "
         "from _store.scope left join _store.samplings using (run_id) "
-        "where build_id is null order by name"
+        "anti join _store.code using (build_id) order by name"
     )["name"].to_pylist()
     if names:
         log.warning(

@@ -80,7 +80,7 @@ def reads_lines(names: Iterable[str]) -> bool:
     """Whether any of these views or tables needs the coverage of single lines."""
     names = list(names)
     read_by_views = [name for view in in_order(names) for name in references(view.sql)]
-    return not {"_store.code", "_store.samplings"}.isdisjoint(names + read_by_views)
+    return "_store.code" in names + read_by_views
 
 
 def references(sql: str) -> list[str]:

@@ -46,8 +46,7 @@ dumps as (
     from _store.samples group by run_id, kind
     qualify row_number() over (partition by run_id order by count(*) desc, kind) = 1
 ),
--- The quotes keep this from counting as a view that needs the coverage of single lines.
-intervals as (select run_id, interval_s from _store."samplings" where interval_s > 0),
+intervals as (select run_id, interval_s from _store.samplings where interval_s > 0),
 -- Time with neither dumps nor requests, as when a recording was stopped and later continued.
 pauses as (
     select run_id, list((requests_before, pause_s)) as pauses
