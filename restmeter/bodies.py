@@ -44,7 +44,7 @@ def decode_body(headers: bytes | None, body: bytes | None, decompressed: bool = 
     problem = None
     if not decompressed:
         try:
-            body = _decompress(headers, body)
+            body = undo_codings(headers, body)
         except ValueError as error:
             problem = str(error)
     return Decoded(_text(headers, body, decompressed), problem)
@@ -53,7 +53,7 @@ def decode_body(headers: bytes | None, body: bytes | None, decompressed: bool = 
 def decompress_body(headers: bytes | None, body: bytes | None) -> bytes | None:
     """The body with its Content-Encoding undone, if any. None if that fails or it is absent."""
     try:
-        return _decompress(headers, body) if body else body
+        return undo_codings(headers, body) if body else body
     except ValueError:
         return None
 
@@ -92,7 +92,8 @@ def _declared_charset(content_type: str) -> str:
     return "utf-8" if name in _NOT_CHARSETS or name == "ascii" else name
 
 
-def _decompress(headers: bytes | None, body: bytes) -> bytes:
+def undo_codings(headers: bytes | None, body: bytes) -> bytes:
+    """The body without its Content-Encoding. A ValueError says why that cannot be done."""
     if not headers or b"content-encoding" not in headers.lower():
         return body
     declared = b",".join(_header_pattern("content-encoding").findall(b"\n" + headers))

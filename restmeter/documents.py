@@ -42,7 +42,7 @@ def load_document(path: Path) -> Any:
     text = read_text(path, MAX_BYTES).rstrip("\0\x1a")
     if fenced := _MARKDOWN_FENCE.fullmatch(text.rstrip()):
         text = fenced[1] + fenced[2]
-    return _load_json(path, text) if _JSON_START.match(text) else _load_yaml(path, text)
+    return _load_json(path, text) if _JSON_START.match(text) else parse_yaml(path, text)
 
 
 def _load_json(path: Path, text: str) -> Any:
@@ -100,7 +100,8 @@ def _scalar(text: str) -> Any:
     return text
 
 
-def _load_yaml(path: Path, text: str) -> Any:
+def parse_yaml(path: Path, text: str) -> Any:
+    """YAML 1.2, within the limits. `path` is only for messages."""
     import yaml
 
     class Tolerant(yaml.BaseLoader):

@@ -8,7 +8,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 from restmeter.errors import RestmeterError
 
@@ -39,6 +39,14 @@ def open_binary(path: Path) -> BinaryIO:
         if magic.match(head):
             return io.BufferedReader(_Unpacked(path, file, kind), _CHUNK)
     return file
+
+
+def open_text(path: Path) -> TextIO:
+    """Stream a file's text, without its mark. Bytes that are not UTF-8 become lone surrogates."""
+    with open_binary(path) as file:
+        wide = _wide_encoding(file.read(4))
+    errors = "replace" if wide else "surrogateescape"
+    return io.TextIOWrapper(open_binary(path), wide or "utf-8-sig", errors)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -18,7 +18,7 @@ from restmeter.metrics.fault_rules import FaultRules
 PathLike = str | os.PathLike[str]
 RunName = tuple[str, str, str]
 
-_API_KEYS = ("spec", "base_path", "similarity_threshold", "preprocessing")
+_API_KEYS = ("spec", "base_path", "host", "similarity_threshold", "preprocessing")
 _KEYS = (*_API_KEYS, "apis", "budget", "max_requests", "definitions", "api", "signatures", "check")
 
 
@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     spec: PathLike | None
     apis: PathLike | None
     base_path: str | Iterable[str] | None
+    host: str | Iterable[str] | None
     coverage: PathLike | None
     name: str | None
     similarity_threshold: float | None
@@ -47,6 +48,7 @@ class ApiSettings:
     spec: Path | None = None
     base_paths: tuple[str, ...] = ()
     rules: FaultRules = field(default_factory=FaultRules)
+    hosts: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, table: Mapping[str, Any], where: str, folder: Path) -> "ApiSettings":
@@ -54,6 +56,7 @@ class ApiSettings:
             _path(table.get("spec"), f"{where}: spec", folder),
             _texts(table.get("base_path"), f"{where}: base_path"),
             FaultRules.parse(table, where),
+            _texts(table.get("host"), f"{where}: host"),
         )
 
     def over(self, other: "ApiSettings") -> "ApiSettings":
@@ -61,6 +64,7 @@ class ApiSettings:
             self.spec or other.spec,
             self.base_paths or other.base_paths,
             self.rules.over(other.rules),
+            self.hosts or other.hosts,
         )
 
 
@@ -109,6 +113,10 @@ class Settings:
     def for_api(self, api: str | None) -> ApiSettings:
         own = self._per_api.get(api or "", ApiSettings())
         return self._given.over(own).over(self._general)
+
+    @property
+    def host_given(self) -> bool:
+        return bool(self._given.hosts)
 
     @property
     def named_apis(self) -> list[str]:

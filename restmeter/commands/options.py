@@ -35,6 +35,12 @@ source_options = together(
         multiple=True,
         help="A path prefix that the specification does not declare.",
     ),
+    click.option(
+        "--host",
+        metavar="NAME[:PORT]",
+        multiple=True,
+        help="Only a log's requests to this host. Repeatable.",
+    ),
     click.option("--coverage", metavar="PATH", help="Coverage reports for a single log."),
     click.option("--name", metavar="API/TOOL/RUN", help="The name of a single log."),
     click.option("--api", metavar="NAME", multiple=True, help="Only this API. Repeatable."),

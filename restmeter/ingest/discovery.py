@@ -1,31 +1,43 @@
-"""Finds the runs in a SOURCE, and tells each log's format by its content."""
+"""Finds the runs in a SOURCE."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
-from restmeter.files import open_binary
-from restmeter.ingest import restgym
+from restmeter.ingest.traffic import restats
+from restmeter.ingest.traffic.sniffing import log_format
 
 _MAX_DEPTH = 8
 _RESTGYM_LOGS = ("results.db", "results.db.gz", "results.db.xz", "results.db.zst")
 _RUNNER_FILES = ("started.txt", "time-budget.txt")
+_SKIPPED = ("__MACOSX", "node_modules", "lost+found", "code-coverage")
+# A file with such a name is no stray one. If it cannot be read, that must be said.
+_LOG_NAME = re.compile(r".*\.(?:har|mitm|flows?)(?:\.gz|\.xz|\.zst)?", re.IGNORECASE)
+_KINDS = "a HAR, a mitmproxy flow file, a Schemathesis cassette or a RESTgym results.db"
 
 
 @dataclass(frozen=True)
 class Found:
     """One run's files. Paths are absolute."""
 
-    log: Path  # a file, or a run folder for the formats `recorded` and `none`
-    log_format: str
+    log: Path  # a file, or a folder for the formats `recorded`, `restats` and `none`
+    log_format: str  # `unreadable` if there is a `problem`
     folder: Path | None = None  # the run folder, with its markers and coverage
-    in_tree: bool = False  # whether the folders above it name its tool and API
+    place: Path | None = None  # in a tree, a path that ends in <api>/<tool>/<run>
+    alone: bool = True  # whether it is the only log of its folder
+    problem: str | None = None
 
     @property
     def source(self) -> Path:
-        return self.folder or self.log
+        return self.folder if self.folder and self.alone else self.log
+
+    @property
+    def in_tree(self) -> bool:
+        return self.place is not None
 
 
 def find_runs(source: Path) -> list[Found]:
@@ -34,15 +46,37 @@ def find_runs(source: Path) -> list[Found]:
     if not path.exists():
         raise RestmeterError(f"{source} does not exist.")
     if not path.is_dir():
-        if path.name in (*_RESTGYM_LOGS, "run.json"):
-            return [_run_folder(path.parent, 0, [path.name]) or _loose_log(path)]
-        return [_loose_log(path)]
+        return [_named_file(path)]
     if found := list(_walk(path, 0, set())):
-        return found
+        # Loose logs such as 1/traffic.har and 2/traffic.har are told apart by their folders.
+        names = Counter(run.log.name for run in found if not (run.folder or run.place))
+        return [
+            replace(run, folder=run.log.parent)
+            if names[run.log.name] > 1 and run.alone and not (run.folder or run.place)
+            else run
+            for run in found
+        ]
     raise RestmeterError(
-        f"{source} holds no runs. A run is a folder with run.json (from `restmeter record`) or "
-        "results.db (from RESTgym)."
+        f"{source} holds no runs. A run is a folder from `restmeter record`, a Restats folder, "
+        f"{_KINDS}."
     )
+
+
+def _named_file(path: Path) -> Found:
+    folder = path.parent
+    if path.name in (*_RESTGYM_LOGS, "run.json") and (run := _own_run(folder, 0, [path.name])):
+        return run
+    if not path.is_file():
+        raise RestmeterError(f"{path} is a pipe or a device. Save the log to a file first.")
+    found = _log(path, named=True)
+    assert found
+    if found.problem:
+        raise RestmeterError(found.problem)
+    if _place(folder, 0) or _place(path, 0):
+        entries = _listing(folder)
+        if not _own_run(folder, 0, list(entries)):
+            return next((run for run in _logs(folder, 0, entries) if run.log == path), found)
+    return found
 
 
 def _walk(folder: Path, depth: int, seen: set[Path]) -> Iterator[Found]:
@@ -50,40 +84,97 @@ def _walk(folder: Path, depth: int, seen: set[Path]) -> Iterator[Found]:
         return
     seen.add(real)
     try:
-        with os.scandir(folder) as listing:
-            entries = sorted((e.name, e.is_dir()) for e in listing if not e.name.startswith("."))
+        entries = _listing(folder)
     except OSError:
-        yield Found(folder, "unreadable", folder)
+        yield Found(folder, "unreadable", problem=f"cannot list {folder}. Check its permissions.")
         return
-    if run := _run_folder(folder, depth, [name for name, _ in entries]):
-        yield run
+    own = _own_run(folder, depth, list(entries))
+    if own and (own.place or own.log_format != "restgym" or _is_run_folder(folder)):
+        yield own  # any other log in it is a tool's copy of the same traffic
         return
-    for name, is_folder in entries:
-        if is_folder and name not in ("__MACOSX", "node_modules", "lost+found"):
+    logs = _logs(folder, depth, entries)
+    if own:
+        yield own
+        yield from (run for run in logs if run.log != own.log)
+        return
+    yield from logs
+    if _by_runner(folder):
+        if not logs:
+            yield Found(folder, "none", folder, _place(folder, depth))
+        return
+    taken = {run.log.name for run in logs}
+    for name, is_folder in entries.items():
+        if is_folder and name not in _SKIPPED and name not in taken:
             yield from _walk(folder / name, depth + 1, seen)
 
 
-def _run_folder(folder: Path, depth: int, names: list[str]) -> Found | None:
-    by_runner = any((folder / name).exists() for name in _RUNNER_FILES)
-    above = folder.parents[2] if len(folder.parents) > 2 else None
-    in_tree = above is not None and (
-        depth >= 2 or by_runner or above.name == "results" or (above.parent / "apis").is_dir()
-    )
-    if "interactions" in names or "run.json" in names:  # noqa: SIM102
-        if (folder / "interactions").is_dir():
-            return Found(folder, "recorded", folder, in_tree)
+def _listing(folder: Path) -> dict[str, bool]:
+    """Each name, and whether it is a folder."""
+    with os.scandir(folder) as listing:
+        return dict(sorted((e.name, e.is_dir()) for e in listing if not e.name.startswith(".")))
+
+
+def _own_run(folder: Path, depth: int, names: list[str]) -> Found | None:
+    """The run, if the folder is laid out as a recording, by RESTgym or for Restats."""
+    if ("interactions" in names or "run.json" in names) and (folder / "interactions").is_dir():
+        return Found(folder, "recorded", folder, _place(folder, depth))
     for name in _RESTGYM_LOGS:
         if name in names:
-            return Found(folder / name, "restgym", folder, in_tree)
-    return Found(folder, "none", folder, in_tree) if by_runner else None
+            return Found(folder / name, "restgym", folder, _place(folder, depth))
+    if any(map(restats.FILE_NAME.fullmatch, names)):
+        return Found(folder, "restats", folder, _place(folder, depth))
+    return None
 
 
-def _loose_log(path: Path) -> Found:
-    with open_binary(path) as file:
-        head = file.read(len(restgym.MAGIC))
-    if head == restgym.MAGIC:
-        return Found(path, "restgym")
-    raise RestmeterError(
-        f"{path} is {'not a log that restmeter reads' if head else 'empty'}. A SOURCE is a study, "
-        "a results tree, a run folder or a RESTgym results.db."
-    )
+def _logs(folder: Path, depth: int, entries: dict[str, bool]) -> list[Found]:
+    """The other logs in a folder, each with what its position says about it."""
+    logs = [log for name in entries if (log := _log(folder / name, named=False))]
+    if folder.parent.parent.name == "results" and not _is_run_folder(folder):
+        return [replace(log, place=log.log) for log in logs]  # results/<api>/<tool>/1.har
+    place = _place(folder, depth)
+    if len(logs) == 1:
+        in_run = place or _is_run_folder(folder)
+        return [replace(logs[0], folder=folder, place=place)] if in_run else logs
+    return [
+        replace(
+            log,
+            folder=folder if _is_run_folder(folder) else None,
+            place=place and place.with_name(f"{place.name}-{log.log.name}"),
+            alone=False,
+        )
+        for log in logs
+    ]
+
+
+def _log(path: Path, *, named: bool) -> Found | None:
+    try:
+        if not path.is_file():
+            # Restats' own name for its folder, which then lies inside the run's.
+            dumps = path.name == "dumps" and path.is_dir()
+            dumps = dumps and any(map(restats.FILE_NAME.fullmatch, _listing(path)))
+            return Found(path, "restats") if dumps else None
+        if kind := log_format(path, named=named):
+            return Found(path, kind)
+        state = "not a log that restmeter reads" if path.stat().st_size else "empty"
+        problem = f"{path} is {state}. A SOURCE is a study, a folder of runs or logs, {_KINDS}."
+    except (RestmeterError, OSError) as error:
+        problem = str(error)
+    expected = named or _LOG_NAME.fullmatch(path.name)
+    return Found(path, "unreadable", problem=problem) if expected else None
+
+
+def _place(run: Path, depth: int) -> Path | None:
+    """The run's path, if the folders above it name its tool and API."""
+    if len(run.parents) < 3:
+        return None
+    above = run.parents[2]
+    in_tree = depth >= 2 or _by_runner(run) or above.name == "results"
+    return run if in_tree or (run.is_dir() and (above.parent / "apis").is_dir()) else None
+
+
+def _by_runner(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _RUNNER_FILES)
+
+
+def _is_run_folder(folder: Path) -> bool:
+    return _by_runner(folder) or (folder / "code-coverage").is_dir()

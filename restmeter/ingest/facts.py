@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -39,6 +39,11 @@ ANSWERED = ("answered", "cut")
 
 # A batch should stay near this size, so that a log of any length fits in memory.
 BATCH_BYTES = 32 << 20
+
+
+def to_batch(rows: list[Any]) -> pa.RecordBatch:
+    """From tuples in the order of EXCHANGES."""
+    return pa.record_batch(list(zip(*rows, strict=True)), schema=EXCHANGES)
 
 
 class Keep(IntEnum):

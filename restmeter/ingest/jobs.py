@@ -1,6 +1,6 @@
 """Reading and labelling one run. It touches no study, so it can happen in any process."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,25 +8,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from restmeter.ingest import recorded, restgym
+from restmeter.ingest import recorded, restgym, traffic
 from restmeter.ingest.coverage import read_coverage
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import EXCHANGES, Keep, Note
 from restmeter.ingest.labelling import Labeller, Labelling
 from restmeter.store.writer import Part
 
-
-@dataclass(frozen=True)
-class LogFormat:
-    read: Callable[[Path, Keep, list[Note]], Iterable[pa.RecordBatch]]
-    decompressed: bool = False  # its writer undoes Content-Encoding, and leaves the header
-
-
-LOG_FORMATS = {
-    "recorded": LogFormat(recorded.read_exchanges),
-    "restgym": LogFormat(restgym.read_exchanges, decompressed=True),
-    "none": LogFormat(lambda *_: ()),  # a run that ended before its proxy wrote anything
-}
+# The formats whose writers undo Content-Encoding, and leave the header.
+DECOMPRESSED = ("restgym", "har", "vcr")
 
 _HEADERS = ("request_headers", "response_headers")
 _BODIES = ("request_body", "response_body", "request_decoded", "response_decoded")
@@ -40,15 +30,15 @@ class Job:
     coverage: Path | None
     labelling: Labelling
     run: dict[str, Any]  # its row in _store.runs
+    hosts: tuple[str, ...] = ()
 
 
 def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     """`lines` says whether the coverage of single lines, branches and methods is wanted."""
     notes: list[Note] = []
     keep = Keep(job.run["keep"])
-    log_format = LOG_FORMATS[job.found.log_format]
-    batches = log_format.read(job.found.log, keep, notes)
-    yield from label_run(batches, job.labelling, keep, decompressed=log_format.decompressed)
+    batches = _read_log(job, keep, notes)
+    yield from label_run(batches, job.labelling, keep, decompressed=job.run["decompressed"])
     if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines))):
         yield from parts
     elif job.coverage and job.coverage.parent != job.found.folder:
@@ -56,6 +46,16 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     if notes:
         rows = [{"code": note.code, "message": as_text(note.message)} for note in notes]
         yield "notes", pa.Table.from_pylist(rows)
+
+
+def _read_log(job: Job, keep: Keep, notes: list[Note]) -> Iterable[pa.RecordBatch]:
+    log, log_format = job.found.log, job.found.log_format
+    if log_format in traffic.READERS:
+        return traffic.read_exchanges(log_format, log, keep, notes, job.hosts)
+    if log_format == "none":  # a run that ended before its proxy wrote anything
+        return ()
+    read = recorded.read_exchanges if log_format == "recorded" else restgym.read_exchanges
+    return read(log, keep, notes)
 
 
 def label_run(

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
+from restmeter.ingest import traffic
 from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.discovery import Found, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
@@ -43,6 +44,8 @@ class Loader:
                     found += find_runs(source)
         found = list({run.log.resolve(): run for run in found}.values())
         self._refuse_options_for_one_run(len(found))
+        if not any(run.log_format in traffic.READERS for run in found):
+            self._warn_of_unused_host()
         for run in track(found, "Reading runs"):
             with self._reporting():
                 self._read(run)
@@ -61,6 +64,7 @@ class Loader:
     def _relabel_stored(self) -> None:
         runs = self._selected_runs()
         self._refuse_options_for_one_run(0)
+        self._warn_of_unused_host()
         if self._settings.for_api(None).spec and len({run["api"] for run in runs}) > 1:
             raise RestmeterError(
                 "the study holds several APIs. Say with --api which one the specification is for."
@@ -73,6 +77,7 @@ class Loader:
         return [r for r in self.writer.runs.values() if self._settings.selects(r["api"], r["tool"])]
 
     def would_relabel(self) -> bool:
+        self._warn_of_unused_host()
         return any(
             _differs(run, self._labellings.choose(run["api"], None, run).columns())
             for run in self._selected_runs()
@@ -138,6 +143,13 @@ class Loader:
                 raise RestmeterError(
                     f"{option} is for one log or run folder, but the sources hold {logs}."
                 )
+
+    def _warn_of_unused_host(self) -> None:
+        if self._settings.host_given and not self.errors:
+            log.warning(
+                "--host changes nothing here. It applies as a HAR, a flow file, a cassette or a "
+                "Restats folder is read."
+            )
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

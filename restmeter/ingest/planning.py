@@ -5,12 +5,12 @@ import os
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
-from restmeter.ingest import recorded, restgym
+from restmeter.ingest import recorded, restgym, traffic
 from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import Keep, RunInfo
-from restmeter.ingest.jobs import LOG_FORMATS, Job, as_text
+from restmeter.ingest.jobs import DECOMPRESSED, Job, as_text
 from restmeter.settings import RunName, Settings
 from restmeter.store.writer import Row
 
@@ -24,53 +24,57 @@ class Planner:
 
     def plan(self, found: Found, stored: dict[RunName, Row]) -> Job | None:
         """None if the filters leave the run out."""
-        if found.log_format == "unreadable":
-            raise RestmeterError(f"cannot list {found.log}. Check its permissions.")
+        if found.problem and not found.place:
+            raise RestmeterError(found.problem)
         folder = found.folder
         info = recorded.read_info(found.log) if found.log_format == "recorded" else RunInfo()
         api, tool, run = name = self._name(found, info, stored)
         if not self._settings.selects(api, tool):
             return None
+        if found.problem:
+            raise RestmeterError(found.problem)
 
         twins = (r for r in stored.values() if r["tool"] == "unknown")
         source = as_text(found.source)
         old = stored.get(name) or next((r for r in twins if r["source"] == source), None)
         # A new run is labelled like the API's others, unless told otherwise.
         alike = old or next((r for r in reversed(stored.values()) if r["api"] == api), None)
-        beside = folder.parents[2].parent / "apis" if folder and found.in_tree else None
+        beside = found.place.parents[2].parent / "apis" if found.place else None
         labelling = self._labellings.choose(
             api, beside if beside and beside.is_dir() else None, alike if api != "unknown" else old
         )
         coverage = self._settings.coverage
         if not coverage and folder and (folder / "code-coverage").is_dir():
             coverage = folder / "code-coverage"
+        hosts = self._settings.for_api(api).hosts if found.log_format in traffic.READERS else ()
+        files = _fingerprint(
+            found.source,
+            found.source / "interactions" if found.log_format == "recorded" else found.log,
+            coverage,
+            coverage and coverage / dump_log.NAME,
+        )
         row = {
             "api": api,
             "tool": tool,
             "run": run,
             "source": source,
             "log_format": found.log_format,
-            "fingerprint": _fingerprint(
-                found.source,
-                found.source / "interactions",
-                coverage,
-                coverage and coverage / dump_log.NAME,
-            ),
+            "fingerprint": " ".join([files, *sorted(hosts)]),
             "keep": int(max(self._keep, old["keep"]) if old else self._keep),
-            "decompressed": LOG_FORMATS[found.log_format].decompressed,
+            "decompressed": found.log_format in DECOMPRESSED,
             "markers": restgym.read_markers(folder) if folder else [],
             "ending": info.ending,
             "tool_started_at": info.tool_started_at,
             "recorded_budget_s": info.budget_s or (folder and restgym.read_budget(folder)),
         }
-        return Job(found, coverage, labelling, row | labelling.columns())
+        return Job(found, coverage, labelling, row | labelling.columns(), hosts)
 
     def _name(self, found: Found, info: RunInfo, stored: dict[RunName, Row]) -> RunName:
         if self._settings.name:
             return self._settings.name
-        api, tool, run = info.api, info.tool, info.run or found.source.name
-        if found.in_tree:
-            api, tool = api or found.source.parent.parent.name, tool or found.source.parent.name
+        api, tool, run = info.api, info.tool, info.run or (found.place or found.source).name
+        if found.place:
+            api, tool = api or found.place.parent.parent.name, tool or found.place.parent.name
         if not api and (spec := self._settings.for_api(None).spec):
             api = self._labellings.spec_at(spec).title
         api = api or self._settings.only_api

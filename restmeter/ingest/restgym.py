@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from restmeter.errors import RestmeterError
 from restmeter.files import open_binary, read_text
-from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note
+from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note, to_batch
 
 MAGIC = b"SQLite format 3\0"
 MARKERS = ("started", "completed", "verified", "errors")
@@ -104,11 +104,7 @@ def _batches(cursor: sqlite3.Cursor) -> Iterator[pa.RecordBatch]:
         rows += chunk
         size += sum(row[column] or 0 for column in _SIZES for row in chunk)
         if size >= BATCH_BYTES or len(rows) >= _BATCH_ROWS:
-            yield _to_batch(rows)
+            yield to_batch(rows)
             rows, size = [], 0
     if rows:
-        yield _to_batch(rows)
-
-
-def _to_batch(rows: list[Any]) -> pa.RecordBatch:
-    return pa.record_batch(list(zip(*rows, strict=True)), schema=EXCHANGES)
+        yield to_batch(rows)

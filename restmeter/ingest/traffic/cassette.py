@@ -1,0 +1,126 @@
+"""Reads Schemathesis' VCR cassettes: YAML, parsed one interaction at a time."""
+
+import re
+from base64 import b64decode
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+from restmeter.documents import parse_yaml
+from restmeter.errors import RestmeterError
+from restmeter.files import open_text
+from restmeter.ingest.facts import Note
+from restmeter.ingest.traffic.exchange import (
+    MALFORMED,
+    MAX_ENTRY_BYTES,
+    Exchange,
+    Message,
+    body_bytes,
+    cause,
+    epoch_seconds,
+    header_lines,
+    split_url,
+    status_of,
+    to_bytes,
+)
+
+START = re.compile(r"""^["']?http_interactions["']? *:""", re.MULTILINE)
+_ITEM = re.compile(r" *-(?=\s)")
+_TOP_LEVEL = re.compile(r"""["']?\w+["']? *:(?:\s|$)|(?:---|\.\.\.|```)\s*$""")
+_FILLER = re.compile(r"[\s\0\x1a]*(?:\[\s*\]\s*)?(?:#.*\s*)?")
+_NO_RESPONSE = re.compile(r"""response["']? *: +(?:null|~)""")
+_LATIN = ("iso-8859-1", "latin-1", "latin1")
+
+
+def read(path: Path, notes: list[Note]) -> Iterator[Exchange]:
+    """Schemathesis does not escape everything, so one bad interaction must not cost the rest."""
+    whole, lost, first = 0, 0, ""
+    with open_text(path) as file:
+        for line, text in _interactions(path, file):
+            try:
+                exchange = _exchange(_parse(path, line, text, explain=not lost), text)
+            except RestmeterError as error:
+                lost, first = lost + 1, first or str(error)
+            except MALFORMED as error:
+                lost, first = lost + 1, first or f"{path}, line {line:,}: {cause(error)}."
+            else:
+                whole += 1
+                yield exchange
+    if lost and not whole:
+        raise RestmeterError(f"no interaction of the cassette can be read. {first}")
+    if lost:
+        message = f"{path} is damaged or cut short: {whole:,} interactions were read, {lost:,} not."
+        notes.append(Note("damaged-log", f"{message} {first}"))
+
+
+def _interactions(path: Path, file: TextIO) -> Iterator[tuple[int, str]]:
+    """The text of each item of the list, after the number of its first line."""
+    lines: list[str] = []
+    inside, dash, first, size = False, "", 0, 0
+    for number, line in enumerate(iter(lambda: file.readline(MAX_ENTRY_BYTES + 1), ""), 1):
+        if line[0] != " " and _TOP_LEVEL.match(line := line.lstrip("\ufeff")):
+            key = START.match(line)
+            inside, dash, line = bool(key), "", line[key.end() :] if key else ""
+        item = _ITEM.match(line) if inside and line.startswith(dash) else None
+        if lines and (item or not dash):
+            yield first, "".join(lines)
+            lines = []
+        if item:
+            dash, first, size = item[0], number, 0
+        if dash:
+            lines.append(line)
+            if (size := size + len(line)) > MAX_ENTRY_BYTES:
+                raise RestmeterError(
+                    f"{path}, line {first:,}: an interaction passes the limit of "
+                    f"{MAX_ENTRY_BYTES >> 20} MiB. Remove it."
+                )
+        elif inside and not _FILLER.fullmatch(line):
+            raise RestmeterError(
+                f"{path}, line {number:,}: an interaction must start with `- `, indented with "
+                "plain spaces if at all. Use the cassette as Schemathesis wrote it."
+            )
+    if lines:
+        yield first, "".join(lines).rstrip("\0\x1a")
+
+
+def _parse(path: Path, line: int, text: str, *, explain: bool) -> Any:
+    try:
+        (interaction,) = parse_yaml(path, text)
+    except RestmeterError:
+        if explain:  # fails again, and names the line of the file
+            parse_yaml(path, "\n" * (line - 1) + text)
+        raise
+    return interaction
+
+
+def _exchange(interaction: Any, text: str) -> Exchange:
+    request, response = interaction["request"], interaction["response"]
+    # YAML has no closing mark. These are what Schemathesis writes last.
+    if not (response.get("http_version") if response else _NO_RESPONSE.search(text)):
+        raise ValueError("its response is incomplete")
+    host, target = split_url(request["uri"])
+    exchange = Exchange(to_bytes(request["method"]), target, host, _message(request))
+    exchange.started_at = epoch_seconds(interaction.get("recorded_at"))
+    if response:
+        exchange.status = status_of(response["status"]["code"])
+        exchange.response = _message(response)
+        elapsed = response.get("elapsed", interaction.get("elapsed"))  # moved in version 4
+        if exchange.started_at is not None and elapsed is not None:
+            exchange.responded_at = exchange.started_at + float(elapsed)
+    exchange.finish_decompressing()
+    return exchange
+
+
+def _message(message: Any) -> Message:
+    headers = header_lines(
+        (name, value)
+        for name, values in (message.get("headers") or {}).items()
+        for value in (values if isinstance(values, list) else [values])
+    )
+    body, size = message.get("body") or {}, message.get("truncated_from")
+    if body.get("base64_string"):
+        content = b64decode(body["base64_string"])
+    else:
+        text = "" if body.get("string") is None else str(body["string"])
+        content = body_bytes(text, len(text) if str(body.get("encoding")).lower() in _LATIN else -1)
+    return Message(headers, content, size and min(int(size), 2**53))

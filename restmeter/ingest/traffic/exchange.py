@@ -1,0 +1,154 @@
+"""One request and its answer, and the conversions that several formats need."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from restmeter.bodies import header, undo_codings
+from restmeter.ingest.facts import Keep
+
+MAX_ENTRY_BYTES = 512 << 20
+# What a field of the wrong type or range raises, on its way into an exchange.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+
+_URL = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*)://(?:[^/?#]*@)?([^/?#]*))?([^#]*)")
+_NOT_HTTP = re.compile(r"(?!(?:http|ws)s?:)(?:data:|blob:|about:|[a-z][a-z0-9+.-]*://)", re.I)
+_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+_LINE_BREAK = re.compile(rb"\r\n?|\n")
+_COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # gzip and zstd; the others have no mark
+_REFUSED = re.compile(
+    r"refused|connect call failed|not.resolved|name or service|getaddrinfo|unreachable", re.I
+)
+_TIMEOUT = re.compile(r"timed?.?out|client disconnected", re.I)
+
+
+@dataclass
+class Message:
+    headers: bytes | None = None
+    body: bytes | None = None
+    size: int | None = None  # only where the log holds less than the whole body
+
+    def columns(self, keep: Keep) -> tuple[bytes | None, bytes | None, int | None]:
+        size = len(self.body) if self.size is None and self.body is not None else self.size
+        return (
+            self.headers if keep >= Keep.HEADERS else None,
+            self.body if keep >= Keep.ALL else None,
+            size,
+        )
+
+
+@dataclass
+class Exchange:
+    method: bytes
+    target: bytes
+    host: str  # `name` or `name:port`; empty if the log does not say
+    request: Message
+    started_at: float | None = None
+    responded_at: float | None = None
+    status: int | None = None
+    response: Message = field(default_factory=Message)
+    failure: str | None = None  # why the answer is missing or broke off
+    body_problem: str | None = None
+
+    def row(self, keep: Keep) -> tuple[object, ...]:
+        """In the order of facts.EXCHANGES."""
+        keep = Keep.ALL if (self.status or 0) >= 500 else keep
+        error = self.failure or self.body_problem
+        return (
+            *(self.started_at, self.responded_at, self.method, self.target),
+            *(*self.request.columns(keep), self.status, *self.response.columns(keep)),
+            *(self._outcome(), error and error.encode(errors="backslashreplace").decode()),
+        )
+
+    def _outcome(self) -> str:
+        if self.status:
+            return "cut" if self.failure else "answered"
+        if _REFUSED.search(self.failure or ""):
+            return "refused"
+        return "timeout" if _TIMEOUT.search(self.failure or "") else "dropped"
+
+    def finish_decompressing(self, *, response_is_raw: bool = False) -> None:
+        """For logs that hold decompressed bodies, except where their writer left one as it came."""
+        for side, message in (("request", self.request), ("response", self.response)):
+            body = message.body
+            if not body or not header(message.headers, "content-encoding"):
+                continue
+            if body.startswith(_COMPRESSED) or (response_is_raw and side == "response"):
+                try:
+                    message.body = undo_codings(message.headers, body)
+                except ValueError as error:
+                    self.body_problem = f"{side} body: {error}"
+
+
+def is_http(url: str) -> bool:
+    """Browsers also log what never crossed the network, such as data: URLs."""
+    return not _NOT_HTTP.match(url)
+
+
+def split_url(url: str) -> tuple[str, bytes]:
+    """The host and the request target. Unlike urllib, this refuses and changes nothing."""
+    found = _URL.match(url)
+    assert found  # every part is optional
+    scheme, host, target = found.groups("")
+    if host and not re.search(r":\d+$", host) and scheme.lower() in _PORTS:
+        host += f":{_PORTS[scheme.lower()]}"
+    return host, to_bytes(target if target.startswith("/") or not host else f"/{target}")
+
+
+def to_bytes(value: object) -> bytes:
+    """Lone surrogates stand for bytes that were not UTF-8, where Python wrote the log."""
+    if isinstance(value, bytes):
+        return value
+    try:
+        return str(value).encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return str(value).encode(errors="surrogatepass")
+
+
+def body_bytes(text: str, size: object) -> bytes:
+    """Some writers read undeclared UTF-8 as Latin-1. Then there is one character for each byte."""
+    if size == len(text) and not text.isascii():
+        try:
+            return text.encode("latin-1").decode().encode()
+        except UnicodeError:
+            pass
+    return to_bytes(text)
+
+
+def header_lines(pairs: Iterable[tuple[object, object]]) -> bytes:
+    """HTTP/2's pseudo-headers are left out, but for :authority, which is Host."""
+    fields = [(to_bytes(name), to_bytes("" if value is None else value)) for name, value in pairs]
+    if not any(name.lower() == b"host" for name, _ in fields):
+        fields = [(b"host" if name == b":authority" else name, value) for name, value in fields]
+    return b"".join(
+        _LINE_BREAK.sub(b" ", name + b": " + value) + b"\r\n"
+        for name, value in fields
+        if not name.startswith(b":")
+    )
+
+
+def status_of(value: object) -> int | None:
+    """0 and -1 stand for no response."""
+    number = float(str(value or 0))
+    if not number.is_integer() or number > 999:
+        raise ValueError(f"the status {value!r:.40} is no HTTP status")
+    return int(number) if number > 0 else None
+
+
+def epoch_seconds(value: object) -> float | None:
+    """From ISO 8601. A time without a zone is taken as UTC."""
+    if value is None:
+        return None
+    try:
+        time = datetime.fromisoformat(str(value).strip().upper())
+    except ValueError:
+        raise ValueError(f"the time {value!r:.60} is not like 2026-01-31T09:30:00Z") from None
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def cause(error: Exception) -> str:
+    """One of MALFORMED, in words."""
+    if isinstance(error, KeyError):
+        return f"it has no {error}"
+    return str(error) if isinstance(error, ValueError) else f"a field has the wrong type ({error})"

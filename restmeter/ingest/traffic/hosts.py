@@ -1,0 +1,54 @@
+"""Keeps the requests to the chosen hosts, since a browser or a proxy logs many."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from restmeter.errors import RestmeterError
+from restmeter.ingest.facts import Note
+from restmeter.ingest.traffic.exchange import Exchange, split_url
+
+_MOST_NAMED = 8
+_DEFAULT_PORT = re.compile(r":(?:80|443)$")
+
+
+def select(
+    exchanges: Iterable[Exchange], chosen: tuple[str, ...], path: Path, notes: list[Note]
+) -> Iterator[Exchange]:
+    seen: Counter[str] = Counter()
+    for exchange in exchanges:
+        seen[exchange.host.lower()] += 1
+        if not chosen or any(_matches(exchange.host, choice) for choice in chosen):
+            yield exchange
+    shown: Counter[str] = Counter()
+    for host, count in seen.items():
+        shown[_DEFAULT_PORT.sub("", host)] += count
+    del shown[""]
+    missing = [c for c in chosen if seen and not any(_matches(host, c) for host in seen)]
+    if missing:
+        message = f"{path} has no request to the host {' or '.join(missing)}. {_listing(shown)}"
+        if len(missing) == len(chosen):
+            raise RestmeterError(message)
+        notes.append(Note("unused-host", message))
+    elif not chosen and len(shown) > 1:
+        message = f"{path} has requests to {len(shown):,} hosts, and all of them are counted."
+        notes.append(Note("several-hosts", f"{message} {_listing(shown)}"))
+
+
+@lru_cache(maxsize=4096)
+def _matches(host: str, choice: str) -> bool:
+    """A choice without a port stands for every port."""
+    choice = split_url(choice)[0] if "://" in choice else choice.partition("/")[0]
+    host, choice = host.lower(), choice.lower()
+    name = re.sub(r":\d+$", "", host)
+    return choice in (host, name) or _DEFAULT_PORT.sub("", choice) == host
+
+
+def _listing(hosts: Counter[str]) -> str:
+    if not hosts:
+        return "It names no hosts, so leave out --host."
+    named = [f"{host!r:.100} ({count:,})" for host, count in hosts.most_common(_MOST_NAMED)]
+    more = f" and {len(hosts) - _MOST_NAMED:,} more" if len(hosts) > _MOST_NAMED else ""
+    return f"Its hosts are {', '.join(named)}{more}. Choose with --host NAME."

@@ -1,0 +1,96 @@
+"""Walks a JSON text of any length, holding one value at a time.
+
+The values come from the standard decoder, because the streaming libraries refuse or replace the
+lone surrogates and control characters that fuzzers' logs are full of.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+from restmeter.errors import RestmeterError
+from restmeter.ingest.traffic.exchange import MAX_ENTRY_BYTES
+
+_CHUNK = 1 << 20
+_LONGEST_TOKEN = 12  # a surrogate pair; an error this near the end may only be a token's start
+_SPACE = re.compile(r"[\s\ufeff\0\x1a]*")
+_DECODE = json.JSONDecoder(strict=False).raw_decode
+
+
+class JsonStream:
+    """Raises EOFError where the text ends too soon."""
+
+    def __init__(self, path: Path, file: TextIO) -> None:
+        self._path, self._file = path, file
+        self._text, self._at, self._lines_before = "", 0, 0
+
+    def peek(self) -> str:
+        """The next character that is not a space, or nothing at the end."""
+        while True:
+            space = _SPACE.match(self._text, self._at)
+            self._at = space.end() if space else self._at
+            if self._at < len(self._text) or not self._read_on():
+                return self._text[self._at : self._at + 1]
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODE(self._text, self._at)
+            except json.JSONDecodeError as error:
+                near_end = len(self._text) - error.pos <= _LONGEST_TOKEN
+                if not near_end and not error.msg.startswith("Unterminated"):
+                    self._at = error.pos
+                    raise self.error(f"not valid JSON ({error.msg.removesuffix(' at')})") from None
+                if not self._read_on():
+                    raise EOFError from None
+            except (RecursionError, ValueError):
+                raise self.error("a value is nested too deeply, or a number too long") from None
+            else:
+                if len(self._text) - end > _LONGEST_TOKEN or not self._read_on():
+                    self._at = end
+                    return value
+
+    def keys(self) -> Iterator[str]:
+        """An object's keys. The caller takes each one's value before asking for the next."""
+        for _ in self._members("{", "}"):
+            key = self.value()
+            self._take(":")
+            yield key
+
+    def items(self) -> Iterator[Any]:
+        for _ in self._members("[", "]"):
+            yield self.value()
+
+    def error(self, cause: str) -> RestmeterError:
+        line = self._lines_before + self._text.count("\n", 0, self._at) + 1
+        return RestmeterError(
+            f"{self._path}, line {line:,}: {cause}. Correct it there, or export the log again."
+        )
+
+    def _members(self, opening: str, closing: str) -> Iterator[None]:
+        self._take(opening)
+        while self.peek() != closing:
+            yield
+            if self.peek() != closing:
+                self._take(",")
+        self._take(closing)
+
+    def _take(self, character: str) -> None:
+        if not (found := self.peek()):
+            raise EOFError
+        if found != character:
+            raise self.error(f"found {found!r} where {character!r} belongs")
+        self._at += 1
+
+    def _read_on(self) -> bool:
+        """Doubles what is pending, so that a long value is decoded only a few times."""
+        pending = len(self._text) - self._at
+        if pending >= MAX_ENTRY_BYTES:
+            raise self.error(f"an entry passes the limit of {MAX_ENTRY_BYTES >> 20} MiB")
+        if more := self._file.read(min(max(_CHUNK, pending), MAX_ENTRY_BYTES - pending)):
+            self._lines_before += self._text.count("\n", 0, self._at)
+            self._text, self._at = self._text[self._at :] + more, 0
+        return bool(more)
