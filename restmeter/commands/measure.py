@@ -2,10 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from restmeter.commands.by_run import write_by_run
 from restmeter.commands.options import (
     opened,
     output_options,
@@ -15,6 +16,9 @@ from restmeter.commands.options import (
 )
 from restmeter.output import Layout, write_rows
 from restmeter.output.layouts import METRICS
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _OPERATIONS = Layout(
     headings=METRICS.headings,
@@ -57,7 +61,19 @@ def operations(
     """
     with opened(sources, options, output) as study:
         rows = study.operations(unmatched=unmatched)
-        write_rows(rows.to_arrow(), output_format, output, _OPERATIONS)
+        if unmatched:
+            write_rows(rows.to_arrow(), output_format, output, _OPERATIONS)
+        else:
+            write_by_run(rows, output_format, output, _OPERATIONS, _with_result)
+
+
+def _with_result(rows: "pl.DataFrame") -> "pl.DataFrame":
+    """Three columns in one, to leave room for long paths."""
+    import polars as pl
+
+    reason = pl.col("reason").fill_null("covered")
+    result = pl.concat_str(reason, "message", separator=": ", ignore_nulls=True)
+    return rows.with_columns(result=result).drop("covered", "reason", "message")
 
 
 @click.command()

@@ -13,7 +13,9 @@ create view operations (
     first_covered_s,  -- Seconds from time zero to the first request that got a 2XX. NULL if none did.
     first_covered_seq,  -- The position of the first request that got a 2XX. NULL if none did.
     tags,  -- The operation's tags in the specification.
-    deprecated  -- Whether the specification marks it as deprecated.
+    deprecated,  -- Whether the specification marks it as deprecated.
+    reason,  -- Why it is not covered, by the default matching: never tried, mostly 404 (or another status), mostly no answer, or 2XX not matched (by RESTgym). NULL if it is covered.
+    message  -- The commonest message among the first 1,000 answers with that status, up to 200 characters. NULL if there is none, or bodies were not kept.
 ) as
 with counts as (
     select
@@ -41,8 +43,16 @@ select
     first_covered_s,
     first_covered_seq,
     tags,
-    deprecated
+    deprecated,
+    case
+        when responses_2xx is not null then null
+        when succeeded is null then 'never tried'
+        when succeeded then '2XX not matched'
+        else 'mostly ' || coalesce(obstacles.status::varchar, 'no answer')
+    end as reason,
+    case when responses_2xx is null then obstacles.message end as message
 from _store.scope
 join _store.operations using (spec_id)
 left join counts using (run_id, operation_id)
+left join _store.obstacles using (run_id, operation_id)
 order by api, tool, run, operation_id;
