@@ -7,6 +7,7 @@ from restmeter.errors import RestmeterError
 from restmeter.ingest.labelling import Labelling
 from restmeter.ingest.manifests import manifest_rules
 from restmeter.metrics.fault_rules import FaultRules
+from restmeter.metrics.signatures import NO_RULES, parse_rules, rules_for
 from restmeter.openapi import Specification, load_specification
 from restmeter.settings import Settings
 from restmeter.store.database import Database
@@ -24,6 +25,10 @@ class Labellings:
         self._stored_spec = cache(self._read_stored_spec)
         self._manifest_rules = cache(manifest_rules)
         self._find_spec = cache(_find_spec)
+        written = settings.table.get("signatures")
+        self._signature_rules = (
+            None if written is None else parse_rules(written, str(settings.file))
+        )
 
     def choose(self, api: str, apis_folder: Path | None, stored: Row | None) -> Labelling:
         """What was said now, else what the API's folder says, else what `stored` had."""
@@ -40,7 +45,10 @@ class Labellings:
             from_manifest = FaultRules.from_json(stored["manifest_rules"])
         if apis_folder and (apis_folder / api).is_dir():
             from_manifest = self._manifest_rules(apis_folder / api)
-        return Labelling(api, spec, base_paths, own_rules, from_manifest)
+        signature_rules = stored["signature_rules"] if stored else NO_RULES
+        if self._signature_rules is not None:
+            signature_rules = rules_for(api, self._signature_rules)
+        return Labelling(api, spec, base_paths, own_rules, from_manifest, signature_rules)
 
     def _read_stored_spec(self, spec_id: str) -> Specification:
         (row,) = self._database.records("from _store.specs where spec_id = ?", [spec_id])

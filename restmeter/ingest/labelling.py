@@ -1,4 +1,4 @@
-"""Adds the labels to a run's exchanges: operations, fault buckets and decoded text."""
+"""Adds the labels to a run's exchanges: operations, fault buckets, signatures and decoded text."""
 
 import copy
 from collections.abc import Callable
@@ -12,9 +12,11 @@ from restmeter.bodies import decode_body
 from restmeter.ingest.facts import ANSWERED
 from restmeter.metrics.buckets import Bucketer
 from restmeter.metrics.fault_rules import DEFAULT_THRESHOLD, FaultRules, preset
+from restmeter.metrics.signatures import NO_RULES, VERSION, Exchange, Signer
 from restmeter.openapi import Matcher, RestgymMatcher, Specification
 
 _Match = Callable[[bytes, bytes], int | None]
+_REQUEST = ("method", "path", "request_headers", "request_body", "operation_id")
 # Headers under which a body may be something other than plain UTF-8.
 _ENCODED = r"""(?im)^content-encoding|charset\s*=\s*["']?(?:[^u"']|u[^t]|utf-?[^8-])"""
 
@@ -28,10 +30,15 @@ class Labelling:
     base_paths: tuple[str, ...]
     own_rules: FaultRules
     manifest_rules: FaultRules
+    signature_rules: str = NO_RULES
 
     @property
     def rules(self) -> FaultRules:
         return _complete(self.own_rules.over(self.manifest_rules).over(preset(self.api)))
+
+    @property
+    def restgym_rules(self) -> FaultRules:
+        return _complete(preset(self.api))
 
     def columns(self) -> dict[str, Any]:
         """As stored with the run."""
@@ -41,6 +48,8 @@ class Labelling:
             "own_rules": self.own_rules.to_json(),
             "manifest_rules": self.manifest_rules.to_json(),
             "similarity_threshold": self.rules.threshold,
+            "signature_version": VERSION,
+            "signature_rules": self.signature_rules,
         }
 
 
@@ -52,9 +61,11 @@ class Labeller:
         self._matchers = spec and (Matcher(spec, labelling.base_paths), RestgymMatcher(spec))
         self._decompressed = decompressed
         self._rows = 0
+        self._signer = Signer(labelling.signature_rules)
+        self._operation_names = {op.id: op.name for op in spec.operations} if spec else {}
         # Both sets of definitions share one bucketer for as long as they agree.
         self._buckets = Bucketer(labelling.rules)
-        restgym_rules = _complete(preset(labelling.api))
+        restgym_rules = labelling.restgym_rules
         self._restgym_buckets = (
             self._buckets if restgym_rules == labelling.rules else Bucketer(restgym_rules)
         )
@@ -62,7 +73,9 @@ class Labeller:
     def label(self, exchanges: pa.Table) -> pa.Table:
         first, self._rows = self._rows + 1, self._rows + len(exchanges)
         labels = {"seq": pa.arange(first, self._rows + 1)}
-        labels |= self._operations(exchanges) | self._faults(exchanges) | self._texts(exchanges)
+        labels |= self._operations(exchanges) | self._texts(exchanges)
+        operation_ids = labels.get("operation_id", pa.nulls(len(exchanges), pa.int32()))
+        labels |= self._faults(exchanges.append_column("operation_id", operation_ids))
         return pa.table(dict(zip(exchanges.column_names, exchanges.columns, strict=True)) | labels)
 
     def _operations(self, exchanges: pa.Table) -> dict[str, pa.Array]:
@@ -82,14 +95,15 @@ class Labeller:
 
     def _faults(self, exchanges: pa.Table) -> dict[str, pa.Array]:
         failed = _mask(pc.greater_equal(exchanges["status"], 500))
-        columns = ("status", "outcome", "response_headers", "response_body")
+        columns = ("status", "outcome", "response_headers", "response_body", *_REQUEST)
         buckets: list[int | None] = []
         restgym_buckets = []
-        for status, outcome, headers, body in _rows(exchanges, columns, failed):
+        signed = []
+        for status, outcome, headers, body, *request in _rows(exchanges, columns, failed):
             counts = status < 600 and outcome in ANSWERED
             text = decode_body(headers, body, self._decompressed).text
-            # RESTgym reads its own logs as UTF-8, whatever their headers say.
-            plain = (body or b"").decode(errors="replace") if self._decompressed else text
+            signed.append(self._sign(status, text, request) if counts else None)
+            plain = restgym_text(body, text, self._decompressed)
             if self._restgym_buckets is self._buckets and not (counts and plain == text):
                 self._restgym_buckets = copy.deepcopy(self._buckets)
             restgym_buckets.append(self._restgym_buckets.add(plain))
@@ -100,7 +114,22 @@ class Labeller:
         return {
             "fault_bucket": _spread(buckets, failed, pa.int32()),
             "restgym_bucket": _spread(restgym_buckets, failed, pa.int32()),
+            "fault_signature": _spread([s and s[0] for s in signed], failed, pa.string()),
+            "fault_description": _spread([s and s[1] for s in signed], failed, pa.string()),
         }
+
+    def _sign(self, status: int, text: str, request: list[Any]) -> tuple[str, str] | None:
+        method, path, headers, body, operation_id = request
+        exchange = Exchange(
+            (method or b"").decode(errors="replace"),
+            (path or b"").decode(errors="replace"),
+            status,
+            text,
+            decode_body(headers, body, self._decompressed).text if body else "",
+            headers or b"",
+            self._operation_names.get(operation_id),
+        )
+        return self._signer.sign(exchange)
 
     def _texts(self, exchanges: pa.Table) -> dict[str, pa.Array]:
         labels, problems = {}, []
@@ -120,6 +149,11 @@ class Labeller:
             labels[f"{side}_decoded"] = _spread(texts, encoded, pa.large_string())
             problems.append(_spread(found, encoded, pa.string()))
         return labels | {"body_problem": pc.coalesce(*reversed(problems))}
+
+
+def restgym_text(body: bytes | None, decoded: str, decompressed: bool) -> str:
+    """RESTgym reads its own logs as UTF-8, whatever their headers say."""
+    return (body or b"").decode(errors="replace") if decompressed else decoded
 
 
 def _complete(rules: FaultRules) -> FaultRules:

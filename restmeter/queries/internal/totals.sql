@@ -36,8 +36,7 @@ select
     no_operations + coalesce(operations_covered, 0) as operations_covered,
     no_operations + coalesce(operations_with_5xx, 0) as operations_with_5xx,
     coalesce(unique_faults, 0) as unique_faults,
-    case when fault_signatures > 0 or responses_5xx is null then coalesce(fault_signatures, 0) end
-        as fault_signatures,
+    coalesce(fault_signatures, 0) as fault_signatures,
     coalesce(branch_coverage, no_branches) as branch_coverage,
     coalesce(line_coverage, no_lines) as line_coverage,
     coalesce(method_coverage, no_methods) as method_coverage

@@ -43,6 +43,8 @@ create table _store.runs (
     own_rules varchar not null,       -- Fault rules from flags and settings, as JSON.
     manifest_rules varchar not null,  -- Fault rules from the API's folder, as JSON.
     similarity_threshold double not null,
+    signature_version integer not null,  -- Of the algorithm that signed its faults.
+    signature_rules varchar not null,    -- The user's rules for signatures, as JSON.
     requests bigint,
     first_request_at double,
     last_request_at double
@@ -72,7 +74,8 @@ create table _store.requests (
     restgym_operation_id integer,
     fault_bucket integer,
     restgym_bucket integer,
-    fault_signature varchar
+    fault_signature varchar,
+    fault_description varchar
 );
 
 -- The requests grouped by status and labels, so that totals need not read every request.

@@ -1,0 +1,70 @@
+"""The values that a request sent, which its error may repeat."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from urllib.parse import unquote, unquote_plus
+
+_MOST_VALUES = 300
+_LONGEST = 1 << 17
+_FORM = re.compile(r"[\w.%\[\]-]+=\S*")
+_TOKEN = re.compile(r'[^\s"<>{}\[\],:=]+')
+# Clients add these by themselves, and logs differ in which of them they keep.
+_ROUTINE_HEADERS = re.compile(
+    r"host|accept-.*|user-agent|connection|content-(?:length|encoding)|transfer-encoding|te"
+    r"|proxy-.*|sec-.*|cache-control|pragma|expect|origin|referer|"
+)
+
+
+def sent_values(target: str, operation: str | None, headers: bytes, body: str) -> set[str]:
+    """Values only. The names of fields and the fixed parts of a path are the API's own words."""
+    path, _, query = target[:_LONGEST].partition("?")
+    values = {path, unquote(path), query, *_form_values(query)}
+    segments = path.split("/")[:_MOST_VALUES]
+    if operation:  # a base path comes before the template
+        template = operation.split("/")[1:]
+        filled = [segment for segment in segments if segment not in template]
+        segments = filled[-sum("{" in part for part in template) :] if "{" in operation else []
+    else:
+        segments = segments[2:]
+    values.update(segments, map(unquote, segments))
+    for line in headers[:_LONGEST].split(b"\n")[:_MOST_VALUES]:
+        values.update(_header_values(line))
+    if body:
+        values.update(_body_values(body[:_LONGEST]))
+    values.discard("")
+    return values
+
+
+@lru_cache(maxsize=256)
+def _header_values(line: bytes) -> tuple[str, ...]:
+    name, _, value = line.decode(errors="replace").partition(":")
+    if _ROUTINE_HEADERS.fullmatch(name.lower()):
+        return ()
+    value = value.strip()
+    if name.lower() == "cookie":
+        return tuple(pair.partition("=")[2] for pair in value.split(";")[:20])
+    return (value, value.partition(" ")[2]) if name.lower() == "authorization" else (value,)
+
+
+def _form_values(form: str) -> Iterator[str]:
+    for pair in form.split("&", _MOST_VALUES):
+        value = pair.partition("=")[2]
+        yield value
+        if "%" in value or "+" in value:
+            yield unquote_plus(value)
+
+
+def _body_values(body: str) -> Iterator[str]:
+    yield body
+    with suppress(ValueError, RecursionError):
+        queue = [json.loads(body)]
+        for value in queue:
+            if isinstance(value, str):
+                yield value
+            elif len(queue) < _MOST_VALUES and isinstance(value, dict | list):
+                queue += list(value.values() if isinstance(value, dict) else value)[:_MOST_VALUES]
+        return
+    yield from _form_values(body) if _FORM.fullmatch(body) else _TOKEN.findall(body)[:_MOST_VALUES]
