@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,6 +26,11 @@ _LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])", re.DOTALL)
 _NO_BREAK_SPACE = re.compile(r"(?:^ *-?|:)\xa0", re.MULTILINE)
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _INTEGER = re.compile(r"[-+]?[0-9]+|(0o[0-7]{1,999}|0x[0-9a-fA-F]{1,999})")
+_TOML_SLIPS = {
+    "\xa0": "a no-break space, where TOML needs a plain one",
+    "\u201c": "curly quotes, where TOML needs straight ones",
+    "\\": "a backslash, which needs 'single quotes' around a path",
+}
 _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -39,10 +45,24 @@ def load_document(path: Path) -> Any:
 
     The values of YAML aliases are shared, so copy before changing the result.
     """
-    text = read_text(path, MAX_BYTES).rstrip("\0\x1a")
-    if fenced := _MARKDOWN_FENCE.fullmatch(text.rstrip()):
-        text = fenced[1] + fenced[2]
+    text = _typed_text(path)
     return _load_json(path, text) if _JSON_START.match(text) else parse_yaml(path, text)
+
+
+def load_toml(path: Path) -> dict[str, Any]:
+    text = re.sub(r"\r\n?", "\n", _typed_text(path))
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = "".join(f" It has {what}." for mark, what in _TOML_SLIPS.items() if mark in text)
+        raise RestmeterError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+
+def _typed_text(path: Path) -> str:
+    """Without what editors and chat windows put around a file's text."""
+    text = read_text(path, MAX_BYTES).rstrip("\0\x1a")
+    fenced = _MARKDOWN_FENCE.fullmatch(text.rstrip())
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def _load_json(path: Path, text: str) -> Any:

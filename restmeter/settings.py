@@ -2,7 +2,6 @@
 
 import copy
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -10,9 +9,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
+from restmeter.documents import load_toml
 from restmeter.durations import parse_duration
 from restmeter.errors import RestmeterError
-from restmeter.files import read_text
 from restmeter.metrics.fault_rules import FaultRules
 
 PathLike = str | os.PathLike[str]
@@ -153,10 +152,7 @@ def _read_file(given: PathLike | None) -> tuple[Path, dict[str, Any]]:
     path = Path(given or "restmeter.toml")
     if given is None and not path.is_file():
         return path, {}
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise RestmeterError(f"{path} is not valid TOML: {error}.") from None
+    table = load_toml(path)
     check_keys(table, _KEYS, str(path))
     return path, table
 

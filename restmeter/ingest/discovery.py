@@ -35,10 +35,6 @@ class Found:
     def source(self) -> Path:
         return self.folder if self.folder and self.alone else self.log
 
-    @property
-    def in_tree(self) -> bool:
-        return self.place is not None
-
 
 def find_runs(source: Path) -> list[Found]:
     # Not resolved: the names of linked folders are the ones that the user chose.
@@ -156,6 +152,8 @@ def _log(path: Path, *, named: bool) -> Found | None:
         if kind := log_format(path, named=named):
             return Found(path, kind)
         state = "not a log that restmeter reads" if path.stat().st_size else "empty"
+        if ".har" in path.suffixes:
+            state += ', while a HAR starts with {"log":'
         problem = f"{path} is {state}. A SOURCE is a study, a folder of runs or logs, {_KINDS}."
     except (RestmeterError, OSError) as error:
         problem = str(error)

@@ -46,7 +46,11 @@ class Planner:
         coverage = self._settings.coverage
         if not coverage and folder and (folder / "code-coverage").is_dir():
             coverage = folder / "code-coverage"
-        hosts = self._settings.for_api(api).hosts if found.log_format in traffic.READERS else ()
+        # The fingerprint ends in the hosts, so a run that is read again keeps its choice.
+        hosts = self._settings.for_api(api).hosts or (
+            *(old["fingerprint"] if old else "").split()[1:],
+        )
+        hosts = hosts if found.log_format in traffic.READERS else ()
         files = _fingerprint(
             found.source,
             found.source / "interactions" if found.log_format == "recorded" else found.log,

@@ -6,8 +6,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from builders import WORKED, Request, restmeter, rows, snapshot, write_log, write_run
+from builders import WORKED, Request, dump_path, restmeter, rows, snapshot, write_log, write_run
 from pytest import param  # noqa: PT013
+
+from restmeter.settings import Settings
 
 ALIKE = [Request(0, "GET /pets", 500, "a b c d"), Request(1, "GET /pets", 500, "a b c e")]
 
@@ -50,6 +52,36 @@ def test_a_hot_journal_is_rolled_back_on_a_copy(tmp_path):
     before = snapshot(tmp_path / "killed")
     assert rows("metrics", "killed")[0]["operations_covered"] == 3
     assert snapshot(tmp_path / "killed") == before
+
+
+def test_a_killed_proxy_leaves_its_committed_rows_on_a_read_only_disk(tmp_path):
+    folder = write_run(tmp_path / "live")
+    with closing(sqlite3.connect(folder / "results.db")) as db:
+        db.execute("insert into interactions (request_path) values ('/uncommitted')")
+        shutil.copytree(folder, tmp_path / "killed")
+    assert not any((tmp_path / "killed/results.db-journal").read_bytes()[:8])
+    for path in (*(tmp_path / "killed").iterdir(), tmp_path / "killed"):
+        path.chmod(0o555)
+    before = snapshot(tmp_path / "killed")
+    assert rows("metrics", "killed")[0]["requests"] == len(WORKED)
+    assert snapshot(tmp_path / "killed") == before
+
+
+def test_no_branches_and_no_coverage(tmp_path):
+    write_run(tmp_path, name="pets/fuzzer/2")
+    (report,) = (write_run(tmp_path, WORKED, {1: 5}) / "code-coverage").iterdir()
+    report.write_text(report.read_text().replace("C,5,5,5,5", "C,5,5,0,0"))
+    found = [(r["branch_coverage"], r["line_coverage"]) for r in rows("metrics", "results")]
+    assert found == [(None, 0.5), (None, None)]
+
+
+def test_xml_past_the_depth_limit_is_skipped_with_a_warning(tmp_path):
+    folder = write_run(tmp_path, WORKED, {1: 5})
+    deep = "<report name='a'>" + "<group>" * 300 + "</group>" * 300 + "</report>"
+    dump_path(folder, 2, "xml").write_text(deep)
+    result = restmeter("metrics", "results")
+    assert result.exit_code == 0
+    assert "depth" in result.stderr
 
 
 def test_bytes_are_kept_and_text_is_safe(tmp_path):
@@ -111,6 +143,12 @@ def test_settings_reach_a_loose_log_or_say_that_they_do_not(tmp_path):
     assert "has no [api.pets]" in restmeter("metrics", "results").stderr
 
 
+@pytest.mark.parametrize("text", ["# a\rbudget = '1m'\r", "\ufeff```toml\nbudget = '1m'\n```\n"])
+def test_settings_saved_another_way(tmp_path, text):
+    (tmp_path / "restmeter.toml").write_bytes(text.encode())
+    assert Settings({}).budget_s == 60
+
+
 def test_a_missing_base_path_is_named(tmp_path):
     write_run(tmp_path, [r._replace(line=r.line.replace(" /", " /v2/")) for r in WORKED])
     assert "Try: --base-path /v2" in restmeter("metrics", "results").stderr
@@ -134,6 +172,7 @@ def test_a_missing_base_path_is_named(tmp_path):
         param("metrics results", "budgte = '1m'", "Did you mean budget?"),
         param("metrics results", "budget = 60", "restmeter.toml: budget is 60"),
         param("metrics results", "[api.pets\n", "line 1"),
+        param("metrics results", "budget =\xa0'1m'", "no-break space"),
         param("sql results select*from(run)", "", "the query failed"),
         param("ingest apis --db new.duckdb", "", "holds no runs"),
     ],

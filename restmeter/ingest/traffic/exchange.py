@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Any
 
 from restmeter.bodies import header, undo_codings
 from restmeter.ingest.facts import Keep
@@ -51,7 +52,7 @@ class Exchange:
     failure: str | None = None  # why the answer is missing or broke off
     body_problem: str | None = None
 
-    def row(self, keep: Keep) -> tuple[object, ...]:
+    def row(self, keep: Keep) -> tuple[Any, ...]:
         """In the order of facts.EXCHANGES."""
         keep = Keep.ALL if (self.status or 0) >= 500 else keep
         error = self.failure or self.body_problem

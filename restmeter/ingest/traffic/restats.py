@@ -81,7 +81,8 @@ def _split(data: bytes) -> tuple[bytes, Message]:
 
 def _unchunked(body: bytes) -> bytes:
     """Some proxies join the chunks themselves, and leave the header."""
-    chunks, at = [], 0
+    chunks: list[bytes] = []
+    at = 0
     while found := _CHUNK.match(body, at):
         if not (size := int(found[1], 16)):
             return b"".join(chunks) if chunks or b"\n" in body else body
