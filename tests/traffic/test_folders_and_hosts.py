@@ -79,6 +79,7 @@ def test_the_host_as_a_setting_an_option_and_a_keyword():
     write({"a.har": BROWSED, "restmeter.toml": "host = 'cdn'"})
     assert rows("metrics", "a.har")[0]["requests"] == 1
     assert rows("metrics", "a.har", "--host", "api")[0]["requests"] == 2
+    Path("restmeter.toml").unlink()
     for host, count in (("api:81", 1), ("api", 2), (None, 2)):
         with Study.ingest("a.har", db="s.duckdb", host=host) as study:
             assert study.metrics()["requests"].to_list() == [count]
