@@ -1,5 +1,6 @@
 -- How much of its specification each run tested. One row per run and criterion. The variables
--- spec_tags and spec_paths (lists) and skip_deprecated narrow it, and spec_items, to some operations.
+-- spec_tags and spec_paths (lists) and skip_deprecated narrow it, and spec_items, to some
+-- operations.
 create view spec_coverage (
     api,  -- The API tested.
     tool,  -- The tool that sent the requests.

@@ -27,7 +27,8 @@ items as (
     from operations
     union all
     select
-        api, tool, run, criterion, operation, item, seen.first_seq, hidden.item_id is not null, item_id
+        api, tool, run, criterion, operation, item,
+        seen.first_seq, hidden.item_id is not null, item_id
     from _store.spec_documented
     join operations using (run_id, operation_id)
     left join seen using (run_id, item_id)

@@ -39,7 +39,8 @@ encoded as (
 fields as (
     select run_id, operation_id, seq, succeeded, 'header' as place,
         unnest(regexp_extract_all(request_headers, '(?m)^([^:\s]+)[ \t]*:[^\r\n]*', 1)) as key,
-        unnest(regexp_extract_all(request_headers, '(?m)^[^:\s]+[ \t]*:[ \t]*([^\r\n]*)', 1)) as value
+        unnest(regexp_extract_all(request_headers, '(?m)^[^:\s]+[ \t]*:[ \t]*([^\r\n]*)', 1))
+            as value
     from exchanges where list_contains(places, 'header')
     union all
     select run_id, operation_id, seq, succeeded, 'formData',
@@ -54,7 +55,9 @@ fields as (
     )
     union all
     select run_id, operation_id, seq, succeeded, 'path', keys[1],
-        case when pattern is not null then replace(regexp_extract(path, pattern, 1), chr(1), '/') end
+        case when pattern is not null
+            then replace(regexp_extract(path, pattern, 1), chr(1), '/')
+        end
     from _store.spec_exchanges join parameters using (run_id, operation_id) where place = 'path'
 )
 select

@@ -18,6 +18,7 @@ join _store.spec_documented as items using (run_id, operation_id)
 where case
     when criterion = 'response properties' then no_json and place = response
     when criterion = 'response content types' then no_response_headers
-    when criterion = 'request content types' or place in ('header', 'cookie') then no_request_headers
+    when criterion = 'request content types' or place in ('header', 'cookie')
+        then no_request_headers
     when place = 'formData' then no_form or no_request_headers
 end;

@@ -3,7 +3,9 @@ create view _store.spec_seen_parameters as
 with arguments as materialized (from _store.spec_arguments),
 items as materialized (from _store.spec_documented where step is null),
 names as (
-    select run_id, operation_id, place, key, min(first_seq) as first_seq, bool_or(succeeded) as succeeded
+    select
+        run_id, operation_id, place, key,
+        min(first_seq) as first_seq, bool_or(succeeded) as succeeded
     from arguments group by all
 ),
 -- A name belongs to the parameters that claim it; else `tag[]` and `tag[x]` to those that claim
@@ -14,7 +16,8 @@ owners as materialized (
         select *, unnest([key, split_part(key, '[', 1), '*']) as claim, unnest([1, 2, 3]) as rank
         from names
     ) as names
-    left join (select *, unnest(keys) as claim from items) using (run_id, operation_id, place, claim)
+    left join (select *, unnest(keys) as claim from items)
+        using (run_id, operation_id, place, claim)
     where item_id is not null or rank = 3
     qualify rank() over (partition by run_id, operation_id, place, key order by rank) = 1
 ),
@@ -22,7 +25,9 @@ listed as (from items where criterion = 'parameter values'),
 pieces as (
     select
         run_id, operation_id, item as parent, separator, arguments.first_seq, arguments.succeeded,
-        unnest(case when separator is null then [value] else regexp_split_to_array(value, separator) end) as piece
+        unnest(case
+            when separator is null then [value] else regexp_split_to_array(value, separator)
+        end) as piece
     from arguments
     join (
         from owners semi join listed
@@ -43,5 +48,6 @@ select
 from pieces
 left join listed
     on listed.run_id = pieces.run_id and listed.operation_id = pieces.operation_id
-    and listed.parent = pieces.parent and value = case when any_case then lower(piece) else piece end
+    and listed.parent = pieces.parent
+    and value = case when any_case then lower(piece) else piece end
 where piece <> '' or pieces.separator is null;

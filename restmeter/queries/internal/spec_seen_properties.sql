@@ -10,7 +10,8 @@ bodies as (
     from _store.spec_exchanges
     join (
         select run_id, operation_id, status, response from _store.spec_statuses
-        where (run_id, operation_id, response || ' ') in (select (run_id, operation_id, parent) from steps)
+        where (run_id, operation_id, response || ' ')
+            in (select (run_id, operation_id, parent) from steps)
     ) using (run_id, operation_id, status)
     group by all
 ),
