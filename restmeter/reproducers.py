@@ -59,10 +59,11 @@ def curl_line(
 
     for name, value in fields:
         key = name.lower()
-        if (key, value) != (b"content-length", b"0") or body:
-            if _CONNECTION_HEADERS.fullmatch(key) or (decompressed and key == b"content-encoding"):
-                continue
-        line = [name + b": ", secrets.hide(name, value)] if value else [name + b";"]
+        says_empty = (key, value) == (b"content-length", b"0") and not body
+        is_undone = decompressed and key == b"content-encoding"
+        if is_undone or (_CONNECTION_HEADERS.fullmatch(key) and not says_empty):
+            continue
+        line: _Parts = [name + b": ", secrets.hide(name, value)] if value else [name + b";"]
         words += ["-H", _word(line)]
     for added_by_curl in ("Accept", "User-Agent", *(["Content-Type"] if body else [])):
         if added_by_curl.lower().encode() not in named:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from urllib.parse import unquote, unquote_plus
 
 _MOST_VALUES = 300
 _LONGEST = 1 << 17
 _FORM = re.compile(r"[\w.%\[\]-]+=\S*")
+_ESCAPES = re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*")
 _TOKEN = re.compile(r'[^\s"<>{}\[\],:=]+')
 # Clients add these by themselves, and logs differ in which of them they keep.
 _ROUTINE_HEADERS = re.compile(
@@ -21,7 +21,7 @@ _ROUTINE_HEADERS = re.compile(
 def sent_values(target: str, operation: str | None, headers: bytes, body: str) -> set[str]:
     """Values only. The names of fields and the fixed parts of a path are the API's own words."""
     path, _, query = target[:_LONGEST].partition("?")
-    values = {path, unquote(path), query, *_form_values(query)}
+    values = {path, _unquoted(path), query, *_form_values(query)}
     segments = path.split("/")[:_MOST_VALUES]
     if operation:  # a base path comes before the template
         template = operation.split("/")[1:]
@@ -29,13 +29,21 @@ def sent_values(target: str, operation: str | None, headers: bytes, body: str) -
         segments = filled[-sum("{" in part for part in template) :] if "{" in operation else []
     else:
         segments = segments[2:]
-    values.update(segments, map(unquote, segments))
-    for line in headers[:_LONGEST].split(b"\n")[:_MOST_VALUES]:
-        values.update(_header_values(line))
-    if body:
+    values.update(segments, map(_unquoted, segments))
+    values.update(*map(_header_values, headers[:_LONGEST].split(b"\n")[:_MOST_VALUES]))
+    if body not in ("", "{}"):
         values.update(_body_values(body[:_LONGEST]))
     values.discard("")
     return values
+
+
+def _unquoted(text: str) -> str:
+    """As urllib's `unquote`, which is many times slower on a fuzzer's runs of `%`."""
+    return _ESCAPES.sub(_decoded, text) if "%" in text else text
+
+
+def _decoded(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("%", "")).decode(errors="replace")
 
 
 @lru_cache(maxsize=256)
@@ -54,7 +62,7 @@ def _form_values(form: str) -> Iterator[str]:
         value = pair.partition("=")[2]
         yield value
         if "%" in value or "+" in value:
-            yield unquote_plus(value)
+            yield _unquoted(value.replace("+", " "))
 
 
 def _body_values(body: str) -> Iterator[str]:

@@ -59,7 +59,7 @@ class Frame(NamedTuple):
     def is_own(self) -> bool:
         """Whether it lies outside the runtime and the well-known libraries."""
         library = _LIBRARY_FUNCTIONS.get(self.language)
-        return not (library and library.search(self.function) or _LIBRARY_FILES.search(self.file))
+        return not ((library and library.search(self.function)) or _LIBRARY_FILES.search(self.file))
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file

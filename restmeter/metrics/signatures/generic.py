@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 
 _WORD = re.compile(r"[^\W\d_]+")
+_QUOTED_NAME = re.compile(r"""(?<!\w)(["'])[A-Za-z_]+\1""")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # The words of the 5XX reason phrases and of the stock pages of servers and frameworks.
-_STOCK = frozenset(
-    """
-    a about access accessing administrator again an and apache application are at available bad be
-    been being but by came code complete condition contact could description developers
+_STOCK_WORDS = """
+    a about access accessing administrator again an and apache application are as at available bad
+    be been being but by came code complete condition contact could description developers
     either encountered err error errors exception explicit failed failure fallback false for from
     fulfil fulfill fulfilling gateway generic had handling happened has have http if implemented
     in informed internal is issue it later mapping message misconfiguration nginx no none not
@@ -18,8 +18,8 @@ _STOCK = frozenset(
     so some something sorry status support team temporarily that the there this time timeout to
     try type unable unavailable uncaught undefined unexpected unhandled unknown uri was we went
     were while whitelabel with wrong you your
-    """.split()
-)
+"""
+_STOCK = frozenset(_STOCK_WORDS.split())
 _DATE = re.compile(r"^[A-Z][a-z]{2} [A-Z][a-z]{2} \d\d [\d:]{8} \S{1,9} \d{4}")
 
 
@@ -29,5 +29,7 @@ def says_nothing(message: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _is_stock(message: str) -> bool:
+    if _QUOTED_NAME.search(message):  # as in KeyError: 'status'
+        return False
     words = _WORD.finditer(_DATE.sub("", message))
     return all(_STOCK.issuperset(_CAMEL.sub(" ", word[0]).lower().split()) for word in words)

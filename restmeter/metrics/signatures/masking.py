@@ -10,11 +10,12 @@ _LONGEST_KEPT = 1000
 _MOST_REPEATS = 20
 
 # Fuzzers send these, and messages use them anyway. They are masked only where quoted.
-_COMMON = frozenset(
-    """a an and are array as at be boolean by empty error false for from id in index input int
+_COMMON_WORDS = """
+    a an and are array as at be boolean by empty error false for from id in index input int
     integer invalid is it key list name nan nil no none not null number object of on or string text
-    the to true type undefined value was with""".split()
-)
+    the to true type undefined value was with
+"""
+_COMMON = frozenset(_COMMON_WORDS.split())
 # What follows these is a copy of the input or of stored data.
 _DUMP = re.compile(r"\n at \[Source|\(through reference chain|Failing row contains|\[parameters: ")
 _QUOTED = re.compile(
@@ -47,7 +48,7 @@ def without_echoes(message: str, sent: Collection[str]) -> str:
     if dump := _DUMP.search(message):
         message = message[: dump.start()]
     folded = message.casefold()
-    echoed = [value for value in sent if value.casefold() in folded]
+    echoed = [value for value in sent if len(value) <= len(folded) and value.casefold() in folded]
     for value in sorted(echoed, key=lambda value: (-len(value), value)):
         for form in dict.fromkeys((value, value.upper(), value.lower())):
             message = _without(message, form, exact=form == value)

@@ -49,7 +49,7 @@ def identify(exchange: Exchange, rules: str = NO_RULES) -> Fault | None:
 
 
 class Signer:
-    """Signs many exchanges, faster than `identify`: it reads a repeated body once, and no frames."""
+    """Faster than `identify` for many exchanges: it reads a repeated body once, and no frames."""
 
     def __init__(self, rules: str = NO_RULES) -> None:
         self._rules = json.loads(rules)

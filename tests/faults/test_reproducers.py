@@ -1,0 +1,89 @@
+"""Each line is run by the real sh and curl, against a server that keeps the bytes it gets."""
+
+import os
+import re
+import socketserver
+import subprocess
+import threading
+
+import needs
+import pytest
+
+from restmeter.reproducers import curl_line
+
+
+class Keeper(socketserver.StreamRequestHandler):
+    def handle(self):
+        line, *headers = iter(self.rfile.readline, b"\r\n")
+        size = re.search(rb"Content-Length: (\d+)", b"".join(headers))
+        body = self.rfile.read(int(size[1]) if size else 0)
+        kept = b"".join(h for h in headers if not h.startswith((b"Host:", b"Content-Length:")))
+        self.server.got.append((*line.removesuffix(b" HTTP/1.1\r\n").split(b" ", 1), kept, body))
+        self.wfile.write(b"HTTP/1.1 500 Oops\r\nContent-Length: 0\r\n\r\n")
+
+
+@pytest.fixture(scope="module")
+def server():
+    with socketserver.TCPServer(("127.0.0.1", 0), Keeper) as server:
+        server.got = []
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def send(server, tmp_path):
+    needs.program("curl")
+
+    def send(line, **variables):
+        assert re.fullmatch("[ -~]+", line)
+        (tmp_path / "line.sh").write_text(line)
+        url = f"http://127.0.0.1:{server.server_address[1]}"
+        env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "BASE_URL": url} | variables
+        subprocess.run(["sh", "line.sh"], cwd=tmp_path, env=env, check=True, timeout=120)
+        assert [path.name for path in tmp_path.iterdir()] == ["line.sh"]
+        return server.got.pop()
+
+    return send
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        (b"GET", b"/a/../b//{c,d}?e[1-2]=%zz", b"", b""),
+        (b"HEAD", b"/", b"Accept: a/b\r\n", b""),
+        (b"POST", b"/", b"", b""),
+        (b"GET", b"/", b"Content-Type: text/plain\r\n", b"@line.sh"),
+        (b"PUT", b"/';>x;'$(>y)`>z`\"!", b"X-A: '$(>x)\\\r\nX-Empty:\r\n", b"'$(>y)' \\n %s"),
+        (b"A'B", b"/a b#c\xff\x1b", b"X-A: caf\xe9 %s\r\n", b"-" + bytes(range(256)) + b"1\n\n"),
+        (b"OPTIONS", b"*", b"", b""),
+        (b"GET", b"@127.0.0.1/", b"", b""),
+        (b"POST", b"/", b"", b"x" * 200_000),
+    ],
+    ids=range(9),
+)
+def test_the_same_request_arrives(send, sent):
+    assert send(curl_line(*sent)) == sent
+
+
+@pytest.mark.parametrize("end", [b"", b"\n"])
+def test_credentials_become_variables(send, end):
+    headers = b"Authorization: Bearer s3cr1\r\nX-Door: s3cr2\r\n"
+    sent = (b"POST", b"/a?api_key=s3cr3&b=1", headers, b'{"password": "s3cr4", "c": 1}' + end)
+    line = curl_line(*sent, credentials=["X-Door"])
+    assert "s3cr" not in line
+    variables = {"API_AUTHORIZATION": "Bearer s3cr1", "API_X_DOOR": "s3cr2"}
+    assert send(line, **variables, API_KEY="s3cr3", API_PASSWORD="s3cr4") == sent
+
+
+def test_a_header_never_names_a_file(send):
+    assert send(curl_line(b"GET", b"/", b"@line.sh: x\r\n", None)) == (b"GET", b"/", b"", b"")
+
+
+@pytest.mark.parametrize(
+    ("host", "default"), [("127.0.0.1:9", "127.0.0.1:9"), ("shop.test", "localhost:8080")]
+)
+def test_the_default_address_is_on_this_machine(host, default):
+    line = curl_line(b"GET", f"http://{host}/a".encode(), f"Host: {host}\r\n".encode(), None)
+    assert f"\"${{BASE_URL:-http://{default}}}\"'/a'" in line
+    assert "shop.test" not in line
