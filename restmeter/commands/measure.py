@@ -24,9 +24,6 @@ _OPERATIONS = Layout(
     headings=METRICS.headings,
     hidden=("first_covered_s", "first_covered_seq", "tags", "deprecated"),
 )
-_FAULTS = Layout(
-    headings={"fault_bucket": "bucket", "first_seq": "first request"}, hidden=("first_seen_s",)
-)
 _CURVES = Layout(headings={**METRICS.headings, "elapsed_s": "seconds"}, percent=METRICS.percent)
 
 
@@ -74,20 +71,6 @@ def _with_result(rows: "pl.DataFrame") -> "pl.DataFrame":
     reason = pl.col("reason").fill_null("covered")
     result = pl.concat_str(reason, "message", separator=": ", ignore_nulls=True)
     return rows.with_columns(result=result).drop("covered", "reason", "message")
-
-
-@click.command()
-@reading_options
-def faults(
-    sources: tuple[str, ...], output_format: str | None, output: Path | None, **options: Any
-) -> None:
-    """List each run's unique faults.
-
-    \b
-    restmeter faults results/ --api petstore
-    """
-    with opened(sources, options, output) as study:
-        write_rows(study.faults().to_arrow(), output_format, output, _FAULTS)
 
 
 @click.command()
