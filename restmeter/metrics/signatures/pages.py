@@ -30,7 +30,9 @@ _PROBLEM_TYPE = re.compile(
 _BROKEN_JSON = re.compile(r'"(\w{1,40})"\s*:\s*"((?:[^"\\]|\\.)*+)')
 _LINE_BREAK = re.compile(r"<(?:br|/?(?:p|div|pre|h\d|tr|li|title|textarea))\b[^<>]*>", re.I)
 _TAG = re.compile(r"<[/!?]?[A-Za-z-][^<>]*>")
-_UNSEEN = re.compile(r"<(style|script|timestamp|path|\w{0,20}id)\b.*?(?:</\1>|\Z)", re.I | re.S)
+_UNSEEN = re.compile(
+    r"<(style|script|(?:timestamp|path|\w{0,20}id)(?=>))\b.*?(?:</\1>|\Z)", re.I | re.S
+)
 _DJANGO = re.compile(r"(\w{1,100})\s+at /[^\n]*\n(.*?)\n\nRequest Method:", re.S)
 _DJANGO_TITLE = re.compile(r"<title>\s*(\w{1,100})\s+at /")
 # Where servers put the error, best first: the text between two marks.
