@@ -11,6 +11,7 @@ from restmeter.ingest.manifests import manifest_rules
 from restmeter.metrics.buckets import Bucketer
 from restmeter.metrics.fault_rules import FaultRules, preset
 from restmeter.metrics.preprocessing import build_step
+from restmeter.metrics.signatures import parse_rules
 
 ROOT = Path(__file__).parents[2]
 
@@ -107,7 +108,8 @@ def test_the_manual_agrees_with_the_presets_and_its_examples_parse():
     listed = dict(re.findall(r"^\| `([a-z0-9-]+)` \| (0\.\d) \|", manual, re.MULTILINE))
     presets = tomllib.loads((ROOT / "restmeter/metrics/presets.toml").read_text())["api"]
     assert listed == {api: str(preset(api).threshold) for api in presets}
-    example = tomllib.loads(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
+    signatures, example = map(tomllib.loads, re.findall(r"(?s)```toml\n(.*?)```", manual))
+    assert len(parse_rules(signatures["signatures"], "the manual")) == 3
     rules = FaultRules.parse(example["api"]["shop"], "the manual")
     assert words(rules, '{"error": "Oops", "message": "no order 17"}') == "Oops no order <number>"
 
