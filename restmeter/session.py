@@ -21,7 +21,8 @@ _READS_EXCHANGES = re.compile(
     r"\b(?:_store|interactions|operations|spec_(?!id)\w+|undocumented\w*)\b", re.IGNORECASE
 )
 _READS_CATALOG = re.compile(
-    r"\b(?:show|describe|pragma|export|information_schema|(?:duckdb|pg|sqlite)_\w+)\b", re.IGNORECASE
+    r"\b(?:show|describe|pragma|export|information_schema|(?:duckdb|pg|sqlite)_\w+)\b",
+    re.IGNORECASE,
 )
 
 

@@ -106,7 +106,7 @@ class Writer:
             self._db.execute(f"set variable loading = {run_id:d}")
             yield run_id
             if old := self.runs.get(name_of(run)):
-                self._refuse_another_log(old, run_id, run["source"])
+                self._refuse_another_log(old, run_id, run)
             else:
                 old = self._unnamed_twin(run, run_id)
             if old:
@@ -130,7 +130,13 @@ class Writer:
         )
         return next((old for old in twins if not self._lost_requests(old, run_id)), None)
 
-    def _refuse_another_log(self, old: Row, run_id: int, source: str) -> None:
+    def _refuse_another_log(self, old: Row, run_id: int, run: Row) -> None:
+        source = run["source"]
+        if (old["source"], old["fingerprint"].split()[0]) == (
+            source,
+            run["fingerprint"].split()[0],
+        ):
+            return  # the same files, read again for other hosts
         if lost := self._lost_requests(old, run_id):
             first = "what it held before" if source == old["source"] else old["source"]
             raise RestmeterError(

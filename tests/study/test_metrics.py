@@ -85,7 +85,7 @@ def test_the_worked_curve_step_by_step(tmp_path):
             ("DELETE /pets/{id}", 0, None),
             ("GET /pets/{id}", 3, 4),
         ]
-        assert study.faults().select("first_seq", "operations", "message").rows() == [
+        assert study.faults(by="bucket").select("first_seq", "operations", "message").rows() == [
             (2, ["GET /pets/{id}"], "no such table")
         ]
 

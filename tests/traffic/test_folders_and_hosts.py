@@ -80,7 +80,7 @@ def test_the_host_as_a_setting_an_option_and_a_keyword():
     assert rows("metrics", "a.har")[0]["requests"] == 1
     assert rows("metrics", "a.har", "--host", "api")[0]["requests"] == 2
     Path("restmeter.toml").unlink()
-    for host, count in (("api:81", 1), ("api", 2), (None, 2)):
+    for host, count in (("api:81", 1), ("api", 2), (None, 2), ("cdn", 1)):
         with Study.ingest("a.har", db="s.duckdb", host=host) as study:
             assert study.metrics()["requests"].to_list() == [count]
     assert "--host changes nothing" in restmeter("metrics", "s.duckdb", "--host", "a").stderr

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -52,7 +53,8 @@ def read_coverage(path: Path, notes: list[Note], *, lines: bool) -> Iterator[tup
     if resets:
         notes.append(_reset_note(min(resets, key=lambda d: d.sample.taken_at), bool(missing)))
 
-    build_id, numbers = None, {}
+    build_id = None
+    numbers: dict[Any, int] = {}
     if lines and gains:
         digest, code, numbers = history.build()
         if numbers:
