@@ -46,8 +46,8 @@ def warn(select: Select, settings: Settings) -> None:
     runs = rows("select api, spec_id, last_request_at - origin as span_s from _store.scope")
     if bare := sorted({run["api"] for run in runs if run["spec_id"] is None}):
         log.warning(
-            "no specification for %s, so operation metrics are empty. Give --spec FILE or "
-            "--apis DIR.",
+            "no specification for %s, so requests are not matched to operations. Give --spec FILE "
+            "or --apis DIR.",
             ", ".join(bare),
         )
     apis = {run["api"] for run in runs}

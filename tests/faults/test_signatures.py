@@ -176,3 +176,17 @@ def test_a_huge_repetitive_body_is_signed(piece):
     text = piece * (200_000 // len(piece))
     for body in (text, f"<p>{text}", {"message": f"{text}\ud800"}):
         assert len(fault(body, path=f"/{text}", sent=[piece, text]).description.encode()) < 5000
+
+
+def test_tomcats_frames_have_no_at():
+    page = f"<html><body><p><b>Exception</b></p><pre>{THROWN}\n{{}}</pre></body></html>"
+    traced = fault(page.format("\tshop.Orders.total(Orders.java:41)\n"))
+    assert traced.signature == fault(page.format("")).signature
+    assert "Orders.java:41" in str(traced.frame)
+
+
+@pytest.mark.parametrize(
+    "message", ["Cannot find owner {}", "SyntaxError: Unexpected token {} in JSON at position 0"]
+)
+def test_an_echo_of_one_character(message):
+    assert len({fault(message.format(c), f"/orders?q={c}").signature for c in "xé-"}) == 1

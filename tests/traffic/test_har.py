@@ -35,6 +35,11 @@ def post(data, **more):
     ("form", "expected"),
     [
         param(answer(coded(b"\xff\0")), {"response_body": b"\xff\0"}, id="base64"),
+        param(
+            post({"mimeType": "text/csv", "text": "a"}, headers=[]),
+            {"request_headers": b"Content-Type: text/csv\r\n"},
+            id="a type without its header",
+        ),
         param({"status": 0}, {"status": None, "outcome": "dropped"}, id="status 0"),
         param({"status": -1}, {"status": None, "responded_at": None}, id="status -1"),
         param(

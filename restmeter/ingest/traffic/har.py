@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote_plus
 
+from restmeter.bodies import header
 from restmeter.errors import RestmeterError
 from restmeter.files import open_text
 from restmeter.ingest.facts import Note
@@ -95,6 +96,9 @@ def _exchange(entry: Any) -> Exchange | None:
 def _request(request: Any) -> Message:
     headers, size = _headers(request), _size(request.get("bodySize"))
     posted = request.get("postData") or {}
+    kind = (posted.get("text") or posted.get("params")) and posted.get("mimeType")
+    if kind and not header(headers, "content-type"):
+        headers += header_lines([("Content-Type", kind)])
     if text := posted.get("text"):
         body = _body(posted, size)
         # Schemathesis' --report-preserve-bytes writes base64 and does not say so.

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 _LONGEST_LINE = 600
 _JAVA = re.compile(
-    r"at (?:[\w.@-]*/){0,2}(?P<function>[\w$.<>/-]+)"
+    r"(?:at )?"  # which Tomcat's error page leaves out
+    r"(?:[\w.@-]*/){0,2}(?P<function>[\w$.<>/-]+)"
     r"\((?P<file>[\w$-]+\.\w+|Native Method|Unknown Source|<generated>)(?::(?P<line>\d{1,9}))?\)"
 )
 _FRAMES = {

@@ -36,7 +36,7 @@ _VARYING = re.compile(
     rf"|(?:{_DAY},? )?(?:\d\d? )?{_MONTH} \d[\d ,:]*(?:[AP]M\b|[A-Z]{{3,5}}\b)?"
     r"|-?[A-Za-z]*+\d[A-Za-z0-9]*+"  # a number, or an id with a digit in it
     r"|[a-f]{8,}\b|[A-Za-z]{40,}"
-    r")|(?<=: )\S$",
+    r")|(?<=: )\S$|(?<=nexpected token )\S(?= )",
     re.ASCII,
 )
 _MASKS = re.compile(rf"-?{MASK}(?:[-+.:,/_]*{MASK})*")
@@ -71,7 +71,8 @@ def _without(message: str, value: str, *, exact: bool) -> str:
     if len(value) < (2 if exact else 3) or value.lower() in _COMMON or not _bare(value):
         # So slight a value is taken for an echo only at the end, after a separator.
         rest = message.removesuffix(value)
-        return rest + MASK if rest != message and rest.endswith((": ", ".", "=")) else message
+        separators = (": ", ".", "=") if value.lower() in _COMMON else (" ", ".", "=")
+        return rest + MASK if rest != message and rest.endswith(separators) else message
     pieces = message.split(value, _MOST_REPEATS)
     result = pieces[0]
     for piece in pieces[1:]:

@@ -18,7 +18,10 @@ _HEADING = re.compile(
 _ANY_TYPE = re.compile(r"([\w$.]{1,200})(?::\s+|:?\s*$)")
 _PANIC = re.compile(r"panic(?: serving \S+)?: ")
 _WRAPPER = re.compile(rf"(?:nested exception is|(?:processing|dispatch) failed:| --->) (?={TYPE})")
-_FIRST_FRAME = re.compile(r"\n(?:[ \t\xa0]+at \S|goroutine \d+ \[)")
+_FIRST_FRAME = re.compile(
+    r"\n(?:[ \t\xa0]+(?:at \S|[\w$.<>/]{3,300}\((?:[\w$]+\.\w+:\d|Native M|Unknown S))"
+    r"|goroutine \d+ \[)"
+)
 _PYTHON = "Traceback (most recent call last):"
 _UNINDENTED = re.compile(r"\n(?=\S)")
 _CAUSE = ("Caused by:", "[cause]:")
