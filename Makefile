@@ -4,7 +4,7 @@ JOBS ?= auto
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-slow lint docs constraints
+.PHONY: demo test test-slow bench lint docs constraints
 
 demo: $(READY)
 	$(BIN)/restmeter demo
@@ -15,6 +15,10 @@ test: $(READY)
 # The tests that need Java, Maven, a container engine or Chromium. Each skips without its tool.
 test-slow: $(READY)
 	$(BIN)/pytest -n 2 --dist loadscope -m slow $(ARGS)
+
+# `make bench RESTGYM=checkout` also runs RESTgym, side by side. ARGS names single benchmarks.
+bench: $(READY)
+	RESTGYM="$(RESTGYM)" $(BIN)/python benchmarks/run.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

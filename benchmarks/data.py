@@ -1,0 +1,136 @@
+"""Builds RESTgym runs of any size: from the corpus's real rows, or else from seeded ones."""
+
+import json
+import os
+import random
+import re
+import shutil
+import sqlite3
+import tarfile
+import tempfile
+import uuid
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+CACHE = Path(tempfile.gettempdir(), "restmeter-bench")
+T0, HOUR = 1_800_000_000, 3600
+_SHARED = Path(os.environ.get("RESTMETER_SHARED", Path(__file__).parents[2] / "shared"))
+_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=[/=])\d+(?=[/?&]|$)")
+_TABLE = """create table interactions (id integer primary key, request_method text,
+    request_path text, request_headers text, request_content text, request_timestamp real,
+    response_status_code integer, response_headers text, response_content text,
+    response_timestamp real)"""
+_CSV = (
+    "GROUP,PACKAGE,CLASS,INSTRUCTION_MISSED,INSTRUCTION_COVERED,BRANCH_MISSED,BRANCH_COVERED,"
+    "LINE_MISSED,LINE_COVERED,COMPLEXITY_MISSED,COMPLEXITY_COVERED,METHOD_MISSED,METHOD_COVERED\n"
+)
+
+
+def cached(name, build):
+    """A folder under CACHE, which `build(folder)` fills the first time."""
+    folder = CACHE / name
+    if not folder.exists():
+        CACHE.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            draft = Path(scratch, name)
+            draft.mkdir()
+            build(draft)
+            if not folder.exists():
+                draft.rename(folder)
+    return folder
+
+
+def corpus():
+    """The unpacked corpus, or None without it."""
+
+    def unpack(folder):
+        with tarfile.open(archive) as runs:
+            runs.extractall(folder, filter="data")
+
+    archive = _SHARED / "corpus/runs.tar.xz"
+    return cached("corpus", unpack) if archive.exists() else None
+
+
+def restgym_run(folder, requests, seed=0, dumps=720):
+    """Write an hour's run to `folder`, which is ROOT/results/API/TOOL/RUN, and its specification.
+
+    A run that is already there is left alone.
+    """
+    folder = Path(folder)
+    if (folder / "completed.txt").exists():
+        return folder
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "code-coverage").mkdir(parents=True)
+    api = folder.parents[1].name
+    spec = folder.parents[3] / f"apis/{api}/specifications/{api}-openapi.json"
+    spec.parent.mkdir(parents=True, exist_ok=True)
+    spec.write_text(_source()[0], encoding="utf-8")
+    with closing(sqlite3.connect(folder / "results.db")) as db, db:
+        db.execute(_TABLE)
+        insert = "insert into interactions values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        db.executemany(insert, rows(requests, seed))
+    for number in range(dumps):
+        covered = 10 + 80 * (number // 8 * 8) // dumps
+        counters = f",{100 - covered},{covered}" * 5
+        classes = "".join(f"api,org.example,C{n}{counters}\n" for n in range(100))
+        dump_path(folder, number * HOUR / dumps, "csv").write_text(_CSV + classes)
+    for marker in ("started", "verified", "completed"):
+        (folder / f"{marker}.txt").touch()
+    return folder
+
+
+def dump_path(folder, second, suffix):
+    time = datetime.fromtimestamp(T0 + second, UTC)
+    return folder / "code-coverage" / f"jacoco_{time:%Y-%m-%dT%H.%M.%S}.{suffix}"
+
+
+def rows(requests, seed=0):
+    """Rows of RESTgym's table without their id. Each has its own time, UUIDs and numeric ids."""
+    rng = random.Random(seed)
+
+    def other_id(found):
+        if found[0].isdigit():
+            return str(rng.randrange(10**6))
+        return str(uuid.UUID(int=rng.getrandbits(128)))
+
+    for number, row in enumerate(rng.choices(_source()[1], k=requests)):
+        method, path, headers, body, status, reply_headers, reply = row
+        if status >= 500:
+            reply = _ID.sub(other_id, reply)
+        at = T0 + (number + rng.random()) * HOUR / requests
+        request = method, _ID.sub(other_id, path), headers, body, at
+        yield *request, status, reply_headers, reply, at + rng.uniform(0.001, 0.02)
+
+
+@cache
+def _source():
+    """A specification, and the rows to draw from: those of every tool that tested WireMock."""
+    root = corpus()
+    if root is None:
+        return _synthetic()
+    found = []
+    for log in sorted(root.glob("results/wiremock/*/*/results.db")):
+        with closing(sqlite3.connect(f"{log.as_uri()}?immutable=1", uri=True)) as db:
+            db.text_factory = lambda raw: raw.decode(errors="replace")
+            found += db.execute(
+                "select request_method, request_path, request_headers, request_content, "
+                "response_status_code, response_headers, response_content from interactions"
+            )
+    spec = root / "apis/wiremock/specifications/wiremock-openapi.json"
+    return spec.read_text(encoding="utf-8"), found
+
+
+def _synthetic():
+    rng = random.Random(0)
+    paths = {f"/things{n}/{{id}}": {"get": {}, "put": {}} for n in range(20)}
+    headers = "Content-Type: application/json\r\nAccept: */*\r\n"
+    found = []
+    for _ in range(5000):
+        status = rng.choices([200, 400, 404, 500], [30, 40, 27, 3])[0]
+        words = " ".join(f"word{rng.randrange(30)}" for _ in range(6))
+        body = json.dumps({"id": str(uuid.UUID(int=rng.getrandbits(128))), "message": words})
+        path = f"/things{rng.randrange(22)}/1"
+        found.append((rng.choice(["GET", "PUT"]), path, headers, body, status, headers, body))
+    return json.dumps({"openapi": "3.0.3", "info": {"title": "Things"}, "paths": paths}), found

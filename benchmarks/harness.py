@@ -1,0 +1,52 @@
+"""Times whole processes, and prints one row for each target."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+RESTMETER = (sys.executable, "-m", "restmeter")
+
+
+class Usage(NamedTuple):
+    wall: float  # seconds
+    cpu: float  # seconds, with the children that it waited for
+    peak_mb: float  # of its largest process
+    stdout: str
+
+    def __str__(self):
+        return f"{self.wall:.2f} s ({self.cpu:.2f} s CPU, {self.peak_mb:.0f} MB)"
+
+
+def measure(*command, repeat=1, **popen):
+    """The quickest of `repeat` runs. A command that fails ends the benchmark."""
+    return min(_once([str(part) for part in command], popen) for _ in range(repeat))
+
+
+def _once(command, popen):
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=out, stderr=err, **popen)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        err.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{err.read().decode(errors='replace')}")
+        peak_mb = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+        return Usage(wall, usage.ru_utime + usage.ru_stime, peak_mb, out.read().decode())
+
+
+def report(work, figure, target, met):
+    """`met` is None for a figure that has no target, or whose target was not tried."""
+    verdict = {True: "met", False: "missed", None: ""}[met]
+    print(f"| {work} | {figure} | {target} | {verdict} |", flush=True)
+
+
+def restgym_checkout():
+    """The folder that RESTGYM names, if any."""
+    return Path(os.environ["RESTGYM"]).resolve() if os.environ.get("RESTGYM") else None
