@@ -22,6 +22,8 @@ _REQUIREMENTS = """\
 mitmproxy>=11.0.2,<13
 # Seals the log into Parquet. Without it the image is smaller and the logs are larger.
 pyarrow>=20
+# A quicker event loop. The proxy also runs without it.
+uvloop>=0.19
 # Add what your own addons import.
 """
 

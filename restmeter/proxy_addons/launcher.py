@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 import os
 import re
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +20,12 @@ from mitmproxy import hooks, options
 from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, script, tlsconfig
 from mitmproxy.master import Master
 
-from . import layers
+from . import layers, tuning
 from .folder import RecordingError
 from .recorder import Recorder
 from .supervisor import STOP_SIGNALS, Supervisor
+
+_GC_OBJECTS = 5000  # so that most requests are over before a collection looks at them
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ def serve(
             recorder.open()
             opened, console.starting = True, False
             await master.running()
+            gc.freeze()  # what is loaded by now stays, and need not be searched for garbage
+            gc.set_threshold(_GC_OBJECTS)
             listening(url)
             stopped = master.should_exit
             await (api.watch(before_api_stops, stopped) if api else stopped.wait())
@@ -77,11 +83,19 @@ def serve(
     root.setLevel(logging.INFO)  # what users' addons log is shown, as under mitmdump
     logging.getLogger("mitmproxy").setLevel(logging.WARNING)
     try:
-        asyncio.run(record())
+        _run(record())
     finally:
         root.removeHandler(console)
     if recorder.failure:
         raise recorder.failure
+
+
+def _run(main: Coroutine[Any, Any, None]) -> None:
+    try:
+        run = import_module("uvloop").run
+    except (ImportError, AttributeError):  # it is optional, and old versions have no `run`
+        run = asyncio.run
+    run(main)
 
 
 def _master(proxy: Proxy, recorder: Recorder, addons: Sequence[object], console: _Console) -> Any:
@@ -98,6 +112,7 @@ def _master(proxy: Proxy, recorder: Recorder, addons: Sequence[object], console:
         ssl_verify_upstream_trusted_ca=str(proxy.ca_file) if proxy.ca_file else None,
     )
     layers.install(recorder, proxy.timeout)
+    tuning.install(master)
     for path in proxy.scripts:
         _load(master, path, console)
     master.addons.add(*addons)
