@@ -13,6 +13,7 @@ from restmeter.documents import load_toml
 from restmeter.durations import parse_duration
 from restmeter.errors import RestmeterError
 from restmeter.metrics.fault_rules import FaultRules
+from restmeter.remote import Remotes, is_url
 
 PathLike = str | os.PathLike[str]
 RunName = tuple[str, str, str]
@@ -38,6 +39,8 @@ class Options(TypedDict, total=False):
     api: str | Iterable[str] | None
     tool: str | Iterable[str] | None
     config: PathLike | None
+    jobs: int | None
+    scheduler: str | None
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,11 @@ class ApiSettings:
     hosts: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, table: Mapping[str, Any], where: str, folder: Path) -> "ApiSettings":
+    def parse(
+        cls, table: Mapping[str, Any], where: str, folder: Path, remotes: Remotes
+    ) -> "ApiSettings":
         return cls(
-            _path(table.get("spec"), f"{where}: spec", folder),
+            _path(table.get("spec"), f"{where}: spec", folder, remotes),
             _texts(table.get("base_path"), f"{where}: base_path"),
             FaultRules.parse(table, where),
             _texts(table.get("host"), f"{where}: host"),
@@ -72,22 +77,28 @@ class Settings:
         check_keys(options, Options.__annotations__, "Study")
         self.file, self.table = _read_file(options.get("config"))
         where, folder = str(self.file), self.file.parent
+        self.remotes = remotes = Remotes()
 
-        self._given = ApiSettings.parse(options, "the options", Path())
-        self._general = ApiSettings.parse(self.table, where, folder)
+        self._given = ApiSettings.parse(options, "the options", Path(), remotes)
+        self._general = ApiSettings.parse(self.table, where, folder, remotes)
         self._per_api = {}
         for api, table in _as_table(self.table.get("api", {}), f"{where}: api").items():
             place = f"{where}: [api.{api}]"
             check_keys(_as_table(table, place), _API_KEYS, place)
-            self._per_api[api] = ApiSettings.parse(table, place, folder)
+            self._per_api[api] = ApiSettings.parse(table, place, folder, remotes)
 
-        self.apis_folder = _path(options.get("apis"), "--apis", Path()) or _path(
-            self.table.get("apis"), f"{where}: apis", folder
+        self.apis_folder = _path(options.get("apis"), "--apis", Path(), remotes) or _path(
+            self.table.get("apis"), f"{where}: apis", folder, remotes
         )
         self.coverage = _path(options.get("coverage"), "--coverage", Path())
         self.name = _run_name(options.get("name"))
         self.apis = _texts(options.get("api"), "--api")
         self.tools = _texts(options.get("tool"), "--tool")
+        self.jobs, self.scheduler = options.get("jobs"), options.get("scheduler")
+        if self.jobs is not None and (type(self.jobs) is not int or self.jobs < 1):
+            raise RestmeterError(f"--jobs is {self.jobs!r}. Write a whole number above 0.")
+        if not isinstance(self.scheduler, str | None):
+            raise RestmeterError(f"--scheduler is {self.scheduler!r}, but must be an address.")
 
         self.definitions = options.get("definitions") or self.table.get("definitions")
         if self.definitions not in (None, "default", "restgym"):
@@ -163,14 +174,16 @@ def _as_table(value: object, where: str) -> Mapping[str, Any]:
     return value
 
 
-def _path(value: object, where: str, folder: Path) -> Path | None:
+def _path(value: object, where: str, folder: Path, remotes: Remotes | None = None) -> Path | None:
     if value is None:
         return None
+    if remotes and is_url(value):
+        return remotes.documents(str(value))
     if not isinstance(value, str | os.PathLike):
         raise RestmeterError(f"{where} is {value!r}, but must be a path.")
     path = folder / Path(value).expanduser()
     if not path.exists():
-        hint = " Download it first: restmeter fetches nothing." if "://" in str(value) else ""
+        hint = " Download it first." if "://" in str(value) else ""
         raise RestmeterError(f"{where} is {value}, which does not exist.{hint}")
     return path
 

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import duckdb
 import pyarrow as pa
 
-from restmeter import audit, code_coverage
+from restmeter import audit, code_coverage, export
 from restmeter.errors import RestmeterError
 from restmeter.ingest.discovery import find_runs
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.loader import Loader
+from restmeter.remote import is_url
 from restmeter.session import Session
 from restmeter.settings import Options, PathLike, Settings
 from restmeter.store.database import Database, is_study
@@ -36,7 +37,8 @@ class Study:
     def __init__(self, *sources: PathLike, **options: Unpack[Options]) -> None:
         if not sources:
             raise RestmeterError("no source was given. Name a study, a folder or a log.")
-        self._session = Session(_paths(sources), Settings(options))
+        settings = Settings(options)
+        self._session = Session(_paths(sources, settings), settings)
 
     @classmethod
     def ingest(
@@ -47,12 +49,15 @@ class Study:
         Without sources, label the study's runs again under the given options.
         """
         path, settings = Path(db), Settings(options)
-        paths = [source for source in _paths(sources) if source.resolve() != path.resolve()]
+        paths = [s for s in _paths(sources, settings) if s.resolve() != path.resolve()]
         if not path.exists():
             if not paths:
                 raise RestmeterError(f"{path} does not exist, and no source was given.")
             if len(paths) == 1 and not is_study(paths[0]):
-                find_runs(paths[0])  # a wrong source should leave no empty study behind
+                try:
+                    find_runs(paths[0])  # a wrong source should leave no empty study behind
+                except RestmeterError as error:
+                    raise RestmeterError(settings.remotes.shown(str(error))) from None
         with closing(Database()) as database:
             database.open(path, write=True)
             try:
@@ -159,6 +164,10 @@ class Study:
         """Any DuckDB query over the views, with values for its `?` or `$name` parameters."""
         return to_frame(self._session.ask(query, params))
 
+    def export(self, *, to: str, out: PathLike) -> None:
+        """Write the study for other programs. `to="parquet"` fills the new folder `out`."""
+        export.write(self._session, to, Path(out))
+
     def close(self) -> None:
         """Release the study file. A later call opens it again."""
         self._session.close()
@@ -179,10 +188,10 @@ def to_frame(rows: pa.Table) -> "pl.DataFrame":
     return pl.DataFrame(rows)
 
 
-def _paths(sources: Sequence[PathLike]) -> list[Path]:
+def _paths(sources: Sequence[PathLike], settings: Settings) -> list[Path]:
     if not all(isinstance(source, str | os.PathLike) for source in sources):
         raise RestmeterError("each source must be a path. For a list, write Study(*paths).")
-    paths = [Path(source) for source in sources]
+    paths = [settings.remotes.source(str(s)) if is_url(s) else Path(s) for s in sources]
     for path in paths:
         if not path.exists():
             raise RestmeterError(f"{path} does not exist.")

@@ -58,6 +58,13 @@ source_options = together(
     ),
     click.option("--budget", metavar="TIME", help="Where the areas end, such as 60m."),
     click.option("--config", metavar="FILE", help="Settings. Default: ./restmeter.toml."),
+    click.option(
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="How many runs to read at once. Default: up to 4, if there is much to read.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Read the runs on this Dask cluster."),
 )
 
 study_options = together(

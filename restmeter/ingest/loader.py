@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
@@ -10,12 +11,14 @@ from restmeter.ingest import traffic
 from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.discovery import Found, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
-from restmeter.ingest.jobs import DROPPED, label_run, read_run
+from restmeter.ingest.jobs import DROPPED, Job, label_run
 from restmeter.ingest.planning import Planner
+from restmeter.ingest.spool import Task
+from restmeter.ingest.workers import read_all
 from restmeter.progress import track
 from restmeter.settings import RunName, Settings
 from restmeter.store.database import Database, is_study
-from restmeter.store.writer import Row, Writer, name_of
+from restmeter.store.writer import Part, Row, Writer, name_of
 
 log = logging.getLogger("restmeter")
 _RELABEL_ROWS = 20_000
@@ -46,13 +49,16 @@ class Loader:
         self._refuse_options_for_one_run(len(found))
         if not any(run.log_format in traffic.READERS for run in found):
             self._warn_of_unused_host()
-        for run in track(found, "Reading runs"):
-            with self._reporting():
-                self._read(run)
+        tasks = self._plan(found)
+        with closing(read_all(tasks, self._settings)) as results:
+            for task, parts in zip(track(tasks, "Reading runs"), results, strict=True):
+                with self._reporting():
+                    self._write(task.job, parts)
 
     def update(self, sources: Sequence[Path]) -> None:
         """What `ingest` does: load the sources or, without any, label the stored runs again."""
         self._level = logging.INFO
+        self.writer.bound_memory()
         if sources:
             self.load(sources)
         else:
@@ -83,16 +89,26 @@ class Loader:
             for run in self._selected_runs()
         )
 
-    def _read(self, found: Found) -> None:
-        job = self._planner.plan(found, self.writer.runs)
-        if job is None:
-            return
-        name = name_of(job.run)
-        old = self.writer.runs.get(name)
-        # Where a log lies is no part of it: a tree may be moved, or mounted elsewhere.
-        stale = old is None or _differs(old, job.run | {"source": old["source"]})
-        if stale:
-            self.writer.add(job.run, job.labelling.spec, read_run(job, lines=self._lines))
+    def _plan(self, found: Sequence[Found]) -> list[Task]:
+        """The runs to read. Each is planned as if those before it were already stored."""
+        tasks, expected = [], dict(self.writer.runs)
+        for run in found:
+            with self._reporting():
+                if task := self._planner.plan(run, expected):
+                    name = name_of(task.job.run)
+                    if _is_stale(expected.get(name), task.job.run):
+                        tasks.append(replace(task, lines=self._lines))
+                        expected.pop(name, None)
+                        expected[name] = task.job.run
+                    elif name in self.writer.runs:
+                        self.named.setdefault(name, False)
+        return tasks
+
+    def _write(self, job: Job, parts: Iterator[Part]) -> None:
+        name, spec = name_of(job.run), job.labelling.spec
+        if stale := _is_stale(self.writer.runs.get(name), job.run):
+            spec = spec and replace(spec, source=self._settings.remotes.shown(spec.source))
+            self.writer.add(job.run, spec, parts)
             requests = self.writer.runs[name]["requests"]
             log.log(self._level, "%s: %s requests", "/".join(name), f"{requests:,}")
         self.named[name] = stale or self.named.get(name, False)
@@ -156,8 +172,14 @@ class Loader:
         try:
             yield
         except (RestmeterError, OSError) as error:
-            if str(error) not in self.errors:  # a bad specification fails each of its runs
-                self.errors.append(str(error))
+            message = self._settings.remotes.shown(str(error))
+            if message not in self.errors:  # a bad specification fails each of its runs
+                self.errors.append(message)
+
+
+def _is_stale(stored: Row | None, wanted: Row) -> bool:
+    # Where a log lies is no part of it: a tree may be moved, or mounted elsewhere.
+    return stored is None or _differs(stored, {**wanted, "source": stored["source"]})
 
 
 def _differs(stored: Row, wanted: Row) -> bool:

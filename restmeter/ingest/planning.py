@@ -11,6 +11,7 @@ from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import Keep, RunInfo
 from restmeter.ingest.jobs import DECOMPRESSED, Job, as_text
+from restmeter.ingest.spool import Task
 from restmeter.settings import RunName, Settings
 from restmeter.store.writer import Row
 
@@ -22,7 +23,7 @@ class Planner:
     def __init__(self, settings: Settings, labellings: Labellings, keep: Keep) -> None:
         self._settings, self._labellings, self._keep = settings, labellings, keep
 
-    def plan(self, found: Found, stored: dict[RunName, Row]) -> Job | None:
+    def plan(self, found: Found, stored: dict[RunName, Row]) -> Task | None:
         """None if the filters leave the run out."""
         if found.problem and not found.place:
             raise RestmeterError(found.problem)
@@ -35,7 +36,7 @@ class Planner:
             raise RestmeterError(found.problem)
 
         twins = (r for r in stored.values() if r["tool"] == "unknown")
-        source = as_text(found.source)
+        source = self._source(found)
         old = stored.get(name) or next((r for r in twins if r["source"] == source), None)
         # A new run is labelled like the API's others, unless told otherwise.
         alike = old or next((r for r in reversed(stored.values()) if r["api"] == api), None)
@@ -51,12 +52,17 @@ class Planner:
             *(old["fingerprint"] if old else "").split()[1:],
         )
         hosts = hosts if found.log_format in traffic.READERS else ()
-        files = _fingerprint(
+        facts, size = _facts(
             found.source,
             found.source / "interactions" if found.log_format == "recorded" else found.log,
             coverage,
             coverage and coverage / dump_log.NAME,
         )
+        journals = (Path(f"{found.log}-{suffix}") for suffix in ("journal", "wal"))
+        if download := self._settings.remotes.download(found.log, coverage, *journals):
+            facts = [download.files, _facts(self._settings.coverage)]
+            size = sum(file.size for file in download.files)
+        files = hashlib.sha256(repr(facts).encode()).hexdigest()
         row = {
             "api": api,
             "tool": tool,
@@ -71,7 +77,11 @@ class Planner:
             "tool_started_at": info.tool_started_at,
             "recorded_budget_s": info.budget_s or (folder and restgym.read_budget(folder)),
         }
-        return Job(found, coverage, labelling, row | labelling.columns(), hosts)
+        job = Job(found, coverage, labelling, row | labelling.columns(), hosts)
+        return Task(job, size, download)
+
+    def _source(self, found: Found) -> str:
+        return as_text(self._settings.remotes.shown(str(found.source)))
 
     def _name(self, found: Found, info: RunInfo, stored: dict[RunName, Row]) -> RunName:
         if self._settings.name:
@@ -83,27 +93,30 @@ class Planner:
             api = self._labellings.spec_at(spec).title
         api = api or self._settings.only_api
         # A log that does not name itself keeps the name that it was stored under.
-        source = as_text(found.source)
+        source = self._source(found)
         for name, row in reversed(stored.items()):
             if row["source"] == source and not tool and (name[0] != "unknown" or not api):
                 return name
         return as_text(api or "unknown"), as_text(tool or "unknown"), as_text(run)
 
 
-def _fingerprint(*places: Path | None) -> str:
+def _facts(*places: Path | None) -> tuple[list[object], int]:
+    """What changes when the files do, and the size of those that were looked at."""
     facts: list[object] = []
+    size = 0
     for place in places:
         if place is None or not place.exists():
             continue
-        files = [place]
+        files = [str(place)]
         if place.is_dir():
             names = sorted(os.listdir(place))  # noqa: PTH208 (a Path each would triple the time)
             facts.append(names)
-            files = [place / name for name in names[-_NEWEST_FILES:]]
+            files = [f"{place}/{name}" for name in names[-_NEWEST_FILES:]]
         for file in files:
             try:
-                status = file.stat()
+                status = os.stat(file)  # noqa: PTH116
             except FileNotFoundError:  # a recording under way has just sealed it
                 continue
             facts.append((status.st_size, status.st_mtime_ns))
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
+            size += status.st_size
+    return facts, size

@@ -32,6 +32,12 @@ class Writer:
         stored = database.records("select * from _store.runs order by run_id")
         self.runs: dict[tuple[str, str, str], Row] = {name_of(run): run for run in stored}
 
+    def bound_memory(self) -> None:
+        """For writing a file. DuckDB would otherwise keep all that it wrote, while memory lasts."""
+        self._db.execute("set memory_limit = '1GB'")
+        # Each checkpoint compresses the last rows again, so there should not be one a run.
+        self._db.execute("set checkpoint_threshold = '200MB'")
+
     def add(self, run: Row, spec: Specification | None, parts: Iterable[Part]) -> None:
         with self._new_run(run) as run_id:
             self._add_spec(spec, run)

@@ -1,0 +1,18 @@
+"""Writes a study for other programs. Each kind is a module here, with a `write(session, out)`."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from restmeter.errors import RestmeterError
+
+if TYPE_CHECKING:
+    from restmeter.session import Session
+
+KINDS = ("parquet",)
+
+
+def write(session: "Session", kind: str, out: Path) -> None:
+    if kind not in KINDS:
+        raise RestmeterError(f"--to is {kind!r}. Use {' or '.join(KINDS)}.")
+    import_module(f"restmeter.export.{kind}").write(session, out)
