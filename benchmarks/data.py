@@ -1,7 +1,6 @@
 """Builds RESTgym runs of any size: from the corpus's real rows, or else from seeded ones."""
 
 import json
-import os
 import random
 import re
 import shutil
@@ -16,7 +15,8 @@ from pathlib import Path
 
 CACHE = Path(tempfile.gettempdir(), "restmeter-bench")
 T0, HOUR = 1_800_000_000, 3600
-_SHARED = Path(os.environ.get("RESTMETER_SHARED", Path(__file__).parents[2] / "shared"))
+_CLASSES, _LINES = 16, 70  # in each package of an XML report, and in each class
+_SHARED = Path(__file__).resolve().parents[2] / "shared"
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=[/=])\d+(?=[/?&]|$)")
 _TABLE = """create table interactions (id integer primary key, request_method text,
     request_path text, request_headers text, request_content text, request_timestamp real,
@@ -134,3 +134,57 @@ def _synthetic():
         path = f"/things{rng.randrange(22)}/1"
         found.append((rng.choice(["GET", "PUT"]), path, headers, body, status, headers, body))
     return json.dumps({"openapi": "3.0.3", "info": {"title": "Things"}, "paths": paths}), found
+
+
+def xml_run():
+    """A run with 720 JaCoCo XML reports of 6 MB. Every eighth covers more, in three packages."""
+
+    def build(root):
+        run = restgym_run(root / "results/api/mix/1", 1000, dumps=0)
+        rng = random.Random(0)
+        covered = [10] * 60
+        for number in range(720):
+            if number % 8 == 0:
+                for package in rng.sample(range(len(covered)), 3):
+                    covered[package] += 1
+                body = "".join(map(_package, range(len(covered)), covered))
+                body += _counters(sum(covered) * _CLASSES, len(covered) * _CLASSES * _LINES)
+            dump_path(run, number * 5, "xml").write_text(
+                '<?xml version="1.0" encoding="UTF-8" standalone="yes"?><report name="api">'
+                f'<sessioninfo id="s" start="{T0}000" dump="{T0 + number * 5}000"/>{body}</report>'
+            )
+
+    return cached("xml", build) / "results/api/mix/1"
+
+
+@cache
+def _package(number, covered):
+    """Each of its classes has the first `covered` lines covered, and five lines to a method."""
+    methods = "".join(
+        f'<method name="m{line}" desc="()V" line="{line + 1}">'
+        f"{_counters(min(5, max(0, covered - line)), 5)}</method>"
+        for line in range(0, _LINES, 5)
+    )
+    lines = "".join(
+        f'<line nr="{n + 1}" mi="{int(n >= covered)}" ci="{int(n < covered)}" mb="0" cb="0"/>'
+        for n in range(_LINES)
+    )
+    name, counters = f"org/example/p{number}", _counters(covered, _LINES)
+    classes = "".join(
+        f'<class name="{name}/C{n}" sourcefilename="C{n}.java">{methods}{counters}</class>'
+        for n in range(_CLASSES)
+    )
+    files = "".join(
+        f'<sourcefile name="C{n}.java">{lines}{counters}</sourcefile>' for n in range(_CLASSES)
+    )
+    total = _counters(covered * _CLASSES, _LINES * _CLASSES)
+    return f'<package name="{name}">{classes}{files}{total}</package>'
+
+
+def _counters(covered, lines):
+    counts = {"INSTRUCTION": (covered, lines), "LINE": (covered, lines)}
+    counts["METHOD"] = (-(-covered // 5), lines // 5)
+    return "".join(
+        f'<counter type="{kind}" missed="{total - hit}" covered="{hit}"/>'
+        for kind, (hit, total) in counts.items()
+    )

@@ -10,6 +10,10 @@ from typing import NamedTuple
 
 RESTMETER = (sys.executable, "-m", "restmeter")
 
+# An install by pip has its bytecode. Without any, each process would compile its imports anew.
+if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+    os.environ["PYTHONPYCACHEPREFIX"] = str(Path(tempfile.gettempdir(), "restmeter-bench/bytecode"))
+
 
 class Usage(NamedTuple):
     wall: float  # seconds

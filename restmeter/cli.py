@@ -1,5 +1,6 @@
 """The `restmeter` command group. The commands live in `restmeter.commands`, one module per area."""
 
+import gc
 import logging
 import os
 import sys
@@ -80,4 +81,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    cli(prog_name="restmeter")
+    try:
+        cli(prog_name="restmeter")
+    finally:
+        gc.freeze()  # spares the interpreter a last search for garbage as it exits

@@ -37,8 +37,13 @@ def metrics(
     \b
     restmeter metrics results/ --format csv
     """
+    from restmeter import audit
+
     with opened(sources, options, output) as study:
-        write_rows(study.metrics().to_arrow(), output_format, output, METRICS)
+        # Straight from Arrow: importing polars takes longer than measuring most runs.
+        rows = study._session.select("select * from main.run_metrics")
+        audit.mention_errors(study._session)
+        write_rows(rows, output_format, output, METRICS)
 
 
 @click.command()

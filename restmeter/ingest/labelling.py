@@ -135,12 +135,13 @@ class Labeller:
         labels, problems = {}, []
         for side in ("request", "response"):
             headers, bodies = columns = (f"{side}_headers", f"{side}_body")
-            encoded = _mask(
-                pc.and_(
-                    pc.greater(pc.binary_length(exchanges[bodies]), 0),
-                    pc.match_substring_regex(exchanges[headers], _ENCODED),
-                )
+            has_body = _mask(pc.greater(pc.binary_length(exchanges[bodies]), 0))
+            # Headers repeat a great deal, so each distinct set is searched once.
+            distinct = exchanges[headers].filter(has_body).combine_chunks().dictionary_encode()
+            declared = pc.match_substring_regex(distinct.dictionary, _ENCODED).take(
+                distinct.indices
             )
+            encoded = pc.replace_with_mask(has_body, has_body, declared.fill_null(False))
             texts, found = [], []
             for header_lines, body in _rows(exchanges, columns, encoded):
                 text, problem = decode_body(header_lines, body, self._decompressed)

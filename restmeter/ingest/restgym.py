@@ -2,24 +2,27 @@
 
 import re
 import shutil
-import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
 
+import adbc_driver_manager as adbc
+import adbc_driver_sqlite
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError
 from restmeter.files import open_binary, read_text
-from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note, to_batch
+from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note
 
 MAGIC = b"SQLite format 3\0"
 MARKERS = ("started", "completed", "verified", "errors")
 _DEFAULT_BUDGET_S = 3600.0
 _BATCH_ROWS = 50_000
-_SIZES = [EXCHANGES.get_field_index(name) for name in ("request_size", "response_size")]
+_PIECE_ROWS = 250
+# The driver takes each column's type from the first rows, which may all be NULL. This goes first.
+_TYPES = "select 0.0, 0.0, x'', x'', x'', x'', 0, 0, x'', x'', 0, '', ''"
 
 
 def read_markers(folder: Path) -> list[str]:
@@ -40,28 +43,38 @@ def read_budget(folder: Path) -> float | None:
 def read_exchanges(path: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.RecordBatch]:
     try:
         with ExitStack() as stack:
-            connection = stack.enter_context(closing(_connect(path, stack)))
-            if connection.execute("select count(*) from sqlite_master").fetchone() == (0,):
+            database = stack.enter_context(adbc_driver_sqlite.connect(_uri(path, stack)))
+            connection = stack.enter_context(adbc.AdbcConnection(database))
+            if not _select(connection, "select 1 from sqlite_master", stack).read_all():
                 return  # the proxy was killed before it made its table
-            yield from _batches(connection.execute(_query(keep)))
-    except (sqlite3.Error, OSError, OverflowError, pa.ArrowException) as error:
+            pieces = _select(connection, _query(keep), stack)
+            yield from stack.enter_context(closing(_ahead(_batches(pieces))))
+    except (adbc.Error, OSError, pa.ArrowException) as error:
+        cause = str(error).partition("\n")[0].rpartition("query: ")[2]  # SQLite's own words
         raise RestmeterError(
-            f"{path} is not a readable RESTgym log ({error}). Copy it again from its source, or "
+            f"{path} is not a readable RESTgym log ({cause}). Copy it again from its source, or "
             "mend a copy with sqlite3's .recover command."
         ) from None
 
 
-def _connect(path: Path, stack: ExitStack) -> sqlite3.Connection:
-    """Open the log without touching it. Whatever needs unpacking or recovery is done on a copy."""
+def _select(connection: adbc.AdbcConnection, sql: str, stack: ExitStack) -> pa.RecordBatchReader:
+    statement = stack.enter_context(adbc.AdbcStatement(connection))
+    statement.set_options(**{adbc_driver_sqlite.StatementOptions.BATCH_ROWS.value: _PIECE_ROWS})
+    statement.set_sql_query(sql)
+    return stack.enter_context(pa.RecordBatchReader.from_stream(statement.execute_query()[0]))
+
+
+def _uri(path: Path, stack: ExitStack) -> str:
+    """The log stays untouched. Whatever needs unpacking or recovery is done on a copy."""
     pending = [suffix for suffix in ("-journal", "-wal") if any(_head(Path(f"{path}{suffix}")))]
     if _head(path) == MAGIC and not pending:
-        return sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)
+        return f"{path.resolve().as_uri()}?immutable=1"
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-")), "log.db")
     with open_binary(path) as source, copy.open("wb") as target:
         shutil.copyfileobj(source, target)
     for suffix in pending:
         shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
-    return sqlite3.connect(copy)
+    return copy.resolve().as_uri()
 
 
 def _head(path: Path) -> bytes:
@@ -84,8 +97,10 @@ def _query(keep: Keep) -> str:
         return f"{headers}, {kept(body, Keep.ALL)}, {kept(f'length({body})', Keep.HEADERS)}"
 
     status = "cast(response_status_code as integer)"
+    # Without a limit, SQLite may ignore the order of a subquery.
     return f"""
-        select {number("request_timestamp")}, {number("response_timestamp")},
+        {_TYPES} union all select * from (select {number("request_timestamp")},
+            {number("response_timestamp")},
             cast(request_method as blob), cast(request_path as blob), {side("request")},
             case when {status} > 0 then {status} end, {side("response")},
             case
@@ -94,17 +109,31 @@ def _query(keep: Keep) -> str:
                 else 'dropped'
             end,
             null
-        from interactions order by id"""
+        from interactions order by id limit {2**62})"""
 
 
-def _batches(cursor: sqlite3.Cursor) -> Iterator[pa.RecordBatch]:
-    rows: list[Any] = []
-    size = 0
-    while chunk := cursor.fetchmany(100):
-        rows += chunk
-        size += sum(row[column] or 0 for column in _SIZES for row in chunk)
-        if size >= BATCH_BYTES or len(rows) >= _BATCH_ROWS:
-            yield to_batch(rows)
-            rows, size = [], 0
-    if rows:
-        yield to_batch(rows)
+def _batches(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Join the driver's pieces, which are small since it counts rows and not bytes."""
+    held: list[pa.RecordBatch] = []
+    rows = size = 0
+    for number, piece in enumerate(pieces):
+        held.append(piece if number else piece.slice(1))  # without _TYPES
+        rows, size = rows + len(piece), size + piece.get_total_buffer_size()
+        if size >= BATCH_BYTES or rows >= _BATCH_ROWS:
+            yield _joined(held)
+            held, rows, size = [], 0, 0
+    if any(map(len, held)):
+        yield _joined(held)
+
+
+def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return pa.concat_batches(pieces).rename_columns(EXCHANGES.names).cast(EXCHANGES)
+
+
+def _ahead(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch, None, None]:
+    """Read the next batch while the caller works on this one: the driver needs no Python."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = thread.submit(next, batches, None)
+            yield batch

@@ -16,6 +16,7 @@ from restmeter.errors import RestmeterError
 FORMAT_VERSION = 1
 # Files in this storage format open in DuckDB 1.4 and later, and are no larger.
 _STORAGE = "storage_version 'v1.4.0'"
+_SCRATCH_BYTES = 192 << 20
 
 Params = Sequence[Any] | Mapping[str, Any] | None
 
@@ -94,7 +95,13 @@ class Database:
         """Append rows by column name, with the same `constants` in each."""
         extra = "".join(f", {value:d} as {name}" for name, value in constants.items())
         self.connection.register("incoming", rows)
+        # A scratch study moves its older rows to disk as it grows. Queries get all the memory.
+        spills = self.catalog == "memory" and table == "requests"
+        if spills:
+            self.execute(f"set memory_limit = '{_SCRATCH_BYTES + 4 * rows.nbytes:d} bytes'")
         self.execute(f"insert into _store.{table} by name select * {extra} from incoming")
+        if spills:
+            self.execute("reset memory_limit")
         self.connection.unregister("incoming")
 
     @contextmanager

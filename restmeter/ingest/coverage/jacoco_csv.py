@@ -101,11 +101,11 @@ class _Rows(dict[str, int]):
             return 0
         packed = 0
         for place, column in self.columns.items():
-            if not (number := _NUMBER.fullmatch(cells[column])):
+            if (number := _count(cells[column])) is None:
                 raise DamagedReport(
                     f"{cells[column][:20]!r} for {self.names[column]}, where a whole number belongs"
                 )
-            packed |= int(re.sub(r"\D", "", number[1])) << (place * _BITS)
+            packed |= number << (place * _BITS)
         return packed
 
     def unpack(self, packed: int) -> tuple[int | None, ...]:
@@ -114,6 +114,13 @@ class _Rows(dict[str, int]):
             covered, missed = ((packed >> (at * _BITS)) % (1 << _BITS) for at in (place, place + 1))
             counts += (covered, covered + missed) if place in self.columns else (None, None)
         return tuple(counts)
+
+
+def _count(cell: str) -> int | None:
+    if cell.isdecimal() and len(cell) <= 12:
+        return int(cell)
+    number = _NUMBER.fullmatch(cell)
+    return int(re.sub(r"\D", "", number[1])) if number else None
 
 
 def _lines(text: str) -> list[str]:

@@ -30,7 +30,7 @@ def sent_values(target: str, operation: str | None, headers: bytes, body: str) -
     else:
         segments = segments[2:]
     values.update(segments, map(_unquoted, segments))
-    values.update(*map(_header_values, headers[:_LONGEST].split(b"\n")[:_MOST_VALUES]))
+    values.update(_headers_values(headers[:_LONGEST]))
     if body not in ("", "{}"):
         values.update(_body_values(body[:_LONGEST]))
     values.discard("")
@@ -44,6 +44,11 @@ def _unquoted(text: str) -> str:
 
 def _decoded(escapes: re.Match[str]) -> str:
     return bytes.fromhex(escapes[0].replace("%", "")).decode(errors="replace")
+
+
+@lru_cache(maxsize=64)
+def _headers_values(headers: bytes) -> frozenset[str]:
+    return frozenset().union(*map(_header_values, headers.split(b"\n")[:_MOST_VALUES]))
 
 
 @lru_cache(maxsize=256)
