@@ -94,15 +94,17 @@ class Database:
     def insert(self, table: str, rows: pa.Table, **constants: int) -> None:
         """Append rows by column name, with the same `constants` in each."""
         extra = "".join(f", {value:d} as {name}" for name, value in constants.items())
-        self.connection.register("incoming", rows)
         # A scratch study moves its older rows to disk as it grows. Queries get all the memory.
         spills = self.catalog == "memory" and table == "requests"
         if spills:
             self.execute(f"set memory_limit = '{_SCRATCH_BYTES + 4 * rows.nbytes:d} bytes'")
-        self.execute(f"insert into _store.{table} by name select * {extra} from incoming")
+        # DuckDB finds this variable by name. It would hold registered rows until the commit.
+        _incoming_rows = rows
+        self.connection.execute(
+            f"insert into _store.{table} by name select * {extra} from _incoming_rows"
+        ).fetchall()
         if spills:
             self.execute("reset memory_limit")
-        self.connection.unregister("incoming")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
