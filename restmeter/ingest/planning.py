@@ -16,7 +16,7 @@ from restmeter.settings import RunName, Settings
 from restmeter.store.writer import Row
 
 # A study has a million dumps, which are only ever added to. Beyond these, their names must do.
-_NEWEST_FILES = 64
+_NEWEST_FILES = 16
 
 
 class Planner:
@@ -110,7 +110,7 @@ def _facts(*places: Path | None) -> tuple[list[object], int]:
         files = [str(place)]
         if place.is_dir():
             names = sorted(os.listdir(place))  # noqa: PTH208 (a Path each would triple the time)
-            facts.append(names)
+            facts.append(hashlib.sha256(os.fsencode("/".join(names))).hexdigest())
             files = [f"{place}/{name}" for name in names[-_NEWEST_FILES:]]
         for file in files:
             try:

@@ -51,6 +51,7 @@ create table _store.runs (
 );
 
 -- The columns of facts.EXCHANGES, then the labels under both sets of definitions.
+-- Left to choose, DuckDB stores headers and bodies more slowly, and several times as large.
 create table _store.requests (
     run_id integer not null,
     seq bigint not null,
@@ -58,12 +59,12 @@ create table _store.requests (
     responded_at double,
     method blob,
     path blob,
-    request_headers blob,
-    request_body blob,
+    request_headers blob using compression zstd,
+    request_body blob using compression zstd,
     request_size bigint,
     status integer,
-    response_headers blob,
-    response_body blob,
+    response_headers blob using compression zstd,
+    response_body blob using compression zstd,
     response_size bigint,
     outcome varchar not null,
     error varchar,

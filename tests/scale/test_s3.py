@@ -1,0 +1,77 @@
+"""A real S3-compatible server on loopback."""
+
+import logging
+import os
+
+import pytest
+from builders import rows, write_run
+
+from restmeter import RestmeterError, Study
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def s3(tree):
+    import s3fs
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+            patch.delenv(name)
+        for name, value in {
+            "AWS_ENDPOINT_URL": endpoint,
+            "AWS_ACCESS_KEY_ID": "dummy",
+            "AWS_SECRET_ACCESS_KEY": "dummy",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "no_proxy": "127.0.0.1",
+        }.items():
+            patch.setenv(name, value)
+        store = s3fs.S3FileSystem(endpoint_url=endpoint)
+        store.mkdir("lab")
+        store.put(f"{tree}/", "lab/tree", recursive=True)
+        yield store
+        store.clear_instance_cache()
+    server.stop()
+
+
+def fetched(caplog):
+    lines = [record.getMessage() for record in caplog.records if record.name == "werkzeug"]
+    caplog.clear()
+    return [line for line in lines if "GET /lab/tree/results/" in line]
+
+
+def test_the_study_equals_the_local_one(s3, tmp_path, views_of, local_views, caplog):
+    caplog.set_level(logging.INFO, "werkzeug")
+    url, db = "s3://lab/tree/results", tmp_path / "s.duckdb"
+    assert views_of(Study.ingest(url, db=db, jobs=2), "s3://lab/tree") == local_views
+    assert len(fetched(caplog)) == 6 * 4
+
+    Study.ingest(url, db=db).close()
+    assert fetched(caplog) == []
+
+    s3.put_file(write_run(tmp_path) / "results.db", "lab/tree/results/pets/new/1/results.db")
+    with Study.ingest(url, db=db) as study:
+        assert len(study.metrics()) == 7
+    assert len(fetched(caplog)) == 1
+
+
+def test_one_log_with_specifications_at_urls(s3, tree):
+    log = "results/pets/tool0/0/results.db"
+    spec = "s3://lab/tree/apis/pets/specifications/pets-openapi.json"
+    for option in ([], ["--spec", spec], ["--apis", "s3://lab/tree/apis"]):
+        assert rows("metrics", f"s3://lab/tree/{log}", *option) == rows("metrics", tree / log)
+
+
+def test_errors_name_the_url(s3):
+    with pytest.raises(RestmeterError, match="s3://lab/nothing does not exist"):
+        Study("s3://lab/nothing")
+    s3.pipe("lab/bad/results.db", b"not a database")
+    with pytest.raises(RestmeterError, match=r"^s3://lab/bad/results\.db is not a readable"):
+        Study("s3://lab/bad").metrics()
