@@ -53,7 +53,7 @@ def test_an_unguarded_script_runs_once_and_hears_of_a_bad_run(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "from restmeter import Study\nprint('start')\nstudy = Study('results', jobs=2)\n"
-        "print(study.sql('select run from runs order by run_id').rows(), len(study.errors))"
+        "print(study.sql('select run from _store.runs order by run_id').rows(), len(study.errors))"
     )
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "start\n[('1',), ('2',)] 1\n", done.stderr
