@@ -28,6 +28,7 @@ COMMANDS = {
     "spec-coverage": "spec_coverage",
     "check": "check",
     "sql": "measure",
+    "export": "export",
 }
 
 
