@@ -28,6 +28,10 @@ COMMANDS = {
     "spec-coverage": "spec_coverage",
     "check": "check",
     "sql": "measure",
+    "compare": "compare",
+    "league": "compare",
+    "report": "report",
+    "gate": "gate",
     "export": "export",
 }
 

@@ -126,8 +126,8 @@ class Study:
             self._session,
             items=items,
             undocumented=undocumented,
-            tag=(tag,) if isinstance(tag, str) else tuple(tag),
-            path=(path,) if isinstance(path, str) else tuple(path),
+            tag=_several(tag),
+            path=_several(path),
             skip_deprecated=skip_deprecated,
         )
         return to_frame(rows)
@@ -164,8 +164,64 @@ class Study:
         """Any DuckDB query over the views, with values for its `?` or `$name` parameters."""
         return to_frame(self._session.ask(query, params))
 
+    def compare(
+        self,
+        *,
+        metric: str | Sequence[str] = (),
+        table: Literal["pairs", "medians", "ranks"] = "pairs",
+        keep_failed: bool = False,
+        seed: int = 0,
+    ) -> "pl.DataFrame":
+        """Statistics on the tools: each pair on each API, each one's median, or ranks across APIs.
+
+        Here and in `league`, a source may also be a CSV file with one row per run.
+        """
+        from restmeter.comparison import compare
+
+        return to_frame(compare(self._session, _several(metric), table, keep_failed, seed))
+
+    def league(
+        self,
+        *,
+        baseline: str | Sequence[str] = (),
+        missing: str | None = None,
+        keep_failed: bool = False,
+    ) -> "pl.DataFrame":
+        """Each tool's REST League scores. `missing` says how to count a tool that lacks an API."""
+        from restmeter.comparison import league
+
+        return to_frame(league(self._session, _several(baseline), missing, keep_failed))
+
+    def report(
+        self,
+        out: PathLike,
+        *,
+        figures: PathLike | None = None,
+        baseline: str | Sequence[str] = (),
+        missing: str | None = None,
+    ) -> None:
+        """Write one HTML page and, into the folder `figures`, its figures and tables for a paper."""
+        from restmeter import report
+
+        report.write(self._session, Path(out), _maybe(figures), _several(baseline), missing)
+
+    def gate(
+        self,
+        *,
+        minimum: Mapping[str, float | str] | None = None,
+        baseline: PathLike | None = None,
+        save_baseline: PathLike | None = None,
+        junit: PathLike | None = None,
+        summary: PathLike | None = None,
+    ) -> "pl.DataFrame":
+        """One row per check, with `passed`. `minimum` is as in `{"line_coverage": "80%"}`."""
+        from restmeter import gate
+
+        paths = map(_maybe, (baseline, save_baseline, junit, summary))
+        return to_frame(gate.run(self._session, minimum or {}, *paths))
+
     def export(self, *, to: str, out: PathLike) -> None:
-        """Write the study for other programs. `to="parquet"` fills the new folder `out`."""
+        """Write the study for other programs: as `parquet`, `restgym`, `har` or `wfc`."""
         export.write(self._session, to, Path(out))
 
     def close(self) -> None:
@@ -186,6 +242,14 @@ def to_frame(rows: pa.Table) -> "pl.DataFrame":
     import polars as pl
 
     return pl.DataFrame(rows)
+
+
+def _several(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _maybe(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
 
 
 def _paths(sources: Sequence[PathLike], settings: Settings) -> list[Path]:
