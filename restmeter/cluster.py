@@ -19,9 +19,11 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise RestmeterError("--scheduler needs Dask. Try: pip install 'restmeter[dask]'") from None
+        raise RestmeterError(
+            "--scheduler needs Dask. In restmeter's clone, run: pip install '.[dask]'"
+        ) from None
     # Without an address, Dask would start a cluster of its own.
-    if not re.fullmatch(r"\w+://.+|[^/]+:\d+", address):
+    if not re.fullmatch(r"\w+://[^:]+|.+:\d+", address):
         raise RestmeterError(f"--scheduler is {address!r}. Write it as tcp://HOST:8786.")
     try:
         client = Client(address, timeout=_TIMEOUT_S, set_as_default=False)

@@ -151,7 +151,7 @@ def _opened(url: str) -> Iterator[tuple[Any, str]]:
         yield store, key.rstrip("/")
     except ImportError as error:
         raise RestmeterError(
-            f"{url} needs a library ({error}). For S3, try: pip install 'restmeter[s3]'"
+            f"{url} needs a library ({error}). For S3, in the clone: pip install '.[s3]'"
         ) from None
     except FileNotFoundError:
         raise RestmeterError(f"{url} does not exist, or has changed while it was read.") from None

@@ -76,4 +76,4 @@ def test_a_scheduler_needs_the_extra(tree, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     result = restmeter("metrics", tree, "--scheduler", "tcp://127.0.0.1:8786")
     assert result.exit_code == 2
-    assert "restmeter[dask]" in result.stderr
+    assert ".[dask]" in result.stderr
