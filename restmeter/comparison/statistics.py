@@ -1,0 +1,71 @@
+"""The statistics, on plain numbers. scipy is slow to load, so each function imports it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+ALPHA = 0.05
+MOST_EXACT = 50  # runs in both samples together
+RESAMPLES = 9999
+
+Sample = Sequence[float]
+
+
+def a12(a: Sample, b: Sample) -> float:
+    """The chance that a run of `a` is above one of `b`, with ties counting half."""
+    return float((np.sign(np.subtract.outer(a, b)).mean() + 1) / 2)
+
+
+def mann_whitney(a: Sample, b: Sample) -> float:
+    """The two-sided p-value. scipy's exact method ignores ties, and counts tie all the time."""
+    from scipy import stats
+
+    if len({*a, *b}) == 1:
+        return 1.0
+    size = len(a) + len(b)
+    if size > MOST_EXACT:
+        return float(stats.mannwhitneyu(a, b, method="asymptotic").pvalue)
+    ranks = (2 * stats.rankdata([*a, *b])).astype(int)  # doubled, so that mid-ranks are whole
+    # ways[k, s] is how many choices of k runs have the rank sum s.
+    ways = np.zeros((len(a) + 1, ranks.sum() + 1), dtype=np.int64)
+    ways[0, 0] = 1
+    for rank in ranks:
+        ways[1:, rank:] += ways[:-1, :-rank].copy()
+    distance = abs(np.arange(ways.shape[1]) - len(a) * (size + 1))
+    return float(ways[-1, distance >= distance[ranks[: len(a)].sum()]].sum() / ways[-1].sum())
+
+
+def holm(p_values: Sample) -> list[float]:
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for place, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = highest = min(
+            1.0, max(highest, (len(p_values) - place) * p_values[index])
+        )
+    return adjusted
+
+
+def median_interval(sample: Sample, seed: int) -> tuple[float, float]:
+    """A percentile bootstrap. It starts afresh, so that no other row can change it."""
+    draws = np.random.default_rng(seed).choice(sorted(sample), (RESAMPLES, len(sample)))
+    low, high = np.quantile(np.median(draws, axis=1), [ALPHA / 2, 1 - ALPHA / 2])
+    return float(low), float(high)
+
+
+def friedman(ranks: Sequence[Sample]) -> float:
+    """The p-value from each tool's rank on each API. Unlike scipy's, it takes two tools."""
+    from scipy import stats
+
+    centred = np.array(ranks) - (len(ranks) + 1) / 2
+    if not centred.any():
+        return 1.0
+    statistic = (len(ranks) - 1) * (centred.sum(axis=1) ** 2).sum() / (centred**2).sum()
+    return float(stats.chi2.sf(statistic, len(ranks) - 1))
+
+
+def critical_difference(tools: int, apis: int) -> float:
+    """How far apart two average ranks must be for Nemenyi's test."""
+    from scipy import stats
+
+    q = stats.studentized_range.ppf(1 - ALPHA, tools, math.inf) / math.sqrt(2)
+    return float(q * math.sqrt(tools * (tools + 1) / (6 * apis)))
