@@ -11,15 +11,23 @@ from restmeter.export import KINDS
 @click.command()
 @sources_argument
 @click.option("--to", type=click.Choice(KINDS), required=True, help="What to write.")
-@click.option("-o", "--output", metavar="DIR", required=True, help="A new or empty folder.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="PATH",
+    required=True,
+    help="A new or empty folder. For one run, also a new .har or .json file.",
+)
 @study_options
 def export(sources: tuple[str, ...], to: str, output: str, **options: Any) -> None:
-    """Write the views for other engines.
+    """Write runs in other programs' formats.
 
-    Each view becomes a folder of Parquet files, partitioned by API and tool.
+    parquet is every view, partitioned by API and tool. restgym is RESTgym's summaries and
+    aggregate files. har is each run's traffic, and wfc its Web Fuzzing Commons report.
 
     \b
     restmeter export study.duckdb --to parquet -o tables/
+    restmeter export run/ --to har -o run.har
     """
     with opened(sources, options) as study:
         study.export(to=to, out=output)

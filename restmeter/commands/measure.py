@@ -1,5 +1,6 @@
 """The commands that print a study's metrics."""
 
+import shutil
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,6 +17,7 @@ from restmeter.commands.options import (
 )
 from restmeter.output import Layout, write_rows
 from restmeter.output.layouts import METRICS
+from restmeter.output.plot import plot_lines
 
 if TYPE_CHECKING:
     import polars as pl
@@ -90,11 +92,23 @@ def curves(
 ) -> None:
     """Print each run's progress, by time or by request.
 
+    A terminal gets a plot of each tool's median. A pipe, a file or another format gets the rows.
+
     \b
     restmeter curves results/ --by requests -o curves.csv
     """
     with opened(sources, options, output) as study:
-        write_rows(study.curves(by=by).to_arrow(), output_format, output, _CURVES)
+        rows = study.curves(by=by)
+        if (
+            output is None
+            and output_format in (None, "table")
+            and sys.stdout.isatty()
+            and len(rows)
+        ):
+            text = "\n".join(plot_lines(rows, shutil.get_terminal_size().columns))
+            click.echo(text.encode(sys.stdout.encoding, "replace"))
+        else:
+            write_rows(rows.to_arrow(), output_format, output, _CURVES)
 
 
 @click.command()

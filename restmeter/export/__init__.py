@@ -9,10 +9,10 @@ from restmeter.errors import RestmeterError
 if TYPE_CHECKING:
     from restmeter.session import Session
 
-KINDS = ("parquet",)
+KINDS = ("parquet", "restgym", "har", "wfc")
 
 
 def write(session: "Session", kind: str, out: Path) -> None:
     if kind not in KINDS:
-        raise RestmeterError(f"--to is {kind!r}. Use {' or '.join(KINDS)}.")
+        raise RestmeterError(f"--to is {kind!r}. Use {', '.join(KINDS[:-1])} or {KINDS[-1]}.")
     import_module(f"restmeter.export.{kind}").write(session, out)

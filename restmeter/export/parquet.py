@@ -1,13 +1,10 @@
 """The public views as Parquet, in Hive's layout: `<view>/api=<api>/tool=<tool>/`."""
 
 import logging
-import tempfile
 from pathlib import Path
 
-import duckdb
-
 from restmeter import queries
-from restmeter.errors import RestmeterError
+from restmeter.export.places import new_folder, require_empty
 from restmeter.ingest.facts import Keep
 from restmeter.progress import track
 from restmeter.session import Session
@@ -19,26 +16,15 @@ _OPTIONS = "format parquet, compression zstd, kv_metadata {restmeter_export: '1'
 
 def write(session: Session, out: Path) -> None:
     views = queries.public_views()
-    try:
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise RestmeterError(f"{out} is not an empty folder. Give -o a new one.")
-        database = session.database([view.name for view in views], Keep.ALL)
-        out.mkdir(parents=True, exist_ok=True)
-        # The views appear together at the end, so a failure leaves none that is half written.
-        with tempfile.TemporaryDirectory(prefix=".restmeter-", dir=out) as scratch:
-            draft = Path(scratch).resolve()
-            database.execute("set memory_limit = '2GB'")
-            try:
-                for view in track(views, "Writing views"):
-                    _write_view(database, view, draft / view.name.removeprefix("main."))
-            finally:
-                database.execute("reset memory_limit")
-            for folder in list(draft.iterdir()):
-                folder.rename(out / folder.name)
-    except (OSError, duckdb.OperationalError) as error:
-        raise RestmeterError(
-            f"cannot write {out}: {error}. Give -o a folder that is writable and has room."
-        ) from None
+    require_empty(out)
+    database = session.database([view.name for view in views], Keep.ALL)
+    with new_folder(out) as draft:
+        database.execute("set memory_limit = '2GB'")
+        try:
+            for view in track(views, "Writing views"):
+                _write_view(database, view, draft / view.name.removeprefix("main."))
+        finally:
+            database.execute("reset memory_limit")
     log.info("%s: %d views written.", out, len(views))
 
 

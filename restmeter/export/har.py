@@ -1,0 +1,155 @@
+"""HTTP Archives, version 1.2, written one exchange at a time."""
+
+import json
+import logging
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from string import punctuation
+from typing import Any
+from urllib.parse import parse_qsl, quote
+
+from restmeter.bodies import decompress_body, header
+from restmeter.export.places import Run, run_path, save_each
+from restmeter.ingest.facts import Keep
+from restmeter.session import Session
+from restmeter.store.database import Database
+
+log = logging.getLogger("restmeter")
+Json = dict[str, Any]
+_EXCHANGES = "select * from _store.kept_requests where run_id = ? order by seq"
+_HOST = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[0-9a-f:]+\])(?::([1-9]\d{0,4}))?", re.A)
+_ORIGIN = re.compile(rb"^https?://[^/?]*", re.IGNORECASE)
+_KEPT_IN_URL = punctuation.replace("#", "")
+
+
+def write(session: Session, out: Path) -> None:
+    database = session.database(["_store.kept_requests"], Keep.ALL)
+    runs = database.records("select * from _store.scope order by api, tool, run")
+    save_each(runs, out, ".har", lambda run: _archive(database, run))
+
+
+def _archive(database: Database, run: Run) -> Iterator[str]:
+    if run["keep"] < Keep.ALL:
+        log.warning("%s was stored without bodies, but for those of faults.", run_path(run))
+    if run["requests"] and run["first_request_at"] is None:
+        log.warning("%s has no times. HAR needs them, so it says 1970.", run_path(run))
+    creator = json.dumps({"name": "restmeter", "version": version("restmeter")})
+    yield f'{{"log": {{"version": "1.2", "creator": {creator}, "entries": ['
+    result = database.connection.execute(_EXCHANGES, [run["run_id"]])
+    names = [column[0] for column in result.description]
+    host, separator = "", "\n"
+    while values := result.fetchone():
+        row = dict(zip(names, values, strict=True))
+        # A run went to one server, whatever its later Host headers were made to say.
+        host = host or _host(row["request_headers"])
+        yield separator + json.dumps(_entry(row, host, run["decompressed"]))
+        separator = ",\n"
+    yield "\n]}}\n"
+
+
+def _host(headers: bytes | None) -> str:
+    found = _HOST.fullmatch(header(headers, "host") or "")
+    return found[0] if found and int(found[2] or 0) < 65536 else "unknown.invalid"
+
+
+def _entry(row: Run, host: str, decompressed: bool) -> Json:
+    started, responded = row["started_at"], row["responded_at"]
+    wait = 0 if None in (started, responded) else max(0, round((responded - started) * 1000, 3))
+    entry = {
+        "startedDateTime": "1970-01-01T00:00:00Z",
+        "comment": "The time is unknown.",
+        "time": wait,
+        "request": _request(row, host, decompressed),
+        "response": _response(row, decompressed),
+        "cache": {},
+        "timings": {"send": 0, "wait": wait, "receive": 0},
+    }
+    with suppress(TypeError, ValueError, OverflowError, OSError):
+        time = datetime.fromtimestamp(started, UTC)
+        entry["startedDateTime"] = time.isoformat(timespec="microseconds")
+        del entry["comment"]
+    return entry
+
+
+def _request(row: Run, host: str, decompressed: bool) -> Json:
+    target = quote(_ORIGIN.sub(b"", row["path"] or b""), safe=_KEPT_IN_URL)
+    headers, body, size = (row[f"request_{part}"] for part in ("headers", "body", "size"))
+    query = parse_qsl(target.partition("?")[2], keep_blank_values=True)
+    request = {
+        "method": _text(row["method"] or b""),
+        "url": f"http://{host}/{target.removeprefix('/')}",
+        "queryString": [{"name": name, "value": value} for name, value in query],
+        **_message(headers, size),
+    }
+    if body:
+        plain = (None if decompressed else decompress_body(headers, body)) or body
+        # HAR has no field that marks a request's body as base64, so this is a custom one.
+        request["postData"] = _content(headers, plain, "_encoding") | _cut(body, size)
+        request["bodySize"] = len(plain)
+    return request
+
+
+def _response(row: Run, decompressed: bool) -> Json:
+    """What the API did not answer has status 0, as in a browser's archive."""
+    outcome, status = row["outcome"], row["status"]
+    answered = outcome in ("answered", "cut") and status is not None
+    parts = (row[f"response_{part}"] if answered else None for part in ("headers", "body", "size"))
+    headers, body, size = parts
+    plain = body if decompressed else decompress_body(headers, body)
+    plain = body if plain is None else plain
+    cut = _cut(body, size)
+    known_size = size if cut or plain is None else len(plain)
+    unknown_size = -1 if answered else 0
+    response = {
+        "status": status if answered else 0,
+        "statusText": "",
+        "redirectURL": header(headers, "location") or "",
+        "content": {
+            "size": unknown_size if known_size is None else known_size,
+            **_content(headers, plain, "encoding"),
+            **cut,
+        },
+        **_message(headers, size),
+    }
+    if outcome != "answered" or not answered:
+        details = (outcome, None if answered else status, row["error"])
+        response["_error"] = ": ".join(str(detail) for detail in details if detail)
+    return response
+
+
+def _message(headers: bytes | None, size: int | None) -> Json:
+    fields = (line.partition(b":") for line in (headers or b"").splitlines() if line)
+    return {
+        "httpVersion": "",
+        "cookies": [],
+        "headers": [{"name": _text(n), "value": _text(v.strip(b" \t"))} for n, _, v in fields],
+        "headersSize": -1,
+        "bodySize": -1 if size is None else size,
+    }
+
+
+def _content(headers: bytes | None, body: bytes | None, encoding_field: str) -> Json:
+    content = {"mimeType": header(headers, "content-type") or ""}
+    if body is None:
+        return content
+    try:
+        return content | {"text": body.decode()}
+    except UnicodeDecodeError:
+        return content | {"text": b64encode(body).decode(), encoding_field: "base64"}
+
+
+def _cut(body: bytes | None, size: int | None) -> Json:
+    is_cut = body is not None and (size or 0) > len(body)
+    return {"comment": f"The log holds this body truncated, from {size} bytes."} if is_cut else {}
+
+
+def _text(raw: bytes) -> str:
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("latin-1")

@@ -1,0 +1,90 @@
+"""Where exported files go. Nothing that exists is replaced, and a failure leaves nothing behind."""
+
+import hashlib
+import logging
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import duckdb
+
+from restmeter.errors import RestmeterError
+from restmeter.output.files import replacing
+from restmeter.progress import track
+
+log = logging.getLogger("restmeter")
+Run = Mapping[str, Any]
+_LONGEST = 200
+_SPECIAL = re.compile(r"^[.-]|\.$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).", re.IGNORECASE)
+
+
+def require_empty(out: Path) -> None:
+    with _explained(out):
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise RestmeterError(f"{out} is not an empty folder. Give -o a new one.")
+
+
+@contextmanager
+def new_folder(out: Path) -> Iterator[Path]:
+    """A draft, whose contents appear in `out` together once the block ends without an error."""
+    require_empty(out)
+    with _explained(out):
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".restmeter-", dir=out) as scratch:
+            draft = Path(scratch).resolve()
+            yield draft
+            for entry in list(draft.iterdir()):
+                entry.rename(out / entry.name)
+
+
+def run_path(run: Run) -> str:
+    """`api/tool/run`, with whatever a file system could misread percent-encoded."""
+    return "/".join(_safe(run[key]) for key in ("api", "tool", "run"))
+
+
+def save(path: Path, pieces: Iterable[str]) -> None:
+    """Fails if the file exists, as where two runs differ only in a case that the disk ignores."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+def save_each(
+    runs: Sequence[Run], out: Path, ending: str, text: Callable[[Run], Iterable[str]]
+) -> None:
+    """Write each run's path plus `ending`, or `out` itself if it is named like such a file."""
+    if not out.name.lower().endswith("." + ending.rpartition(".")[2]) or out.is_dir():
+        with new_folder(out) as draft:
+            for run in track(runs, "Writing runs"):
+                save(draft / (run_path(run) + ending), text(run))
+    elif len(runs) != 1:
+        raise RestmeterError(
+            f"{out} can hold one run, but there are {len(runs)}. Give -o a folder, or name one run."
+        )
+    elif out.exists() or out.is_symlink():
+        raise RestmeterError(f"{out} exists, so it was kept. Give -o a new name.")
+    else:
+        with replacing(out) as file:
+            file.writelines(piece.encode() for piece in text(runs[0]))
+    log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")
+
+
+def _safe(name: str) -> str:
+    safe = _SPECIAL.sub(lambda found: f"%{ord(found[0]):02X}", quote(name, safe="")) or "%"
+    if len(safe) > _LONGEST:
+        return f"{safe[: _LONGEST - 17]}+{hashlib.sha256(safe.encode()).hexdigest()[:16]}"
+    return safe
+
+
+@contextmanager
+def _explained(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, duckdb.OperationalError) as error:
+        raise RestmeterError(
+            f"cannot write {out}: {error}. Give -o a folder that is writable and has room."
+        ) from None

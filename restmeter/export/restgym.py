@@ -1,0 +1,97 @@
+"""The files that RESTgym's own analysis writes: a summary per run, and two aggregate tables."""
+
+import csv
+import io
+import json
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from restmeter import queries
+from restmeter.errors import RestmeterError
+from restmeter.export.places import Run, new_folder, require_empty, run_path, save
+from restmeter.session import Session
+from restmeter.store.database import Database
+
+log = logging.getLogger("restmeter")
+_COUNTS = ("2XX", "4XX", "5XX", "401", "403", "covered_operations", "unique_5XX")
+# An endless budget overrides one that was given to `ingest`.
+_WHOLE_RUNS = {
+    "definitions": "restgym",
+    "budget_s": math.inf,
+    "until_s": None,
+    "max_requests": None,
+}
+
+
+def write(session: Session, out: Path) -> None:
+    require_empty(out)
+    summary, aggregate = (queries.read(f"select/restgym_{n}") for n in ("summary", "aggregate"))
+    database = session.database(queries.references(summary + aggregate))
+    settings = session.settings
+    if settings.budget_s or settings.until_s or settings.max_requests:
+        log.warning("RESTgym's files have budgets of their own, so the one given is not used.")
+    with _whole_runs(session, database):
+        runs = _processed(database.records(summary))
+        by_time = database.records(aggregate)
+        database.execute("set variable max_requests = 'smallest'")
+        by_request = database.records(aggregate)
+    with new_folder(out) as draft:
+        save(draft / "time_budget.csv", [_csv(by_time)])
+        save(draft / "request_budget.csv", [_csv(by_request)])
+        for run in runs:
+            save(draft / run_path(run) / "summary.json", [_summary(run)])
+    log.info("%s: both aggregate files written, and a summary for each of their runs.", out)
+
+
+@contextmanager
+def _whole_runs(session: Session, database: Database) -> Iterator[None]:
+    # `ask` makes the views follow the variables again, where the session had frozen them.
+    current = ", ".join(f"getvariable('{name}') as {name}" for name in _WHOLE_RUNS)
+    (before,) = session.ask(f"select {current}").to_pylist()
+    try:
+        _assign(database, _WHOLE_RUNS)
+        yield
+    finally:
+        _assign(database, before)
+
+
+def _assign(database: Database, variables: dict[str, Any]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            database.execute(f"reset variable {name}")
+        else:
+            database.execute(f"set variable {name} = ?", [value])
+
+
+def _processed(runs: Sequence[Run]) -> list[Run]:
+    for run in runs:
+        if run["lacks"]:
+            log.warning("%s is left out, as in RESTgym: it has no %s.", run_path(run), run["lacks"])
+    if kept := [run for run in runs if not run["lacks"]]:
+        return kept
+    raise RestmeterError(
+        "RESTgym would process none of these runs: it needs verified.txt and code coverage. "
+        "For their figures, try: restmeter metrics SOURCE --definitions restgym -o runs.csv"
+    )
+
+
+def _summary(run: Run) -> str:
+    summary = {
+        "interactions": {name: run[name] for name in ("count", *_COUNTS)},
+        "final_code_coverage": {name: run[name] for name in ("branch", "line", "method")},
+    }
+    return json.dumps(summary, indent=4)
+
+
+def _csv(rows: Sequence[Run]) -> str:
+    """Names are written as paths are, so that none is read as a spreadsheet's formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(rows[0])
+    for row in rows:
+        writer.writerow([*run_path(row).split("/"), *list(row.values())[3:]])
+    return text.getvalue()

@@ -1,0 +1,92 @@
+"""Web Fuzzing Commons reports. A log has no test cases, so single requests stand in for them."""
+
+import json
+import logging
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from restmeter import queries
+from restmeter.export.places import Run, run_path, save_each
+from restmeter.session import Session
+from restmeter.store.database import Database
+
+log = logging.getLogger("restmeter")
+SCHEMA_VERSION = "0.6.0"
+HTTP_STATUS_500 = 100  # the code of that fault category
+_HIGHEST_STATUS = 599  # that the schema allows
+_ENDPOINTS = "select method || ':' || path as id from _store.operations where spec_id = ?"
+
+
+def write(session: Session, out: Path) -> None:
+    database = session.database(["_store.kept_requests"])
+    runs = database.records("select * from _store.scope order by api, tool, run")
+    save_each(
+        runs, out, "/report.json", lambda run: [json.dumps(_report(database, run), indent=2), "\n"]
+    )
+
+
+def _report(database: Database, run: Run) -> dict[str, Any]:
+    calls = database.records(queries.read("select/wfc_calls"), [run["run_id"]])
+    operations = database.records(f"{_ENDPOINTS} order by operation_id", [run["spec_id"]])
+    faults = [call for call in calls if call["answer"] == 500]
+    covered = [c for c in calls if c["is_matched"] and (c["answer"] or 0) <= _HIGHEST_STATUS]
+    cases = sorted({call["seq"] for call in faults + covered})
+    times = [call["last_s"] for call in calls if call["last_s"] is not None]
+    if calls and not times:
+        log.warning("%s has no times. The report must give one, and says 0.", run_path(run))
+    return {
+        "schemaVersion": SCHEMA_VERSION,
+        "toolName": run["tool"],
+        "toolVersion": "unknown",
+        "creationTime": datetime.now(UTC).isoformat(timespec="seconds"),
+        "faults": {
+            "totalNumber": len({call["fault_signature"] for call in faults}),
+            "foundFaults": [_fault(call) for call in faults],
+        },
+        "problemDetails": {
+            "rest": {
+                "outputHttpCalls": len(cases),
+                "evaluatedHttpCalls": sum(call["requests"] for call in calls),
+                "endpointIds": list(dict.fromkeys(operation["id"] for operation in operations)),
+                "coveredHttpStatus": [
+                    _names(call) | {"httpStatus": [call["answer"]] if call["answer"] else []}
+                    for call in covered
+                ],
+            }
+        },
+        "totalTests": len(cases),
+        "testFilePaths": [],
+        "testCases": [{"id": f"request-{seq}"} for seq in cases],
+        "executionTimeInSeconds": math.ceil(max([0, *times])),
+        "warnings": [
+            {"category": "restmeter", "message": message}
+            for message in _caveats(run, calls, timed=bool(times))
+        ],
+    }
+
+
+def _names(call: Run) -> dict[str, Any]:
+    return {"endpointId": call["endpoint"], "testCaseId": f"request-{call['seq']}"}
+
+
+def _fault(call: Run) -> dict[str, Any]:
+    """The schema describes `operationId` and requires `endpointId`, so there are both."""
+    category = {"code": HTTP_STATUS_500, "context": call["fault_signature"]}
+    return _names(call) | {"operationId": call["endpoint"], "faultCategories": [category]}
+
+
+def _caveats(run: Run, calls: Sequence[Run], *, timed: bool) -> list[str]:
+    caveats = [
+        "Made from a log of requests. The tool's own tests are unknown: each test case here is "
+        "the first request with some endpoint, status and fault, named by its place in the log."
+    ]
+    if not timed:
+        caveats.append("The log has no times: executionTimeInSeconds is unknown, and given as 0.")
+    if run["spec_id"] is None:
+        caveats.append("There was no specification, so the endpoints are unknown.")
+    if others := sum(call["requests"] for call in calls if (call["answer"] or 0) > 500):
+        caveats.append(f"Responses with a status above 500 fit no fault category: {others}.")
+    return caveats

@@ -1,0 +1,20 @@
+-- One run's requests, grouped by endpoint, the API's status and fault, under the default matching.
+-- A request that fits no operation goes by its own path, and is listed only if it is a fault.
+select
+    coalesce(
+        operations.method || ':' || operations.path,
+        case when _store.api_status(status, outcome) = 500 then
+            _store.as_text(requests.method) || ':' || split_part(_store.as_text(requests.path), '?', 1)
+        end
+    ) as endpoint,
+    operations.operation_id is not null as is_matched,
+    _store.api_status(status, outcome) as answer,
+    fault_signature,
+    min(seq) as seq,
+    count(*) as requests,
+    max(elapsed_s) as last_s
+from _store.kept_requests as requests
+left join _store.operations using (spec_id, operation_id)
+where run_id = ?
+group by all
+order by seq;
