@@ -1,0 +1,44 @@
+"""The command that writes the HTML report."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from restmeter.commands.options import opened, sources_argument, study_options
+
+
+@click.command()
+@sources_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="The HTML file to write.",
+)
+@click.option(
+    "--figures",
+    metavar="DIR",
+    help="Also write the figures as PDF, SVG and PNG, and the tables as LaTeX.",
+)
+@click.option("--baseline", metavar="TOOL", multiple=True, help="As in `league`. Repeatable.")
+@click.option("--missing", metavar="RULE", help="How to count a missing API, as in `league`.")
+@study_options
+def report(
+    sources: tuple[str, ...],
+    output: Path,
+    figures: str | None,
+    baseline: tuple[str, ...],
+    missing: str | None,
+    **options: Any,
+) -> None:
+    """Write one HTML page that works offline.
+
+    A study's page compares its tools. A single run's page leads with what was missed.
+
+    \b
+    restmeter report results/ -o report.html --figures paper/
+    """
+    with opened(sources, options, output) as study:
+        study.report(output, figures=figures, baseline=baseline, missing=missing)

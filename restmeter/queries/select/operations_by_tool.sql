@@ -1,0 +1,16 @@
+-- How many of a tool's runs covered each operation. $left_out lists runs as [api, tool, run], which
+-- count only for `ever`.
+with counted as (
+    select *, not list_contains($left_out::varchar[][], [api, tool, run]) as kept
+    from main.operations
+)
+select
+    api,
+    operation,
+    tool,
+    count(*) filter (kept) as runs,
+    count(*) filter (kept and covered) as covering,
+    bool_or(covered) as ever
+from counted
+group by api, operation, tool
+order by api, split_part(operation, ' ', 2), operation, tool;

@@ -1,0 +1,65 @@
+"""One HTML page about a study or a run, and its figures and tables for a paper."""
+
+import logging
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from restmeter.errors import RestmeterError
+from restmeter.output.files import replacing
+from restmeter.output.text import printable
+from restmeter.report import closing, findings, paper, single_run, standings
+from restmeter.report.apis import api_sections
+from restmeter.report.material import Material
+from restmeter.report.parts import Section
+from restmeter.session import Session
+
+log = logging.getLogger("restmeter")
+
+
+def write(
+    session: Session,
+    out: Path,
+    figures: Path | None = None,
+    baselines: tuple[str, ...] = (),
+    missing: str | None = None,
+) -> None:
+    if out.resolve() in {source.resolve() for source in session.sources}:
+        raise RestmeterError(f"{out} is a source. Write the report to another file.")
+    if figures:
+        paper.prepare(figures)
+    with replacing(out) as file:  # opened first, so that a wrong path fails before the long work
+        material = Material(session)
+        if material.is_single:
+            sections = single_run.sections(material)
+        else:
+            sections = [
+                *standings.sections(material, baselines, missing),
+                *api_sections(material),
+                findings.faults(material),
+                findings.only_one_tool(material),
+            ]
+        sections += [closing.audit(material), closing.method(material)]
+        shown = [section for section in sections if section.parts]
+        file.write(_page(material, shown).encode())
+    log.info("Wrote %s", out)
+    if figures:
+        paper.write(figures, shown)
+
+
+def _page(material: Material, sections: list[Section]) -> str:
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    template, style = (
+        files(__package__).joinpath(name).read_text(encoding="utf-8")
+        for name in ("page.html", "page.css")
+    )
+    return environment.from_string(template).render(
+        material=material, sections=sections, style=style
+    )

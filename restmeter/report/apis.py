@@ -1,0 +1,103 @@
+"""A study's section for each API."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pyarrow as pa
+
+from restmeter.report import plots
+from restmeter.report.material import Material, grouped
+from restmeter.report.parts import Chart, Charts, Part, Row, Section, Table, Text, table
+from restmeter.report.standings import compared
+
+METRICS = (
+    "operations_covered",
+    "unique_faults",
+    "branch_coverage",
+    "line_coverage",
+    "method_coverage",
+)
+_BANDS = (
+    "Lines are medians over runs, and bands hold the middle half. "
+    "A run that ends before its tool's longest keeps its last value."
+)
+
+
+def api_sections(material: Material) -> Iterator[Section]:
+    medians, pairs = (grouped(compared(material, name), "api") for name in ("medians", "pairs"))
+    sound, operations = grouped(material.sound, "api"), grouped(material.operations, "api")
+    for api in material.apis:
+        if api not in sound:
+            yield Section(api, [Text("The audit finds errors in every run on this API.")])
+            continue
+        parts = [
+            *progress(material, api),
+            _final_values(material, sound[api]),
+            *table(
+                "Medians",
+                _without_api(medians.get(api, [])),
+                note="Each median has a bootstrap interval.",
+                folded=True,
+            ),
+            *table(
+                "Effect sizes",
+                _without_api(pairs.get(api, [])),
+                note="A12 is the chance that a run of the first tool beats a run of the second, "
+                "a tie counting half. The test is Mann-Whitney U, with Holm's correction.",
+                folded=True,
+            ),
+            *_operations(operations.get(api, []), sorted(grouped(sound[api], "tool"))),
+        ]
+        yield Section(api, parts)
+
+
+def progress(material: Material, api: str) -> Iterator[Part]:
+    for axis, title in (("time", "By time"), ("requests", "By request")):
+        rows = [row for row in material.curves if (row["api"], row["axis"]) == (api, axis)]
+        charts = [
+            Chart(metric, partial(plots.curves, metric, axis, measured, material.looks))
+            for metric in METRICS
+            if (measured := [row for row in rows if any(row[metric])])
+        ]
+        if charts and material.is_single:
+            yield Charts(title, charts)
+        elif charts:
+            yield Charts(
+                title, charts, _BANDS, {r["tool"]: material.looks[r["tool"]] for r in rows}
+            )
+
+
+def _final_values(material: Material, runs: list[Row]) -> Charts:
+    charts = []
+    for metric in METRICS:
+        tools = grouped((run for run in runs if run[metric] is not None), "tool")
+        if values := {tool: [run[metric] for run in own] for tool, own in tools.items()}:
+            charts.append(Chart(metric, partial(plots.boxes, metric, values, material.looks)))
+    return Charts("Final values", charts, "Dots are runs. A box holds the middle half of them.")
+
+
+def _operations(rows: list[Row], tools: list[str]) -> Iterator[Part]:
+    cells, shades = [], []
+    for operation, own in grouped(rows, "operation").items():
+        counts = {row["tool"]: (row["covering"], row["runs"]) for row in own if row["runs"]}
+        found = [counts.get(tool) for tool in tools]
+        cells.append([operation, *(n and f"{n[0]}/{n[1]}" for n in found)])
+        shades.append(["", *(_shade(*n) if n else "" for n in found)])
+    if cells:
+        columns = [pa.array(column, pa.string()) for column in zip(*cells, strict=True)]
+        yield Table(
+            "Operations",
+            pa.table(columns, names=["operation", *tools]),
+            "How many of each tool's runs got a 2XX from the operation.",
+            most=300,
+            folded=len(cells) > 25,
+            shades=shades,
+        )
+
+
+def _shade(covering: int, runs: int) -> str:
+    return "all" if covering == runs else "some" if covering else "none"
+
+
+def _without_api(rows: list[Row]) -> list[Row]:
+    return [{name: value for name, value in row.items() if name != "api"} for row in rows]

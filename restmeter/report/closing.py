@@ -1,0 +1,57 @@
+"""The sections that end every report: the audit, and how the numbers were made."""
+
+import platform
+from importlib.metadata import version
+
+from restmeter.report.material import Material
+from restmeter.report.parts import Section, Text, table
+
+_DEFINITIONS = {
+    "default": "The default definitions were used.",
+    "restgym": "RESTgym's definitions were used, quirks included.",
+}
+_TERMS = (
+    " An operation is covered once a request to it gets a 2XX. Unique faults are groups of alike "
+    "5XX bodies within a run. A fault signature names one cause across runs and tools. AUC is the "
+    "area under a curve, up to the budget."
+)
+_SETUP = """
+    select
+        api, specification, similarity_threshold, round(run_metrics.budget_s, 1) as budget_s,
+        budget_requests, count(*) as runs
+    from main.runs join main.run_metrics using (api, tool, run) group by all order by all"""
+
+
+def audit(material: Material) -> Section:
+    rows = sorted(material.findings, key=lambda row: row["severity"])
+    columns = ("" if material.is_single else "api tool run ") + "severity check message"
+    parts = table("Findings", rows, columns, most=300, folded=len(rows) > 25)
+    return Section("Audit", parts or [Text("The audit finds nothing wrong.")])
+
+
+def method(material: Material) -> Section:
+    settings = material.session.settings
+    text = _DEFINITIONS[settings.definitions or "default"] + _TERMS
+    if settings.until_s is not None:
+        text += f" Everything after {settings.until_s:g} s is left out."
+    if settings.max_requests is not None:
+        text += " Everything after the request budget is left out."
+    versions = [
+        f"{name} {version(name)}" for name in ("restmeter", "duckdb", "scipy", "matplotlib")
+    ]
+    return Section(
+        "Method",
+        [
+            Text(text),
+            *table("Specifications and budgets", material.select(_SETUP), most=50),
+            *table(
+                "Runs",
+                material.runs,
+                "api tool run requests operations_covered unique_faults fault_signatures "
+                "branch_coverage line_coverage method_coverage",
+                most=1000,
+                folded=True,
+            ),
+            Text(f"Made with {', '.join(versions)} and Python {platform.python_version()}."),
+        ],
+    )

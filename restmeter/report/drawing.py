@@ -1,0 +1,81 @@
+"""How every figure looks, and how it gets into the page."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from restmeter.output.text import one_line
+
+# Okabe and Ito's colours, with the faint yellow last.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000", "#f0e442")
+_DASHES = ((), (5, 2), (1, 1.5), (5, 1.5, 1, 1.5))
+_LONGEST_NAME = 24
+_STYLE: Any = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "restmeter",
+    "pdf.fonttype": 42,  # publishers refuse Type 3
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 8.5,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.edgecolor": "#8a929c",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e9ed",
+    "xtick.color": "#4b5563",
+    "ytick.color": "#4b5563",
+}
+
+
+class Look(NamedTuple):
+    colour: str
+    dashes: tuple[float, ...]
+
+    @property
+    def line(self) -> dict[str, Any]:
+        return {"color": self.colour, "linestyle": (0, self.dashes) if self.dashes else "-"}
+
+
+def looks(tools: Sequence[str]) -> dict[str, Look]:
+    """Past eight tools the colours come round again, with dashes."""
+    return {
+        tool: Look(_COLOURS[n % len(_COLOURS)], _DASHES[n // len(_COLOURS) % len(_DASHES)])
+        for n, tool in enumerate(tools)
+    }
+
+
+def label(name: str) -> str:
+    """A long name loses its middle, since variants of a tool tend to differ at the end."""
+    text, half = one_line(name), _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Our style, whatever the user's own matplotlibrc says."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        yield
+
+
+def inline_svg(draw: Callable[[], Figure]) -> str:
+    """Without the prologue, and the ids of groups, which would repeat from figure to figure."""
+    buffer = io.StringIO()
+    with styled():
+        metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        draw().savefig(buffer, format="svg", metadata=metadata)
+    svg = re.sub(r'<g id="[^"]*"', "<g", buffer.getvalue())
+    svg = re.sub(r' d="[-\d\s.MLCz]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), svg)
+    return re.sub(r"\s*\n\s*", " ", svg[svg.index("<svg") :])

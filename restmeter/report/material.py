@@ -1,0 +1,74 @@
+"""The rows that several sections of a report need, each read once."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from restmeter import audit, faults, queries
+from restmeter.ingest.facts import Keep
+from restmeter.output.cells import cells_of
+from restmeter.output.values import Column
+from restmeter.report.drawing import looks
+from restmeter.report.parts import Row, counted
+from restmeter.session import Session
+
+
+class Material:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        session.database(["_store.code"], Keep.ALL)  # asking for more later would read logs again
+        self.runs = self.select("from main.run_metrics")
+        self.findings: list[Row] = audit.answer(session).to_pylist()
+        self.is_single = len(self.runs) == 1
+        self.failed = {_name(row) for row in self.findings if row["severity"] == "error"}
+        self.sound = [r for r in self.runs if self.is_single or _name(r) not in self.failed]
+        left_out = set(map(_name, self.runs)) - set(map(_name, self.sound))
+        self.left_out = [list(name) for name in sorted(left_out)]
+        self.apis = list(grouped(self.runs, "api"))
+        self.looks = looks(sorted(grouped(self.runs, "tool")))
+        self.faults: list[Row] = faults.answer(session).to_pylist()
+        self.curves, self.operations = (
+            self.select(queries.read(f"select/{name}"), {"left_out": self.left_out})
+            for name in ("median_curves", "operations_by_tool")
+        )
+
+    def select(self, sql: str, params: Row | None = None) -> list[Row]:
+        rows: list[Row] = self.session.select(sql, params, Keep.ALL).to_pylist()
+        return rows
+
+    @property
+    def title(self) -> str:
+        if self.is_single:
+            return " / ".join(_name(self.runs[0]))
+        return f"{counted(len(self.looks), 'tool')} on {counted(len(self.apis), 'API')}"
+
+    @property
+    def headline(self) -> dict[str, str]:
+        """The few numbers at the top of the page."""
+        numbers = {
+            "requests": f"{sum(run['requests'] for run in self.runs):,}",
+            "fault signatures": f"{len(self.faults):,}",
+        }
+        if not self.is_single:
+            return {"runs": f"{len(self.runs):,}"} | numbers
+        run = self.runs[0]
+        if run["operations_total"] is not None:
+            numbers["operations covered"] = "{operations_covered} of {operations_total}".format(
+                **run
+            )
+        for unit in ("line", "branch"):
+            if (value := run[f"{unit}_coverage"]) is not None:
+                numbers[f"{unit} coverage"] = cells_of(
+                    Column(unit, [value], True, False), "", percent=True
+                )[0]
+        return numbers
+
+
+def grouped(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
+    groups: dict[Any, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(row[column], []).append(row)
+    return groups
+
+
+def _name(row: Row) -> tuple[str, str, str]:
+    return row["api"], row["tool"], row["run"]

@@ -1,0 +1,102 @@
+"""What a report is made of. The page and the files for a paper are both written from these."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import pyarrow as pa
+from matplotlib.figure import Figure
+
+from restmeter.output.cells import cells_of
+from restmeter.output.values import columns_of
+from restmeter.report import drawing
+
+Row = dict[str, Any]
+_LONGEST_CELL = 400
+
+
+@dataclass(frozen=True)
+class Text:
+    kind: ClassVar = "text"
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """The page shows the first `most` rows, and LaTeX gets them all."""
+
+    kind: ClassVar = "table"
+    title: str
+    rows: pa.Table
+    note: str = ""
+    most: int = 200
+    folded: bool = False
+    shades: Sequence[Sequence[str]] = ()  # a CSS class for each cell
+
+    @property
+    def columns(self) -> list[tuple[str, bool, list[str]]]:
+        """The heading of each column, whether it holds numbers, and its cells."""
+        return [
+            (
+                column.name if self.shades else column.name.replace("_", " "),
+                column.is_number,
+                [
+                    shortened(cell, _LONGEST_CELL)
+                    for cell in cells_of(column, "\N{EN DASH}", column.name.endswith("_coverage"))
+                ],
+            )
+            for column in columns_of(self.rows.slice(0, self.most))
+        ]
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    draw: Callable[[], Figure]  # called late, so that only one figure is in memory at a time
+
+    @property
+    def svg(self) -> str:
+        return drawing.inline_svg(self.draw)
+
+
+@dataclass(frozen=True)
+class Charts:
+    kind: ClassVar = "charts"
+    title: str
+    charts: Sequence[Chart]
+    note: str = ""
+    legend: Mapping[str, drawing.Look] = field(default_factory=dict)
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Faults:
+    kind: ClassVar = "faults"
+    title: str
+    rows: Sequence[Row]
+    total: int
+
+
+Part = Text | Table | Charts | Faults
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: Sequence[Part]
+
+
+def table(title: str, rows: Iterable[Row], columns: str = "", **options: Any) -> list[Part]:
+    """A table of the named columns, less those that are unknown throughout. Empty without rows."""
+    rows = list(rows)
+    names = columns.split() or list(rows[0] if rows else ())
+    known = {n: [row[n] for row in rows] for n in names if any(r[n] is not None for r in rows)}
+    return [Table(title, pa.table(known), **options)] if known else []
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,84 @@
+import pytest
+from builders import WORKED, WORKED_COVERAGE, Request, restmeter, write_run
+from lxml import html
+
+from restmeter import Study
+from restmeter.report.drawing import looks
+from restmeter.report.material import Material
+from restmeter.report.plots import cliques
+
+
+def page_of(source, folder, *options):
+    result = restmeter("report", source, "-o", folder / "report.html", *options)
+    assert result.exit_code == 0, result.stderr
+    return html.fromstring((folder / "report.html").read_bytes())
+
+
+def cells(page, title):
+    rows = page.xpath("//details[summary/h3 = $title]//tbody/tr", title=title)
+    return [[cell.text_content() for cell in row] for row in rows]
+
+
+def test_a_single_run_leads_with_what_it_missed(tmp_path):
+    run = write_run(tmp_path, [*WORKED, Request(13, "GET /health", 200)], WORKED_COVERAGE)
+    page = page_of(run, tmp_path)
+    assert page.xpath("//h2/text()")[:3] == ["Uncovered operations", "Faults", "Unmatched requests"]
+    assert cells(page, "Operations without a 2XX") == [["DELETE /pets/{id}", "never tried", "0"]]
+    assert cells(page, "Requests that fit no operation") == [["GET", "/health", "1", "1"]]
+    assert "/pets/7" in page.findtext(".//pre")
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+def test_runs_without_requests_or_a_specification(tmp_path, runs):
+    for n in range(runs):
+        write_run(tmp_path, [], name=f"pets/tool-{n}/1", spec=None)
+    assert "finds errors" in page_of(tmp_path / "results", tmp_path).text_content()
+
+
+def test_curves_are_quartiles_of_the_sound_runs(tmp_path):
+    for n in (1, 2, 3):
+        requests = [Request(0, "GET /pets", 200), Request(n, "POST /pets", 201)]
+        write_run(tmp_path, [*requests, Request(4, "GET /pets", 200)], name=f"pets/a/{n}")
+    write_run(tmp_path, [Request(n, "GET /pets", None) for n in range(5)], name="pets/a/dead")
+    with Study(tmp_path / "results") as study:
+        material = Material(study._session)
+    assert material.left_out == [["pets", "a", "dead"]]
+    (curve,) = (row for row in material.curves if row["axis"] == "time")
+    at = dict(zip(curve["x"], curve["operations_covered"], strict=True))
+    assert [at[x] for x in (0, 1, 2, 4)] == [[1, 1, 1], [1, 1, 1.5], [1.5, 2, 2], [2, 2, 2]]
+
+
+def test_a_study_and_its_files_for_a_paper(tmp_path):
+    write_run(tmp_path, name="pets/_a$^$/1")
+    write_run(tmp_path, WORKED[:1] + WORKED[3:4], name="pets/b/1")
+    page = page_of(tmp_path / "results", tmp_path, "--figures", tmp_path / "paper")
+    assert ["POST /pets", "1/1", "0/1"] in cells(page, "Operations")
+    assert ["pets", "_a$^$", "POST /pets"] in cells(page, "Operations")
+    figure = tmp_path / "paper/pets-by-time-unique-faults"
+    assert figure.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+    assert figure.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+    assert ">_a$^$<" in figure.with_suffix(".svg").read_text()
+    assert r"\begin{tabular}" in (tmp_path / "paper/pets-operations.tex").read_text()
+
+
+def test_a_long_list_is_cut_and_counted(tmp_path):
+    run = write_run(tmp_path, [Request(n, f"GET /other/{n}", 404) for n in range(30)])
+    assert "the first 25 of 30 rows" in page_of(run, tmp_path).text_content()
+
+
+def test_places_that_cannot_be_written(tmp_path):
+    run = write_run(tmp_path)
+    for options in (
+        ["-o", tmp_path / "absent/report.html"],
+        ["-o", tmp_path / "report.html", "--figures", run / "results.db"],
+    ):
+        result = restmeter("report", run, *options)
+        assert (result.exit_code, "cannot write" in result.stderr) == (2, True)
+
+
+def test_bars_join_only_the_widest_groups():
+    assert cliques([1, 1.5, 1.9, 2.6, 4], 1) == [(1, 1.9), (1.9, 2.6)]
+
+
+def test_tools_look_different():
+    assert len(set(looks([str(n) for n in range(32)]).values())) == 32
