@@ -1,0 +1,82 @@
+"""The example that is kept with a signature: enough to sign it again, and fit to commit."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from restmeter.bodies import decode_body
+from restmeter.metrics.signatures import Exchange, identify
+from restmeter.metrics.signatures.echoes import sent_values
+
+_SHORTEST_HIDDEN = 4
+_LONGEST = 2000
+_HIDDEN = "REDACTED"
+_NAMED_SECRET = re.compile(
+    r"""(?i)((?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private)[-_]?key|cookie|jwt"""
+    r"""|session[-_]?id|authorization|credentials?)(?:\\?["']\s*:\s*|\s*=\s*|>|: )\\?["']?"""
+    r"""(?:bearer |basic )?|\bbearer |://[^\s/:@]{1,80}:(?=[^\s/@]{1,200}@))[^\s"'\\<&;,@]+"""
+)
+_JWT = re.compile(r"\beyJ[\w-]+\.[\w-]+\.[\w-]*")
+_HOME = re.compile(r"(?:/home/|/Users/|[A-Z]:\\{1,2}Users\\{1,2})[\w.-]+")
+
+
+def entry(row: dict[str, Any], version: int, rules: str) -> dict[str, Any]:
+    """`row` is one of gate_examples. The example is None if no safe one gives its signature."""
+    target = (row["path"] or b"").decode(errors="replace")
+    text, request = (
+        decode_body(row[f"{side}_headers"], row[f"{side}_body"], row["decompressed"]).text
+        for side in ("response", "request")
+    )
+    sent = sent_values(target, row["operation"], row["request_headers"] or b"", request)
+    long = {value for value in sent if len(value) >= _SHORTEST_HIDDEN}
+    description = _scrubbed(row["fault_description"], set())
+    example = {
+        "method": (row["method"] or b"").decode(errors="replace"),
+        "path": "/" if row["operation"] else _scrubbed(target.partition("?")[0], set()),
+        "operation": row["operation"],
+        "status": row["status"],
+    }
+    text = _scrubbed(text, long)
+    found = None
+    for response in (text[:_LONGEST], text[: _LONGEST * 10], description):
+        echoed = sorted(value for value in (sent - long) | {_HIDDEN} if value in response)
+        candidate = example | {"response": response, "echoed": echoed}
+        if sign(candidate, rules) == row["fault_signature"]:
+            found = candidate
+            break
+    return {"description": description, "example": found} | stamp(version, rules)
+
+
+def stamp(version: int, rules: str) -> dict[str, Any]:
+    return {"algorithm": version, "rules": hashlib.sha256(rules.encode()).hexdigest()[:12]}
+
+
+def sign(example: dict[str, Any], rules: str) -> str | None:
+    exchange = Exchange(
+        example["method"],
+        example["path"],
+        example["status"],
+        example["response"],
+        json.dumps(example["echoed"]),
+        operation=example["operation"],
+    )
+    fault = identify(exchange, rules)
+    return fault.signature if fault else None
+
+
+def _scrubbed(text: str, sent: set[str]) -> str:
+    """Any value that the request sent may be a credential, whatever its name."""
+    spellings = {
+        form for v in sent for form in (v, json.dumps(v)[1:-1], quote(v, errors="replace"))
+    }
+    for value in sorted(spellings, key=lambda value: (-len(value), value)):
+        if value in text:  # a short word inside a longer one is no echo
+            alone = rf"(?<![^\W\d]){re.escape(value)}(?![^\W\d])"
+            text = text.replace(value, _HIDDEN) if len(value) > 11 else re.sub(alone, _HIDDEN, text)
+    text = _JWT.sub(_HIDDEN, _NAMED_SECRET.sub(rf"\1{_HIDDEN}", text))
+    if len(Path.cwd().parts) > 1:
+        text = text.replace(f"{Path.cwd()}/", "/app/")
+    return _HOME.sub("/home/user", text)

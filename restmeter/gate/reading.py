@@ -1,0 +1,79 @@
+"""From runs to what a gate compares."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from restmeter import audit, queries
+from restmeter.errors import RestmeterError
+from restmeter.gate import examples
+from restmeter.gate.model import CODE_METRICS, Api, Check, Count, Snapshot
+from restmeter.ingest.facts import Keep
+from restmeter.session import Session
+
+Runs = list[dict[str, Any]]
+
+
+def runs(session: Session) -> Runs:
+    rows: Runs = session.select(queries.read("select/gate_runs")).to_pylist()
+    if not rows:
+        raise RestmeterError("there is no run to check. Name a study, a folder or a log with one.")
+    return rows
+
+
+def counts(
+    session: Session, *, spec: bool = False
+) -> dict[tuple[str, str], dict[str, Count | None]]:
+    """By API and metric, each run's counts. None where it was not measured."""
+    rows = session.select(queries.read("select/gate_counts")).to_pylist()
+    if spec:
+        rows += session.select(queries.read("select/gate_spec_counts"), keep=Keep.ALL).to_pylist()
+    found: dict[tuple[str, str], dict[str, Count | None]] = defaultdict(dict)
+    for row in rows:
+        measured = row["covered"] is not None and row["total"]
+        count = Count(row["covered"], row["total"]) if measured else None
+        found[row["api"], row["metric"]][f"{row['tool']}/{row['run']}"] = count
+    return found
+
+
+def soundness(session: Session, rows: Runs) -> Iterator[Check]:
+    """A broken run finds no new fault, so it must not pass."""
+    problems = defaultdict(list)
+    for finding in audit.answer(session).to_pylist():
+        if finding["severity"] == "error":
+            problems[finding["api"], finding["tool"], finding["run"]].append(finding["message"])
+    for row in rows:
+        found = problems[row["api"], row["tool"], row["run"]]
+        if not row["answered"]:
+            found.append("No request was answered.")
+        message = " ".join(found) or f"Requests answered: {row['answered']}. No audit errors."
+        yield Check(row["api"], f"run {row['tool']}/{row['run']}", not found, message)
+    for error in session.errors:
+        yield Check(None, "unreadable run", False, error)
+
+
+def signing(rows: Runs, api: str) -> tuple[int, str]:
+    """The version and the rules that an API's faults were signed with."""
+    ways = {(r["signature_version"], r["signature_rules"]) for r in rows if r["api"] == api}
+    if len(ways) > 1:
+        raise RestmeterError(
+            f"the runs of {api} were signed under different rules. Label them alike with "
+            "restmeter ingest."
+        )
+    return ways.pop()
+
+
+def snapshot(session: Session, rows: Runs) -> Snapshot:
+    apis: dict[str, Api] = {}
+    for row in rows:
+        api = apis.setdefault(row["api"], Api(row["title"], set(row["covered"]), set()))
+        api.missed = api.operations.union(row["covered"], row["missed"])
+        api.covered.intersection_update(row["covered"])
+        api.missed -= api.covered
+    for (name, metric), by_run in counts(session).items():
+        if metric in CODE_METRICS and all(by_run.values()):
+            apis[name].counts[metric] = min(filter(None, by_run.values()), key=lambda c: c.share)
+    for row in session.select(queries.read("select/gate_examples")).to_pylist():
+        entry = examples.entry(row, *signing(rows, row["api"]))
+        apis[row["api"]].faults[row["fault_signature"]] = entry
+    return Snapshot(rows[0]["definitions"], apis)

@@ -1,0 +1,115 @@
+"""Compares runs with a baseline."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from restmeter import faults
+from restmeter.errors import RestmeterError
+from restmeter.gate import baseline_file, examples, reading
+from restmeter.gate.model import Api, Check, Snapshot
+from restmeter.session import Session
+from restmeter.store.database import is_study
+
+_NAMELESS = "unknown"
+
+
+def check(session: Session, runs: reading.Runs, now: Snapshot, path: Path) -> Iterator[Check]:
+    before = _load(session, path)
+    if before.definitions != now.definitions:
+        raise RestmeterError(
+            f"{path} uses the {before.definitions} definitions, and the runs the {now.definitions} "
+            f"ones. Add --definitions {before.definitions}, or save the baseline again."
+        )
+    pairs = {name: _partner(name, now, before, path) for name in now.apis}
+    found = faults.answer(session).to_pylist()
+    for name, partner in pairs.items():
+        old = before.apis[partner]
+        yield from _operations(name, old, now.apis[name])
+        yield from _code(name, old, now.apis[name])
+        known = _signatures(old, *reading.signing(runs, name))
+        new = [row for row in found if row["api"] == name and row["fault_signature"] not in known]
+        for row in new:
+            title = f"new fault {row['fault_signature']}"
+            yield Check(name, title, False, row["description"], row["frame"], row["curl"])
+        if not new:
+            yield Check(name, "new faults", True, f"None. The baseline has {len(old.faults)}.")
+    for name in sorted(before.apis.keys() - set(pairs.values())):
+        if not session.settings.apis:
+            yield Check(name, "baseline API", False, "It has no run. Choose APIs with --api.")
+
+
+def _load(session: Session, path: Path) -> Snapshot:
+    if not path.exists():
+        raise RestmeterError(f"the baseline {path} does not exist. Write it with --save-baseline.")
+    if baseline_file.is_one(path):
+        return baseline_file.read(path)
+    # A study keeps the specification of its day. A name and coverage are the gated log's own.
+    settings = session.settings.for_reading() if is_study(path) else copy.copy(session.settings)
+    settings.name = settings.coverage = None
+    settings.apis = ()
+    with closing(Session([path], settings)) as other:
+        runs = reading.runs(other)
+        for failed in reading.soundness(other, runs):
+            if not failed.passed:
+                raise RestmeterError(f"{path} is no baseline: {failed.check}: {failed.message}")
+        return reading.snapshot(other, runs)
+
+
+def _partner(name: str, now: Snapshot, before: Snapshot, path: Path) -> str:
+    """The baseline's name for an API. Where one is made up, the specification's title decides."""
+    api = now.apis[name]
+    fitting = [
+        other
+        for other, old in before.apis.items()
+        if (other == name or (name not in before.apis and _NAMELESS in (name, other)))
+        and not (old.operations and api.operations and old.operations.isdisjoint(api.operations))
+        and not (_NAMELESS in (name, other) and old.title and api.title and old.title != api.title)
+    ]
+    if len(fitting) != 1:
+        has = ", ".join(f"{key} ({old.title or 'no title'})" for key, old in before.apis.items())
+        raise RestmeterError(
+            f"{path} is not a baseline for {name} ({api.title or 'no title'}): it has "
+            f"{has or 'no API'}. Say which API with --name or --api, or use --save-baseline."
+        )
+    return fitting[0]
+
+
+def _operations(name: str, old: Api, new: Api) -> Iterator[Check]:
+    check = "baseline operations"
+    if old.operations and new.operations:
+        lost = old.covered & new.missed
+        groups = {
+            "Lost": lost,
+            "No longer in the specification": old.covered - new.operations,
+            "New and not covered": new.missed - old.operations,
+        }
+        notes = "".join(f" {k}: {', '.join(sorted(ops))}." for k, ops in groups.items() if ops)
+        counts = f"{len(new.covered)} covered; the baseline has {len(old.covered)}."
+        yield Check(name, check, not lost, counts + notes)
+    elif old.operations:
+        yield Check(name, check, False, "Not measured, unlike in the baseline. Give --spec.")
+    elif new.operations:
+        yield Check(name, check, False, "The baseline has no specification. Save it with --spec.")
+
+
+def _code(name: str, old: Api, new: Api) -> Iterator[Check]:
+    for metric, was in sorted(old.counts.items()):
+        check = f"baseline {metric}"
+        if (now := new.counts.get(metric)) is None:
+            yield Check(name, check, False, "Not measured in every run, unlike in the baseline.")
+            continue
+        # Deleting covered code lowers the share, but leaves nothing more untested.
+        fell = now.share < was.share and now.total - now.covered > was.total - was.covered
+        yield Check(name, check, not fell, f"{now}; the baseline has {was}.")
+
+
+def _signatures(old: Api, version: int, rules: str) -> set[str | None]:
+    stamp = examples.stamp(version, rules).items()
+    return {
+        signature
+        if stamp <= fault.items() or not fault["example"]
+        else examples.sign(fault["example"], rules)
+        for signature, fault in old.faults.items()
+    }

@@ -1,0 +1,66 @@
+"""Runs a gate's checks and writes its files."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from restmeter.errors import RestmeterError
+from restmeter.gate import baseline_file, documents, minimums, reading, regressions
+from restmeter.gate.model import Check
+from restmeter.output.files import replacing
+from restmeter.session import Session
+
+log = logging.getLogger("restmeter")
+_SCHEMA = pa.schema({k: pa.bool_() if k == "passed" else pa.string() for k in Check._fields})
+
+
+def run(
+    session: Session,
+    minimum: Mapping[str, float | str],
+    baseline: Path | None = None,
+    save_baseline: Path | None = None,
+    junit: Path | None = None,
+    summary: Path | None = None,
+) -> pa.Table:
+    """One row per check. The baseline is saved only if all of them passed."""
+    least = {metric: minimums.parse(metric, value) for metric, value in minimum.items()}
+    if not (least or baseline or save_baseline):
+        raise RestmeterError(
+            "there is nothing to check. Give --min, --baseline or --save-baseline."
+        )
+    inputs = [*session.sources]
+    if baseline and not (baseline == save_baseline and baseline_file.is_one(baseline)):
+        inputs.append(baseline)
+    _refuse_overwriting(inputs, [path for path in (save_baseline, junit, summary) if path])
+
+    checks = list(minimums.check(session, least)) if least else []
+    runs = reading.runs(session)
+    checks = [*reading.soundness(session, runs), *checks]
+    now = reading.snapshot(session, runs) if baseline or save_baseline else None
+    if now and baseline:
+        checks += regressions.check(session, runs, now, baseline)
+    for path, render in ((junit, documents.junit), (summary, documents.markdown)):
+        if path:
+            _write(path, render(checks))
+    if now and save_baseline:
+        if all(check.passed for check in checks):
+            _write(save_baseline, baseline_file.text(now, save_baseline))
+            log.info("Saved the baseline %s.", save_baseline)
+        else:
+            log.warning("%s was not saved, because the gate failed.", save_baseline)
+    return pa.Table.from_pylist([check._asdict() for check in checks], _SCHEMA)
+
+
+def _refuse_overwriting(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise RestmeterError(f"{path} is an input, or another output. Write to another file.")
+        taken.add(path.resolve())
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())

@@ -1,0 +1,78 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from builders import WORKED, WORKED_COVERAGE, Request, restmeter, write_log, write_run
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "baseline-v1.json"
+
+
+@pytest.fixture
+def run(tmp_path):
+    return write_run(tmp_path, coverage=WORKED_COVERAGE)
+
+
+@pytest.mark.parametrize(
+    ("minimum", "status"),
+    [
+        ("line_coverage=60%", 0),
+        ("line_coverage=0.60000000000000001", 1),
+        ("line_coverage=60", 2),
+        ("operations_covered=3", 0),
+        ("spec_operations=100%", 1),
+        ("spec_response_properties=0", 1),
+        ("lines=1%", 2),
+    ],
+)
+def test_minimum(run, minimum, status):
+    assert restmeter("gate", run, "--min", minimum).exit_code == status
+
+
+def test_format_1_is_written_and_read(run, tmp_path):
+    saved = tmp_path / "b.json"
+    assert restmeter("gate", run, "--baseline", FIXTURE, "--save-baseline", saved).exit_code == 0
+    assert saved.read_text() == FIXTURE.read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [('baseline": 1', 'baseline": 2', 2), ("default", "restgym", 2), ('"pets"', '"shop"', 2)],
+)
+def test_unfit_baseline_is_refused(run, tmp_path, old, new, status):
+    (tmp_path / "b.json").write_text(FIXTURE.read_text().replace(old, new))
+    assert restmeter("gate", run, "--baseline", tmp_path / "b.json").exit_code == status
+
+
+def test_an_older_signature_is_recomputed(run, tmp_path):
+    document = json.loads(FIXTURE.read_text())
+    [fault] = document["apis"]["pets"]["faults"].values()
+    document["apis"]["pets"]["faults"] = {"0" * 12: fault | {"algorithm": 0}}
+    (tmp_path / "b.json").write_text(json.dumps(document))
+    assert restmeter("gate", run, "--baseline", tmp_path / "b.json").exit_code == 0
+
+
+def test_a_loose_log_with_a_loss_and_a_new_fault(run, tmp_path):
+    log, xml, md = (tmp_path / name for name in ("log.db", "j.xml", "s.md"))
+    write_log(log, [*WORKED[:4], Request(7, "POST /pets", 500, "bad \x01\uffff ``` thing")])
+    spec = next(tmp_path.glob("apis/*/*/*.json"))
+    options = ("--spec", spec, "--baseline", run, "--junit", xml, "--summary", md)
+    result = restmeter("gate", log, *options)
+    assert result.exit_code == 1
+    assert "Lost: POST /pets." in result.stdout
+    assert "curl -i" in list(ElementTree.parse(xml).iter("failure"))[-1].text
+    assert "\n````\nbad" in md.read_text()
+
+
+def test_no_credential_is_saved(tmp_path):
+    body = '{"message": "no account for s3cr3tvalue here", "token": "other-hush"}'
+    fault = Request(13, "GET /pets", 500, body, request_headers="X-Own: s3cr3tvalue\r\n")
+    run, saved = write_run(tmp_path, [*WORKED, fault]), tmp_path / "b.json"
+    assert restmeter("gate", run, "--save-baseline", saved).exit_code == 0
+    assert not any(text in saved.read_text() for text in ("s3cr3t", "hush", '"example": null'))
+
+
+def test_no_pass_by_accident(tmp_path):
+    run = write_run(tmp_path, [Request(0, "GET /pets", None)])
+    assert restmeter("gate", run).exit_code == 2
+    assert restmeter("gate", run, "--min", "operations_covered=0").exit_code == 1
