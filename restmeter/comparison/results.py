@@ -44,7 +44,7 @@ class Results:
         present = {(row["api"], row["tool"]) for row in self.rows}
         return [f"{t} on {a}" for a in self.apis for t in self.tools if (a, t) not in present]
 
-    def select(self, query: str, metrics: Sequence[str], **params: object) -> pa.Table:
+    def select(self, query: str, metrics: Sequence[str], /, **params: object) -> pa.Table:
         """Run a query of `select/` over `run_values`, which has a row per run and metric."""
         values = [
             {key: row[key] for key in NAME} | {"metric": metric, "value": row[metric]}
