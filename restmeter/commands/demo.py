@@ -22,17 +22,19 @@ _QUERY = (
     type=click.Path(file_okay=False, path_type=Path),
     default="restmeter-demo",
     show_default=True,
-    help="Folder for the recordings and the study. Running again adds new runs to it.",
+    help="Folder for the recordings, study and report. Running again adds new runs to it.",
 )
 def demo(out: Path) -> None:
-    """Record two clients against a bundled API, and print their metrics."""
-    from restmeter.demo.tour import STUDY, record_demo
+    """Record two clients against a bundled API, print their metrics and write a report."""
+    from restmeter.demo.tour import REPORT, STUDY, record_demo
     from restmeter.study import Study
 
     with Study.ingest(record_demo(out), db=out / STUDY) as study:
         write_rows(study.metrics().to_arrow(), "table", None, METRICS)
+        study.report(out / REPORT)
     query = f'{_program()} sql {shlex.quote(str(out / STUDY))} \\\n    "{_QUERY}"'
     click.echo(printable(f"\nTo see which client broke which operation, try:\n\n  {query}"))
+    click.echo(printable(f"\nThe report is ready to open in a browser: {out / REPORT}"))
 
 
 def _program() -> str:

@@ -16,6 +16,7 @@ from restmeter.errors import RestmeterError
 log = logging.getLogger("restmeter")
 
 STUDY = "study.duckdb"
+REPORT = "report.html"
 _MARKER = "made-by-restmeter-demo.txt"
 _MARKER_TEXT = "Each `restmeter demo` adds one run per client here. The folder is safe to delete.\n"
 
@@ -41,7 +42,7 @@ def record_demo(out: Path) -> Path:
 
 def _prepare(out: Path) -> None:
     """Demo runs must never be mixed into someone's real results."""
-    taken = [out / name for name in ("results", "apis", STUDY) if (out / name).exists()]
+    taken = [out / name for name in ("results", "apis", STUDY, REPORT) if (out / name).exists()]
     if taken and not (out / _MARKER).exists():
         raise RestmeterError(
             f"{taken[0]} was not made by the demo, so nothing was written. "

@@ -46,8 +46,16 @@ def test_every_request_and_exception_is_counted(demo):
 def test_the_suggested_query_runs(demo):
     _, printed = demo
     assert "Definitions: default." in printed
-    command = shlex.split(printed.partition("try:")[2].replace("\\\n", ""))
+    command = shlex.split(
+        printed.partition("try:")[2].partition("\nThe report")[0].replace("\\\n", "")
+    )
     assert "POST /calls/{call_id}/accept" in restmeter(*command[1:])
+
+
+def test_it_ends_with_a_report(demo):
+    out, printed = demo
+    assert printed.rstrip().endswith(str(out / "report.html"))
+    assert "walker" in (out / "report.html").read_text()
 
 
 def test_a_second_demo_deletes_nothing(demo):
