@@ -44,7 +44,7 @@ class Results:
         present = {(row["api"], row["tool"]) for row in self.rows}
         return [f"{t} on {a}" for a in self.apis for t in self.tools if (a, t) not in present]
 
-    def select(self, query: str, metrics: Sequence[str], /, **params: object) -> pa.Table:
+    def select(self, query: str, metrics: Sequence[str], **params: object) -> pa.Table:
         """Run a query of `select/` over `run_values`, which has a row per run and metric."""
         values = [
             {key: row[key] for key in NAME} | {"metric": metric, "value": row[metric]}
@@ -74,7 +74,9 @@ def load(session: Session, keep_failed: bool = False) -> Results:
 
 
 def _read(files: list[Path], settings: Settings) -> list[Row]:
-    rows = [row | {"file": path} for path in dict.fromkeys(files) for row in read_runs(path)]
+    rows: list[Row] = [
+        row | {"file": path} for path in dict.fromkeys(files) for row in read_runs(path)
+    ]
     for key, wanted in (("api", settings.apis), ("tool", settings.tools)):
         known = sorted({row[key] for row in rows})
         if unknown := [name for name in wanted if name not in known]:

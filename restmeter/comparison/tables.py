@@ -92,7 +92,7 @@ def ranks(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
 def _samples(results: Results, metrics: Sequence[str]) -> Iterator[list[Row]]:
     """The tools' samples, for one API and metric at a time."""
     metrics = results.choose(metrics)
-    rows = results.select("compare_samples", metrics, apis=results.apis, metrics=list(metrics))
+    rows = results.select("compare_samples", metrics, apis=results.apis, wanted=list(metrics))
     for _, family in groupby(rows.to_pylist(), lambda row: (row["api"], row["metric"])):
         yield list(family)
 

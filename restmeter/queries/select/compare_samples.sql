@@ -8,8 +8,8 @@ select
     list(value order by value) filter (value is not null) as sample,
     case when count(run) = 0 then 'no runs' when count(value) = 0 then 'not measured' end as note
 from unnest($apis::varchar[]) as apis(api)
-cross join unnest($metrics::varchar[]) as metrics(metric)
+cross join unnest($wanted::varchar[]) as metrics(metric)
 cross join unnest($tools::varchar[]) as tools(tool)
 left join run_values using (api, metric, tool)
 group by api, metric, tool
-order by api, list_position($metrics::varchar[], metric), tool;
+order by api, list_position($wanted::varchar[], metric), tool;
