@@ -60,13 +60,8 @@ def _load(session: Session, path: Path) -> Snapshot:
 def _partner(name: str, now: Snapshot, before: Snapshot, path: Path) -> str:
     """The baseline's name for an API. Where one is made up, the specification's title decides."""
     api = now.apis[name]
-    fitting = [
-        other
-        for other, old in before.apis.items()
-        if (other == name or (name not in before.apis and _NAMELESS in (name, other)))
-        and not (old.operations and api.operations and old.operations.isdisjoint(api.operations))
-        and not (_NAMELESS in (name, other) and old.title and api.title and old.title != api.title)
-    ]
+    candidates = [name] if name in before.apis else list(before.apis)
+    fitting = [other for other in candidates if _same(name, api, other, before.apis[other])]
     if len(fitting) != 1:
         has = ", ".join(f"{key} ({old.title or 'no title'})" for key, old in before.apis.items())
         raise RestmeterError(
@@ -74,6 +69,17 @@ def _partner(name: str, now: Snapshot, before: Snapshot, path: Path) -> str:
             f"{has or 'no API'}. Say which API with --name or --api, or use --save-baseline."
         )
     return fitting[0]
+
+
+def _same(name: str, api: Api, other: str, old: Api) -> bool:
+    if old.operations and api.operations and old.operations.isdisjoint(api.operations):
+        return False
+    # A loose log is named after its specification, if it has one.
+    if name in (_NAMELESS, api.title) or other in (_NAMELESS, old.title):
+        if api.title and old.title:
+            return api.title == old.title
+        return name == other or _NAMELESS in (name, other)
+    return name == other
 
 
 def _operations(name: str, old: Api, new: Api) -> Iterator[Check]:

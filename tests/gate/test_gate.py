@@ -37,7 +37,12 @@ def test_format_1_is_written_and_read(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "status"),
-    [('baseline": 1', 'baseline": 2', 2), ("default", "restgym", 2), ('"pets"', '"shop"', 2)],
+    [
+        ('baseline": 1', 'baseline": 2', 2),
+        ("default", "restgym", 2),
+        ('"pets"', '"shop"', 2),
+        ("/pets", "/cars", 2),
+    ],
 )
 def test_unfit_baseline_is_refused(run, tmp_path, old, new, status):
     (tmp_path / "b.json").write_text(FIXTURE.read_text().replace(old, new))
