@@ -23,7 +23,11 @@ from restmeter.commands.options import opened, sources_argument, study_options
     help="Also write the figures as PDF, SVG and PNG, and the tables as LaTeX.",
 )
 @click.option("--baseline", metavar="TOOL", multiple=True, help="As in `league`. Repeatable.")
-@click.option("--missing", metavar="RULE", help="How to count a missing API, as in `league`.")
+@click.option(
+    "--missing",
+    type=click.Choice(["zero", "skip", "drop-api"]),
+    help="How to count a missing API, as in `league`.",
+)
 @study_options
 def report(
     sources: tuple[str, ...],

@@ -35,7 +35,7 @@ def write(
             sections = single_run.sections(material)
         else:
             sections = [
-                *standings.sections(material, baselines, missing),
+                standings.leaderboard(material, baselines, missing),
                 *api_sections(material),
                 findings.faults(material),
                 findings.only_one_tool(material),

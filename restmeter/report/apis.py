@@ -5,10 +5,10 @@ from functools import partial
 
 import pyarrow as pa
 
+from restmeter import comparison
 from restmeter.report import plots
 from restmeter.report.material import Material, grouped
 from restmeter.report.parts import Chart, Charts, Part, Row, Section, Table, Text, table
-from restmeter.report.standings import compared
 
 METRICS = (
     "operations_covered",
@@ -17,6 +17,7 @@ METRICS = (
     "line_coverage",
     "method_coverage",
 )
+_ENOUGH_RUNS = 10
 _BANDS = (
     "Lines are medians over runs, and bands hold the middle half. "
     "A run that ends before its tool's longest keeps its last value."
@@ -24,8 +25,12 @@ _BANDS = (
 
 
 def api_sections(material: Material) -> Iterator[Section]:
-    medians, pairs = (grouped(compared(material, name), "api") for name in ("medians", "pairs"))
-    sound, operations = grouped(material.sound, "api"), grouped(material.operations, "api")
+    results = material.results
+    if results is None:
+        return
+    medians = grouped(comparison.medians(results).to_pylist(), "api")
+    pairs = grouped(comparison.pairs(results).to_pylist(), "api")
+    sound, operations = grouped(results.rows, "api"), grouped(material.operations, "api")
     for api in material.apis:
         if api not in sound:
             yield Section(api, [Text("The audit finds errors in every run on this API.")])
@@ -44,6 +49,7 @@ def api_sections(material: Material) -> Iterator[Section]:
                 _without_api(pairs.get(api, [])),
                 note="A12 is the chance that a run of the first tool beats a run of the second, "
                 "a tie counting half. The test is Mann-Whitney U, with Holm's correction.",
+                most=400,
                 folded=True,
             ),
             *_operations(operations.get(api, []), sorted(grouped(sound[api], "tool"))),
@@ -73,7 +79,10 @@ def _final_values(material: Material, runs: list[Row]) -> Charts:
         tools = grouped((run for run in runs if run[metric] is not None), "tool")
         if values := {tool: [run[metric] for run in own] for tool, own in tools.items()}:
             charts.append(Chart(metric, partial(plots.boxes, metric, values, material.looks)))
-    return Charts("Final values", charts, "Dots are runs. A box holds the middle half of them.")
+    note = "Dots are runs. A box holds the middle half of them."
+    if min(map(len, grouped(runs, "tool").values())) < _ENOUGH_RUNS:
+        note += f" With under {_ENOUGH_RUNS} runs of a tool, real differences may not show."
+    return Charts("Final values", charts, note)
 
 
 def _operations(rows: list[Row], tools: list[str]) -> Iterator[Part]:

@@ -34,6 +34,8 @@ def method(material: Material) -> Section:
     text = _DEFINITIONS[settings.definitions or "default"] + _TERMS
     if settings.until_s is not None:
         text += f" Everything after {settings.until_s:g} s is left out."
+    if settings.budget_s is not None and material.results:
+        text += " Scores, statistics and final values end at the budget; the rest may go past it."
     if settings.max_requests is not None:
         text += " Everything after the request budget is left out."
     versions = [

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from restmeter import audit, faults, queries
+from restmeter import audit, comparison, faults, queries
 from restmeter.ingest.facts import Keep
 from restmeter.output.cells import cells_of
 from restmeter.output.values import Column
@@ -23,6 +23,7 @@ class Material:
         self.sound = [r for r in self.runs if self.is_single or _name(r) not in self.failed]
         left_out = set(map(_name, self.runs)) - set(map(_name, self.sound))
         self.left_out = [list(name) for name in sorted(left_out)]
+        self.results = comparison.load(session) if self.sound and not self.is_single else None
         self.apis = list(grouped(self.runs, "api"))
         self.looks = looks(sorted(grouped(self.runs, "tool")))
         self.faults: list[Row] = faults.answer(session).to_pylist()
@@ -46,7 +47,7 @@ class Material:
         """The few numbers at the top of the page."""
         numbers = {
             "requests": f"{sum(run['requests'] for run in self.runs):,}",
-            "fault signatures": f"{len(self.faults):,}",
+            "fault signature" + "s" * (len(self.faults) != 1): f"{len(self.faults):,}",
         }
         if not self.is_single:
             return {"runs": f"{len(self.runs):,}"} | numbers

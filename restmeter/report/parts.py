@@ -66,7 +66,6 @@ class Charts:
     charts: Sequence[Chart]
     note: str = ""
     legend: Mapping[str, drawing.Look] = field(default_factory=dict)
-    wide: bool = False
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def curves(metric: str, axis: str, rows: Sequence[Row], looks: Mapping[str, Look
         axes.plot(x, median, drawstyle="steps-post", marker=marker, linewidth=1.5, **look.line)
     axes.set_xlabel("requests" if axis == "requests" else "minutes" if minutes else "seconds")
     axes.set_xlim(left=0)
-    top = axes.dataLim.y1 or 1
+    top = (axes.dataLim.y1 or 1) if metric.endswith("_coverage") else max(axes.dataLim.y1, 1)
     axes.set_ylim(-0.03 * top, 1.06 * top)
     _ticks(axes.xaxis, axis)
     _ticks(axes.yaxis, metric)
@@ -64,8 +64,10 @@ def boxes(metric: str, values: Mapping[str, Sequence[float]], looks: Mapping[str
         axes.plot(dots, [place] * len(dots), "o", color=colour, markersize=3 if sample[1:] else 6)
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
-    top = axes.dataLim.x1 or 1
-    axes.set_xlim(-0.04 * top, 1.06 * top)
+    least, most = axes.dataLim.intervalx
+    span = max(most - least, 0.02 if metric.endswith("_coverage") else 2)
+    start = max(0, (least + most - span) / 2)
+    axes.set_xlim(start - 0.07 * span, start + 1.07 * span)
     _ticks(axes.xaxis, metric, most=3)
     return figure
 
@@ -79,7 +81,7 @@ def critical_difference(
     names = [f"{label(tool)}  {ranks[tool]:.2f}" for tool in tools]
     left = 0.25 + _LETTER * max(map(len, names))
     height = 0.9 + 0.22 * len(tools) + 0.11 * len(bars)
-    figure, axes = _panel(metric, height, left, bottom=0.45, width=5)
+    figure, axes = _panel(metric, height, left, bottom=0.45, width=3.8)
     top = -0.5 * len(bars) - 0.7
     for place, tool in enumerate(tools):
         axes.plot([0.8, ranks[tool], ranks[tool]], [place, place, top], **looks[tool].line)

@@ -1,41 +1,48 @@
 """The leaderboard: REST League scores, and ranks across APIs."""
 
 from functools import partial
-from typing import Literal
 
-from restmeter.errors import RestmeterError
+from restmeter import comparison
+from restmeter.comparison.columns import listed
 from restmeter.report import plots
 from restmeter.report.material import Material, grouped
-from restmeter.report.parts import Chart, Charts, Part, Row, Section, Text, table
+from restmeter.report.parts import Chart, Charts, Part, Section, Text, table
+
+_SCORES = "Scores are standardised across these tools, so 50 is average and higher is better."
 
 
-def sections(material: Material, baselines: tuple[str, ...], missing: str | None) -> list[Section]:
-    if len(material.looks) < 2:
-        return []
-    return [Section("Leaderboard", [*_league(material, baselines, missing), *_ranks(material)])]
+def leaderboard(material: Material, baselines: tuple[str, ...], missing: str | None) -> Section:
+    results = material.results
+    if results is None:
+        return Section("Leaderboard", [])
+    scores = comparison.scores(results, baselines, missing).to_pylist()  # it checks the options
+    if len(results.tools) < 2:
+        return Section("Leaderboard", [])
+    for row in scores:
+        row["baseline"] = "yes" if row["baseline"] else None
+    parts = table("REST League", scores, note=_SCORES)
+    if absent := results.absent():
+        rule = missing or "zero"
+        parts.append(Text(f"No run counts for {listed(absent)}. The scores use --missing {rule}."))
+    return Section("Leaderboard", [*parts, *_ranks(material, results)])
 
 
-def compared(material: Material, name: Literal["pairs", "medians", "ranks"]) -> list[Row]:
-    """A table of `restmeter compare`, or nothing where there is nothing to compare."""
-    if len(grouped(material.sound, "tool")) < 2:
-        return []
-    from restmeter.comparison import compare
-
-    rows: list[Row] = compare(material.session, (), name, False, 0).to_pylist()
-    return rows
-
-
-def _league(material: Material, baselines: tuple[str, ...], missing: str | None) -> list[Part]:
-    from restmeter.comparison import league
-
-    try:
-        rows = league(material.session, baselines, missing, False).to_pylist()
-    except RestmeterError as error:
-        if baselines or missing:
-            raise
-        return [Text(f"There are no REST League scores: {error}")]
-    return table("REST League", rows)
-
-
-def _ranks(material: Material) -> list[Part]:
-    return table("Average ranks", compared(material, "ranks"))
+def _ranks(material: Material, results: comparison.Results) -> list[Part]:
+    rows = comparison.ranks(results).to_pylist()
+    charts = []
+    for metric, own in grouped(rows, "metric").items():
+        if own[0]["apis"] > 1:
+            ranks = {row["tool"]: row["average_rank"] for row in own}
+            difference = own[0]["critical_difference"]
+            draw = partial(plots.critical_difference, metric, ranks, difference, material.looks)
+            charts.append(Chart(metric, draw))
+    note = (
+        "Rank 1 is best. A bar joins tools that Nemenyi's test cannot tell apart. "
+        "Only APIs where every tool has a value count."
+    )
+    diagrams: list[Part] = [Charts("Critical differences", charts, note)] if charts else []
+    if not charts and len(results.apis) > 1:
+        diagrams.append(Text("A critical-difference diagram needs two APIs that have every tool."))
+    for row in rows:
+        row["better_than"] = ", ".join(row["better_than"] or ()) or None
+    return [*diagrams, *table("Average ranks", rows, folded=True)]
