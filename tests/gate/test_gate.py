@@ -59,14 +59,17 @@ def test_an_older_signature_is_recomputed(run, tmp_path):
 
 def test_a_loose_log_with_a_loss_and_a_new_fault(run, tmp_path):
     log, xml, md = (tmp_path / name for name in ("log.db", "j.xml", "s.md"))
-    write_log(log, [*WORKED[:4], Request(7, "POST /pets", 500, "bad \x01\uffff ``` thing")])
+    write_log(
+        log,
+        [*WORKED[:4], Request(7, "POST /pets", 500, "bad \x01\uffff thing", request_body="```")],
+    )
     spec = next(tmp_path.glob("apis/*/*/*.json"))
     options = ("--spec", spec, "--baseline", run, "--junit", xml, "--summary", md)
     result = restmeter("gate", log, *options)
     assert result.exit_code == 1
     assert "Lost: POST /pets." in result.stdout
     assert "curl -i" in list(ElementTree.parse(xml).iter("failure"))[-1].text
-    assert "\n````\nbad" in md.read_text()
+    assert "\n````\n" in md.read_text()  # a longer fence than the logged one
 
 
 def test_no_credential_is_saved(tmp_path):
