@@ -83,7 +83,11 @@ class Study:
     @property
     def errors(self) -> list[str]:
         """Why each run that is missing from the results could not be read."""
-        self._session.database([])
+        if not self._session.advised:  # nothing is loaded yet, and a CSV of results never is
+            from restmeter.comparison.per_run_csv import is_csv
+
+            if not any(map(is_csv, self._session.sources)):
+                self._session.database([])
         return list(self._session.errors)
 
     def metrics(self) -> "pl.DataFrame":
