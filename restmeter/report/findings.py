@@ -5,7 +5,7 @@ from restmeter.report.material import Material, grouped
 from restmeter.report.parts import Faults, Part, Row, Section, Text, shortened, table
 
 _MOST_FAULTS = 600  # shared among the APIs
-_LONGEST_CURL = 3000
+_LONGEST_CURL = 2000
 
 
 def faults(material: Material) -> Section:

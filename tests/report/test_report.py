@@ -48,6 +48,7 @@ def test_curves_are_quartiles_of_the_sound_runs(tmp_path):
     assert [at[x] for x in (0, 1, 2, 4)] == [[1, 1, 1], [1, 1, 1.5], [1.5, 2, 2], [2, 2, 2]]
 
 
+@pytest.mark.slow
 def test_a_study_and_its_files_for_a_paper(tmp_path):
     write_run(tmp_path, name="pets/_a$^$/1")
     write_run(tmp_path, WORKED[:1] + WORKED[3:4], name="pets/b/1")
@@ -82,3 +83,12 @@ def test_bars_join_only_the_widest_groups():
 
 def test_tools_look_different():
     assert len(set(looks([str(n) for n in range(32)]).values())) == 32
+
+
+def test_a_log_without_times_has_curves_by_request_only(tmp_path):
+    (dumps := tmp_path / "dumps").mkdir()
+    (dumps / "1-request.txt").write_text("GET /pets HTTP/1.1\nHost: api\n\n")
+    (dumps / "1-response.txt").write_text("HTTP/1.1 500 Oops\n\nbroken")
+    page = page_of(dumps, tmp_path)
+    assert page.xpath("//figure/@aria-label") == ["By request: unique faults"]
+    assert "no specification" in page.text_content()
