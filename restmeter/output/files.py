@@ -35,5 +35,5 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         raise RestmeterError(
             f"cannot write {path}: {error.strerror or error}. "
-            "Give -o a file in a folder that exists, is writable and has room."
+            "Name a file in a folder that exists, is writable and has room."
         ) from error
