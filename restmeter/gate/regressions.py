@@ -1,6 +1,7 @@
 """Compares runs with a baseline."""
 
 import copy
+import logging
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +13,7 @@ from restmeter.gate.model import Api, Check, Snapshot
 from restmeter.session import Session
 from restmeter.store.database import is_study
 
+log = logging.getLogger("restmeter")
 _NAMELESS = "unknown"
 
 
@@ -49,6 +51,10 @@ def _load(session: Session, path: Path) -> Snapshot:
     settings = session.settings.for_reading() if is_study(path) else copy.copy(session.settings)
     settings.name = settings.coverage = None
     settings.apis = ()
+    if path.resolve() in {source.resolve() for source in session.sources}:
+        log.warning("the baseline %s is also a source, so it is compared with itself.", path)
+    if settings.until_s or settings.max_requests:
+        log.warning("the baseline %s is cut like the runs. What came later is not compared.", path)
     with closing(Session([path], settings)) as other:
         runs = reading.runs(other)
         for failed in reading.soundness(other, runs):

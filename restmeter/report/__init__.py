@@ -14,6 +14,7 @@ from restmeter.report.apis import api_sections
 from restmeter.report.material import Material
 from restmeter.report.parts import Section
 from restmeter.session import Session
+from restmeter.store.database import is_study
 
 log = logging.getLogger("restmeter")
 
@@ -27,6 +28,8 @@ def write(
 ) -> None:
     if out.resolve() in {source.resolve() for source in session.sources}:
         raise RestmeterError(f"{out} is a source. Write the report to another file.")
+    if is_study(out):
+        raise RestmeterError(f"{out} is a database. Write the report to another file.")
     if figures:
         paper.prepare(figures)
     with replacing(out) as file:  # opened first, so that a wrong path fails before the long work

@@ -72,6 +72,29 @@ def test_a_loose_log_with_a_loss_and_a_new_fault(run, tmp_path):
     assert "\n````\n" in md.read_text()  # a longer fence than the logged one
 
 
+@pytest.mark.parametrize(
+    ("covered", "total", "status"),
+    [
+        pytest.param(5, 10, 1, id="coverage fell"),
+        pytest.param(6, 12, 1, id="new code is untested"),
+        pytest.param(4, 8, 0, id="covered code was deleted"),
+    ],
+)
+def test_changed_code_against_a_study(run, tmp_path, covered, total, status):
+    restmeter("ingest", run, "--db", tmp_path / "old.duckdb")
+    later = write_run(tmp_path / "later", coverage={11: covered})
+    (report,) = later.glob("code-coverage/*")
+    counts = f",{10 - covered},{covered}" * 5, f",{total - covered},{covered}" * 5
+    report.write_text(report.read_text().replace(*counts))
+    assert restmeter("gate", later, "--baseline", tmp_path / "old.duckdb").exit_code == status
+
+
+def test_a_baseline_that_proves_little_is_pointed_out(run):
+    warnings = restmeter("gate", run, "--baseline", run, "--until", "5s").stderr
+    assert "compared with itself" in warnings
+    assert "cut like the runs" in warnings
+
+
 def test_no_credential_is_saved(tmp_path):
     body = '{"message": "no account for s3cr3tvalue here", "token": "other-hush"}'
     fault = Request(13, "GET /pets", 500, body, request_headers="X-Own: s3cr3tvalue\r\n")
