@@ -33,6 +33,8 @@ COMMANDS = {
     "report": "report",
     "gate": "gate",
     "export": "export",
+    "init": "init",
+    "run": "run",
 }
 
 

@@ -1,0 +1,1 @@
+"""Runs tools against APIs, repeatedly and unattended."""

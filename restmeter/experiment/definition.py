@@ -1,0 +1,76 @@
+"""What an experiment is, whichever file described it. All of it can be sent to a worker."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Program:
+    """An API or a tool. It is an image, a Dockerfile to build, or else a plain command."""
+
+    name: str
+    image: str | None = None
+    dockerfile: Path | None = None
+    context: Path | None = None  # the Dockerfile's build context
+    # With an image, this replaces its command. ${NAME} stands for one of the run's variables.
+    command: tuple[str, ...] = ()
+    folder: Path = Path()  # where a plain command runs
+    cpus: float = 1
+    memory_gb: float = 1
+    env: dict[str, str] = field(default_factory=dict)
+    pass_env: tuple[str, ...] = ()  # passed on by name; the values are never stored
+    outbound_network: bool = False
+    gpu: bool = False
+    privileged: bool = False
+
+    @property
+    def is_container(self) -> bool:
+        return bool(self.image or self.dockerfile)
+
+
+@dataclass(frozen=True)
+class Api(Program):
+    """A container records itself on port 9090. A plain command is put behind `restmeter record`."""
+
+    spec: Path | None = None
+    ready_path: str = "/"
+    start_timeout_s: float = 300
+    # For a plain command, which must listen on ${API_PORT}:
+    classes: tuple[Path, ...] = ()
+    auth: Path | None = None
+
+
+@dataclass(frozen=True)
+class Tool(Program):
+    restart: bool = False  # start it again if it finishes before the budget ends
+
+
+@dataclass(frozen=True)
+class Experiment:
+    source: Path  # experiment.toml, or the RESTgym checkout
+    apis: tuple[Api, ...]
+    tools: tuple[Tool, ...]
+    results: Path  # absolute, as are all paths here
+    budget_s: float
+    repetitions: int = 1
+    skip: frozenset[tuple[str, str]] = frozenset()  # (API, tool)
+    seed: int = 0
+    retries: int = 5
+    machine_share: float = 0.8  # of the CPUs and the memory
+    parallel: int | None = None  # at most this many runs at once, whatever the share allows
+    apis_folder: Path | None = None  # a checkout's apis/, with its manifests
+    settings: Path | None = None  # the restmeter.toml for the audit and the report
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One try at one run."""
+
+    experiment: Experiment
+    api: Api
+    tool: Tool
+    run: str
+
+    @property
+    def folder(self) -> Path:
+        return self.experiment.results / self.api.name / self.tool.name / self.run
