@@ -1,0 +1,184 @@
+"""The results folder: which runs count as done, and the study and report made of them."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from restmeter import audit
+from restmeter.errors import RestmeterError
+from restmeter.experiment import plan
+from restmeter.experiment.definition import Api, Attempt, Experiment
+from restmeter.ingest.restgym import read_budget
+from restmeter.openapi import load_specification
+from restmeter.settings import Options, Settings
+from restmeter.study import Study
+
+log = logging.getLogger("restmeter")
+
+
+class Ledger:
+    """The study remembers what it has read, so that only new or changed logs are read."""
+
+    def __init__(self, experiment: Experiment, *, write: bool) -> None:
+        self._experiment, self._write = experiment, write
+        self._one_writer = threading.Lock()
+        self.study = experiment.results / "study.duckdb"
+        # A slip in these would otherwise fail every run, each after its whole budget.
+        audit.variables(Settings({"config": experiment.settings}))
+        for api in experiment.apis:
+            if api.spec:
+                load_specification(api.spec)
+
+    def done(self) -> Counter[plan.Pair]:
+        """How many runs of each pair completed and pass the audit, whoever made them."""
+        self._set_aside_an_outdated_study()
+        done: list[Path] = []
+        for api in self._experiment.apis:
+            tools = {run.tool.name for run in plan.pairs(self._experiment) if run.api == api}
+            folders = [folder for folder in self._folders(api) if folder.parent.name in tools]
+            causes = self._audit(api, list(filter(_completed, folders)))
+            done += [folder for folder, cause in causes.items() if not cause]
+            for folder in folders:
+                if self._write and (folder / "runner.json").exists():
+                    _mark(folder, causes.get(folder, "The runner was stopped in mid-run."))
+        budget_s = self._experiment.budget_s
+        if other := [f for f in done if abs((read_budget(f) or budget_s) - budget_s) > 1]:
+            log.warning(
+                "%d of the runs that count as done had another budget than %s, such as %s. To do "
+                "them again, move them out of the results folder.",
+                *(len(other), plan.spelled(budget_s), other[0]),
+            )
+        return Counter((folder.parent.parent.name, folder.parent.name) for folder in done)
+
+    def judge(self, attempt: Attempt, cause: str | None) -> str | None:
+        """Audit and mark a run that has ended, with `cause` if it failed. None if it is done."""
+        if _completed(attempt.folder):  # also if its worker died before it could say so
+            cause = self._audit(attempt.api, [attempt.folder])[attempt.folder]
+        else:
+            cause = cause or "The run did not complete."
+        _mark(attempt.folder, cause)
+        return cause
+
+    def publish(self) -> tuple[Path | None, Path | None]:
+        """The study and the report. Failed runs are in both, and left out of the statistics."""
+        for api in self._experiment.apis:
+            if folders := self._folders(api):
+                with quietly():
+                    Study.ingest(*folders, db=self.study, **options(self._experiment, api)).close()
+        report = self._experiment.results / "report.html"
+        with Study(self.study, config=self._experiment.settings) as study:
+            study.report(report)
+        return self.study, report
+
+    def _folders(self, api: Api) -> list[Path]:
+        found = (self._experiment.results / api.name).glob("*/*/")
+        return sorted(f for f in found if _completed(f) or (f / "started.txt").exists())
+
+    def _audit(self, api: Api, folders: Sequence[Path]) -> dict[Path, str | None]:
+        """Each run's errors. A study that someone holds open must not fail a run."""
+        if not folders:
+            return {}
+        said = options(self._experiment, api) | {"tool": {f.parent.name for f in folders}}
+        causes: dict[Path, str | None] = {}
+        with self._one_writer, quietly():
+            with suppress(RestmeterError):
+                if self._write:
+                    study = Study.ingest(*folders, db=self.study, **said)
+                else:
+                    study = Study(*filter(Path.exists, [self.study]), *folders, **said)
+                causes = _causes(study, folders)
+            for folder in folders:
+                if folder not in causes:
+                    causes[folder] = _alone(folder, said)
+        return causes
+
+    def _set_aside_an_outdated_study(self) -> None:
+        """A run that was taken out of the folder must not stay in the report."""
+        if not (self._write and self.study.exists()):
+            return
+        sources = []
+        with quietly(), suppress(RestmeterError), Study(self.study) as study:
+            sources = study.sql("select api, tool, run from _store.runs").rows()
+        if gone := [n for n in sources if not self._experiment.results.joinpath(*n).exists()]:
+            old = self.study.rename(self.study.with_stem(time.strftime("study-%Y%m%d-%H%M%S")))
+            log.warning(
+                "%s is no longer in the results folder, so the study is made anew. The old one "
+                "is now %s.",
+                *("/".join(gone[0]), old),
+            )
+
+
+def options(experiment: Experiment, api: Api) -> Options:
+    """How this API's runs are read."""
+    folder, settings = experiment.apis_folder, experiment.settings
+    return {"api": api.name, "spec": api.spec, "apis": folder, "config": settings}
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep this thread's messages out of the runner's progress."""
+    thread = threading.get_ident()
+
+    def from_another_thread(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    log.addFilter(from_another_thread)
+    try:
+        yield
+    finally:
+        log.removeFilter(from_another_thread)
+
+
+def _causes(study: Study, folders: Sequence[Path]) -> dict[Path, str | None]:
+    """Only for the runs that could be read."""
+    with study:
+        found: dict[tuple[str, ...], list[str]] = {
+            name: [] for name in study.sql("select api, tool, run from runs").rows()
+        }
+        for row in study.check().iter_rows(named=True):
+            if row["severity"] == "error":
+                name = row["api"], row["tool"], row["run"]
+                found.setdefault(name, []).append(f"{row['check']}: {row['message']}")
+        return {
+            folder: "\n".join(found[folder.parts[-3:]]) or None
+            for folder in folders
+            if folder.parts[-3:] in found and not any(str(folder) in e for e in study.errors)
+        }
+
+
+def _alone(folder: Path, said: Options) -> str | None:
+    """Under its folder's name, whichever it recorded."""
+    try:
+        with Study(folder, **(said | {"name": "/".join(folder.parts[-3:])})) as study:
+            rows = study.check().filter(severity="error").select("check", "message").rows()
+    except RestmeterError as error:
+        return f"unreadable: {error}"
+    return "\n".join(map(": ".join, rows)) or None
+
+
+def _completed(folder: Path) -> bool:
+    return (folder / "completed.txt").exists()
+
+
+def _mark(folder: Path, cause: str | None) -> None:
+    """The first cause that was written is the nearest to the failure, and stays."""
+    verified, errors = folder / "verified.txt", folder / "errors.txt"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if cause:
+            verified.unlink(missing_ok=True)
+            if _completed(folder) and errors.exists() and cause not in errors.read_text("utf-8"):
+                with errors.open("a", encoding="utf-8") as file:
+                    file.write(f"{cause}\n")
+            elif not errors.exists():
+                errors.write_text(f"{cause}\n", "utf-8", "replace")
+        elif not verified.exists():
+            verified.write_text(f"The audit found no error on {time.ctime()}.\n")
+    except OSError as error:
+        raise RestmeterError(
+            f"cannot write in {folder}: {error.strerror}. Mend that, and run this again."
+        ) from None

@@ -1,0 +1,87 @@
+"""An experiment from its plan to its report."""
+
+import logging
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from restmeter import cluster
+from restmeter.experiment import Outcome, attempt, plan, remote, status
+from restmeter.experiment.definition import Experiment
+from restmeter.experiment.ledger import Ledger
+from restmeter.experiment.locks import sole_runner
+from restmeter.experiment.machines import Machine
+from restmeter.experiment.schedule import Schedule
+
+log = logging.getLogger("restmeter")
+
+
+def preview(experiment: Experiment) -> Outcome:
+    """Needs no engine, and writes nothing."""
+    runs = _plan(experiment, Ledger(experiment, write=False))
+    return Outcome([run.pair for run in runs])
+
+
+def complete(experiment: Experiment, scheduler: str | None = None) -> Outcome:
+    ledger = Ledger(experiment, write=True)
+    with sole_runner(experiment.results), _stopped_by_signals(None):
+        runs = _plan(experiment, ledger)
+        schedule = Schedule(experiment, runs, ledger)
+        if runs:
+            _work(schedule, scheduler)
+        if schedule.stop.is_set():
+            raise KeyboardInterrupt
+        for (api, tool), cause in schedule.failures.items():
+            log.error("gave up on %s against %s. %s", tool, api, cause)
+        study = report = None
+        if any(experiment.results.glob("*/*/*/verified.txt")) or ledger.study.exists():
+            study, report = ledger.publish()
+        return Outcome(schedule.given_up, schedule.failures, study, report)
+
+
+def _plan(experiment: Experiment, ledger: Ledger) -> list[plan.Wanted]:
+    runs = plan.still_to_do(experiment, ledger.done())
+    total = len(plan.pairs(experiment)) * experiment.repetitions
+    seconds = plan.duration_s(experiment, runs, [(plan.Size.here(), [])], experiment.budget_s)
+    log.info("Runs to do: %d of %d.", len(runs), total)
+    if runs:
+        log.info(
+            "At %s each, they take %s on this machine, plus the time to build and start.",
+            *(plan.spelled(experiment.budget_s), plan.spelled(seconds)),
+        )
+    return runs
+
+
+def _work(schedule: Schedule, scheduler: str | None) -> None:
+    needed = plan.needed_for(schedule.experiment, schedule.waiting)
+    with ExitStack() as stack:
+        if scheduler:
+            machines = remote.Hosts(stack.enter_context(cluster.connect(scheduler)), needed).ready
+        else:
+            broken = attempt.prepare(needed)
+            attempt.remove_leftovers(schedule.experiment)
+            here = Machine(plan.Size.here(), broken, attempt.carry_out)
+
+            def machines() -> Sequence[Machine]:
+                return [here]
+
+        with _stopped_by_signals(schedule.stop), status.shown(schedule):
+            schedule.work(machines)
+
+
+@contextmanager
+def _stopped_by_signals(stop: threading.Event | None) -> Iterator[None]:
+    """The first signal sets `stop`, if there is one. Any other interrupts at once."""
+
+    def handle(*_: object) -> None:
+        if stop is None or stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                    stack.callback(signal.signal, number, signal.signal(number, handle))
+        yield

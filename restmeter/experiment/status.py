@@ -1,0 +1,89 @@
+"""The live table of the runs under way. Without a terminal, the log's lines are all there is."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from restmeter.experiment import ledger
+from restmeter.experiment.plan import spelled
+from restmeter.experiment.schedule import Job, Schedule
+from restmeter.output.text import one_line
+from restmeter.study import Study
+
+_COUNTS = {"requests": "requests", "operations": "operations_covered", "faults": "unique_faults"}
+_CPU_SHARE = 0.02  # of one core, for counting: the rest belongs to the tools
+_LEAST_PAUSE_S = 2
+
+
+class Status:
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule = schedule
+        self._counts: dict[str, list[str]] = {}
+
+    def table(self) -> Table:
+        schedule = self._schedule
+        caption = f"{schedule.done} of {schedule.total} done"
+        if schedule.given_up:
+            caption += f", {len(schedule.given_up)} given up"
+        caption += f", about {spelled(schedule.seconds_left())} left"
+        table = Table("api", "tool", "phase", box=None, caption=caption, caption_justify="left")
+        for heading in ("time", *_COUNTS):
+            table.add_column(heading, justify="right")
+        for job in list(schedule.jobs):
+            age = spelled(time.monotonic() - job.began)
+            cells = (*job.wanted.pair, job.phase, age, *self._counts.get(job.name, ()))
+            table.add_row(*(Text(one_line(cell)) for cell in cells))
+        return table
+
+    def count(self, job: Job) -> None:
+        """By the same SQL as the final figures."""
+        options = ledger.options(self._schedule.experiment, job.attempt.api)
+        # A log that is being written may be missing or torn. The next look will do.
+        with ledger.quietly(), suppress(Exception), Study(job.attempt.folder, **options) as study:
+            row = study.sql(f"select {', '.join(_COUNTS.values())} from run_metrics").row(0)
+            self._counts[job.name] = ["" if number is None else f"{number:,}" for number in row]
+
+    def keep_counting(self, over: threading.Event) -> None:
+        """The longer the logs, the more rarely they are read."""
+        pause_s: float = _LEAST_PAUSE_S
+        looked: dict[str, float] = {}
+        while not over.wait(pause_s):
+            pause_s = _LEAST_PAUSE_S
+            jobs = [job for job in list(self._schedule.jobs) if _has_traffic(job)]
+            if job := min(jobs, key=lambda job: looked.get(job.name, 0), default=None):
+                looked[job.name], before = time.monotonic(), time.process_time()
+                self.count(job)
+                pause_s = max(pause_s, (time.process_time() - before) / _CPU_SHARE)
+
+
+@contextmanager
+def shown(schedule: Schedule) -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
+    status, over = Status(schedule), threading.Event()
+    counter = threading.Thread(target=status.keep_counting, args=[over], daemon=True)
+    console = Console(stderr=True)
+    with Live(get_renderable=status.table, console=console, refresh_per_second=1, transient=True):
+        counter.start()
+        try:
+            yield
+        finally:
+            over.set()
+            counter.join()
+
+
+def _has_traffic(job: Job) -> bool:
+    """The pause after a look is long, so none is spent on a run that has nothing to show."""
+    folder = job.attempt.folder
+    with suppress(OSError):
+        logs = [*folder.glob("interactions/*"), *folder.glob("results.db")]
+        return job.phase != "auditing" and any(path.stat().st_size for path in logs)
+    return False
