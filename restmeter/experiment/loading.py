@@ -95,6 +95,10 @@ def _programs(
         if checkout and name in inherited and name not in tables:
             where = str(checkout.root / key / name)
         table = Table(tables.get(name, {}), where, top.base)
+        if astray := [setting for setting in _KEYS if setting in table]:
+            raise RestmeterError(
+                f"{where}: {astray[0]} is for the whole experiment. Move it above the first table."
+            )
         if checkout and name not in inherited and not _STARTS & table.values.keys():
             raise RestmeterError(
                 f"{where}: the checkout has no {key}/{name}, only {', '.join(inherited)}. "
@@ -103,10 +107,10 @@ def _programs(
         if program := read_program(kind, name, table, inherited.get(name, {}), sizes):
             programs.append(program)
     if not programs:
-        hint = f"Add an [{key}.NAME] table" if key == "apis" else f"Add a [{key}.NAME] table"
+        hint = f"Add a table such as [{key}.NAME]"
         if names:
             hint = f"Set enabled to true for one of {', '.join(names)}"
-        elif top.base.samefile(top.where):
+        elif not top.values and checkout:
             hint = f"Add a folder to {key}/"
         raise RestmeterError(f"{top.where} has no {key.replace('api', 'API')} to run. {hint}.")
     return tuple(programs), names
