@@ -12,10 +12,12 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
@@ -71,6 +73,29 @@ def container(image, *options, command=()):
     assert name not in podman("ps", "--all", "--format={{.Names}}").stdout
 
 
+@contextmanager
+def service():
+    """Podman's Docker-like service, on a socket of its own. Yields the value for DOCKER_HOST."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/podman.sock"
+        command = [engine(), "system", "service", "--time=0", f"unix://{path}"]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            try:
+                deadline = time.monotonic() + PATIENCE
+                while not _listens(path):
+                    assert process.poll() is None, "Podman's service ended"
+                    assert time.monotonic() < deadline
+                    time.sleep(0.05)
+                yield f"unix://{path}"
+            finally:
+                process.kill()
+
+
+def _listens(path):
+    with socket.socket(socket.AF_UNIX) as client:
+        return client.connect_ex(path) == 0
+
+
 def build(name, dockerfile, files=None):
     """The tag of an image from this Dockerfile. `files` maps names in its context to paths."""
     files = files or {}
@@ -110,6 +135,28 @@ def python_image():
         )
 
     return _cached("python", [sys.version, *wanted, *_FOR_WHEELS], fill)
+
+
+@functools.cache
+def schemathesis_image():
+    """Has `schemathesis` on its PATH, and no command of its own."""
+    constraints = ROOT / "constraints.txt"
+    wanted = re.findall(r"^schemathesis==\S+", constraints.read_text(), re.MULTILINE)
+    dockerfile = (
+        f"FROM {python_image()}\nCOPY tools /tools\nCOPY schemathesis /bin/\nWORKDIR /tmp\n"
+    )
+
+    def fill(context):
+        pip = [sys.executable, "-m", "pip", "--quiet", "install", "-c", constraints]
+        _run(*pip, "--target", context / "tools", *wanted)
+        script = context / "schemathesis"
+        script.write_text(
+            "#!/bin/python3\nfrom schemathesis.cli import schemathesis\nschemathesis()\n"
+        )
+        script.chmod(0o755)
+        (context / "Dockerfile").write_text(dockerfile)
+
+    return _cached("schemathesis", [dockerfile, *wanted], fill)
 
 
 @functools.cache

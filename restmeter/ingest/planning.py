@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
-from restmeter.ingest import recorded, restgym, traffic
+from restmeter.ingest import recorded, restgym, runner_file, traffic
 from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.discovery import Found
@@ -35,6 +35,7 @@ class Planner:
         if found.problem:
             raise RestmeterError(found.problem)
 
+        info = runner_file.corrected(info, folder)
         twins = (r for r in stored.values() if r["tool"] == "unknown")
         source = self._source(found)
         old = stored.get(name) or next((r for r in twins if r["source"] == source), None)
@@ -57,6 +58,7 @@ class Planner:
             found.source / "interactions" if found.log_format == "recorded" else found.log,
             coverage,
             coverage and coverage / dump_log.NAME,
+            folder and folder / runner_file.NAME,
         )
         journals = (Path(f"{found.log}-{suffix}") for suffix in ("journal", "wal"))
         if download := self._settings.remotes.download(found.log, coverage, *journals):

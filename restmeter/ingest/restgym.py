@@ -18,6 +18,7 @@ from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note
 
 MAGIC = b"SQLite format 3\0"
 MARKERS = ("started", "completed", "verified", "errors")
+PROBE = "X-Restmeter-Probe"
 _DEFAULT_BUDGET_S = 3600.0
 _BATCH_ROWS = 50_000
 _PIECE_ROWS = 250
@@ -97,6 +98,10 @@ def _query(keep: Keep) -> str:
         return f"{headers}, {kept(body, Keep.ALL)}, {kept(f'length({body})', Keep.HEADERS)}"
 
     status = "cast(response_status_code as integer)"
+    # RESTgym's recorder logs a runner's readiness probes. Like ours, believe only leading ones.
+    first = f"""select id from interactions
+        where instr(lower(coalesce(cast(request_headers as text), '')), '{PROBE.lower()}:') = 0
+        order by id limit 1"""
     # Without a limit, SQLite may ignore the order of a subquery.
     return f"""
         {_TYPES} union all select * from (select {number("request_timestamp")},
@@ -109,7 +114,7 @@ def _query(keep: Keep) -> str:
                 else 'dropped'
             end,
             null
-        from interactions order by id limit {2**62})"""
+        from interactions where id >= ({first}) order by id limit {2**62})"""
 
 
 def _batches(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

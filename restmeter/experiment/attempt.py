@@ -1,0 +1,160 @@
+"""Carries out one run: a fresh API, the tool for as long as the budget lasts, and the markers."""
+
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, closing
+
+from restmeter.errors import RestmeterError
+from restmeter.experiment import images, processes, run_log, sides
+from restmeter.experiment.definition import Attempt, Experiment
+from restmeter.experiment.engine import connect, explained, remove_labelled
+from restmeter.experiment.markers import Markers
+from restmeter.experiment.sides import Side
+from restmeter.experiment.variables import missing_variables
+
+INTERRUPTED = "interrupted"
+_POLL_S = 0.2
+_TOOL_GRACE_S = 2  # short, since what it sends now is beyond the budget
+_RECORDER_GRACE_S = 180  # for the last dump and the reports that are still to be made
+_NOT_READY = (None, 502, 503, 504)
+_SILENT_STARTS = 3
+_CRASHED = 126  # from here up, a status means that it could not be started, or was killed
+
+
+def prepare(experiment: Experiment) -> dict[str, str]:
+    """Build or pull the images. Returns why each program that cannot run cannot."""
+    programs = {images.key(program): program for program in (*experiment.apis, *experiment.tools)}
+    causes = {key: missing_variables(program) for key, program in programs.items()}
+    if _needs_engine(experiment):
+        with closing(connect()) as client:
+            for key, program in programs.items():
+                if program.is_container and not causes[key]:
+                    causes[key] = images.provide(client, program, experiment.results)
+    return {key: cause for key, cause in causes.items() if cause}
+
+
+def carry_out(
+    attempt: Attempt, stop: threading.Event, on_phase: Callable[[str], None]
+) -> str | None:
+    """None if the run completed, else the cause. Nothing of it is left running."""
+    markers = Markers(attempt)
+    cause = None
+    try:
+        with explained():
+            markers.start()
+            with ExitStack() as stack:
+                _run(attempt, markers, stop, on_phase, stack)
+            if not run_log.has_requests(attempt.folder):
+                raise RestmeterError(_silence(attempt))
+    except RestmeterError as error:
+        cause = str(error)
+    try:
+        with explained():
+            markers.finish(cause)
+    except RestmeterError as error:
+        return cause or str(error)
+    return cause
+
+
+def remove_leftovers(experiment: Experiment, runs: Collection[str] | None = None) -> None:
+    """Remove what a killed runner left of these runs, or of all in the results folder."""
+    processes.end_recorded(experiment.results, runs)
+    if _needs_engine(experiment):
+        with closing(connect()) as client, explained():
+            remove_labelled(client, experiment.results, runs)
+
+
+def _needs_engine(experiment: Experiment) -> bool:
+    return any(program.is_container for program in (*experiment.apis, *experiment.tools))
+
+
+def _run(
+    attempt: Attempt,
+    markers: Markers,
+    stop: threading.Event,
+    on_phase: Callable[[str], None],
+    stack: ExitStack,
+) -> None:
+    _pause(stop, 0)
+    on_phase("starting")
+    stage = sides.Stage(attempt, stack)
+    markers.facts["images"] = stage.digests
+    api = stage.api()
+    api.start()
+    _await_answer(attempt, stage, api, stop)
+    tool = stage.tool()
+    try:
+        # Before the start, so that no request can come before time zero.
+        markers.tool_starts()
+        deadline = time.monotonic() + attempt.experiment.budget_s
+        tool.start()
+        on_phase("running")
+        _watch(attempt, api, tool, deadline, stop, markers.facts["tool_statuses"])
+    finally:
+        on_phase("stopping")
+        tool.stop(_TOOL_GRACE_S)
+    if not run_log.is_ours(attempt.folder):
+        run_log.await_sample(attempt.folder, lambda: stop.is_set() or api.status() is not None)
+    _check_alive(attempt, api, "during the run")
+    if not run_log.is_ours(attempt.folder):
+        _pause(stop, 0)
+    elif not api.stop(_RECORDER_GRACE_S):
+        raise RestmeterError(f"the API had not stopped {_RECORDER_GRACE_S} s after SIGTERM.")
+
+
+def _await_answer(attempt: Attempt, stage: sides.Stage, api: Side, stop: threading.Event) -> None:
+    deadline = time.monotonic() + attempt.api.start_timeout_s
+    while (status := stage.probe()) in _NOT_READY:
+        _check_alive(attempt, api, "before it answered")
+        if time.monotonic() > deadline:
+            last = f" (the last status was {status})" if status else ""
+            raise RestmeterError(
+                f"the API did not answer GET {attempt.api.ready_path} within "
+                f"{attempt.api.start_timeout_s:g} s{last}. Check its port, or give it longer to "
+                f"start. {run_log.last_words(attempt, attempt.api, api)}"
+            )
+        _pause(stop, _POLL_S)
+
+
+def _watch(
+    attempt: Attempt, api: Side, tool: Side, deadline: float, stop: threading.Event, ends: list[int]
+) -> None:
+    while (left := deadline - time.monotonic()) > 0:
+        _pause(stop, min(left, _POLL_S))
+        _check_alive(attempt, api, "during the run")
+        if (status := tool.status()) is None:
+            continue
+        ends.append(status)
+        # Many tools end with 1 when they have found a fault, so a restart forgives that.
+        if status >= _CRASHED or (status and not attempt.tool.restart):
+            hint = "If that only means that it found faults, set restart = true. " * (status == 1)
+            raise RestmeterError(
+                f"the tool ended with status {status}{tool.remark()}. {hint}"
+                + run_log.last_words(attempt, attempt.tool, tool)
+            )
+        if not attempt.tool.restart or time.monotonic() >= deadline:
+            return
+        if len(ends) == _SILENT_STARTS and run_log.is_surely_empty(attempt.folder):
+            return
+        tool.start()
+
+
+def _check_alive(attempt: Attempt, api: Side, when: str) -> None:
+    if (status := api.status()) is not None:
+        raise RestmeterError(
+            f"the API ended with status {status}{api.remark()} {when}. "
+            + run_log.last_words(attempt, attempt.api, api)
+        )
+
+
+def _silence(attempt: Attempt) -> str:
+    return (
+        "the tool sent no request that was logged. It must call http://${HOST}:${PORT}. "
+        + run_log.last_words(attempt, attempt.tool)
+    )
+
+
+def _pause(stop: threading.Event, seconds: float) -> None:
+    if stop.wait(seconds):
+        raise RestmeterError(INTERRUPTED)

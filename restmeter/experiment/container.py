@@ -1,0 +1,140 @@
+"""An API or a tool that is a container."""
+
+import math
+import os
+import time
+import uuid
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from docker import DockerClient
+from docker.errors import APIError, NotFound
+from docker.types import DeviceRequest, Mount
+
+from restmeter.experiment import specifications
+from restmeter.experiment.definition import Attempt, Program
+from restmeter.experiment.engine import labels, remove_container
+from restmeter.experiment.run_log import log_path
+
+PORT = 9090
+_KILLED = 137
+_ALL_GPUS = "nvidia.com/gpu=all"
+
+
+class Container:
+    """Removed, with its logs kept, when `stack` closes."""
+
+    def __init__(
+        self, client: DockerClient, attempt: Attempt, program: Program, stack: ExitStack
+    ) -> None:
+        self._client, self._attempt, self._program, self._stack = client, attempt, program, stack
+        self._role = "api" if program is attempt.api else "tool"
+        self._state: dict[str, Any] = {}
+        self.id = f"restmeter-{self._role}-{uuid.uuid4().hex[:12]}"
+
+    def create(
+        self,
+        image: str,
+        command: list[str],
+        environment: dict[str, str],
+        specs: Path | None,
+        network: dict[str, Any],
+    ) -> None:
+        attempt, program, info = self._attempt, self._program, self._client.info()
+        inside = f"/results/{attempt.api.name}/{attempt.tool.name}/{attempt.run}"
+        mounts = [Mount(inside, str(attempt.folder), "bind")]
+        if specs:
+            mounts.append(Mount(specifications.INSIDE, str(specs), "bind", read_only=True))
+        # Opened now, so that no container can put a link in their place.
+        self._logs = {
+            stream: self._stack.enter_context(log_path(attempt, program, stream).open("wb"))
+            for stream in ("stdout", "stderr")
+        }
+        self._stack.callback(remove_container, self._client, self.id)
+        self._client.containers.create(
+            image,
+            command or None,
+            name=self.id,
+            environment=environment,
+            labels=labels(attempt) | {"restmeter.role": self._role},
+            mounts=mounts,
+            user=self._user(image, info),
+            nano_cpus=round(min(program.cpus, info["NCPU"]) * 1e9),
+            mem_limit=round(program.memory_gb * 2**30),
+            memswap_limit=round(program.memory_gb * 2**30),
+            privileged=program.privileged,
+            security_opt=[] if program.privileged else ["no-new-privileges"],
+            use_config_proxy=False,
+            **self._gpu(),
+            **network,
+        )
+        self._stack.callback(self.save_logs)
+
+    def start(self) -> None:
+        self._client.api.start(self.id)
+
+    def status(self) -> int | None:
+        try:
+            self._state = self._client.api.inspect_container(self.id)["State"]
+        except NotFound:
+            self._state = {"Status": "removed", "ExitCode": _KILLED}
+        ended = self._state["Status"] in ("exited", "stopped", "dead", "removed")
+        return self._state["ExitCode"] if ended else None
+
+    def remark(self) -> str:
+        limit = f" (it ran out of its {self._program.memory_gb:g} GB of memory)"
+        return limit if self._state.get("OOMKilled") else ""
+
+    def stop(self, grace_s: float) -> bool:
+        if self.status() is not None or not self._state.get("Running"):
+            return True
+        began = time.monotonic()
+        self._client.api.stop(self.id, timeout=math.ceil(grace_s))
+        return time.monotonic() - began < grace_s or self.status() != _KILLED
+
+    def save_logs(self) -> None:
+        for stream, file in self._logs.items():
+            with suppress(NotFound):
+                out = stream == "stdout"
+                pieces = self._client.api.logs(
+                    self.id, stdout=out, stderr=not out, stream=True, follow=False
+                )
+                file.seek(0)
+                file.writelines(pieces)
+                file.flush()
+
+    def execute(self, command: list[str]) -> bytes:
+        """Its output, which is empty if it could not be started."""
+        try:
+            execution = self._client.api.exec_create(self.id, command, stderr=False)
+            return bytes(self._client.api.exec_start(execution["Id"]) or b"")
+        except APIError:
+            return b""
+
+    def _user(self, image: str, info: dict[str, Any]) -> str | None:
+        """An API that would be root is us, as under RESTgym, so that the results are ours."""
+        if self._client.api.inspect_image(image)["Config"].get("User") not in (None, "", "root"):
+            for folder in (self._attempt.folder, self._attempt.folder / "logs"):
+                self._stack.callback(folder.chmod, folder.stat().st_mode)
+                folder.chmod(0o1777)
+            return None
+        rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
+        return None if rootless or self._role == "tool" else f"{os.getuid()}:{os.getgid()}"
+
+    def _gpu(self) -> dict[str, Any]:
+        if not self._program.gpu:
+            return {}
+        if "podman" in str(self._client.version()).lower():
+            return {"device_requests": [DeviceRequest(driver="cdi", device_ids=[_ALL_GPUS])]}
+        return {"device_requests": [DeviceRequest(count=-1, capabilities=[["gpu"]])]}
+
+
+def own_network(client: DockerClient, attempt: Attempt, stack: ExitStack) -> str:
+    """A way out that no other run shares."""
+    name = f"restmeter-{uuid.uuid4().hex[:12]}"
+    podman = "podman" in str(client.version()).lower()  # Docker keeps networks apart by itself
+    options = {"isolate": "true"} if podman else None
+    client.api.create_network(name, driver="bridge", labels=labels(attempt), options=options)
+    stack.callback(client.api.remove_network, name)
+    return name

@@ -1,0 +1,116 @@
+"""An API or a tool that is a plain command."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from restmeter.experiment.definition import Attempt, Program
+from restmeter.experiment.run_log import log_path
+
+_GUARD = Path(__file__).with_name("guard.py")
+_FORMAT = 1
+_LEFTOVER_GRACE_S = 10
+
+
+class Process:
+    def __init__(
+        self, attempt: Attempt, program: Program, command: list[str], environment: dict[str, str]
+    ) -> None:
+        self._attempt, self._program = attempt, program
+        self._command, self._environment = command, environment
+        role = "api" if program is attempt.api else "tool"
+        # Outside the run's folder, where no container can name a process for us to end.
+        self._record = attempt.folder.with_name(f".{attempt.run}.{role}.process")
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        self.stop(0)
+        out, err = (log_path(self._attempt, self._program, name) for name in ("stdout", "stderr"))
+        with out.open("ab") as stdout, err.open("ab") as stderr:
+            self._child = subprocess.Popen(
+                [sys.executable, "-I", "-S", _GUARD, *self._command],
+                cwd=self._program.folder,
+                env=os.environ | self._environment,
+                stdin=subprocess.PIPE,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        pid = self._child.pid
+        facts = {"format": _FORMAT, "host": socket.gethostname(), "run": self._attempt.run}
+        facts |= {"pid": pid, "started_at": psutil.Process(pid).create_time()}
+        self._record.write_text(json.dumps(facts))
+
+    def status(self) -> int | None:
+        code = self._child.poll() if self._child else None
+        return 128 - code if code and code < 0 else code
+
+    def remark(self) -> str:
+        return ""
+
+    def stop(self, grace_s: float) -> bool:
+        child, self._child = self._child, None
+        if not child:
+            return True
+        with child:
+            in_time = _end(child.pid, lambda: child.poll() is None, grace_s)
+        self._record.unlink(missing_ok=True)
+        return in_time
+
+    def save_logs(self) -> None:
+        """It writes them itself."""
+
+
+def end_recorded(results: Path, runs: Collection[str] | None) -> None:
+    for record in results.glob("*/*/.*.process"):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            facts = json.loads(record.read_bytes())
+            ours = (facts["format"], facts["host"]) == (_FORMAT, socket.gethostname())
+            if ours and (runs is None or facts["run"] in runs):
+                _end_if_same(facts["pid"], facts["started_at"])
+                record.unlink()
+
+
+def _end_if_same(pid: int, started_at: float) -> None:
+    """The id alone may be another program's by now."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if process.create_time() == started_at:
+            _end(pid, lambda: process.is_running() and _is_awake(process), _LEFTOVER_GRACE_S)
+
+
+def _is_awake(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _end(leader: int, lives: Callable[[], bool], grace_s: float) -> bool:
+    """End its group, and its descendants that left the group. False if it had to be killed."""
+    family = []
+    if lives():
+        with suppress(psutil.Error):
+            family = psutil.Process(leader).children(recursive=True)
+        _signal(leader, signal.SIGTERM)
+    deadline = time.monotonic() + grace_s
+    while (late := lives()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    _signal(leader, signal.SIGKILL)
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+    return not late
+
+
+def _signal(group: int, number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)

@@ -1,0 +1,74 @@
+"""Looks at what the two sides have written into a run's folder."""
+
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from restmeter.experiment.definition import Attempt, Program
+from restmeter.ingest import recorded, restgym
+from restmeter.ingest.facts import Keep
+
+if TYPE_CHECKING:
+    from restmeter.experiment.sides import Side
+
+_SAMPLE_PATIENCE_S = 60
+_TAIL_BYTES = 600
+
+
+def log_path(attempt: Attempt, program: Program, stream: str) -> Path:
+    twin = program is attempt.tool and program.name == attempt.api.name
+    return attempt.folder / "logs" / f"{program.name}{'-tool' * twin}-{stream}.log"
+
+
+def last_words(attempt: Attempt, program: Program, side: "Side | None" = None) -> str:
+    """Points to the log. It is not quoted if it might hold a value that must not be stored."""
+    if side:
+        side.save_logs()
+    for stream in ("stderr", "stdout"):
+        path = log_path(attempt, program, stream)
+        if path.is_file() and not path.is_symlink() and (size := path.stat().st_size):
+            if program.pass_env:
+                return f"See {path}."
+            with path.open("rb") as file:
+                file.seek(max(0, size - _TAIL_BYTES))
+                return f"{path} ends:\n{last_lines(file.read().decode(errors='replace'), 5)}"
+    return "It printed nothing."
+
+
+def last_lines(text: str, count: int) -> str:
+    """Indented, and with nothing in them that could steer a terminal."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    lines = [line for line in text.splitlines() if line.strip()][-count:]
+    return "\n".join("  " + re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
+
+
+def is_ours(folder: Path) -> bool:
+    """Whether restmeter's recorder writes the log, and not RESTgym's."""
+    return (folder / "run.json").exists()
+
+
+def has_requests(folder: Path) -> bool:
+    if is_ours(folder):
+        return any(map(len, recorded.read_exchanges(folder, Keep.FAULTS, [])))
+    log = folder / "results.db"
+    return log.exists() and any(map(len, restgym.read_exchanges(log, Keep.FAULTS, [])))
+
+
+def is_surely_empty(folder: Path) -> bool:
+    """RESTgym's recorder holds rows back, so while it runs its log proves nothing."""
+    return is_ours(folder) and not has_requests(folder)
+
+
+def await_sample(folder: Path, give_up: Callable[[], bool]) -> None:
+    """Wait until RESTgym's sampler has reported on a dump that it took from now on."""
+    coverage = folder / "code-coverage"
+    earlier = {path.stem for path in coverage.glob("*")}
+    deadline = time.monotonic() + _SAMPLE_PATIENCE_S
+    while coverage.is_dir() and time.monotonic() < deadline and not give_up():
+        new = [p for p in coverage.glob("*.csv") if p.stem not in earlier and p.stat().st_size]
+        sizes = [path.stat().st_size for path in new]
+        time.sleep(0.5)
+        if new and sizes == [path.stat().st_size for path in new]:
+            return

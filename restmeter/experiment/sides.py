@@ -1,0 +1,144 @@
+"""Sets up the two sides of a run, each a container or a plain command, so that they can meet."""
+
+import re
+import socket
+import sys
+import threading
+from collections import deque
+from contextlib import ExitStack, closing
+from typing import Any, Protocol
+
+from restmeter.errors import RestmeterError
+from restmeter.experiment import images, probes, run_log, specifications
+from restmeter.experiment.container import PORT, Container, own_network
+from restmeter.experiment.definition import Attempt, Program
+from restmeter.experiment.engine import connect
+from restmeter.experiment.processes import Process
+from restmeter.experiment.variables import HOST, expanded, variables
+
+_ABANDON_GRACE_S = 10
+_ports_lock = threading.Lock()
+_recent_ports: deque[int] = deque(maxlen=256)
+
+
+class Side(Protocol):
+    def start(self) -> None:
+        """Also starts it again, once it has ended."""
+
+    def status(self) -> int | None:
+        """As a shell reports it. None while it runs."""
+
+    def remark(self) -> str:
+        """What else is known about its end, to follow the status."""
+
+    def stop(self, grace_s: float) -> bool:
+        """False if it had to be killed."""
+
+    def save_logs(self) -> None: ...
+
+
+class Stage:
+    """Whatever it makes is removed when `stack` closes."""
+
+    def __init__(self, attempt: Attempt, stack: ExitStack) -> None:
+        _check_mix(attempt)
+        self._attempt, self._stack = attempt, stack
+        self._port: int | None = None  # the recorder's, on this machine
+        self._api_port = PORT
+        self._box: Container | None = None
+        self.digests: dict[str, Any] = {"api": None, "tool": None}
+        for role, program in (("api", attempt.api), ("tool", attempt.tool)):
+            if program.is_container:
+                if not any(self.digests.values()):
+                    self._client = stack.enter_context(closing(connect()))
+                self.digests[role] = images.digests(self._client, program)
+
+    def api(self) -> Side:
+        attempt, api = self._attempt, self._attempt.api
+        if not api.is_container:
+            self._api_port = _free_port()
+            # PORT too, since that is where many frameworks listen by themselves.
+            known = variables(attempt, api, PORT=self._api_port, API_PORT=self._api_port)
+            return self._process(api, known, self._recorder())
+        network: dict[str, Any] = {"network_mode": "none"}
+        if api.outbound_network or attempt.tool.outbound_network:
+            network = {"network": own_network(self._client, attempt, self._stack)}
+        if not attempt.tool.is_container:
+            network["ports"] = {f"{PORT}/tcp": (HOST, _free_port())}
+            self._port = network["ports"][f"{PORT}/tcp"][1]
+        self._box = self._container("api", api, variables(attempt, api), network)
+        self._inside = probes.Inside(self._box, api.ready_path)
+        return self._box
+
+    def probe(self) -> int | None:
+        """The status of an answer, asked for the way that the tool will."""
+        attempt = self._attempt
+        if self._box and attempt.tool.is_container:
+            return self._inside.ask()
+        if not self._port:
+            said = run_log.log_path(attempt, attempt.api, "stderr").read_bytes()
+            found = re.search(rb"Recording http://127\.0\.0\.1:(\d+) -> ", said)
+            self._port = int(found[1]) if found else None
+        return probes.ask(self._port, attempt.api.ready_path) if self._port else None
+
+    def tool(self) -> Side:
+        attempt, tool = self._attempt, self._attempt.tool
+        known = variables(attempt, tool, PORT=self._port or PORT)
+        if not tool.is_container:
+            return self._process(tool, known, [])
+        network = {"network_mode": f"container:{self._box.id}" if self._box else "host"}
+        return self._container("tool", tool, known, network)
+
+    def _recorder(self) -> list[str]:
+        attempt, api = self._attempt, self._attempt.api
+        return [
+            *(sys.executable, "-P", "-m", "restmeter", "record", f"--listen={HOST}:0"),
+            f"--target=http://localhost:{self._api_port}",
+            f"--out={attempt.folder}",
+            f"--name={api.name}/{attempt.tool.name}/{attempt.run}",
+            f"--budget={attempt.experiment.budget_s:f}s",
+            *(f"--classes={path}" for path in api.classes),
+            *([f"--auth={api.auth}"] if api.auth else []),
+            "--",
+        ]
+
+    def _process(self, program: Program, known: dict[str, str], prefix: list[str]) -> Process:
+        command, environment = expanded(program, known)
+        process = Process(self._attempt, program, [*prefix, *command], environment)
+        self._stack.callback(process.stop, _ABANDON_GRACE_S)
+        return process
+
+    def _container(
+        self, role: str, program: Program, known: dict[str, str], network: dict[str, Any]
+    ) -> Container:
+        attempt, stack = self._attempt, self._stack
+        specs = stack.enter_context(specifications.folder(attempt)) if role == "tool" else None
+        image = self.digests[role]["id"]
+        box = Container(self._client, attempt, program, stack)
+        box.create(image, *expanded(program, known), specs, network)
+        stack.callback(lambda: box.stop(_ABANDON_GRACE_S * run_log.is_ours(attempt.folder)))
+        return box
+
+
+def _check_mix(attempt: Attempt) -> None:
+    """A container that meets a plain command is not cut off, so that must be asked for."""
+    api, tool = attempt.api, attempt.tool
+    boxed, plain = (api, tool) if api.is_container else (tool, api)
+    if api.is_container != tool.is_container and not boxed.outbound_network:
+        raise RestmeterError(
+            f"{boxed.name} is a container without a network, so it cannot meet {plain.name}, a "
+            f"plain command. Set outbound_network = true for {boxed.name}, give {plain.name} an "
+            "image, or skip the pair."
+        )
+
+
+def _free_port() -> int:
+    """Not one that was just given to another run, whose API may not be listening yet."""
+    with _ports_lock:
+        while True:
+            with socket.socket() as listener:
+                listener.bind((HOST, 0))
+                port: int = listener.getsockname()[1]
+            if port not in _recent_ports:
+                _recent_ports.append(port)
+                return port

@@ -1,0 +1,65 @@
+"""The /specifications/ folder of a tool's container, with the file names that RESTgym uses."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+from restmeter.documents import load_document
+from restmeter.experiment.definition import Api, Attempt
+
+INSIDE = "/specifications"
+_REFERENCE = re.compile(rb"""\$ref["']?\s*:\s*["']?([^#"'\s}]+)""")
+
+
+def path_inside(api: Api) -> str:
+    as_json, as_yaml = _names(api)
+    return f"{INSIDE}/{as_json if api.spec and api.spec.suffix == '.json' else as_yaml}"
+
+
+@contextmanager
+def folder(attempt: Attempt) -> Iterator[Path | None]:
+    """Beside the run, since an engine that can mount the run's folder can mount this too."""
+    if not attempt.api.spec:
+        yield None
+        return
+    target = attempt.folder.with_name(f".{attempt.run}.specifications")
+    try:
+        _fill(target, attempt.api, attempt.api.spec)
+        for path in (target, *target.rglob("*")):
+            path.chmod(0o755 if path.is_dir() else 0o644)
+        yield target
+    finally:
+        shutil.rmtree(target, ignore_errors=True)
+
+
+def _names(api: Api) -> tuple[str, str]:
+    return f"{api.name}-openapi.json", f"{api.name}.yaml"
+
+
+def _fill(target: Path, api: Api, spec: Path) -> None:
+    as_json, as_yaml = names = _names(api)
+    # RESTgym's APIs come with both, and each tool must get the one that it gets there.
+    twins = [spec.with_name(name) for name in names] if spec.name in names else []
+    for path in (spec, *twins):
+        _copy(path, spec.parent, target)
+    shutil.copyfile(spec, target / Path(path_inside(api)).name)
+    if not (target / as_json).exists():
+        (target / as_json).write_text(json.dumps(load_document(spec), default=str))
+    if not (target / as_yaml).exists():
+        (target / as_yaml).write_text(yaml.safe_dump(load_document(spec), sort_keys=False))
+
+
+def _copy(path: Path, root: Path, target: Path) -> None:
+    """With the files that it refers to, as far as they lie under `root`."""
+    if not path.is_relative_to(root) or not path.is_file():
+        return
+    if not (copy := target / path.relative_to(root)).exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content := path.read_bytes())
+        for name in set(_REFERENCE.findall(content)):
+            _copy((path.parent / name.decode(errors="replace")).resolve(), root.resolve(), target)

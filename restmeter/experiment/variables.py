@@ -1,0 +1,52 @@
+"""What a program is told about its run, in its environment and as ${NAME} in its command."""
+
+import math
+import os
+import re
+import sys
+
+from restmeter.errors import RestmeterError
+from restmeter.experiment import specifications
+from restmeter.experiment.definition import Attempt, Program
+
+HOST = "127.0.0.1"
+
+
+def minutes(seconds: float) -> str:
+    return f"{seconds / 60:.9f}".rstrip("0").rstrip(".")
+
+
+def variables(attempt: Attempt, program: Program, **ports: int) -> dict[str, str]:
+    budget_s, spec = attempt.experiment.budget_s, attempt.api.spec
+    known = {"API": attempt.api.name, "TOOL": attempt.tool.name, "RUN": attempt.run, "HOST": HOST}
+    known |= {name: str(port) for name, port in ports.items()}
+    if not program.is_container:
+        known |= {"TIME_BUDGET": minutes(budget_s), "PYTHON": sys.executable}
+        return known | ({"SPEC": str(spec)} if spec else {})
+    # Whole minutes, since RESTgym's tools do shell arithmetic on them.
+    known["TIME_BUDGET"] = str(math.ceil(budget_s / 60))
+    if program is attempt.tool:
+        known["PYTHON"] = "python3"
+        known |= {"SPEC": specifications.path_inside(attempt.api)} if spec else {}
+    return known
+
+
+def missing_variables(program: Program) -> str | None:
+    if missing := [name for name in program.pass_env if name not in os.environ]:
+        return f"{program.name} needs {', '.join(missing)} from the environment. Export it first."
+    return None
+
+
+def expanded(program: Program, known: dict[str, str]) -> tuple[list[str], dict[str, str]]:
+    """Its command and environment. Any other ${NAME} is left for a shell to see."""
+    if cause := missing_variables(program):
+        raise RestmeterError(cause)
+
+    def fill(text: str) -> str:
+        if "${SPEC}" in text and "SPEC" not in known:
+            raise RestmeterError(f"{program.name} uses ${{SPEC}}. Give the API a spec.")
+        return re.sub(r"\$\{(\w+)\}", lambda found: known.get(found[1], found[0]), text)
+
+    own = {name: fill(value) for name, value in program.env.items()}
+    passed = {name: os.environ[name] for name in program.pass_env}
+    return list(map(fill, program.command)), own | passed | known
