@@ -63,12 +63,17 @@ class Ledger:
         _mark(attempt.folder, cause)
         return cause
 
-    def publish(self) -> tuple[Path | None, Path | None]:
+    def publish(self) -> tuple[Path, Path]:
         """The study and the report. Failed runs are in both, and left out of the statistics."""
         for api in self._experiment.apis:
             if folders := self._folders(api):
-                with quietly():
-                    Study.ingest(*folders, db=self.study, **options(self._experiment, api)).close()
+                try:
+                    with quietly():
+                        Study.ingest(*folders, db=self.study, **options(self._experiment, api))
+                except RestmeterError as error:
+                    if any(map(_verified, folders)):
+                        raise
+                    log.warning("%s is not in the report: %s", api.name, error)
         report = self._experiment.results / "report.html"
         with Study(self.study, config=self._experiment.settings) as study:
             study.report(report)
@@ -164,6 +169,10 @@ def _completed(folder: Path) -> bool:
     return (folder / "completed.txt").exists()
 
 
+def _verified(folder: Path) -> bool:
+    return (folder / "verified.txt").exists()
+
+
 def _mark(folder: Path, cause: str | None) -> None:
     """The first cause that was written is the nearest to the failure, and stays."""
     verified, errors = folder / "verified.txt", folder / "errors.txt"
@@ -171,10 +180,7 @@ def _mark(folder: Path, cause: str | None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if cause:
             verified.unlink(missing_ok=True)
-            if _completed(folder) and errors.exists() and cause not in errors.read_text("utf-8"):
-                with errors.open("a", encoding="utf-8") as file:
-                    file.write(f"{cause}\n")
-            elif not errors.exists():
+            if not errors.exists():
                 errors.write_text(f"{cause}\n", "utf-8", "replace")
         elif not verified.exists():
             verified.write_text(f"The audit found no error on {time.ctime()}.\n")

@@ -1,7 +1,6 @@
 """Which runs are still to do, in which order, and how many fit on a machine at once."""
 
 import random
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -77,6 +76,10 @@ def pairs(experiment: Experiment) -> list[Wanted]:
     return sorted((run for run in every if run.pair not in experiment.skip), key=lambda r: r.pair)
 
 
+def size(experiment: Experiment) -> int:
+    return len(pairs(experiment)) * experiment.repetitions
+
+
 def still_to_do(experiment: Experiment, done: Mapping[Pair, int]) -> list[Wanted]:
     """Each repetition is shuffled apart, so an experiment that is cut short stays balanced."""
     runs = []
@@ -89,11 +92,11 @@ def still_to_do(experiment: Experiment, done: Mapping[Pair, int]) -> list[Wanted
 
 def needed_for(experiment: Experiment, runs: Sequence[Wanted]) -> Experiment:
     """Without the APIs and tools that have nothing left to do, and so need no image."""
-    apis, tools = Counter(run.api.name for run in runs), Counter(run.tool.name for run in runs)
+    apis, tools = {run.api.name for run in runs}, {run.tool.name for run in runs}
     return replace(
         experiment,
-        apis=tuple(api for api in experiment.apis if apis[api.name]),
-        tools=tuple(tool for tool in experiment.tools if tools[tool.name]),
+        apis=tuple(api for api in experiment.apis if api.name in apis),
+        tools=tuple(tool for tool in experiment.tools if tool.name in tools),
     )
 
 

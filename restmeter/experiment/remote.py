@@ -56,7 +56,7 @@ class Hosts:
             self._last_seen = time.monotonic()
         elif time.monotonic() - self._last_seen > _WORKERLESS_S:
             raise RestmeterError(
-                "the cluster has no workers left. Start some with `dask worker`, and run this again."
+                "the cluster has no workers. Start some with `dask worker`, and run this again."
             )
         return [m.result() for m in self._machines.values() if m.done() and not m.exception()]
 
@@ -166,9 +166,8 @@ def _prepare(
         if work.results == str(experiment.results) and work.stop is not stop:
             work.stop.set()  # a killed runner's
             work.future.exception()
-    broken = attempt.prepare(experiment)
     attempt.remove_leftovers(experiment)
-    return Size.here(), broken
+    return Size.here(), attempt.prepare(experiment)
 
 
 def _in_thread(function: Callable[[], Any]) -> Future[Any]:

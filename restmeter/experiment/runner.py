@@ -4,9 +4,10 @@ import logging
 import signal
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from restmeter import cluster
+from restmeter.errors import RestmeterError
 from restmeter.experiment import Outcome, attempt, plan, remote, status
 from restmeter.experiment.definition import Experiment
 from restmeter.experiment.ledger import Ledger
@@ -30,21 +31,23 @@ def complete(experiment: Experiment, scheduler: str | None = None) -> Outcome:
         schedule = Schedule(experiment, runs, ledger)
         if runs:
             _work(schedule, scheduler)
+        elif not scheduler:
+            with suppress(RestmeterError):  # a report needs no engine
+                attempt.remove_leftovers(experiment)
         if schedule.stop.is_set():
             raise KeyboardInterrupt
         for (api, tool), cause in schedule.failures.items():
             log.error("gave up on %s against %s. %s", tool, api, cause)
         study = report = None
-        if any(experiment.results.glob("*/*/*/verified.txt")) or ledger.study.exists():
+        if schedule.done or len(runs) < plan.size(experiment):
             study, report = ledger.publish()
         return Outcome(schedule.given_up, schedule.failures, study, report)
 
 
 def _plan(experiment: Experiment, ledger: Ledger) -> list[plan.Wanted]:
     runs = plan.still_to_do(experiment, ledger.done())
-    total = len(plan.pairs(experiment)) * experiment.repetitions
     seconds = plan.duration_s(experiment, runs, [(plan.Size.here(), [])], experiment.budget_s)
-    log.info("Runs to do: %d of %d.", len(runs), total)
+    log.info("Runs to do: %d of %d.", len(runs), plan.size(experiment))
     if runs:
         log.info(
             "At %s each, they take %s on this machine, plus the time to build and start.",
@@ -59,9 +62,8 @@ def _work(schedule: Schedule, scheduler: str | None) -> None:
         if scheduler:
             machines = remote.Hosts(stack.enter_context(cluster.connect(scheduler)), needed).ready
         else:
-            broken = attempt.prepare(needed)
             attempt.remove_leftovers(schedule.experiment)
-            here = Machine(plan.Size.here(), broken, attempt.carry_out)
+            here = Machine(plan.Size.here(), attempt.prepare(needed), attempt.carry_out)
 
             def machines() -> Sequence[Machine]:
                 return [here]
