@@ -114,7 +114,7 @@ def python_image():
     wanted = [
         line
         for line in (ROOT / "constraints.txt").read_text().splitlines()
-        if line.startswith(("mitmproxy==", "pyarrow=="))
+        if line.startswith(("mitmproxy==", "pyarrow==", "uvloop=="))
     ]
 
     def fill(context):
