@@ -149,8 +149,10 @@ def _check_alive(attempt: Attempt, api: Side, when: str) -> None:
 
 
 def _silence(attempt: Attempt) -> str:
+    held_back = (attempt.folder / "results.db").exists()
     return (
         "the tool sent no request that was logged. It must call http://${HOST}:${PORT}. "
+        + "RESTgym's recorder saves requests only in hundreds. " * held_back
         + run_log.last_words(attempt, attempt.tool)
     )
 

@@ -1,0 +1,199 @@
+"""One run on a real engine."""
+
+import json
+import threading
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import containers
+import pytest
+from attempts import API, CLIENT, SERVER, attempt_of, facts, logged, run, tool
+
+from restmeter.experiment import engine, images
+from restmeter.experiment.attempt import carry_out, prepare, remove_leftovers
+from restmeter.experiment.definition import Api, Tool
+from restmeter.ingest import restgym
+from restmeter.ingest.facts import Keep
+
+pytestmark = pytest.mark.slow
+
+LOOK_AROUND = """
+import glob, json, socket
+get("/books")
+print(json.dumps({
+    "interfaces": [name for _, name in socket.if_nameindex()],
+    "runs": glob.glob("/results/*/*/*"),
+    "specifications": sorted(os.listdir("/specifications")),
+    "variables": [os.environ[name] for name in ("TIME_BUDGET", "SPEC", "PORT")],
+}))
+"""
+
+
+@pytest.fixture(scope="module")
+def host():
+    with containers.service() as address:
+        yield address
+
+
+@pytest.fixture(autouse=True)
+def client(host, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", host)
+    with closing(engine.connect()) as client:
+        yield client
+        assert not ours(client, tmp_path)
+        assert not client.api.networks(filters=label(tmp_path))
+
+
+def label(folder):
+    return {"label": f"{engine.RESULTS_LABEL}={folder / 'results'}"}
+
+
+def ours(client, folder):
+    found = client.api.containers(all=True, filters=label(folder))
+    return {container["Labels"].get("restmeter.role"): container["Id"] for container in found}
+
+
+def boxed(code, **settings):
+    command = ("${PYTHON}", "-uc", CLIENT + code)
+    return Tool("fuzz", image=containers.python_image(), command=command, **settings)
+
+
+def boxed_api(**settings):
+    command = ["python3", "-c", SERVER, "8080"]
+    dockerfile = f"FROM {containers.python_image()}\nEXPOSE 8080\nCMD {json.dumps(command)}\n"
+    image = containers.attached("shop-attached", containers.build("shop", dockerfile))
+    return Api("shop", image=image, **settings)
+
+
+def test_a_run_is_cut_off_limited_and_has_its_last_dump(tmp_path, client):
+    (spec := tmp_path / "openapi.yaml").write_text("openapi: 3.0.0\npaths: {}\n")
+    (tmp_path / "results/books/fuzz/another-run").mkdir(parents=True)
+    api = Api("books", image=containers.attached_spring_image(), spec=spec, cpus=2, memory_gb=2)
+    attempt, settings = attempt_of(tmp_path, api, boxed(LOOK_AROUND, memory_gb=0.5), 90), {}
+
+    def look(phase):
+        if phase == "running":
+            for role, name in ours(client, tmp_path).items():
+                settings[role] = client.api.inspect_container(name)["HostConfig"]
+
+    assert prepare(attempt.experiment) == {}
+    assert carry_out(attempt, threading.Event(), look) is None
+    assert json.loads((attempt.folder / "logs/fuzz-stdout.log").read_text()) == {
+        "interfaces": ["lo"],
+        "runs": ["/results/books/fuzz/run-1"],
+        "specifications": ["books-openapi.json", "books.yaml", "openapi.yaml"],
+        "variables": ["2", "/specifications/books.yaml", "9090"],
+    }
+    limits = {r: (s["Memory"], s["NanoCpus"], s["Privileged"]) for r, s in settings.items()}
+    assert limits == {"api": (2**31, 2e9, False), "tool": (2**29, 1e9, False)}
+    [row] = logged(attempt)
+    assert max(p.stat().st_mtime for p in attempt.folder.rglob("*.exec")) > row["started_at"]
+    assert facts(attempt)["images"]["api"]["id"].startswith("sha256:")
+
+
+def test_an_api_that_is_killed_fails_the_run(tmp_path, client):
+    attempt = attempt_of(tmp_path, boxed_api(), boxed("time.sleep(600)"))
+
+    def kill(phase):
+        if phase == "running":
+            client.api.kill(ours(client, tmp_path)["api"])
+
+    assert "API ended with status 137 during the run" in carry_out(attempt, threading.Event(), kill)
+    assert "Recording" in (attempt.folder / "logs/shop-stderr.log").read_text()
+
+
+def test_an_api_that_never_starts(tmp_path):
+    command = ("python3", "-uc", "import time; print('stuck'); time.sleep(600)")
+    api = Api("shop", image=containers.python_image(), command=command, start_timeout_s=1)
+    assert "did not answer GET / within 1 s" in run(attempt_of(tmp_path, api, boxed("")))
+
+
+def test_a_container_is_restarted_until_it_crashes(tmp_path):
+    code = "get('/'); print('once'); again = os.path.exists('/tmp/x'); "
+    code += "open('/tmp/x', 'w'); sys.exit(139 * again)"
+    attempt = attempt_of(tmp_path, boxed_api(), boxed(code, restart=True))
+    assert "the tool ended with status 139" in run(attempt)
+    assert (attempt.folder / "logs/fuzz-stdout.log").read_text() == "once\nonce\n"
+
+
+def test_a_plain_api_and_a_container(tmp_path):
+    attempt = attempt_of(tmp_path, API, boxed("get('/mixed')", outbound_network=True))
+    assert run(attempt) is None
+    assert [row["path"] for row in logged(attempt)] == [b"/mixed"]
+
+
+def test_a_container_and_a_plain_tool(tmp_path):
+    api = boxed_api(outbound_network=True, start_timeout_s=30)
+    attempt = attempt_of(tmp_path, api, tool("get('/mixed')"))
+    assert run(attempt) is None
+    assert [row["path"] for row in logged(attempt)] == [b"/mixed"]
+
+
+def test_a_failed_build_does_not_hold_up_the_others(tmp_path, client):
+    (tmp_path / "data.txt").write_text("data")
+    tools = []
+    for name in ("data", "absent"):
+        dockerfile = tmp_path / f"{name}.Dockerfile"
+        dockerfile.write_text(f"FROM scratch\nLABEL restmeter.test=1\nCOPY {name}.txt /\n")
+        tools.append(Tool(name, dockerfile=dockerfile, context=tmp_path))
+    causes = prepare(replace(attempt_of(tmp_path, API, tools[0]).experiment, tools=tuple(tools)))
+    client.api.remove_image(images.reference(tools[0]))
+    assert list(causes) == ["tools/absent"]
+    assert "cannot build" in causes["tools/absent"]
+    assert "absent.txt" in causes["tools/absent"]
+
+
+def test_only_our_own_leftovers_are_removed(tmp_path, client):
+    first = attempt_of(tmp_path, API, boxed(""))
+    attempts = [first, replace(first, run="run-2"), attempt_of(tmp_path / "other", API, first.tool)]
+    image = containers.python_image()
+    made = [client.containers.create(image, "sh", labels=engine.labels(a)).id for a in attempts]
+
+    def left():
+        found = client.api.containers(all=True, filters={"label": engine.RESULTS_LABEL})
+        return [name in {container["Id"] for container in found} for name in made]
+
+    remove_leftovers(first.experiment, ["run-1"])
+    assert left() == [False, True, True]
+    remove_leftovers(first.experiment)
+    assert left() == [False, False, True]
+    remove_leftovers(attempts[2].experiment)
+
+
+# Like RESTgym's images: it logs probes, answers 502 at first, and samples on its own schedule.
+LIKE_RESTGYM = """
+import http.server, itertools, os, sqlite3, threading, time
+os.chdir("/results/{API}/{TOOL}/{RUN}".format(**os.environ))
+os.mkdir("code-coverage")
+def sample():
+    for number in itertools.count():
+        with open(f"code-coverage/jacoco_{number}.csv", "w") as file:
+            file.write(str(time.time()))
+        time.sleep(2)
+threading.Thread(target=sample, daemon=True).start()
+log = sqlite3.connect("results.db", isolation_level=None)
+log.execute('''create table interactions (id integer primary key, request_method, request_path,
+    request_headers, request_content, request_timestamp, response_status_code, response_headers,
+    response_content, response_timestamp)''')
+class Handler(http.server.BaseHTTPRequestHandler):
+    warming = [502]
+    def do_GET(self):
+        row = self.path, str(self.headers), time.time()
+        log.execute("insert into interactions values (null,'GET',?,?,'',?,200,'','',0)", row)
+        self.send_error(self.warming.pop() if self.warming else 404)
+http.server.HTTPServer(("127.0.0.1", 9090), Handler).serve_forever()
+"""
+
+
+def test_an_image_like_restgyms_gets_its_next_sample(tmp_path):
+    dockerfile = f"FROM {containers.python_image()}\nCOPY bash libtinfo.so.6 /bin/\n"
+    files = {"bash": Path("/bin/bash"), "libtinfo.so.6": next(Path("/lib").glob("*/libtinfo.so.6"))}
+    image = containers.build("bash", f"{dockerfile}ENV LD_LIBRARY_PATH=/bin\n", files)
+    api = Api("shop", image=image, command=("python3", "-c", LIKE_RESTGYM), start_timeout_s=120)
+    attempt = attempt_of(tmp_path, api, boxed("get('/real')"))
+    assert run(attempt) is None
+    [batch] = restgym.read_exchanges(attempt.folder / "results.db", Keep.ALL, [])
+    [row] = batch.to_pylist()
+    assert row["path"] == b"/real"
+    assert max(p.stat().st_mtime for p in attempt.folder.rglob("*.csv")) > row["started_at"]
