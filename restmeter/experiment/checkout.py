@@ -12,7 +12,7 @@ from restmeter.experiment.fields import Table
 from restmeter.ingest.api_folders import _find_spec
 
 CONFIG = "restgym-config.yml"
-_SETTINGS = ("minimum_cpus", "minimum_ram_gb", "time_budget_mins")
+_SETTINGS = {"minimum_cpus": 4, "minimum_ram_gb": 4, "time_budget_mins": 60}  # as it ships
 # RESTgym reads YAML 1.1, where these are booleans too.
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -34,11 +34,12 @@ def read_checkout(root: Path) -> Checkout:
             f"{root} has no {CONFIG}. Name the top folder of a RESTgym checkout, "
             "which holds that file, apis/ and tools/."
         )
-    config = _read(root / CONFIG, _SETTINGS)
-    for key in _SETTINGS:
+    config = _read(root / CONFIG, "time_budget_mins: 60")
+    for key, usual in _SETTINGS.items():
         if key not in config:
-            raise RestmeterError(f"{root / CONFIG} has no {key}. Add a line such as `{key}: 4`.")
+            raise RestmeterError(f"{root / CONFIG} has no {key}. Add, say, `{key}: {usual}`.")
     cpus, memory_gb, minutes = (_number(config, key) for key in _SETTINGS)
+    # A machine with less than this still does one run at a time.
     shared = {"context": root, "cpus": cpus / 2, "memory_gb": memory_gb / 2}
     apis = {
         name: {**shared, **own, "spec": _find_spec(root / "apis", name)}
@@ -62,7 +63,7 @@ def _programs(root: Path, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _enabled(manifest: Path) -> bool:
-    table = _read(manifest, ("enabled",))
+    table = _read(manifest, "enabled: true")
     if "enabled" not in table:
         raise RestmeterError(f"{manifest} has no enabled. Add `enabled: true` or `enabled: false`.")
     word = str(table.values["enabled"]).lower()
@@ -71,10 +72,10 @@ def _enabled(manifest: Path) -> bool:
     return flag
 
 
-def _read(path: Path, keys: tuple[str, ...]) -> Table:
+def _read(path: Path, example: str) -> Table:
     """Other keys may be there: they belong to RESTgym's other programs, or to a fork."""
     if not isinstance(values := load_document(path) or {}, dict):
-        raise RestmeterError(f"{path} must have lines such as `{keys[0]}: VALUE`. Correct it.")
+        raise RestmeterError(f"{path} must have lines such as `{example}`. Correct it.")
     return Table(values, str(path), path.parent)
 
 

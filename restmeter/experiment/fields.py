@@ -29,7 +29,8 @@ class Table:
         return key in self.values
 
     def wrong(self, key: str, wanted: str) -> RestmeterError:
-        return RestmeterError(f"{self.where}: {key} is {self.values[key]!r}, but must be {wanted}.")
+        found = "empty" if self.values[key] in (None, "") else repr(self.values[key])
+        return RestmeterError(f"{self.where}: {key} is {found}, but must be {wanted}.")
 
     def flag(self, key: str) -> bool:
         if not isinstance(value := self.values[key], bool):

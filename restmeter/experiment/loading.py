@@ -48,7 +48,6 @@ def _experiment(source: Path, top: Table, checkout: Checkout | None) -> Experime
     sizes = {key: limits.amount(key) for key in _SIZES if key in limits}
     apis, api_names = _programs(Api, "apis", top, checkout, sizes)
     tools, tool_names = _programs(Tool, "tools", top, checkout, sizes)
-    _check_distinct([program.name for program in (*apis, *tools)], top.where)
     skip = _skip(top, api_names, tool_names)
     if all((api.name, tool.name) in skip for api in apis for tool in tools):
         raise RestmeterError(f"{top.where}: skip leaves nothing to run. Take a pair out of it.")
@@ -113,16 +112,17 @@ def _programs(
         elif not top.values and checkout:
             hint = f"Add a folder to {key}/"
         raise RestmeterError(f"{top.where} has no {key.replace('api', 'API')} to run. {hint}.")
+    _check_distinct([program.name for program in programs], top.where)
     return tuple(programs), names
 
 
 def _check_distinct(names: list[str], where: str) -> None:
-    """A run's logs are named after its API and its tool, and many disks ignore case."""
+    """Many disks ignore case."""
     seen: dict[str, str] = {}
     for name in names:
         if name.lower() in seen:
             raise RestmeterError(
-                f"{where}: the names {seen[name.lower()]} and {name} would share files. Rename one."
+                f"{where}: the names {seen[name.lower()]} and {name} may share a folder. Rename one."
             )
         seen[name.lower()] = name
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from restmeter.errors import RestmeterError
-from restmeter.experiment.definition import Program
+from restmeter.experiment.definition import Program, Tool
 from restmeter.experiment.fields import Table, check_name
 from restmeter.settings import check_keys
 
@@ -59,6 +59,10 @@ def _contradiction(program: Program, table: Table) -> str | None:
         return f"{program.dockerfile} does not exist. Add it, or set enabled to false."
     if both := sorted(program.env.keys() & set(program.pass_env)):
         return f"{both[0]} is in both env and pass_env. Keep one."
+    if "${API_PORT}" in " ".join(program.command) and (
+        program.is_container or isinstance(program, Tool)
+    ):
+        return "only an API that is a plain command has ${API_PORT}. A tool calls ${PORT}."
     if program.is_container:
         for key in ("folder", "classes", "auth"):
             if key in table:

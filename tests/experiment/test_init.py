@@ -1,3 +1,4 @@
+import containers
 import pytest
 from builders import restmeter, rows, snapshot
 
@@ -13,11 +14,15 @@ def test_what_init_writes_needs_no_container(tmp_path, monkeypatch):
     assert programs == [("calls", False), ("guesser", False), ("reader", False)]
 
 
-def test_the_templates_have_all_that_they_copy(tmp_path):
-    restmeter("init", tmp_path)
-    file = tmp_path / "experiment.toml"
+def with_templates(folder):
+    restmeter("init", folder)
+    file = folder / "experiment.toml"
     file.write_text(file.read_text().replace("enabled = false", "enabled = true"))
-    found = load(file)
+    return load(file)
+
+
+def test_the_templates_have_all_that_they_copy(tmp_path):
+    found = with_templates(tmp_path)
     copied = [
         program.context / line.split()[1]
         for program in (found.apis[-1], found.tools[-1])
@@ -42,8 +47,25 @@ def test_nothing_is_written_when_a_file_is_in_the_way(tmp_path, name):
 @pytest.mark.slow
 def test_what_init_writes_runs_as_it_is(tmp_path):
     restmeter("init", tmp_path)
-    result = restmeter("run", tmp_path / "experiment.toml", "--repetitions", 1)
+    result = restmeter("run", tmp_path, "--repetitions", 1, "--budget", "4s")
     assert result.exit_code == 0, result.stderr
-    runs = rows("metrics", tmp_path / "results", "--apis", tmp_path / "apis")
-    assert [run["tool"] for run in runs] == ["guesser", "reader"]
-    assert all(run["operations_covered"] >= 2 for run in runs)
+    query = "select tool, count_if(status = 401 and path <> '/login') as refused from interactions"
+    assert rows("sql", tmp_path / "results/study.duckdb", f"{query} group by all order by all") == [
+        {"tool": "guesser", "refused": 0},
+        {"tool": "reader", "refused": 0},
+    ]
+    assert (tmp_path / "results/report.html").is_file()
+
+
+@pytest.mark.slow
+def test_the_templates_build_and_run(tmp_path, monkeypatch):
+    with_templates(tmp_path)
+    for file in tmp_path.glob("*/*/Dockerfile"):
+        file.write_text(file.read_text().replace("python:3.12-slim", containers.python_image()))
+    with containers.service() as host:
+        monkeypatch.setenv("DOCKER_HOST", host)
+        pair = ("--api", "my-api", "--tool", "my-tool")
+        result = restmeter("run", tmp_path, *pair, "--repetitions", 1, "--budget", "4s")
+    assert result.exit_code == 0, result.stderr
+    run = rows("metrics", tmp_path / "results/study.duckdb")[-1]
+    assert (run["operations_covered"], run["responses_4xx"]) == (1, 0)

@@ -4,4 +4,4 @@ FROM python:3.12-slim
 
 COPY guess.py /tool/
 
-CMD ["python", "/tool/guess.py"]
+CMD ["python3", "/tool/guess.py"]
