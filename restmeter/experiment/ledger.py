@@ -175,15 +175,17 @@ def _verified(folder: Path) -> bool:
 
 def _mark(folder: Path, cause: str | None) -> None:
     """The first cause that was written is the nearest to the failure, and stays."""
-    verified, errors = folder / "verified.txt", folder / "errors.txt"
+    marker = folder / ("errors.txt" if cause else "verified.txt")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if cause:
-            verified.unlink(missing_ok=True)
-            if not errors.exists():
-                errors.write_text(f"{cause}\n", "utf-8", "replace")
-        elif not verified.exists():
-            verified.write_text(f"The audit found no error on {time.ctime()}.\n")
+            (folder / "verified.txt").unlink(missing_ok=True)
+        # "x" also refuses a link that a container has put there.
+        with (
+            suppress(FileExistsError),
+            marker.open("x", encoding="utf-8", errors="replace") as file,
+        ):
+            print(cause or f"The audit found no error on {time.ctime()}.", file=file)
     except OSError as error:
         raise RestmeterError(
             f"cannot write in {folder}: {error.strerror}. Mend that, and run this again."
