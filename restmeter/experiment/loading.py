@@ -122,7 +122,7 @@ def _check_distinct(names: list[str], where: str) -> None:
     for name in names:
         if name.lower() in seen:
             raise RestmeterError(
-                f"{where}: the names {seen[name.lower()]} and {name} may share a folder. Rename one."
+                f"{where}: {seen[name.lower()]} and {name} may share a folder. Rename one."
             )
         seen[name.lower()] = name
 
