@@ -1,3 +1,5 @@
+import sys
+
 import containers
 import pytest
 from builders import restmeter, rows, snapshot
@@ -61,7 +63,9 @@ def test_what_init_writes_runs_as_it_is(tmp_path):
 def test_the_templates_build_and_run(tmp_path, monkeypatch):
     with_templates(tmp_path)
     for file in tmp_path.glob("*/*/Dockerfile"):
-        file.write_text(file.read_text().replace("python:3.12-slim", containers.python_image()))
+        text = file.read_text().replace("python:3.12-slim", containers.python_image())
+        # That stand-in does not have pip's scripts on its PATH.
+        file.write_text(f"{text}ENV PATH=/bin:{sys.base_prefix}/bin\n")
     with containers.service() as host:
         monkeypatch.setenv("DOCKER_HOST", host)
         pair = ("--api", "my-api", "--tool", "my-tool")
