@@ -131,3 +131,14 @@ def test_bad_options(tmp_path, option, message):
     result = restmeter("run", write_experiment(tmp_path), option)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_only_real_runs_need_an_engine(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    path = tmp_path / "experiment.toml"
+    path.write_text('budget = "1m"\napis.pets.image = "pets"\ntools.fuzzer.image = "fuzzer"')
+    assert rows("run", path, "--dry-run") == [{"api": "pets", "tool": "fuzzer"}]
+    result = restmeter("run", path)
+    assert result.exit_code == 2
+    assert "DOCKER_HOST" in result.stderr
+    assert not list(tmp_path.glob("results/pets"))
