@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 
 from restmeter.errors import RestmeterError
-from restmeter.experiment import images, processes, run_log, sides
+from restmeter.experiment import images, processes, run_log, sides, specifications
 from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.engine import connect, explained, remove_labelled
 from restmeter.experiment.markers import Markers
@@ -63,6 +63,7 @@ def remove_leftovers(experiment: Experiment, runs: Collection[str] | None = None
     if _needs_engine(experiment):
         with closing(connect()) as client, explained():
             remove_labelled(client, experiment.results, runs)
+        specifications.remove_folders(experiment.results, runs)
 
 
 def _needs_engine(experiment: Experiment) -> bool:
@@ -94,10 +95,10 @@ def _run(
     finally:
         on_phase("stopping")
         tool.stop(_TOOL_GRACE_S)
-    if not run_log.is_ours(attempt.folder):
+    if not run_log.dumps_on_sigterm(attempt.folder):
         run_log.await_sample(attempt.folder, lambda: stop.is_set() or api.status() is not None)
     _check_alive(attempt, api, "during the run")
-    if not run_log.is_ours(attempt.folder):
+    if not run_log.dumps_on_sigterm(attempt.folder):
         _pause(stop, 0)
     elif not api.stop(_RECORDER_GRACE_S):
         raise RestmeterError(f"the API had not stopped {_RECORDER_GRACE_S} s after SIGTERM.")

@@ -49,6 +49,11 @@ def is_ours(folder: Path) -> bool:
     return (folder / "run.json").exists()
 
 
+def dumps_on_sigterm(folder: Path) -> bool:
+    """Whether our recorder started the API. As an addon in another image it hears no signal."""
+    return is_ours(folder) and (folder / "logs" / "api.log").exists()
+
+
 def has_requests(folder: Path) -> bool:
     if is_ours(folder):
         return any(map(len, recorded.read_exchanges(folder, Keep.FAULTS, [])))

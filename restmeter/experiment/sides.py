@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import deque
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any, Protocol
 
 from restmeter.errors import RestmeterError
@@ -116,7 +117,8 @@ class Stage:
         image = self.digests[role]["id"]
         box = Container(self._client, attempt, program, stack)
         box.create(image, *expanded(program, known), specs, network)
-        stack.callback(lambda: box.stop(_ABANDON_GRACE_S * run_log.is_ours(attempt.folder)))
+        graceful = partial(run_log.dumps_on_sigterm, attempt.folder)
+        stack.callback(lambda: box.stop(_ABANDON_GRACE_S if graceful() else 1))
         return box
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,6 +35,12 @@ def folder(attempt: Attempt) -> Iterator[Path | None]:
         yield target
     finally:
         shutil.rmtree(target, ignore_errors=True)
+
+
+def remove_folders(results: Path, runs: Collection[str] | None) -> None:
+    for path in results.glob("*/*/.*.specifications"):
+        if runs is None or path.stem[1:] in runs:
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def _names(api: Api) -> tuple[str, str]:
