@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from restmeter.errors import RestmeterError
 
 if TYPE_CHECKING:
+    from restmeter.experiment import run
     from restmeter.study import Study
 
-__all__ = ["RestmeterError", "Study"]
+__all__ = ["RestmeterError", "Study", "run"]
 
 # Loaded on first use, so that `restmeter --help` does not wait for DuckDB.
-_HOMES = {"Study": "restmeter.study"}
+_HOMES = {"Study": "restmeter.study", "run": "restmeter.experiment"}
 
 
 def __getattr__(name: str) -> Any:

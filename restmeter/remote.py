@@ -24,7 +24,7 @@ from restmeter.errors import RestmeterError
 _HEAD_BYTES = 256 << 10  # enough to tell a log's format, even through compression
 _DOCUMENTS = (".json", ".yaml", ".yml")
 _RUN_FOLDERS = ("code-coverage", "interactions")
-_RUN_FACTS = ("run.json", "time-budget.txt")
+_RUN_FACTS = ("run.json", "runner.json", "time-budget.txt")
 _OWN_LOG = re.compile(r"results\.db(?:\.gz|\.xz|\.zst)?|interactions")
 _REFERENCE = re.compile(r"""\$ref["']?\s*:\s*["']?([^"'#\s:,}]+)(?=["'#\s,}]|$)""")
 

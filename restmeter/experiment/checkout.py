@@ -9,10 +9,11 @@ from typing import Any
 from restmeter.documents import load_document
 from restmeter.errors import RestmeterError
 from restmeter.experiment.fields import Table
-from restmeter.ingest.api_folders import _find_spec
+from restmeter.ingest.api_folders import find_spec
 
 CONFIG = "restgym-config.yml"
 _SETTINGS = {"minimum_cpus": 4, "minimum_ram_gb": 4, "time_budget_mins": 60}  # as it ships
+_LIMITS = {"max_cpus": 8, "max_memory_gb": 16}  # what RESTgym allows each container
 # RESTgym reads YAML 1.1, where these are booleans too.
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -40,9 +41,9 @@ def read_checkout(root: Path) -> Checkout:
             raise RestmeterError(f"{root / CONFIG} has no {key}. Add, say, `{key}: {usual}`.")
     cpus, memory_gb, minutes = (_number(config, key) for key in _SETTINGS)
     # A machine with less than this still does one run at a time.
-    shared = {"context": root, "cpus": cpus / 2, "memory_gb": memory_gb / 2}
+    shared = {"context": root, "cpus": cpus / 2, "memory_gb": memory_gb / 2, **_LIMITS}
     apis = {
-        name: {**shared, **own, "spec": _find_spec(root / "apis", name)}
+        name: {**shared, **own, "spec": find_spec(root / "apis", name)}
         for name, own in _programs(root, "api")
     }
     # RESTgym expects a tool to keep going for the whole budget.

@@ -60,9 +60,9 @@ class Container:
             labels=labels(attempt) | {"restmeter.role": self._role},
             mounts=mounts,
             user=self._user(image, info),
-            nano_cpus=round(min(program.cpus, info["NCPU"]) * 1e9),
-            mem_limit=round(program.memory_gb * 2**30),
-            memswap_limit=round(program.memory_gb * 2**30),
+            nano_cpus=round(min(max(program.cpus, program.max_cpus), info["NCPU"]) * 1e9),
+            mem_limit=round(program.memory_limit_gb * 2**30),
+            memswap_limit=round(program.memory_limit_gb * 2**30),
             privileged=program.privileged,
             security_opt=[] if program.privileged else ["no-new-privileges"],
             use_config_proxy=False,
@@ -83,7 +83,7 @@ class Container:
         return self._state["ExitCode"] if ended else None
 
     def remark(self) -> str:
-        limit = f" (it ran out of its {self._program.memory_gb:g} GB of memory)"
+        limit = f" (it ran out of its {self._program.memory_limit_gb:g} GB of memory)"
         return limit if self._state.get("OOMKilled") else ""
 
     def stop(self, grace_s: float) -> bool:

@@ -17,11 +17,18 @@ class Program:
     folder: Path = Path()  # where a plain command runs
     cpus: float = 1
     memory_gb: float = 1
+    # The two above are set aside for it, and are its limits unless these are higher.
+    max_cpus: float = 0
+    max_memory_gb: float = 0
     env: dict[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()  # passed on by name; the values are never stored
     outbound_network: bool = False
     gpu: bool = False
     privileged: bool = False
+
+    @property
+    def memory_limit_gb(self) -> float:
+        return max(self.memory_gb, self.max_memory_gb)
 
     @property
     def is_container(self) -> bool:

@@ -11,10 +11,18 @@ from restmeter.ingest.restgym import PROBE
 
 _PATIENCE_S = 10
 _RUNTIME = "/opt/restmeter/runtime"
-_IN_PYTHON = (
-    f"import socket, sys; s = socket.create_connection(({HOST!r}, {PORT}), {_PATIENCE_S}); "
-    "s.sendall(sys.argv[1].encode()); sys.stdout.buffer.write(s.makefile('rb').readline())"
-)
+# It waits a while for the port itself, since Podman keeps a process for minutes after each exec.
+_IN_PYTHON = f"""import socket, sys, time
+for _ in range(30):
+    try:
+        s = socket.create_connection(({HOST!r}, {PORT}), {_PATIENCE_S})
+    except ConnectionRefusedError:
+        time.sleep(0.1)
+        continue
+    s.sendall(sys.argv[1].encode())
+    sys.stdout.buffer.write(s.makefile('rb').readline())
+    break
+"""
 _IN_BASH = (
     f'exec 3<>/dev/tcp/{HOST}/{PORT} && printf %s "$0" >&3 && '
     f'read -r -t {_PATIENCE_S} line <&3 && echo "$line"'

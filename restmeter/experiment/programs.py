@@ -40,6 +40,9 @@ def read_program(
     if "image" in table:
         fields.update(dockerfile=None, context=None)
     fields.update({key: _READERS[key](table, key) for key in table.values if key != "enabled"})
+    for size in ("cpus", "memory_gb"):
+        if size in limits or size in table:  # what the user says is also the limit
+            fields.pop(f"max_{size}", None)
     if (dockerfile := fields.get("dockerfile")) and not fields.get("context"):
         fields["context"] = dockerfile.parent
     program = kind(name=name, **fields)

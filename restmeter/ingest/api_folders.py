@@ -24,7 +24,7 @@ class Labellings:
         self.spec_at = cache(load_specification)
         self._stored_spec = cache(self._read_stored_spec)
         self._manifest_rules = cache(manifest_rules)
-        self._find_spec = cache(_find_spec)
+        self._find_spec = cache(find_spec)
         written = settings.table.get("signatures")
         self._signature_rules = (
             None if written is None else parse_rules(written, str(settings.file))
@@ -55,7 +55,7 @@ class Labellings:
         return Specification.from_document(row["document"], row["source"])
 
 
-def _find_spec(apis: Path, api: str) -> Path | None:
+def find_spec(apis: Path, api: str) -> Path | None:
     if not apis.is_dir():
         raise RestmeterError(f"--apis is {apis}, which is not a folder. For one file, use --spec.")
     own = apis / api

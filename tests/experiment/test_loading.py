@@ -141,6 +141,7 @@ def test_a_checkout_is_read_as_it_is(checkout):
         ("rtg", True, False),
     ]
     assert {(p.cpus, p.memory_gb) for p in (api, *found.tools)} == {(0.5, 0.5)}
+    assert (api.max_cpus, api.memory_limit_gb) == (8, 16)
     assert load(checkout / "restgym-config.yml") == found
 
 
