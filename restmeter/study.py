@@ -204,7 +204,7 @@ class Study:
         baseline: str | Sequence[str] = (),
         missing: str | None = None,
     ) -> None:
-        """Write one HTML page and, into the folder `figures`, its figures and tables for a paper."""
+        """Write one HTML page and, into the folder `figures`, its figures and LaTeX tables."""
         from restmeter import report
 
         report.write(self._session, Path(out), _maybe(figures), _several(baseline), missing)

@@ -29,7 +29,7 @@ def measure(session: Session, keep_failed: bool) -> list[Row]:
             "%s, whose audit has errors: %s. For details, run: restmeter check%s",
             f"{'kept' if keep_failed else 'left out'} {len(failed)} of {len(rows)} runs",
             listed(f"{'/'.join(key)} ({', '.join(sorted(failed[key]))})" for key in sorted(failed)),
-            "" if keep_failed else ". To count them, add --keep-failed",
+            "" if keep_failed else ". To count them, give compare or league --keep-failed",
         )
     for row in rows:
         row["left_out"] = not keep_failed and _key(row) in failed

@@ -34,7 +34,9 @@ def scores(results: Results, baselines: Sequence[str] = (), missing: str | None 
             logging.INFO if missing else logging.WARNING,
             "no run counts for %s. %s.%s",
             *(listed(absent), _TREATMENTS[treatment]),
-            "" if missing else " To choose, add --missing zero, skip or drop-api.",
+            ""
+            if missing
+            else " To choose, give league or report --missing zero, skip or drop-api.",
         )
     _warn_of_unmeasured(results, treatment)
     return results.select("league", _METRICS, baselines=list(baselines), missing=treatment)

@@ -1,5 +1,6 @@
 """Carries out one run: a fresh API, the tool for as long as the budget lasts, and the markers."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -95,6 +96,12 @@ def _run(
     finally:
         on_phase("stopping")
         tool.stop(_TOOL_GRACE_S)
+    if failed := [status for status in markers.facts["tool_statuses"] if status]:
+        logging.getLogger("restmeter").warning(
+            "%s ended with an error status %d times (the last was %d), and was started again. "
+            "Unless that is how it reports faults, read %s.",
+            *(attempt.tool.name, len(failed), failed[-1], attempt.folder / "logs"),
+        )
     if not run_log.dumps_on_sigterm(attempt.folder):
         run_log.await_sample(attempt.folder, lambda: stop.is_set() or api.status() is not None)
     _check_alive(attempt, api, "during the run")

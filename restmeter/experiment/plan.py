@@ -136,5 +136,8 @@ def _chosen(programs: tuple[P, ...], names: str | Sequence[str], option: str) ->
     known = [program.name for program in programs]
     for name in names:
         if name not in known:
-            raise RestmeterError(f"{option} is {name!r}. The experiment has: {', '.join(known)}.")
+            raise RestmeterError(
+                f"{option} is {name!r}. The experiment has: {', '.join(known)}. "
+                "Those that are not enabled do not count."
+            )
     return tuple(program for program in programs if not names or program.name in names)
