@@ -35,6 +35,10 @@ COMMANDS = {
     "export": "export",
     "init": "init",
     "run": "run",
+    "anonymize": "anonymize",
+    "scenarios": "scenarios",
+    "generate": "generate",
+    "replay": "replay",
 }
 
 

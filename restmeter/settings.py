@@ -19,7 +19,19 @@ PathLike = str | os.PathLike[str]
 RunName = tuple[str, str, str]
 
 _API_KEYS = ("spec", "base_path", "host", "similarity_threshold", "preprocessing")
-_KEYS = (*_API_KEYS, "apis", "budget", "max_requests", "definitions", "api", "signatures", "check")
+_KEYS = (
+    *_API_KEYS,
+    "apis",
+    "budget",
+    "max_requests",
+    "definitions",
+    "api",
+    "signatures",
+    "anonymize",
+    "generate",
+    "scenarios",
+    "check",
+)
 
 
 class Options(TypedDict, total=False):

@@ -1,0 +1,1 @@
+"""Turns recorded traffic into tests, and runs them."""
