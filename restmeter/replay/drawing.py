@@ -1,0 +1,47 @@
+"""Scenarios and their dependency graph, as lines of text or of Mermaid."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from restmeter.output.text import one_line
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def scenario_lines(steps: Rows) -> Iterator[str]:
+    for step in steps:
+        if step["step"] == 1:
+            yield from [""] if step is not steps[0] else []
+            times = "once" if step["support"] == 1 else f"{step['support']:,} times"
+            yield one_line(f"{step['scenario']}, seen {times}")
+        who = f"role {step['role']}" if step["role"] else "anyone"
+        yield one_line(f"  {step['step']:>2}  {who}  {step['operation']}")
+        if step["takes"]:
+            yield one_line(f"{'':16}{step['takes']}")
+
+
+def graph_lines(edges: Rows) -> Iterator[str]:
+    for producer, group in groupby(edges, lambda edge: edge["producer"]):
+        yield one_line(producer)
+        for edge in group:
+            target = f"{edge['field']} of {edge['consumer']}"
+            yield one_line(f"  {edge['source']} -> {target} ({edge['uses']:,})")
+
+
+def mermaid_lines(edges: Rows) -> Iterator[str]:
+    operations = sorted({edge[end] for edge in edges for end in ("producer", "consumer")})
+    nodes = {operation: f"n{number}" for number, operation in enumerate(operations, 1)}
+    yield "flowchart LR"
+    for operation, node in nodes.items():
+        yield f"  {node}[{_label(operation)}]"
+    for edge in edges:
+        label = _label(f"{edge['source']} to {edge['field']}")
+        yield f"  {nodes[edge['producer']]} -->|{label}| {nodes[edge['consumer']]}"
+
+
+def _label(text: str) -> str:
+    """Whatever Mermaid, Markdown or HTML could act on is written as a character code."""
+    plain = re.sub(r"[^A-Za-z0-9 /{}-]", lambda found: f"#{ord(found[0])};", one_line(text))
+    return f'"{plain}"'
