@@ -1,0 +1,117 @@
+"""What a specification says about secrets, and the secrets that it holds itself."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from restmeter.openapi import Specification
+from restmeter.openapi.matcher import Matcher
+from restmeter.openapi.references import resolve
+from restmeter.openapi.templates import Segment, fits, parameter_names, parse_template
+from restmeter.proxy_addons.redaction_bodies import to_bytes, to_text
+from restmeter.proxy_addons.redaction_text import Scrubber
+
+_SAMPLES = ("example", "examples", "x-example", "x-examples", "default")
+_PROSE = ("description", "summary", "url", "email")
+_MAPS_OF_NAMES = ("properties", "headers", "schemas", "definitions", "responses")
+
+
+def secret_names(root: Any) -> Iterator[str]:
+    """The fields with `format: password`, and the names of API keys."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list):
+            pending += node
+        elif isinstance(node, dict):
+            pending += node.values()
+            is_secret = node.get("type") == "apiKey" or _is_password(root, node)
+            if is_secret and isinstance(node.get("name"), str):
+                yield node["name"]
+            for fields in (node.get("properties"), node.get("headers")):
+                if isinstance(fields, dict):
+                    yield from (name for name in fields if _is_password(root, fields[name]))
+
+
+def _is_password(root: Any, node: Any, depth: int = 0) -> bool:
+    node = resolve(root, node)
+    if not isinstance(node, dict) or depth > 4:
+        return False
+    inner = [node.get("schema"), node.get("items")]
+    for key in ("allOf", "anyOf", "oneOf"):
+        inner += node[key] if isinstance(node.get(key), list) else []
+    return node.get("format") == "password" or any(_is_password(root, n, depth + 1) for n in inner)
+
+
+def redact_document(node: Any, scrubber: Scrubber, name: str = "", parent: str = "") -> Any:
+    """Only examples, defaults and prose change, so that it documents what it did."""
+    if isinstance(node, list):
+        return [redact_document(item, scrubber, name) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if parent in _MAPS_OF_NAMES:
+        return {key: redact_document(value, scrubber, key) for key, value in node.items()}
+    name = "password" if node.get("format") == "password" else str(node.get("name", name))
+    redacted = {}
+    for key, value in node.items():
+        if key in _SAMPLES:
+            redacted[key] = _sample(value, scrubber, name)
+        elif key in _PROSE and isinstance(value, str):
+            redacted[key] = scrubber.plain(value, is_name=True)
+        else:
+            redacted[key] = redact_document(value, scrubber, name, key)
+    return redacted
+
+
+def _sample(value: Any, scrubber: Scrubber, name: str) -> Any:
+    if isinstance(value, list):
+        return [_sample(item, scrubber, name) for item in value]
+    if isinstance(value, dict):
+        inherits = scrubber.rules.is_secret(name)
+        return {
+            key: item if key == "$ref" else _sample(item, scrubber, name if inherits else key)
+            for key, item in value.items()
+        }
+    if value is None or isinstance(value, bool):
+        return value
+    new = scrubber.field(name, str(value))
+    return value if new == str(value) else new
+
+
+class Paths:
+    """Redacts a path's parameters and never its literal parts, so that its operation stays."""
+
+    def __init__(self, spec: Specification, base_paths: list[str], scrubber: Scrubber) -> None:
+        self._matcher, self._scrubber = Matcher(spec, base_paths), scrubber
+        self._methods = sorted({operation.method.encode() for operation in spec.operations})
+        self._templates = [
+            ([part for part in parse_template(o.path) if part != (b"",)], parameter_names(o.path))
+            for o in spec.operations
+        ]
+        paths = [*(operation.path for operation in spec.operations), *spec.base_paths, *base_paths]
+        self._literals = {part[0] for p in paths for part in parse_template(p) if len(part) == 1}
+
+    def __call__(self, method: str, path: str) -> str | None:
+        methods = [to_bytes(method), *self._methods]  # a wrong method's path is as secret
+        matches = (self._matcher.match(each, to_bytes(path)) for each in methods)
+        found = next((match for match in matches if match is not None), None)
+        template, names = ([], []) if found is None else map(list, self._templates[found])
+        parts = path.split("/")
+        for at in reversed([at for at, part in enumerate(parts) if part]):
+            segment = template.pop() if template else (b"", b"")
+            own = [names.pop() for _ in segment[1:] if names]
+            parts[at] = self._segment(parts[at], segment, own)
+        return "/".join(parts)
+
+    def _segment(self, raw: str, segment: Segment, names: list[str]) -> str:
+        scrubber, plain = self._scrubber, to_bytes(unquote(raw, errors="surrogateescape"))
+        if plain in self._literals or any(map(scrubber.rules.is_kept, names)):
+            return raw
+        if len(segment) == 1 or not fits(segment, plain):
+            return scrubber.plain(raw, is_name=True)
+        value = to_text(plain[len(segment[0]) : len(plain) - len(segment[-1])])
+        if not any(map(scrubber.rules.is_secret, names)) and scrubber.plain(value) == value:
+            return raw
+        hidden = re.sub(r"\s+", "%20", scrubber.hide(value))
+        return hidden.join(map(to_text, segment))

@@ -1,0 +1,111 @@
+"""Writes a study's runs as a results tree of recordings, without their secrets."""
+
+import json
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from restmeter.anonymize.choices import read_key, read_rules
+from restmeter.anonymize.specifications import Paths, redact_document, secret_names
+from restmeter.errors import RestmeterError
+from restmeter.export.places import Run, new_folder, require_empty, run_path, save
+from restmeter.ingest.facts import Keep
+from restmeter.openapi import Specification
+from restmeter.progress import track
+from restmeter.proxy_addons.folder import FORMAT
+from restmeter.proxy_addons.journal import Row
+from restmeter.proxy_addons.log import Log
+from restmeter.proxy_addons.redaction import Redactor
+from restmeter.proxy_addons.redaction_text import Scrubber
+from restmeter.session import Session
+from restmeter.store.database import Database
+
+log = logging.getLogger("restmeter")
+_COLUMNS = ", ".join(Row._fields[:-1])
+_ROWS = f"select {_COLUMNS} from _store.kept_requests where run_id = ? order by seq"
+_COVERAGE = "code-coverage"
+
+
+def write_tree(session: Session, out: Path, mask: bool, key_file: Path | None) -> None:
+    require_empty(out)
+    if mask and key_file:
+        raise RestmeterError("--mask uses no key. Leave out --mask or --key-file.")
+    key = None if mask else read_key(key_file)
+    read_rules(session.settings)  # refuses bad rules before the long part
+    database = session.database(["_store.kept_requests"], Keep.ALL)
+    runs = database.records("select * from _store.scope order by api, tool, run")
+    specs = {
+        row["spec_id"]: Specification.from_document(row["document"], row["source"])
+        for row in database.records("from _store.specs semi join _store.scope using (spec_id)")
+    }
+    names = [name for spec in specs.values() for name in secret_names(json.loads(spec.document))]
+    scrubber = Scrubber(read_rules(session.settings, names), key)
+
+    def redactor(run: Run) -> Redactor:
+        spec = specs.get(run["spec_id"])
+        paths = Paths(spec, run["base_paths"], scrubber) if spec else None
+        return Redactor(scrubber, paths, run["decompressed"])
+
+    for run in track(runs, "Finding secrets"):
+        learn = redactor(run).learn
+        for row in _rows(database, run):
+            with suppress(Exception):  # reported when the row is written
+                learn(row)
+    with new_folder(out) as draft:
+        for api, run in {run_path(r).partition("/")[0]: r for r in runs if r["spec_id"]}.items():
+            scrubber.next_exchange()
+            document = redact_document(json.loads(specs[run["spec_id"]].document), scrubber)
+            _declare(document, run["base_paths"])
+            save(draft / "apis" / api / "openapi.json", [json.dumps(document, indent=1)])
+        for run in track(runs, "Writing runs"):
+            folder = draft / "results" / run_path(run)
+            save(folder / "run.json", [json.dumps(_manifest(run), indent=2), "\n"])
+            with closing(Log(folder)) as written:
+                for row in map(redactor(run), _rows(database, run)):
+                    written.append(row)
+            _copy_coverage(database, run, folder)
+    log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")
+
+
+def _rows(database: Database, run: Run) -> Iterator[Row]:
+    result = database.connection.execute(_ROWS, [run["run_id"]])
+    while rows := result.fetchmany(256):
+        for started_at, *rest in rows:
+            yield Row(started_at or 0.0, *rest)
+
+
+def _manifest(run: Run) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        **{key: run[key] for key in ("api", "tool", "run", "tool_started_at")},
+        "started_at": run["first_request_at"] or None,
+        "budget_s": run["given_budget_s"] or run["recorded_budget_s"] or None,
+        "ending": run["ending"] if run["log_format"] == "recorded" else "stopped",
+    }
+
+
+def _declare(document: dict[str, Any], base_paths: list[str]) -> None:
+    """The copy then needs no --base-path."""
+    if base_paths:
+        servers = document.get("servers")
+        added = [{"url": "/" + path.lstrip("/")} for path in base_paths]
+        document["servers"] = [*(servers if isinstance(servers, list) else []), *added]
+
+
+def _copy_coverage(database: Database, run: Run, folder: Path) -> None:
+    """Only the reports that were read, and their list: other files could hold anything."""
+    samples = "select distinct file from _store.samples where run_id = ?"
+    names = {Path(row["file"]).name for row in database.records(samples, [run["run_id"]])}
+    stems = {name.rpartition(".")[0] for name in names}
+    source = Path(run["source"]) / _COVERAGE
+    if names and not source.is_dir():
+        log.warning("%s is copied without code coverage: there is no %s.", run_path(run), source)
+    elif names:
+        (folder / _COVERAGE).mkdir()
+        for path in source.iterdir():
+            is_report = path.name in names or (path.stem in stems and path.suffix != ".exec")
+            if path.is_file() and (is_report or path.name == "dumps.jsonl"):
+                shutil.copy2(path, folder / _COVERAGE)

@@ -1,0 +1,86 @@
+"""Finds secrets that were seen before, and sees through the escapes that hide them."""
+
+from __future__ import annotations
+
+import html
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+Span = tuple[int, int, str]  # a secret's start, end and unescaped value
+SHORTEST = 4
+_HEAD, _LONGEST, _LENGTHS = 48, 8192, 64  # these bound the work at each place in a text
+_STARTS = re.compile(r"[A-Za-z0-9]+|\S")
+_ESCAPE = re.compile(
+    r"%[c-fC-F]\w(?:%[89abAB][0-9a-fA-F]){1,3}|%[0-9a-fA-F]{2}|&#?\w{1,10};"
+    r"|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|\\u[0-9a-fA-F]{4}|\\[\"'\\/nrt]"
+)
+
+
+class Echoes:
+    """A search costs the same however many secrets are known. `+` and a space count as equal."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, str] = {}
+        self._heads: dict[str, set[int]] = {}
+        self._lengths: dict[str, set[int]] = {}
+
+    def add(self, value: str) -> None:
+        key = value.strip().replace("+", " ")[:_LONGEST]
+        if key.startswith(" "):
+            key = "+" + key[1:]  # as in a phone number
+        if len(key) < SHORTEST or key in self.values:
+            return
+        self.values[key] = value
+        self._heads.setdefault(key[:SHORTEST], set()).add(min(len(key), _HEAD))
+        if len(lengths := self._lengths.setdefault(key[:_HEAD], set())) < _LENGTHS:
+            lengths.add(len(key))
+
+    def find(self, text: str) -> Iterator[Span]:
+        """The longest secret at each word's start. A short one must also end where a word does."""
+        if not self.values:
+            return
+        spaced, end = text.replace("+", " "), 0
+        for word in _STARTS.finditer(text):
+            at = word.start()
+            heads = self._heads.get(text[at] + spaced[at + 1 : at + SHORTEST])
+            if not heads or at < end:
+                continue
+            lengths = {
+                length
+                for head in heads
+                for length in self._lengths.get(text[at] + spaced[at + 1 : at + head], ())
+            }
+            for length in sorted(lengths, reverse=True):
+                value = self.values.get(text[at] + spaced[at + 1 : at + length])
+                if value and (length >= 8 or not text[at + length : at + length + 1].isalnum()):
+                    end = min(at + length, len(text))
+                    yield at, end, value
+                    break
+
+
+class Unescaped:
+    """A text less one layer of percent, JSON and HTML escapes."""
+
+    def __init__(self, escaped: str) -> None:
+        self._places, self._shifts = [0], [0]
+        self.text = _ESCAPE.sub(self._undo, escaped)
+
+    def origin(self, place: int) -> int:
+        """Where a place in `text` was before."""
+        return place + self._shifts[bisect_right(self._places, place) - 1]
+
+    def _undo(self, found: re.Match[str]) -> str:
+        escape = found[0]
+        if escape[0] == "%":
+            plain = unquote(escape, errors="surrogateescape")
+        elif escape[0] == "&":
+            plain = html.unescape(escape)
+        elif escape[1] == "u":
+            plain = bytes.fromhex(escape.replace("\\u", "")).decode("utf-16-be", "replace")
+        else:
+            plain = {"n": "\n", "r": "\r", "t": "\t"}.get(escape[1], escape[1])
+        self._shifts.append(self._shifts[-1] + len(escape) - len(plain))
+        self._places.append(found.end() - self._shifts[-1])
+        return plain
