@@ -1,0 +1,101 @@
+"""`restmeter replay`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from restmeter.commands.options import output_options
+from restmeter.output import Block, Layout, write_rows
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_LAYOUT = Layout(
+    keys=("test",),
+    whole=("curl", "stack"),
+    blocks=(
+        Block("Tests", ("result", "step", "request", "status")),
+        Block("Error", ("error",)),
+        Block("In the application's code", ("function", "file", "line")),
+        Block("Call stack, innermost first", ("stack",)),
+        Block("Reproducer", ("curl",)),
+    ),
+)
+
+
+@click.command()
+@click.argument("source", metavar="SUITE|SOURCE", type=click.Path(path_type=Path))
+@click.option("--target", required=True, metavar="URL", help="The API's scheme, host and port.")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="A new run folder, for what is sent and answered.",
+)
+@click.option("--auth", type=_FILE, help="An auth file. Role n is its nth account.")
+@click.option("--server-log", type=_FILE, help="The API's log. An error in it fails the test.")
+@click.option(
+    "--log-wait",
+    default="50ms",
+    show_default=True,
+    metavar="DURATION",
+    help="How long the server's log must be quiet after each request.",
+)
+@click.option("--jacoco", metavar="HOST:PORT", help="Where the API's JaCoCo agent listens.")
+@click.option(
+    "--classes",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    metavar="PATH",
+    help="The API's jar or class folder, to measure code coverage. May be repeated.",
+)
+@click.option(
+    "--concurrency",
+    type=click.IntRange(1, 256),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="How many tests run at once.",
+)
+@click.option("--rate", type=float, metavar="N", help="At most this many requests a second.")
+@click.option(
+    "--timeout",
+    default="10s",
+    show_default=True,
+    metavar="DURATION",
+    help="Fail a request whose answer is not complete by then.",
+)
+@click.option("--budget", metavar="DURATION", help="Start no test after this time, such as 10m.")
+@click.option("--allow-remote", is_flag=True, help="Allow a target that is not on loopback.")
+@click.option("--name", metavar="API/TOOL/RUN", help="What the run is called in results.")
+@click.option("--spec", metavar="FILE", help="The specification to keep with the run.")
+@click.option("--api", metavar="NAME", help="Which API of a SOURCE to replay.")
+@click.option(
+    "--host", metavar="NAME[:PORT]", multiple=True, help="Only a log's requests to this host."
+)
+@click.option("--faults", is_flag=True, help="Send only the smallest request of each known fault.")
+@output_options
+def replay(source: Path, output_format: str | None, output: Path | None, **options: Any) -> None:
+    """Run a suite against an API, or send a SOURCE's requests again.
+
+    The status is 1 if a test failed. The table leaves out the tests that passed.
+
+    \b
+    restmeter replay suite.yaml --target http://localhost:8080 --out run/ --server-log api.log
+    """
+    from restmeter.replay import running
+
+    if output and output.resolve() == source.resolve():
+        raise click.UsageError(f"{output} is the source. Write the output to another file.")
+    rows = running.replay(source, **options)
+    results = rows["result"].to_pylist()
+    if output_format == "table" or not (output_format or output):
+        shown = [result != "passed" for result in results]
+        if any(shown):
+            write_rows(rows.filter(shown), output_format, output, _LAYOUT)
+        elif output:
+            write_rows(rows.slice(0, 0), output_format, output, _LAYOUT)
+    else:
+        write_rows(rows, output_format, output, _LAYOUT)
+    if any(result in running.FAILURES for result in results):
+        raise click.exceptions.Exit(1)

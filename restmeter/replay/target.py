@@ -1,0 +1,60 @@
+"""Decides where a replay may connect, from the text alone: no name is looked up."""
+
+import ipaddress
+import re
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from restmeter.errors import RestmeterError
+
+_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?/?", re.ASCII | re.IGNORECASE)
+
+
+class Target(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    @property
+    def authority(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port == _usual_port(self.scheme) else f"{host}:{self.port}"
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.authority}"
+
+
+def origin(url: str) -> Target:
+    parts = urlsplit(url)
+    port = _usual_port(parts.scheme) if parts.port is None else parts.port
+    return Target(parts.scheme, parts.hostname or "", port)
+
+
+def check_target(url: str, allow_remote: bool) -> Target:
+    try:
+        target = origin(url) if _URL.fullmatch(url) else None
+    except ValueError:
+        target = None
+    if not target or not target.port:
+        raise RestmeterError(
+            f"--target is {url!r}, but must be only the API's scheme, host and port, as in "
+            "http://localhost:8080. Each request brings its whole path."
+        )
+    check_host(target.host, "--target", allow_remote)
+    return target
+
+
+def check_host(host: str, option: str, allow_remote: bool) -> None:
+    try:
+        is_loopback = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_loopback = host == "localhost"
+    if not is_loopback and not allow_remote:
+        raise RestmeterError(
+            f"{option} names {host}, which is not a loopback address. A replay creates, changes "
+            "and deletes data. If that is a test system of yours, add --allow-remote."
+        )
+
+
+def _usual_port(scheme: str) -> int:
+    return 443 if scheme == "https" else 80
