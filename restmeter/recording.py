@@ -36,6 +36,7 @@ def record(
     auth: Path | None = None,
     auth_user: str | None = None,
     command: Sequence[str] = (),
+    redact: bool = False,
     **sampling: Any,
 ) -> tuple[Path, int | None, int]:
     """Record until a signal says to stop, or the command ends.
@@ -63,6 +64,10 @@ def record(
     from restmeter.proxy_addons.recorder import Recorder
 
     recorder = Recorder(folder, facts, cap)
+    if redact:
+        from restmeter.anonymize.live import live_redactor
+
+        recorder.redact(live_redactor(names.get("api")))
     proxy = Proxy(origin, host, port, scripts, seconds, insecure, ca_file)
     try:
         status = run(

@@ -3,10 +3,13 @@
 import json
 import logging
 import shutil
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 from typing import Any
+
+import pyarrow.parquet as pq
 
 from restmeter.anonymize.choices import read_key, read_rules
 from restmeter.anonymize.specifications import Paths, redact_document, secret_names
@@ -15,9 +18,10 @@ from restmeter.export.places import Run, new_folder, require_empty, run_path, sa
 from restmeter.ingest.facts import Keep
 from restmeter.openapi import Specification
 from restmeter.progress import track
+from restmeter.proxy_addons import segments
 from restmeter.proxy_addons.folder import FORMAT
 from restmeter.proxy_addons.journal import Row
-from restmeter.proxy_addons.log import Log
+from restmeter.proxy_addons.log import SEGMENT_BYTES, SEGMENT_ROWS
 from restmeter.proxy_addons.redaction import Redactor
 from restmeter.proxy_addons.redaction_text import Scrubber
 from restmeter.session import Session
@@ -63,9 +67,7 @@ def write_tree(session: Session, out: Path, mask: bool, key_file: Path | None) -
         for run in track(runs, "Writing runs"):
             folder = draft / "results" / run_path(run)
             save(folder / "run.json", [json.dumps(_manifest(run), indent=2), "\n"])
-            with closing(Log(folder)) as written:
-                for row in map(redactor(run), _rows(database, run)):
-                    written.append(row)
+            _write_segments(folder / segments.FOLDER, map(redactor(run), _rows(database, run)))
             _copy_coverage(database, run, folder)
     log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")
 
@@ -73,8 +75,29 @@ def write_tree(session: Session, out: Path, mask: bool, key_file: Path | None) -
 def _rows(database: Database, run: Run) -> Iterator[Row]:
     result = database.connection.execute(_ROWS, [run["run_id"]])
     while rows := result.fetchmany(256):
-        for started_at, *rest in rows:
-            yield Row(started_at or 0.0, *rest)
+        yield from starmap(Row, rows)
+
+
+def _write_segments(folder: Path, rows: Iterable[Row]) -> None:
+    """Not through a journal, which cannot say that a time is unknown."""
+    folder.mkdir()
+    for number, batch in enumerate(_batches(rows), 1):
+        first = number * segments.SEQS_PER_FILE
+        table = segments.to_table([row._replace(seq=seq) for seq, row in enumerate(batch, first)])
+        path = segments.segment_path(folder, number)
+        pq.write_table(table, path, compression="zstd", write_page_checksum=True)
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        size += sum(len(part) for part in row if isinstance(part, bytes))
+        if len(batch) >= SEGMENT_ROWS or size >= SEGMENT_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _manifest(run: Run) -> dict[str, Any]:

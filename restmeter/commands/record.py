@@ -73,6 +73,7 @@ def recording_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--insecure", is_flag=True, help="Do not verify an HTTPS target's certificate.")
 @click.option("--ca-file", type=_FILE, help="Verify an HTTPS target against these certificates.")
+@click.option("--redact", is_flag=True, help="Log pseudonyms for secrets, as `anonymize` does.")
 @click.option("--jacoco", metavar="HOST:PORT", help="Where the API's JaCoCo agent listens.")
 @click.option(
     "--classes",

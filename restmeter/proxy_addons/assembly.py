@@ -58,6 +58,8 @@ def run(
         if coverage.agent_jar:
             environment = _with_agent(environment, coverage.agent_jar, agent)
     api = Supervisor(command, environment, proxy.target, recorder.out) if command else None
+    if api and not recorder.keeps_api_output:
+        api.log_path = Path(os.devnull)
     serve(proxy, recorder, listening, addons, api, last_dump)
     return api.status if api else 0
 

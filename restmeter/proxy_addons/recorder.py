@@ -34,9 +34,15 @@ class Recorder:
         self.log: Log | None = None
         self.failure: RecordingError | None = None  # why it stopped by itself
         self.masks: list[Callable[[Row], Row]] = []  # each takes secrets out of a row
+        self.keeps_api_output = True
         self._takes_probes = True
         self._ending = "stopped"
         self._writable = False
+
+    def redact(self, redactor: Callable[[Row], Row]) -> None:
+        """Pass every row through this. The API's output is not redacted, so it is not kept."""
+        self.masks.append(redactor)
+        self.keeps_api_output = False
 
     def open(self) -> None:
         """Call this once the proxy listens, so that a failed start leaves no empty run behind."""

@@ -95,6 +95,9 @@ class Redactor:
             codings = ",".join(value for name, value in said if name == "content-encoding")
             plain = body if self._decompressed else _unpacked(body, codings)
             new = plain and redact_body(self._scrubber, kind, plain, is_cut)
+            if new is None and self._decompressed and codings:  # the log's writer failed to
+                plain = _unpacked(body, codings)
+                new = plain and redact_body(self._scrubber, kind, plain, is_cut)
             if new is not None:
                 size = max(size or 0, len(new) + 1) if is_cut else len(new)
         kept = []

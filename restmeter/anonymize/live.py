@@ -1,0 +1,27 @@
+"""The redactor of `record --redact`."""
+
+import json
+
+from restmeter.anonymize.choices import read_key, read_rules
+from restmeter.anonymize.specifications import Paths, secret_names
+from restmeter.ingest.api_folders import find_spec
+from restmeter.openapi import load_specification
+from restmeter.proxy_addons.redaction import Redactor
+from restmeter.proxy_addons.redaction_text import Scrubber
+from restmeter.settings import Settings
+
+_REMEMBERED = 100_000  # secrets; a recording may run for weeks
+
+
+def live_redactor(api: str | None) -> Redactor:
+    """With the rules in `restmeter.toml`, and the specification that it names for the API."""
+    settings = Settings({})
+    api = api or settings.only_api
+    said = settings.for_api(api)
+    path = said.spec
+    if not path and api and settings.apis_folder:
+        path = find_spec(settings.apis_folder, api)
+    spec = load_specification(path) if path else None
+    names = secret_names(json.loads(spec.document)) if spec else ()
+    scrubber = Scrubber(read_rules(settings, names), read_key(), _REMEMBERED)
+    return Redactor(scrubber, Paths(spec, list(said.base_paths), scrubber) if spec else None)
