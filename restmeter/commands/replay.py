@@ -6,20 +6,11 @@ from typing import Any
 import click
 
 from restmeter.commands.options import output_options
-from restmeter.output import Block, Layout, write_rows
+from restmeter.output import Layout, printable, write_rows
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_LAYOUT = Layout(
-    keys=("test",),
-    whole=("curl", "stack"),
-    blocks=(
-        Block("Tests", ("result", "step", "request", "status")),
-        Block("Error", ("error",)),
-        Block("In the application's code", ("function", "file", "line")),
-        Block("Call stack, innermost first", ("stack",)),
-        Block("Reproducer", ("curl",)),
-    ),
-)
+_LAYOUT = Layout(keys=("test",), whole=("curl", "stack"))
+_BRIEF = ("test", "result", "step", "status", "error")
 
 
 @click.command()
@@ -89,13 +80,23 @@ def replay(source: Path, output_format: str | None, output: Path | None, **optio
         raise click.UsageError(f"{output} is the source. Write the output to another file.")
     rows = running.replay(source, **options)
     results = rows["result"].to_pylist()
-    if output_format == "table" or not (output_format or output):
-        shown = [result != "passed" for result in results]
-        if any(shown):
-            write_rows(rows.filter(shown), output_format, output, _LAYOUT)
-        elif output:
-            write_rows(rows.slice(0, 0), output_format, output, _LAYOUT)
-    else:
+    if output or output_format not in (None, "table"):
         write_rows(rows, output_format, output, _LAYOUT)
+    elif any(shown := [result != "passed" for result in results]):
+        write_rows(rows.filter(shown).select(_BRIEF), "table", None, _LAYOUT)
+        for row in rows.to_pylist():
+            if row["curl"]:
+                click.echo("\n".join(map(printable, _details(row))))
     if any(result in running.FAILURES for result in results):
         raise click.exceptions.Exit(1)
+
+
+def _details(row: dict[str, Any]) -> list[str]:
+    """A table's cell would put a stack, or a scenario's commands, on one line."""
+    lines = ["", f"{row['test']}: {row['error']}"]
+    if row["file"]:
+        lines.append(f"  In {row['file']}" + (f":{row['line']}" if row["line"] else ""))
+    for title, text in (("Call stack, innermost first", row["stack"]), ("Reproducer", row["curl"])):
+        if text:
+            lines += [f"  {title}:", *(f"    {line}" for line in text.split("\n"))]
+    return lines

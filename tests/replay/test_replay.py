@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import tiny_jvm
 from builders import Request, restmeter, rows, write_run
 
 from restmeter.demo import SPECIFICATION
@@ -86,7 +87,8 @@ def test_a_scenario_of_two_accounts_is_traced_to_its_line_and_measured(replay, s
 
 def test_the_table_leaves_out_what_passed(replay, suite):
     shown = replay(suite).stdout
-    assert "accept_call" in shown
+    assert "\n    accept_call (" in shown
+    assert shown.count("\n    curl ") == 5
     assert "passed" not in shown
 
 
@@ -111,3 +113,13 @@ def test_known_faults_are_fixed_or_remain(replay, tmp_path):
         "GET /rooms?limit=x": "remains",
         "GET /health?deep=1": "fixed",
     }
+
+
+@pytest.mark.slow
+def test_the_run_has_code_coverage(replay, suite, tmp_path):
+    classes, port = tiny_jvm.build(tmp_path), tiny_jvm.free_port()
+    with tiny_jvm.running(classes, port) as order:
+        order("look")
+        replay(suite, "--jacoco", f"127.0.0.1:{port}", "--classes", classes)
+    (metrics,) = rows("metrics", tmp_path / "run")
+    assert metrics["method_coverage"] == pytest.approx(2 / 6)  # main and look

@@ -23,7 +23,10 @@ class Handler(BaseHTTPRequestHandler):
             return
         if self.path == "/quiet":
             self.server.file.write_text("12:00 ERROR the cache is gone\n")
-        status = 302 if self.path == "/moved" else 200
+        if self.path == "/late":
+            stack = "java.lang.Error: late\n\tat shop.Cart.add(Cart.java:7)\n"
+            threading.Timer(0.05, self.server.file.write_text, [stack]).start()
+        status = {"/moved": 302, "/late": 500}.get(self.path, 200)
         if self.path == "/private" and self.headers["X-Key"] == "token-number-1":
             status = 401
         self.send_response(status)
@@ -64,6 +67,12 @@ def test_silence_fails_and_a_redirect_is_not_followed(server):
 def test_an_error_line_fails_only_its_own_test(server):
     found = replay(server, "/a", "/quiet", "/b", server_log=server.file, concurrency=3)
     assert [row["error"] for row in found] == [None, "12:00 ERROR the cache is gone", None]
+
+
+def test_a_failure_waits_for_its_stack(server, monkeypatch):
+    monkeypatch.setattr("restmeter.replay.testing._PATIENCE_S", 60)
+    (row,) = replay(server, "/late", server_log=server.file, log_wait="1ms")
+    assert (row["error"], row["file"], row["line"]) == ("java.lang.Error: late", "Cart.java", 7)
 
 
 def test_a_401_brings_a_new_login(server, tmp_path):
