@@ -1,0 +1,78 @@
+"""The command that turns traffic into a test suite."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from restmeter.commands.options import opened, sources_argument, study_options
+
+
+def _assignments(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    found: dict[str, Any] = {}
+    for text in given:
+        field, equals, value = text.partition("=")
+        if not (field and equals):
+            raise click.BadParameter(f"{text!r} names no field. Write {option.metavar}.")
+        found[field] = found.get(field, []) + value.split(",") if option.name == "values" else value
+    return found
+
+
+@click.command()
+@sources_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="The suite, a YAML file.",
+)
+@click.option("--seed", type=int, default=0, metavar="N", help="The same seed, the same suite.")
+@click.option("--max-values", type=int, metavar="N", help="Values per field. Default: 6.")
+@click.option(
+    "--values",
+    metavar="FIELD=A,B",
+    multiple=True,
+    callback=_assignments,
+    help="Use these values for a field. Repeatable.",
+)
+@click.option(
+    "--pattern",
+    "patterns",
+    metavar="FIELD=REGEX",
+    multiple=True,
+    callback=_assignments,
+    help="Make a field's values from a regular expression. Repeatable.",
+)
+@click.option(
+    "--operation",
+    "operations",
+    metavar="'METHOD PATH'",
+    multiple=True,
+    help="Only the tests that call this operation. Repeatable.",
+)
+@click.option(
+    "--changed-since",
+    metavar="OLD_SPEC",
+    type=click.Path(path_type=Path),
+    help="Only the tests that call an operation that is new or changed.",
+)
+@click.option("--identity", metavar="KIND:NAME", multiple=True, help="As for `scenarios`.")
+@click.option("--gap", metavar="TIME", help="As for `scenarios`.")
+@study_options
+def generate(sources: tuple[str, ...], output: Path, **options: Any) -> None:
+    """Write a test suite from recorded traffic.
+
+    The tests cover every pair of the values that were seen in any two fields, also across the
+    steps of a scenario. Operations without traffic get inputs from the specification.
+
+    \b
+    restmeter generate run/ -o suite.yaml
+    restmeter generate run/ --spec new.yaml --changed-since old.yaml -o suite.yaml
+    """
+    from restmeter.replay import generation
+
+    names = "seed max_values values patterns operations changed_since identity gap"
+    own = {name: options.pop(name) for name in names.split()}
+    with opened(sources, options, output) as study:
+        generation.generate(study._session, output, **own)
