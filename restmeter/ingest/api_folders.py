@@ -13,6 +13,7 @@ from restmeter.settings import Settings
 from restmeter.store.database import Database
 from restmeter.store.writer import Row
 
+RUN_SPECIFICATION = "openapi.json"  # a replay keeps its suite's in the run folder
 _SUFFIXES = ("json", "yaml", "yml")
 
 
@@ -30,14 +31,18 @@ class Labellings:
             None if written is None else parse_rules(written, str(settings.file))
         )
 
-    def choose(self, api: str, apis_folder: Path | None, stored: Row | None) -> Labelling:
-        """What was said now, else what the API's folder says, else what `stored` had."""
+    def choose(
+        self, api: str, apis_folder: Path | None, stored: Row | None, run_folder: Path | None = None
+    ) -> Labelling:
+        """What was said now, else what the API's or run's folder says, else what `stored` had."""
         said = self._settings.for_api(api)
         apis_folder = self._settings.apis_folder or apis_folder
         spec, base_paths = None, said.base_paths
         own_rules, from_manifest = said.rules, FaultRules()
         if path := said.spec or (apis_folder and self._find_spec(apis_folder, api)):
             spec = self.spec_at(path)
+        elif run_folder and (run_folder / RUN_SPECIFICATION).is_file():
+            spec = self.spec_at(run_folder / RUN_SPECIFICATION)
         if stored:
             spec = spec or (stored["spec_id"] and self._stored_spec(stored["spec_id"]))
             base_paths = base_paths or tuple(stored["base_paths"])

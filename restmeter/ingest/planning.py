@@ -43,7 +43,10 @@ class Planner:
         alike = old or next((r for r in reversed(stored.values()) if r["api"] == api), None)
         beside = found.place.parents[2].parent / "apis" if found.place else None
         labelling = self._labellings.choose(
-            api, beside if beside and beside.is_dir() else None, alike if api != "unknown" else old
+            api,
+            beside if beside and beside.is_dir() else None,
+            alike if api != "unknown" else old,
+            folder,
         )
         coverage = self._settings.coverage
         if not coverage and folder and (folder / "code-coverage").is_dir():

@@ -18,6 +18,7 @@ from restmeter import recording
 from restmeter.auth_file import load_accounts
 from restmeter.durations import parse_duration
 from restmeter.errors import RestmeterError
+from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic.sniffing import log_format
 from restmeter.openapi import load_specification
 from restmeter.proxy_addons.folder import RecordingError, RunFolder, write_atomically
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
     from restmeter.proxy_addons.assembly import Coverage
 
 FAILURES = ("failed", "remains")
-_SPECIFICATION = "openapi.json"
 _COLUMNS = pa.schema(
     (field.name, pa.int64() if field.name in ("step", "status", "line") else pa.string())
     for field in fields(Outcome)
@@ -143,7 +143,7 @@ def _open_run(
     folder = RunFolder(path, facts)
     stack.callback(folder.close, "stopped")
     if plan.specification:
-        write_atomically(path / _SPECIFICATION, plan.specification.encode())
+        write_atomically(path / RUN_SPECIFICATION, plan.specification.encode())
     written = stack.enter_context(closing(Log(path)))
     if coverage and coverage.agent:
         sampler = CoverageSampler(
@@ -199,7 +199,6 @@ def _sum_up(outcomes: list[Outcome], requests: int, folder: Path, plan: Plan) ->
     counts = Counter(outcome.result for outcome in outcomes)
     words = ["restmeter", "metrics", str(folder)]
     if plan.specification:
-        words += ["--spec", str(folder / _SPECIFICATION)]
         words += [word for path in plan.base_paths for word in ("--base-path", path)]
     log.info(
         "Tests: %s. Requests: %d. Next: %s",

@@ -77,7 +77,7 @@ def test_a_scenario_of_two_accounts_is_traced_to_its_line_and_measured(replay, s
     assert "may have closed" in Path(bug["file"]).read_text().splitlines()[bug["line"] - 1]
     assert ["ROLE_2" in line for line in bug["curl"].split("\n")] == [0, 1, 0, 0, 1]
     run = tmp_path / "run"
-    (metrics,) = rows("metrics", run, "--spec", run / "openapi.json")
+    (metrics,) = rows("metrics", run)
     assert (metrics["requests"], metrics["responses_5xx"]) == (10, 1)
     assert (metrics["api"], metrics["tool"], metrics["operations_covered"]) == ("demo", "replay", 4)
     sent = rows("sql", run, "select request_headers from interactions")
