@@ -1,6 +1,7 @@
 """The demo API's logic: people open rooms and call one another. Its bugs are there to be found."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -14,6 +15,8 @@ CHOICES = {
     "sort": ("id", "name", "capacity"),
     "order": ("asc", "desc"),
 }
+_COLLATIONS: dict[str, Callable[[str], str]] = {"en-GB": str.lower, "it": str.lower, "zh": str}
+_CODECS = {"audio": {"opus", "t140"}, "video": {"opus", "vp8"}, "text": {"t140"}}
 
 
 class Refusal(Exception):
@@ -50,6 +53,7 @@ class Service:
         self.tokens: dict[str, str] = {}
         self.rooms: dict[int, Json] = {}
         self.calls: dict[int, Json] = {}
+        self.codecs: dict[int, str] = {}
         self.ids = count(1)
 
     def health(self, request: Request) -> Json:
@@ -83,6 +87,9 @@ class Service:
         if state != "any":
             wanted["state"] = state
         found = [room for room in self.rooms.values() if wanted.items() <= room.items()]
+        if sort == "name" and "language" in wanted:
+            collate = _COLLATIONS[wanted["language"]]  # Bug: English goes by another key.
+            return sorted(found, key=lambda room: collate(room[sort]), reverse=descending)[:limit]
         return sorted(found, key=lambda room: room[sort], reverse=descending)[:limit]
 
     def create_room(self, request: Request) -> Json:
@@ -129,6 +136,8 @@ class Service:
         if call["state"] != "ringing":
             raise Refusal(409, "that call is already accepted")
         caller = self.rooms[call["from_room"]]  # Bug: the caller may have closed the room.
+        shared = _CODECS[caller["media"]] & _CODECS[callee["media"]]
+        self.codecs[call["id"]] = min(shared)  # Bug: video and text have no codec in common.
         caller["state"] = callee["state"] = "busy"
         call["state"] = "accepted"
         return call
