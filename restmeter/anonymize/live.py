@@ -3,7 +3,7 @@
 import json
 
 from restmeter.anonymize.choices import read_key, read_rules
-from restmeter.anonymize.specifications import Paths, secret_names
+from restmeter.anonymize.specifications import Paths, enum_values, secret_names
 from restmeter.ingest.api_folders import find_spec
 from restmeter.openapi import load_specification
 from restmeter.proxy_addons.redaction import Redactor
@@ -22,6 +22,7 @@ def live_redactor(api: str | None) -> Redactor:
     if not path and api and settings.apis_folder:
         path = find_spec(settings.apis_folder, api)
     spec = load_specification(path) if path else None
-    names = secret_names(json.loads(spec.document)) if spec else ()
-    scrubber = Scrubber(read_rules(settings, names), read_key(), _REMEMBERED)
+    document = json.loads(spec.document) if spec else {}
+    scrubber = Scrubber(read_rules(settings, secret_names(document)), read_key(), _REMEMBERED)
+    scrubber.public.update(enum_values(document))
     return Redactor(scrubber, Paths(spec, list(said.base_paths), scrubber) if spec else None)

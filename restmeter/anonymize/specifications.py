@@ -19,6 +19,23 @@ _MAPS_OF_NAMES = ("properties", "headers", "schemas", "definitions", "responses"
 
 def secret_names(root: Any) -> Iterator[str]:
     """The fields with `format: password`, and the names of API keys."""
+    for node in _objects(root):
+        is_secret = node.get("type") == "apiKey" or _is_password(root, node)
+        if is_secret and isinstance(node.get("name"), str):
+            yield node["name"]
+        for fields in (node.get("properties"), node.get("headers")):
+            if isinstance(fields, dict):
+                yield from (name for name in fields if _is_password(root, fields[name]))
+
+
+def enum_values(root: Any) -> Iterator[str]:
+    """These are public, even if one also stands under a sensitive name."""
+    for node in _objects(root):
+        if isinstance(node.get("enum"), list):
+            yield from map(str, node["enum"])
+
+
+def _objects(root: Any) -> Iterator[dict[str, Any]]:
     pending = [root]
     while pending:
         node = pending.pop()
@@ -26,12 +43,7 @@ def secret_names(root: Any) -> Iterator[str]:
             pending += node
         elif isinstance(node, dict):
             pending += node.values()
-            is_secret = node.get("type") == "apiKey" or _is_password(root, node)
-            if is_secret and isinstance(node.get("name"), str):
-                yield node["name"]
-            for fields in (node.get("properties"), node.get("headers")):
-                if isinstance(fields, dict):
-                    yield from (name for name in fields if _is_password(root, fields[name]))
+            yield node
 
 
 def _is_password(root: Any, node: Any, depth: int = 0) -> bool:
@@ -96,7 +108,8 @@ class Paths:
         methods = [to_bytes(method), *self._methods]  # a wrong method's path is as secret
         matches = (self._matcher.match(each, to_bytes(path)) for each in methods)
         found = next((match for match in matches if match is not None), None)
-        template, names = ([], []) if found is None else map(list, self._templates[found])
+        template, names = ([], []) if found is None else self._templates[found]
+        template, names = list(template), list(names)
         parts = path.split("/")
         for at in reversed([at for at, part in enumerate(parts) if part]):
             segment = template.pop() if template else (b"", b"")

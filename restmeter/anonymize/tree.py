@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from restmeter.anonymize.choices import read_key, read_rules
-from restmeter.anonymize.specifications import Paths, redact_document, secret_names
+from restmeter.anonymize.specifications import Paths, enum_values, redact_document, secret_names
 from restmeter.errors import RestmeterError
 from restmeter.export.places import Run, new_folder, require_empty, run_path, save
 from restmeter.ingest.facts import Keep
@@ -45,8 +45,10 @@ def write_tree(session: Session, out: Path, mask: bool, key_file: Path | None) -
         row["spec_id"]: Specification.from_document(row["document"], row["source"])
         for row in database.records("from _store.specs semi join _store.scope using (spec_id)")
     }
-    names = [name for spec in specs.values() for name in secret_names(json.loads(spec.document))]
+    documents = [json.loads(spec.document) for spec in specs.values()]
+    names = [name for document in documents for name in secret_names(document)]
     scrubber = Scrubber(read_rules(session.settings, names), key)
+    scrubber.public.update(enum_values(documents))
 
     def redactor(run: Run) -> Redactor:
         spec = specs.get(run["spec_id"])

@@ -26,16 +26,18 @@ class Echoes:
         self._heads: dict[str, set[int]] = {}
         self._lengths: dict[str, set[int]] = {}
 
-    def add(self, value: str) -> None:
+    def add(self, value: str) -> bool:
+        """True if it is new."""
         key = value.strip().replace("+", " ")[:_LONGEST]
         if key.startswith(" "):
             key = "+" + key[1:]  # as in a phone number
         if len(key) < SHORTEST or key in self.values:
-            return
+            return False
         self.values[key] = value
         self._heads.setdefault(key[:SHORTEST], set()).add(min(len(key), _HEAD))
         if len(lengths := self._lengths.setdefault(key[:_HEAD], set())) < _LENGTHS:
             lengths.add(len(key))
+        return True
 
     def find(self, text: str) -> Iterator[Span]:
         """The longest secret at each word's start. A short one must also end where a word does."""

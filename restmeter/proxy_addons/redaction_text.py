@@ -19,7 +19,7 @@ _HIDDEN = re.compile(r"\*+|anon_[0-9a-f]{16}")
 _DEEPEST = 6  # strings within strings, and escapes of escapes
 _SCHEME = re.compile(r"(?:bearer|basic|token|apikey|digest|negotiate|jwt) +(?=\S)", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*[\[{"]|[^"]*"[^"]*"\s*:')
-_JSON = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\],]|[^\s"{}\[\],:]+', re.DOTALL)
+_JSON = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{12,}={0,2}")
 _BASIC = re.compile(r"\b[Bb]asic ([A-Za-z0-9+/]{4,}={0,2})")
 _CODE = re.compile(  # what tells faults apart
@@ -39,7 +39,9 @@ class Scrubber:
     def __init__(self, rules: Rules, key: bytes | None, memory: int | None = None) -> None:
         self.rules, self._key, self._memory = rules, key, memory
         self._older, self._known, self._nearby = Echoes(), Echoes(), Echoes()
-        self.finds = 0
+        self.public: set[str] = set()  # values that are never followed, such as an enum's
+        self.finds = 0  # of new secrets, in this exchange
+        self._clean: set[tuple[str, bool]] = set()  # most keys and values come again and again
 
     def next_exchange(self) -> None:
         """Short secrets occur by chance, so they are looked for only in their own exchange."""
@@ -69,7 +71,7 @@ class Scrubber:
     def text(self, text: str, depth: int = 0) -> str:
         if depth > _DEEPEST:
             return MASK
-        if _JSON_START.match(text):
+        if ('"' in text or "[" in text or "{" in text) and _JSON_START.match(text):
             text = self._json(text, depth)
             with suppress(ValueError, RecursionError):
                 json.loads(text, parse_int=str)
@@ -78,6 +80,8 @@ class Scrubber:
 
     def plain(self, text: str, *, is_name: bool = False) -> str:
         """`is_name` is for keys and path segments, where a plain word is no echo of a secret."""
+        if not text or (text, is_name) in self._clean:
+            return text
         parts, at = [], 0
         for start, end, value in sorted(self._spans(text, is_name, 0), key=lambda s: (s[0], -s[1])):
             hidden = self.hide(value)
@@ -86,13 +90,18 @@ class Scrubber:
             elif start >= at:
                 continue
             at = max(at, end)
+        if not parts and len(text) < 256:
+            if len(self._clean) > 50_000:
+                self._clean.clear()
+            self._clean.add((text, is_name))
         return "".join([*parts, text[at:]])
 
     def _learn(self, value: str) -> None:
-        self.finds += 1
-        if not _COMMON.fullmatch(value):
+        if not _COMMON.fullmatch(value) and value not in self.public:
             is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
-            (self._known if is_mixed or len(value) >= 8 else self._nearby).add(value)
+            if (self._known if is_mixed or len(value) >= 8 else self._nearby).add(value):
+                self.finds += 1
+                self._clean.clear()
 
     def _spans(self, text: str, is_name: bool, layer: int) -> Iterator[Span]:
         yield from ((start, end, text[start:end]) for start, end in self.rules.shapes(text))
@@ -133,7 +142,7 @@ class Scrubber:
             elif raw in ("}", "]"):
                 key, inherited = stack.pop() if stack else ("", False)
                 key, labelled = key if stack else "", False
-            if raw in ("{", "[", "}", "]", ",", "true", "false", "null"):
+            if raw in ("{", "[", "}", "]", "true", "false", "null"):
                 return raw
             value = _unquoted(token[1]) if is_string else raw
             if token[3]:

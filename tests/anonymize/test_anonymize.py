@@ -104,6 +104,14 @@ def test_bad_rules_are_refused(root, tmp_path, rule):
     assert "[anonymize]" in result.stderr
 
 
+def test_a_log_without_times_gets_none(tmp_path):
+    (tmp_path / "1-request.txt").write_text("GET /a?token=Zq HTTP/1.1\nHost: api\n\n")
+    (tmp_path / "1-response.txt").write_text("HTTP/1.1 200 OK\n\n")
+    assert restmeter("anonymize", tmp_path, "-o", tmp_path / "out", "--mask").exit_code == 0
+    found = rows("sql", tmp_path / "out", "select started_at, path, status from interactions")
+    assert found == [{"started_at": None, "path": "/a?token=***", "status": 200}]
+
+
 def test_a_failure_drops_the_content_and_keeps_the_row():
     redactor = Redactor(Scrubber(Rules(), None), paths=lambda *_: 1 / 0)
     row = redactor(Row(1.0, 2.0, b"GET", b"/Zq", b"A: Zq", b"Zq", status=200, seq=7))
