@@ -71,7 +71,7 @@ def _above(field: str) -> list[str]:
 
 def _built(step: Step, values: dict[str, Any]) -> Step:
     role = values.pop(ROLE, step.role)
-    body = {} if isinstance(step.body, dict) else None
+    body: Any = {} if isinstance(step.body, dict) else None
     return with_values(replace(step, role=role, path={}, query={}, header={}, body=body), values)
 
 

@@ -11,15 +11,14 @@ from unittest import mock
 import hypothesis
 from hypothesis import configuration, strategies
 from hypothesis.internal.conjecture import providers
-from hypothesis_jsonschema import from_schema
 
 
 def draw(schema: dict[str, Any], count: int, seed: int) -> list[Any]:
     """Up to `count` distinct values. None at all if nothing fits the schema."""
     found: dict[str, Any] = {}
     formats = {"uuid": strategies.uuids(version=4).map(str)}
-    # Specifications hold invalid schemas and foreign patterns, and each has an error of its own.
-    with _isolated(), suppress(Exception):
+    with _isolated():
+        from hypothesis_jsonschema import from_schema  # even importing it writes files
 
         @hypothesis.seed(seed)
         @hypothesis.settings(
@@ -31,11 +30,14 @@ def draw(schema: dict[str, Any], count: int, seed: int) -> list[Any]:
             suppress_health_check=list(hypothesis.HealthCheck),
             verbosity=hypothesis.Verbosity.quiet,
         )
-        @hypothesis.given(from_schema(schema, custom_formats=formats, codec="ascii"))
+        @hypothesis.given(
+            strategies.deferred(lambda: from_schema(schema, custom_formats=formats, codec="ascii"))
+        )
         def collect(value: Any) -> None:
             found[json.dumps(value, sort_keys=True)] = value
 
-        collect()
+        with suppress(Exception):  # each invalid schema or foreign pattern has its own error
+            collect()
     return [json.loads(text) for text in found]
 
 
