@@ -228,6 +228,51 @@ class Study:
         """Write the study for other programs: as `parquet`, `restgym`, `har` or `wfc`."""
         export.write(self._session, to, Path(out))
 
+    def anonymize(
+        self, out: PathLike, *, mask: bool = False, key_file: PathLike | None = None
+    ) -> None:
+        """Copy the runs into the new folder `out`, without their sensitive values."""
+        from restmeter import anonymize
+
+        anonymize.write(self._session, Path(out), mask=mask, key_file=_maybe(key_file))
+
+    def scenarios(
+        self, *, identity: str | Sequence[str] = (), gap: str | None = None, graph: bool = False
+    ) -> "pl.DataFrame":
+        """One row per step of each common sequence of calls or, with `graph`, per dependency."""
+        from restmeter.replay import scenarios
+
+        return to_frame(scenarios.answer(self._session, identity, gap, graph))
+
+    def generate(
+        self,
+        out: PathLike,
+        *,
+        seed: int = 0,
+        max_values: int | None = None,
+        values: Mapping[str, Sequence[Any]] | None = None,
+        patterns: Mapping[str, str] | None = None,
+        operations: str | Sequence[str] = (),
+        changed_since: PathLike | None = None,
+        identity: str | Sequence[str] = (),
+        gap: str | None = None,
+    ) -> None:
+        """Write a test suite made from the traffic. `values` and `patterns` are by field."""
+        from restmeter.replay import generation
+
+        generation.generate(
+            self._session,
+            Path(out),
+            seed=seed,
+            max_values=max_values,
+            values=values,
+            patterns=patterns,
+            operations=_several(operations),
+            changed_since=_maybe(changed_since),
+            identity=_several(identity),
+            gap=gap,
+        )
+
     def close(self) -> None:
         """Release the study file. A later call opens it again."""
         self._session.close()

@@ -30,7 +30,5 @@ def anonymize(
     restmeter anonymize traffic.har --spec openapi.json -o shared/
     restmeter metrics shared/
     """
-    from restmeter.anonymize import write
-
     with opened(sources, options) as study:
-        write(study._session, Path(output), mask=mask, key_file=key_file)
+        study.anonymize(output, mask=mask, key_file=key_file)

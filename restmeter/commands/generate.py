@@ -70,9 +70,7 @@ def generate(sources: tuple[str, ...], output: Path, **options: Any) -> None:
     restmeter generate run/ -o suite.yaml
     restmeter generate run/ --spec new.yaml --changed-since old.yaml -o suite.yaml
     """
-    from restmeter.replay import generation
-
     names = "seed max_values values patterns operations changed_since identity gap"
     own = {name: options.pop(name) for name in names.split()}
     with opened(sources, options, output) as study:
-        generation.generate(study._session, output, **own)
+        study.generate(output, **own)
