@@ -44,12 +44,11 @@ def scenarios(
     restmeter scenarios traffic/ --spec openapi.yaml --graph mermaid
     """
     from restmeter.replay import drawing
-    from restmeter.replay.scenarios import answer
 
     if graph == "mermaid" and output_format:
         raise click.UsageError("--graph mermaid is a format of its own. Leave out --format.")
     with opened(sources, options, output) as study:
-        rows = answer(study._session, identity, gap, graph=bool(graph))
+        rows = study.scenarios(identity=identity, gap=gap, graph=bool(graph)).to_arrow()
         if not rows:
             log.info("No %s found in the passing requests.", "dependency" if graph else "scenario")
         if graph != "mermaid" and (output_format or output):

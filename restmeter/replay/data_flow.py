@@ -124,7 +124,6 @@ def _offers(at: int, call: Call, sent: dict[str, str]) -> Iterator[tuple[str, _O
     in_path = {value for field, value in sent.items() if field.startswith("/path/")}
     given = _values(fields.walk(response["body"], "/body"))
     headers = _values(fields.walk(response["header"], "/header"))
-    headers.pop("/header/location", None)
     given |= {source: value for source, value in headers.items() if _RARE.fullmatch(value)}
     for source, value in given.items():
         name = name_of(operation, source)

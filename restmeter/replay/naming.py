@@ -33,8 +33,6 @@ def name_of(operation: str, pointer: str) -> Name:
     place, *keys = (key for key in split(pointer) if not key.isdigit())
     template = operation.partition(" ")[2]
     own = _words(keys[-1]) if keys else ("id",)  # a body that is one bare value
-    if (place, own) == ("header", ("location",)):
-        own = ("id",)
     things = set(own) - _KEYS
     if not things:
         if place == "path":

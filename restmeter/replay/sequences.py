@@ -64,7 +64,8 @@ def common_scenarios(episodes: Iterable[Episode]) -> list[Scenario]:
 
 def _choose(found: dict[Shape, tuple[Episode, int]]) -> list[tuple[Episode, int]]:
     """Those that show a new dependency go first, so that the limit does not cut them off."""
-    needed, common = [], []
+    needed: list[tuple[Episode, int]] = []
+    common: list[tuple[Episode, int]] = []
     shown: set[tuple[str, str, str]] = set()
     for shape in sorted(found, key=lambda s: (found[s][1] < 2, -found[s][1] * (len(s) - 1))):
         steps, support = found[shape]

@@ -70,7 +70,7 @@ def is_idle(since: float | None, now: float | None, gap_s: float) -> bool:
 
 def _note_login(call: Call, accounts: dict[str, str]) -> bool:
     sent = fields.leaves(call.step)
-    tokens = []
+    tokens: list[str] = []
     if call.passed and any(map(_PASSWORD.search, sent)):
         for pointer, value in fields.walk(call.response()):
             if isinstance(value, str) and _TOKEN.search(pointer):
