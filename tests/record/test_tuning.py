@@ -106,5 +106,7 @@ def test_a_wrong_type_is_refused_each_time():
 
 def test_an_unknown_mitmproxy_is_left_as_it_is(monkeypatch):
     monkeypatch.setattr(version, "VERSION", "13.0.0")
+    stock = object()  # an earlier test may have run a proxy in this process
+    monkeypatch.setattr(http.Headers, "get", stock)
     tuning.install(master=None)
-    assert http.Headers.get is not tuning._header
+    assert http.Headers.get is stock

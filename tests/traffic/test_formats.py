@@ -37,6 +37,9 @@ def test_a_cut_log_gives_only_whole_entries(read, name, closed):
     whole = WRITERS[name](requests)
     expected, _ = read(whole)
     first = len(WRITERS[name](requests[:1]))
+    if name == "mitm":  # a flow holds the clock's digits, so its length varies; it states it
+        digits = whole.partition(b":")[0]
+        first = len(digits) + int(digits) + 2
     silent = 0
     for size in range(first, len(whole), 37 if name == "mitm" else 3):
         found, notes = read(whole[:size])
