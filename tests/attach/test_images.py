@@ -63,13 +63,18 @@ def test_a_stopped_container_leaves_a_whole_run(tmp_path, signal, status, ending
         query = "select line_coverage from coverage_samples order by elapsed_s"
         return [row["line_coverage"] for row in rows("sql", out, query)]
 
+    def has_a_report_after_the_traffic():
+        *lines, _ = (out / "code-coverage/dumps.jsonl").read_text().split("\n")
+        stems = [dump["stem"] for dump in map(json.loads, lines) if dump.get("requests") == 30]
+        return any((out / f"code-coverage/{stem}.xml.gz").exists() for stem in stems)
+
     with container(containers.attached_spring_image(), *options) as name:
         await_proxy(name)
         harness.wait_for(lambda: list(out.glob("code-coverage/*.exec")))
         answers = get(name, "/probe", *["/books", "/branches", "/nothing"] * 10)
         assert [answer[:3] for answer in answers] == ["404", *["200", "200", "404"] * 10]
         if signal == "KILL":
-            harness.wait_for(lambda: len(list(out.glob("code-coverage/*.xml.gz"))) > 1)
+            harness.wait_for(has_a_report_after_the_traffic)
         podman("kill", "--signal", signal, name)
         assert int(podman("wait", name).stdout) == status
 
