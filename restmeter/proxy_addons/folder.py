@@ -42,29 +42,40 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / "run.json"
     mend = "Mend it, or delete it to read the run without its names and budget."
     try:
-        manifest = json.loads(path.read_bytes())
+        manifest = parse_versioned(path, path.read_bytes(), FORMAT, mend)
     except FileNotFoundError:
         return {}
     except OSError as error:
         raise RecordingError(f"cannot read {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise RecordingError(f"{path} is not valid JSON: {error}. {mend}") from error
-    if not isinstance(manifest, dict) or type(manifest.get("format")) is not int:
-        raise RecordingError(f'{path} has no "format" number. {mend}')
-    if manifest["format"] > FORMAT:
-        raise RecordingError(
-            f"{path} has format {manifest['format']}, but this restmeter knows only format "
-            f"{FORMAT}. Upgrade to a newer restmeter."
-        )
     for key, value in manifest.items():
         if key in _TEXTS and not isinstance(value, (str, type(None))):
             raise RecordingError(f'{path}: "{key}" is {value!r}, but must be text. {mend}')
-        is_positive = type(value) in (int, float) and 0 < value < math.inf
-        if key in _NUMBERS and value is not None and not is_positive:
-            raise RecordingError(
-                f'{path}: "{key}" is {value!r}, but must be seconds above zero. {mend}'
-            )
+        if key in _NUMBERS:
+            check_seconds(path, key, value, mend)
     return manifest
+
+
+def parse_versioned(path: Path, content: str | bytes, newest: int, mend: str) -> dict[str, Any]:
+    """A JSON object whose "format" is at most `newest`. `mend` says what to do if it is damaged."""
+    try:
+        facts = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise RecordingError(f"{path} is not valid JSON: {error}. {mend}") from error
+    if not isinstance(facts, dict) or type(facts.get("format")) is not int:
+        raise RecordingError(f'{path} has no "format" number. {mend}')
+    if facts["format"] > newest:
+        raise RecordingError(
+            f"{path} has format {facts['format']}, but this restmeter knows only format "
+            f"{newest}. Upgrade to a newer restmeter."
+        )
+    return facts
+
+
+def check_seconds(path: Path, key: str, value: Any, mend: str) -> None:
+    if value is not None and not (type(value) in (int, float) and 0 < value < math.inf):
+        raise RecordingError(
+            f'{path}: "{key}" is {value!r}, but must be seconds above zero. {mend}'
+        )
 
 
 class RunFolder:
