@@ -1,19 +1,14 @@
 """The commands that set tools against each other."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
 from restmeter.commands.options import opened, reading_options
 from restmeter.output import Layout, write_rows
 from restmeter.output.text import one_line
-
-if TYPE_CHECKING:
-    from restmeter.study import Study
 
 _STATISTICS = Layout(
     headings={
@@ -52,19 +47,11 @@ _keep_failed = click.option(
 )
 
 
-@contextmanager
-def _opened(
-    sources: tuple[str, ...], options: dict[str, Any], output: Path | None
-) -> Iterator["Study"]:
-    """As `opened`, which would go on to read a CSV as a log."""
-    from restmeter.comparison.per_run_csv import is_csv
-
-    if options["budget"] and not options["until"]:  # spares reading the logs a second time
-        options = options | {"until": options["budget"]}
-    with opened(sources, options, output) as study:
-        yield study
-        if any(is_csv(Path(source)) for source in sources):
-            raise click.exceptions.Exit(0)
+def _cut_at_budget(options: dict[str, Any]) -> dict[str, Any]:
+    """Said at once, this spares reading the logs a second time."""
+    if options["budget"] and not options["until"]:
+        return options | {"until": options["budget"]}
+    return options
 
 
 @click.command()
@@ -95,7 +82,7 @@ def compare(
     \b
     restmeter compare results/ --budget 60m --metric branch_coverage
     """
-    with _opened(sources, options, output) as study:
+    with opened(sources, _cut_at_budget(options), output) as study:
         rows = study.compare(metric=metric, table=table, keep_failed=keep_failed, seed=seed)
         if output or output_format not in (None, "table") or rows.is_empty():
             write_rows(rows.to_arrow(), output_format, output)
@@ -136,6 +123,6 @@ def league(
     \b
     restmeter league results/ --budget 60m --baseline RestTestGen
     """
-    with _opened(sources, options, output) as study:
+    with opened(sources, _cut_at_budget(options), output) as study:
         rows = study.league(baseline=baseline, missing=missing, keep_failed=keep_failed)
         write_rows(rows.to_arrow(), output_format, output, _LEAGUE)

@@ -93,6 +93,17 @@ output_options = together(
     ),
 )
 
+jacoco_options = together(
+    click.option("--jacoco", metavar="HOST:PORT", help="Where the API's JaCoCo agent listens."),
+    click.option(
+        "--classes",
+        type=click.Path(exists=True, path_type=Path),
+        multiple=True,
+        metavar="PATH",
+        help="The API's jar or class folder, to measure code coverage. May be repeated.",
+    ),
+)
+
 sources_argument = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 reading_options = together(sources_argument, study_options, output_options)
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from restmeter.commands.options import jacoco_options
+
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SHARED = [
     click.option(
@@ -74,14 +76,7 @@ def recording_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--insecure", is_flag=True, help="Do not verify an HTTPS target's certificate.")
 @click.option("--ca-file", type=_FILE, help="Verify an HTTPS target against these certificates.")
 @click.option("--redact", is_flag=True, help="Log pseudonyms for secrets, as `anonymize` does.")
-@click.option("--jacoco", metavar="HOST:PORT", help="Where the API's JaCoCo agent listens.")
-@click.option(
-    "--classes",
-    type=click.Path(exists=True, path_type=Path),
-    multiple=True,
-    metavar="PATH",
-    help="The API's jar or class folder, to measure code coverage. May be repeated.",
-)
+@jacoco_options
 @recording_options
 @click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
 def record(target: str, **settings: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import output_options
+from restmeter.commands.options import jacoco_options, output_options
 from restmeter.output import Layout, printable, write_rows
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -32,14 +32,7 @@ _BRIEF = ("test", "result", "step", "status", "error")
     metavar="DURATION",
     help="How long the server's log must be quiet after each request.",
 )
-@click.option("--jacoco", metavar="HOST:PORT", help="Where the API's JaCoCo agent listens.")
-@click.option(
-    "--classes",
-    type=click.Path(exists=True, path_type=Path),
-    multiple=True,
-    metavar="PATH",
-    help="The API's jar or class folder, to measure code coverage. May be repeated.",
-)
+@jacoco_options
 @click.option(
     "--concurrency",
     type=click.IntRange(1, 256),
