@@ -79,8 +79,8 @@ def restgym():
 
 
 def buckets():
-    from restmeter.metrics.buckets import Bucketer
-    from restmeter.metrics.fault_rules import FaultRules
+    from restmeter.config.fault_rules import FaultRules
+    from restmeter.faults.buckets import Bucketer
 
     rng = random.Random(0)
     shared = [f"frame{n}" for n in range(300)]

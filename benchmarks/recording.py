@@ -22,7 +22,7 @@ import uvloop
 from harness import RESTMETER, report, restgym_checkout
 
 from restmeter.ingest.facts import Keep
-from restmeter.ingest.recorded import read_exchanges
+from restmeter.ingest.traffic.recorded import read_exchanges
 
 CLIENTS, WARM_UP, TIMED, ROUNDS, LONG = 4, 200, 2000, 3, 1_000_000
 _FRAMING = re.compile(

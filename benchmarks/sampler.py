@@ -18,8 +18,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import spring_example
 import tiny_jvm
 
-from restmeter import jacoco
-from restmeter.proxy_addons.sampler import CoverageSampler
+from restmeter.capture import jacoco
+from restmeter.proxy_addons.coverage.sampler import CoverageSampler
 
 INTERVAL_S = 5.0
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from faults import ground_truth
+import ground_truth
 
 EXAMPLES = 100
 

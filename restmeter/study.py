@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import duckdb
 import pyarrow as pa
 
-from restmeter import audit, code_coverage, export
+from restmeter import export
+from restmeter.config.settings import Options, PathLike, Settings
 from restmeter.errors import RestmeterError
+from restmeter.formats.remote import is_url
 from restmeter.ingest.discovery import find_runs
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.loader import Loader
-from restmeter.remote import is_url
-from restmeter.session import Session
-from restmeter.settings import Options, PathLike, Settings
+from restmeter.metrics import audit, code_coverage
+from restmeter.metrics.session import Session
 from restmeter.store.database import Database, is_study
 from restmeter.store.views import store_views
 
@@ -84,7 +85,7 @@ class Study:
     def errors(self) -> list[str]:
         """Why each run that is missing from the results could not be read."""
         if not self._session.advised:  # nothing is loaded yet, and a CSV of results never is
-            from restmeter.comparison.per_run_csv import is_csv
+            from restmeter.metrics.comparison.per_run_csv import is_csv
 
             if not any(map(is_csv, self._session.sources)):
                 self._session.database([])
@@ -107,7 +108,7 @@ class Study:
 
         `sensitivity` instead shows how each run's count of buckets moves with the threshold.
         """
-        from restmeter import faults
+        from restmeter.metrics import faults
 
         return to_frame(faults.answer(self._session, by, sensitivity))
 
@@ -124,7 +125,7 @@ class Study:
 
         `items` lists each documented item, and `undocumented` what was seen but is not documented.
         """
-        from restmeter import spec_coverage
+        from restmeter.metrics import spec_coverage
 
         rows = spec_coverage.answer(
             self._session,
@@ -180,7 +181,7 @@ class Study:
 
         Here and in `league`, a source may also be a CSV file with one row per run.
         """
-        from restmeter.comparison import compare
+        from restmeter.metrics.comparison import compare
 
         return to_frame(compare(self._session, _several(metric), table, keep_failed, seed))
 
@@ -192,7 +193,7 @@ class Study:
         keep_failed: bool = False,
     ) -> "pl.DataFrame":
         """Each tool's REST League scores. `missing` says how to count a tool that lacks an API."""
-        from restmeter.comparison import league
+        from restmeter.metrics.comparison import league
 
         return to_frame(league(self._session, _several(baseline), missing, keep_failed))
 
@@ -240,9 +241,9 @@ class Study:
         self, *, identity: str | Sequence[str] = (), gap: str | None = None, graph: bool = False
     ) -> "pl.DataFrame":
         """One row per step of each common sequence of calls or, with `graph`, per dependency."""
-        from restmeter.replay import scenarios
+        from restmeter.suites.scenarios import finding
 
-        return to_frame(scenarios.answer(self._session, identity, gap, graph))
+        return to_frame(finding.answer(self._session, identity, gap, graph))
 
     def generate(
         self,
@@ -258,9 +259,9 @@ class Study:
         gap: str | None = None,
     ) -> None:
         """Write a test suite made from the traffic. `values` and `patterns` are by field."""
-        from restmeter.replay import generation
+        from restmeter.suites.generation import builder
 
-        generation.generate(
+        builder.generate(
             self._session,
             Path(out),
             seed=seed,

@@ -6,8 +6,8 @@ import time
 
 from restmeter.experiment.attempt import carry_out
 from restmeter.experiment.definition import Api, Attempt, Experiment, Tool
-from restmeter.ingest import recorded
 from restmeter.ingest.facts import Keep
+from restmeter.ingest.traffic import recorded
 
 SERVER = """
 import http.server, os, sys

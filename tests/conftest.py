@@ -1,22 +1,27 @@
+import os
 import tarfile
-from pathlib import Path
 
+import needs
 import pytest
 from hypothesis import settings
+from places import SHARED
 
 from restmeter import Study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+pytest_plugins = ["jvm_fixtures", "tree_fixtures"]
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The real runs and public samples, which are kept outside the repository."""
-    if not (SHARED / "corpus").is_dir():
-        pytest.skip("needs the corpus and samples in ../shared")
+    if os.environ.get("RESTMETER_TESTS_WITHOUT_SHARED"):
+        pytest.skip("runs without ../shared")
+    for part in ("corpus", "samples"):
+        if not (SHARED / part).is_dir():
+            needs.missing(f"needs ../shared/{part}")
     return SHARED
 
 
@@ -35,3 +40,14 @@ def corpus_study(corpus, tmp_path_factory):
     path = tmp_path_factory.mktemp("corpus-study") / "corpus.duckdb"
     Study.ingest(corpus / "results", db=path).close()
     return path
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="api.yaml"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    return write

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import needs
 from lxml import etree
 
-from restmeter import jacoco
+from restmeter.capture import jacoco
 from restmeter.errors import RestmeterError
 
 SOURCE = """\

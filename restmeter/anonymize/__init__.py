@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from restmeter.session import Session
+    from restmeter.metrics.session import Session
 
 _MASKED = re.compile(r"\*{3}|%2[aA]%2[aA]%2[aA]|anon_[0-9a-f]{16}")
 

@@ -6,10 +6,10 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
+from restmeter.config.settings import Settings, check_keys
 from restmeter.errors import RestmeterError
-from restmeter.files import read_bytes
-from restmeter.proxy_addons.redaction_rules import Rules
-from restmeter.settings import Settings, check_keys
+from restmeter.formats.files import read_bytes
+from restmeter.proxy_addons.redaction.rules import Rules
 
 KEY_VARIABLE = "RESTMETER_ANONYMIZE_KEY"
 _SHORTEST_KEY = 16

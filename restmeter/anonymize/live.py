@@ -4,11 +4,11 @@ import json
 
 from restmeter.anonymize.choices import read_key, read_rules
 from restmeter.anonymize.specifications import Paths, enum_values, secret_names
+from restmeter.config.settings import Settings
 from restmeter.ingest.api_folders import find_spec
 from restmeter.openapi import load_specification
-from restmeter.proxy_addons.redaction import Redactor
-from restmeter.proxy_addons.redaction_text import Scrubber
-from restmeter.settings import Settings
+from restmeter.proxy_addons.redaction.rows import Redactor
+from restmeter.proxy_addons.redaction.text import Scrubber
 
 _REMEMBERED = 100_000  # secrets; a recording may run for weeks
 

@@ -9,8 +9,8 @@ from restmeter.openapi import Specification
 from restmeter.openapi.matcher import Matcher
 from restmeter.openapi.references import resolve
 from restmeter.openapi.templates import Segment, fits, parameter_names, parse_template
-from restmeter.proxy_addons.redaction_bodies import to_bytes, to_text
-from restmeter.proxy_addons.redaction_text import Scrubber
+from restmeter.proxy_addons.redaction.bodies import to_bytes, to_text
+from restmeter.proxy_addons.redaction.text import Scrubber
 
 _SAMPLES = ("example", "examples", "x-example", "x-examples", "default")
 _PROSE = ("description", "summary", "url", "email")

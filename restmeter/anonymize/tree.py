@@ -16,15 +16,15 @@ from restmeter.anonymize.specifications import Paths, enum_values, redact_docume
 from restmeter.errors import RestmeterError
 from restmeter.export.places import Run, new_folder, require_empty, run_path, save
 from restmeter.ingest.facts import Keep
+from restmeter.metrics.session import Session
 from restmeter.openapi import Specification
-from restmeter.progress import track
+from restmeter.output.progress import track
 from restmeter.proxy_addons import segments
 from restmeter.proxy_addons.folder import FORMAT
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import SEGMENT_BYTES, SEGMENT_ROWS
-from restmeter.proxy_addons.redaction import Redactor
-from restmeter.proxy_addons.redaction_text import Scrubber
-from restmeter.session import Session
+from restmeter.proxy_addons.redaction.rows import Redactor
+from restmeter.proxy_addons.redaction.text import Scrubber
 from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")

@@ -63,7 +63,7 @@ def attach(base_image: str, **settings: Any) -> None:
     """
     import shlex
 
-    from restmeter.attach import context
+    from restmeter.capture.attach import context
     from restmeter.output import printable
 
     made = context.attach(base_image, **settings)

@@ -39,7 +39,7 @@ def metrics(
     \b
     restmeter metrics results/ --format csv
     """
-    from restmeter import audit
+    from restmeter.metrics import audit
 
     with opened(sources, options, output) as study:
         # Straight from Arrow: importing polars takes longer than measuring most runs.

@@ -93,7 +93,7 @@ def record(target: str, **settings: Any) -> None:
     """
     import shlex
 
-    from restmeter import recording
+    from restmeter.capture import recording
 
     def listening(url: str, folder: Path) -> None:
         click.echo(f"Recording {url} -> {target} into {folder} (Ctrl-C stops)", err=True)

@@ -35,7 +35,7 @@ def render(
     \b
     restmeter render results/pets --classes pets.jar
     """
-    from restmeter import rendering
+    from restmeter.capture import rendering
 
     result = rendering.render(sources, classes, out, jacoco_cli)
     click.echo(

@@ -67,7 +67,7 @@ def replay(source: Path, output_format: str | None, output: Path | None, **optio
     \b
     restmeter replay suite.yaml --target http://localhost:8080 --out run/ --server-log api.log
     """
-    from restmeter.replay import running
+    from restmeter.suites.replay import running
 
     if output and output.resolve() == source.resolve():
         raise click.UsageError(f"{output} is the source. Write the output to another file.")

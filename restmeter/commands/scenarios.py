@@ -43,7 +43,7 @@ def scenarios(
     restmeter scenarios traffic/ --spec openapi.yaml
     restmeter scenarios traffic/ --spec openapi.yaml --graph mermaid
     """
-    from restmeter.replay import drawing
+    from restmeter.suites.scenarios import drawing
 
     if graph == "mermaid" and output_format:
         raise click.UsageError("--graph mermaid is a format of its own. Leave out --format.")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from restmeter.documents import load_document
 from restmeter.errors import RestmeterError
 from restmeter.experiment.fields import Table
+from restmeter.formats.documents import load_document
 from restmeter.ingest.api_folders import find_spec
 
 CONFIG = "restgym-config.yml"

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from restmeter import audit
+from restmeter.config.settings import Options, Settings
 from restmeter.errors import RestmeterError
 from restmeter.experiment import plan
 from restmeter.experiment.definition import Api, Attempt, Experiment
-from restmeter.ingest.restgym import read_budget
+from restmeter.ingest.traffic.restgym import read_budget
+from restmeter.metrics import audit
 from restmeter.openapi import load_specification
-from restmeter.settings import Options, Settings
 from restmeter.study import Study
 
 log = logging.getLogger("restmeter")

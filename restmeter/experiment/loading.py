@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from restmeter.documents import load_toml
-from restmeter.durations import parse_duration
+from restmeter.config.durations import parse_duration
 from restmeter.errors import RestmeterError
 from restmeter.experiment.checkout import CONFIG, Checkout, read_checkout
 from restmeter.experiment.definition import Api, Experiment, Tool
 from restmeter.experiment.fields import Table
 from restmeter.experiment.programs import P, read_program
+from restmeter.formats.documents import load_toml
 
 FILE = "experiment.toml"
 _COUNTS = {"repetitions": 1, "seed": 0, "retries": 0}  # and the least that each may be

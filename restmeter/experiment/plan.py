@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import psutil
 
-from restmeter.durations import parse_duration
+from restmeter.config.durations import parse_duration
 from restmeter.errors import RestmeterError
 from restmeter.experiment.definition import Api, Experiment, Program, Tool
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from restmeter.config.settings import check_keys
 from restmeter.errors import RestmeterError
 from restmeter.experiment.definition import Program, Tool
 from restmeter.experiment.fields import Table, check_name
-from restmeter.settings import check_keys
 
 P = TypeVar("P", bound=Program)
 

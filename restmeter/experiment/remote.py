@@ -15,12 +15,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from restmeter import cluster
 from restmeter.errors import RestmeterError
 from restmeter.experiment import attempt
 from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.machines import Machine, OnPhase
 from restmeter.experiment.plan import Size
+from restmeter.ingest.workers import cluster
 
 log = logging.getLogger("restmeter")
 _POLL_S = 0.5

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from restmeter.experiment.definition import Attempt, Program
-from restmeter.ingest import recorded, restgym
 from restmeter.ingest.facts import Keep
+from restmeter.ingest.traffic import recorded, restgym
 
 if TYPE_CHECKING:
     from restmeter.experiment.sides import Side

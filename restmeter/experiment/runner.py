@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from restmeter import cluster
 from restmeter.errors import RestmeterError
 from restmeter.experiment import Outcome, attempt, plan, remote, status
 from restmeter.experiment.definition import Experiment
@@ -14,6 +13,7 @@ from restmeter.experiment.ledger import Ledger
 from restmeter.experiment.locks import sole_runner
 from restmeter.experiment.machines import Machine
 from restmeter.experiment.schedule import Schedule
+from restmeter.ingest.workers import cluster
 
 log = logging.getLogger("restmeter")
 

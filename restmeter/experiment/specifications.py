@@ -9,8 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from restmeter.documents import load_document
 from restmeter.experiment.definition import Api, Attempt
+from restmeter.formats.documents import load_document
 
 INSIDE = "/specifications"
 _REFERENCE = re.compile(rb"""\$ref["']?\s*:\s*["']?([^#"'\s}]+)""")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from restmeter.errors import RestmeterError
 
 if TYPE_CHECKING:
-    from restmeter.session import Session
+    from restmeter.metrics.session import Session
 
 KINDS = ("parquet", "restgym", "har", "wfc")
 

@@ -13,10 +13,10 @@ from string import punctuation
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from restmeter.bodies import decompress_body, header
 from restmeter.export.places import Run, run_path, save_each
+from restmeter.formats.bodies import decompress_body, header
 from restmeter.ingest.facts import Keep
-from restmeter.session import Session
+from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")

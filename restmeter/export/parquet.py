@@ -6,8 +6,8 @@ from pathlib import Path
 from restmeter import queries
 from restmeter.export.places import new_folder, require_empty
 from restmeter.ingest.facts import Keep
-from restmeter.progress import track
-from restmeter.session import Session
+from restmeter.metrics.session import Session
+from restmeter.output.progress import track
 from restmeter.store.database import Database, literal
 
 log = logging.getLogger("restmeter")

@@ -14,7 +14,7 @@ import duckdb
 
 from restmeter.errors import RestmeterError
 from restmeter.output.files import replacing
-from restmeter.progress import track
+from restmeter.output.progress import track
 
 log = logging.getLogger("restmeter")
 Run = Mapping[str, Any]

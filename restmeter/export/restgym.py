@@ -13,7 +13,7 @@ from typing import Any
 from restmeter import queries
 from restmeter.errors import RestmeterError
 from restmeter.export.places import Run, new_folder, require_empty, run_path, save
-from restmeter.session import Session
+from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")

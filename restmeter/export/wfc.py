@@ -10,7 +10,7 @@ from typing import Any
 
 from restmeter import queries
 from restmeter.export.places import Run, run_path, save_each
-from restmeter.session import Session
+from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from restmeter.documents import load_document
 from restmeter.errors import RestmeterError
-from restmeter.files import read_text
+from restmeter.formats.documents import load_document
+from restmeter.formats.files import read_text
 from restmeter.gate.model import CODE_METRICS, Api, Count, Snapshot
 
 FORMAT = 1

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from restmeter.bodies import decode_body
-from restmeter.metrics.signatures import Exchange, identify
-from restmeter.metrics.signatures.echoes import sent_values
+from restmeter.faults.signatures import Exchange, identify
+from restmeter.faults.signatures.echoes import sent_values
+from restmeter.formats.bodies import decode_body
 
 _SHORTEST_HIDDEN = 4
 _LONGEST = 2000

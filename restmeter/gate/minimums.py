@@ -7,7 +7,7 @@ from fractions import Fraction
 from restmeter.errors import RestmeterError
 from restmeter.gate.model import CODE_METRICS, Check, Count
 from restmeter.gate.reading import counts
-from restmeter.session import Session
+from restmeter.metrics.session import Session
 
 _COUNT = "operations_covered"
 METRICS = (

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from restmeter import audit, queries
+from restmeter import queries
 from restmeter.errors import RestmeterError
 from restmeter.gate import examples
 from restmeter.gate.model import CODE_METRICS, Api, Check, Count, Snapshot
 from restmeter.ingest.facts import Keep
-from restmeter.session import Session
+from restmeter.metrics import audit
+from restmeter.metrics.session import Session
 
 Runs = list[dict[str, Any]]
 

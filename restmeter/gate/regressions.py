@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from restmeter import faults
 from restmeter.errors import RestmeterError
 from restmeter.gate import baseline_file, examples, reading
 from restmeter.gate.model import Api, Check, Snapshot
-from restmeter.session import Session
+from restmeter.metrics import faults
+from restmeter.metrics.session import Session
 from restmeter.store.database import is_study
 
 log = logging.getLogger("restmeter")

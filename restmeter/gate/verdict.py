@@ -9,8 +9,8 @@ import pyarrow as pa
 from restmeter.errors import RestmeterError
 from restmeter.gate import baseline_file, documents, minimums, reading, regressions
 from restmeter.gate.model import Check
+from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
-from restmeter.session import Session
 
 log = logging.getLogger("restmeter")
 _SCHEMA = pa.schema({k: pa.bool_() if k == "passed" else pa.string() for k in Check._fields})

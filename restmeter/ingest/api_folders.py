@@ -3,13 +3,13 @@
 from functools import cache
 from pathlib import Path
 
+from restmeter.config.fault_rules import FaultRules
+from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
+from restmeter.faults.signatures import NO_RULES, parse_rules, rules_for
 from restmeter.ingest.labelling import Labelling
 from restmeter.ingest.manifests import manifest_rules
-from restmeter.metrics.fault_rules import FaultRules
-from restmeter.metrics.signatures import NO_RULES, parse_rules, rules_for
 from restmeter.openapi import Specification, load_specification
-from restmeter.settings import Settings
 from restmeter.store.database import Database
 from restmeter.store.writer import Row
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from restmeter.errors import RestmeterError
 from restmeter.ingest.traffic import restats
-from restmeter.ingest.traffic.sniffing import log_format
+from restmeter.ingest.traffic.registry import log_format
 
 _MAX_DEPTH = 8
 _RESTGYM_LOGS = ("results.db", "results.db.gz", "results.db.xz", "results.db.zst")

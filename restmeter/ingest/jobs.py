@@ -8,11 +8,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from restmeter.ingest import recorded, restgym, traffic
+from restmeter.ingest import traffic
 from restmeter.ingest.coverage import read_coverage
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import EXCHANGES, Keep, Note
 from restmeter.ingest.labelling import Labeller, Labelling
+from restmeter.ingest.traffic import recorded, restgym
 from restmeter.store.writer import Part
 
 # The formats whose writers undo Content-Encoding, and leave the header.

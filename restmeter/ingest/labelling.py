@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from restmeter.bodies import decode_body
+from restmeter.config.fault_rules import DEFAULT_THRESHOLD, FaultRules, preset
+from restmeter.faults.buckets import Bucketer
+from restmeter.faults.signatures import NO_RULES, VERSION, Exchange, Signer
+from restmeter.formats.bodies import decode_body
 from restmeter.ingest.facts import ANSWERED
-from restmeter.metrics.buckets import Bucketer
-from restmeter.metrics.fault_rules import DEFAULT_THRESHOLD, FaultRules, preset
-from restmeter.metrics.signatures import NO_RULES, VERSION, Exchange, Signer
 from restmeter.openapi import Matcher, RestgymMatcher, Specification
 
 _Match = Callable[[bytes, bytes], int | None]

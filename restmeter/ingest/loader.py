@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from restmeter.config.settings import RunName, Settings
 from restmeter.errors import RestmeterError
 from restmeter.ingest import traffic
 from restmeter.ingest.api_folders import Labellings
@@ -13,10 +14,9 @@ from restmeter.ingest.discovery import Found, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
 from restmeter.ingest.jobs import DROPPED, Job, label_run
 from restmeter.ingest.planning import Planner
-from restmeter.ingest.spool import Task
-from restmeter.ingest.workers import read_all
-from restmeter.progress import track
-from restmeter.settings import RunName, Settings
+from restmeter.ingest.workers.read_ahead import read_all
+from restmeter.ingest.workers.spool import Task
+from restmeter.output.progress import track
 from restmeter.store.database import Database, is_study
 from restmeter.store.writer import Part, Row, Writer, name_of
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from restmeter.documents import load_document
+from restmeter.config.fault_rules import FaultRules, parse_threshold
 from restmeter.errors import RestmeterError
-from restmeter.metrics.fault_rules import FaultRules, parse_threshold
+from restmeter.formats.documents import load_document
 
 _CONFIG_KEY = "jaccard_similarity_threshold"
 

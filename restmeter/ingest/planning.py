@@ -4,15 +4,16 @@ import hashlib
 import os
 from pathlib import Path
 
+from restmeter.config.settings import RunName, Settings
 from restmeter.errors import RestmeterError
-from restmeter.ingest import recorded, restgym, runner_file, traffic
+from restmeter.ingest import runner_file, traffic
 from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import Keep, RunInfo
 from restmeter.ingest.jobs import DECOMPRESSED, Job, as_text
-from restmeter.ingest.spool import Task
-from restmeter.settings import RunName, Settings
+from restmeter.ingest.traffic import recorded, restgym
+from restmeter.ingest.workers.spool import Task
 from restmeter.store.writer import Row
 
 # A study has a million dumps, which are only ever added to. Beyond these, their names must do.

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
-from restmeter.files import read_text
+from restmeter.formats.files import read_text
 from restmeter.ingest.facts import RunInfo
 from restmeter.proxy_addons.folder import RecordingError, check_seconds, parse_versioned
 

@@ -1,1 +1,1 @@
-"""What SQL cannot compute."""
+"""Answers the questions about a study: one module for each, over its SQL in `queries/`."""

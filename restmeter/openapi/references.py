@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from restmeter.documents import load_document
 from restmeter.errors import RestmeterError
+from restmeter.formats.documents import load_document
 
 BUNDLE_KEY = "x-restmeter-bundled"
 _REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]")

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from restmeter.documents import load_document
 from restmeter.errors import RestmeterError
+from restmeter.formats.documents import load_document
 from restmeter.openapi.references import bundle, resolve
 from restmeter.openapi.servers import base_path, server_base_paths
 from restmeter.openapi.templates import parse_template

@@ -38,11 +38,11 @@ def run(
     addons: list[object] = []
     last_dump = None
     if account:
-        from .auth import Auth
+        from .auth.addon import Auth
 
         addons.append(Auth(account, proxy.target))
     if coverage:
-        from .sampler import CoverageSampler
+        from .coverage.sampler import CoverageSampler
 
         agent = coverage.agent or _free_address()
         sampler = CoverageSampler(

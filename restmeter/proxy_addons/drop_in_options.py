@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from mitmproxy import ctx
 from mitmproxy.utils import human
 
-from . import accounts
-from .auth import Auth
+from .auth import accounts
+from .auth.addon import Auth
 from .folder import RecordingError
 from .recorder import Recorder
 
 if TYPE_CHECKING:
-    from .sampler import CoverageSampler
+    from .coverage.sampler import CoverageSampler
 
 # Each option's default and help. All are text, since old mitmproxy only logs a wrong type.
 OPTIONS = {
@@ -92,7 +92,7 @@ def sampler(recorder: Recorder) -> CoverageSampler | None:
     options = ctx.options
     if not options.restmeter_jacoco:
         return None
-    from .sampler import CoverageSampler
+    from .coverage.sampler import CoverageSampler
 
     agent = re.fullmatch(r"(?:\[?([^\s/]+?)\]?:)?([0-9]{1,5})", options.restmeter_jacoco)
     if not agent or not 0 < int(agent[2]) < 65536:

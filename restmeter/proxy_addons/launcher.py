@@ -20,8 +20,8 @@ from mitmproxy import hooks, options
 from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, script, tlsconfig
 from mitmproxy.master import Master
 
-from . import layers, tuning
 from .folder import RecordingError
+from .patches import layers, tuning
 from .recorder import Recorder
 from .supervisor import STOP_SIGNALS, Supervisor
 

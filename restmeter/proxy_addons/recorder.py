@@ -10,8 +10,8 @@ from typing import Any
 
 from mitmproxy import ctx, http
 
-from .exchange import Exchange, unparsed_row
 from .folder import RecordingError, RunFolder
+from .in_flight import Exchange, unparsed_row
 from .journal import Row
 from .log import Log
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from restmeter.errors import RestmeterError
+from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
 from restmeter.output.text import printable
 from restmeter.report import closing, findings, paper, single_run, standings
 from restmeter.report.apis import api_sections
 from restmeter.report.material import Material
 from restmeter.report.parts import Section
-from restmeter.session import Session
 from restmeter.store.database import is_study
 
 log = logging.getLogger("restmeter")

@@ -5,7 +5,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from restmeter import comparison
+from restmeter.metrics import comparison
 from restmeter.report import plots
 from restmeter.report.material import Material, grouped
 from restmeter.report.parts import Chart, Charts, Part, Row, Section, Table, Text, table

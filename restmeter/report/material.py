@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from restmeter import audit, comparison, faults, queries
+from restmeter import queries
 from restmeter.ingest.facts import Keep
+from restmeter.metrics import audit, comparison, faults
+from restmeter.metrics.session import Session
 from restmeter.output.cells import cells_of
 from restmeter.output.values import Column
 from restmeter.report.drawing import looks
 from restmeter.report.parts import Row, counted
-from restmeter.session import Session
 
 
 class Material:

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from restmeter import comparison
-from restmeter.comparison.columns import listed
+from restmeter.metrics import comparison
+from restmeter.metrics.comparison.columns import listed
 from restmeter.report import plots
 from restmeter.report.material import Material, grouped
 from restmeter.report.parts import Chart, Charts, Part, Section, Text, table

@@ -1,6 +1,6 @@
 import json
 
-from record.harness import Api, recording, rows
+from proxy_harness import Api, recording, rows
 
 from restmeter.anonymize import is_masked
 

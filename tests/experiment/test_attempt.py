@@ -14,7 +14,7 @@ from attempts import API, attempt_of, facts, logged, run, tool, until
 from restmeter.errors import RestmeterError
 from restmeter.experiment.attempt import carry_out, prepare, remove_leftovers
 from restmeter.experiment.definition import Api, Tool
-from restmeter.ingest import recorded
+from restmeter.ingest.traffic import recorded
 
 
 def slow(*case):

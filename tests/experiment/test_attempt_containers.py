@@ -13,8 +13,8 @@ from attempts import API, CLIENT, SERVER, attempt_of, facts, logged, run, tool
 from restmeter.experiment import engine, images
 from restmeter.experiment.attempt import carry_out, prepare, remove_leftovers
 from restmeter.experiment.definition import Api, Tool
-from restmeter.ingest import restgym
 from restmeter.ingest.facts import Keep
+from restmeter.ingest.traffic import restgym
 
 pytestmark = pytest.mark.slow
 

@@ -1,16 +1,17 @@
 """What ingest makes of a runner's files."""
 
 import json
-from pathlib import Path
 
 import pytest
 from builders import T0, Request, restmeter, write_run
+from places import FIXTURES
 
 from restmeter.errors import RestmeterError
-from restmeter.ingest import restgym, runner_file
+from restmeter.ingest import runner_file
 from restmeter.ingest.facts import Keep, RunInfo
+from restmeter.ingest.traffic import restgym
 
-FIXTURE = Path(__file__).parents[1] / "fixtures/runner-v1.json"
+FIXTURE = FIXTURES / "runner-v1.json"
 PROBE = Request(0, "GET /probe", 404, request_headers="Host: a\r\nX-Restmeter-Probe: 1\r\n")
 REAL = Request(5, "GET /pets", 200)
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from restmeter.metrics import buckets
-from restmeter.metrics.buckets import Bucketer
-from restmeter.metrics.fault_rules import FaultRules, preset
+from restmeter.config.fault_rules import FaultRules, preset
+from restmeter.faults import buckets
+from restmeter.faults.buckets import Bucketer
 
 
 def grouped(bodies, threshold=None):

@@ -2,18 +2,16 @@ import json
 import pickle
 import re
 import tomllib
-from pathlib import Path
 
 import pytest
+from places import ROOT
 
+from restmeter.config.fault_rules import FaultRules, preset
 from restmeter.errors import RestmeterError
+from restmeter.faults.buckets import Bucketer
+from restmeter.faults.preprocessing import build_step
+from restmeter.faults.signatures import parse_rules
 from restmeter.ingest.manifests import manifest_rules
-from restmeter.metrics.buckets import Bucketer
-from restmeter.metrics.fault_rules import FaultRules, preset
-from restmeter.metrics.preprocessing import build_step
-from restmeter.metrics.signatures import parse_rules
-
-ROOT = Path(__file__).parents[2]
 
 
 def words(rules, text):
@@ -106,7 +104,7 @@ def test_a_bad_step_is_named(steps, message):
 def test_the_manual_agrees_with_the_presets_and_its_examples_parse():
     manual = (ROOT / "docs/faults.md").read_text(encoding="utf-8")
     listed = dict(re.findall(r"^\| `([a-z0-9-]+)` \| (0\.\d) \|", manual, re.MULTILINE))
-    presets = tomllib.loads((ROOT / "restmeter/metrics/presets.toml").read_text())["api"]
+    presets = tomllib.loads((ROOT / "restmeter/faults/presets.toml").read_text())["api"]
     assert listed == {api: str(preset(api).threshold) for api in presets}
     signatures, example = map(tomllib.loads, re.findall(r"(?s)```toml\n(.*?)```", manual))
     assert len(parse_rules(signatures["signatures"], "the manual")) == 3

@@ -1,5 +1,5 @@
 import pytest
-from faults.ground_truth import failures, fuzz, groupings, pairwise
+from ground_truth import failures, fuzz, groupings, pairwise
 
 
 def test_pairwise_scores():

@@ -9,7 +9,7 @@ import threading
 import needs
 import pytest
 
-from restmeter.reproducers import curl_line
+from restmeter.faults.reproducers import curl_line
 
 
 class Keeper(socketserver.StreamRequestHandler):

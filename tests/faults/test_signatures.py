@@ -5,11 +5,11 @@ import json
 from urllib.parse import quote
 
 import pytest
-from faults.trace_samples import DOTNET, GO, JAVA, NODE, PYTHON
 from hypothesis import given
 from hypothesis import strategies as st
+from trace_samples import DOTNET, GO, JAVA, NODE, PYTHON
 
-from restmeter.metrics.signatures import VERSION, Exchange, identify
+from restmeter.faults.signatures import VERSION, Exchange, identify
 
 STATE = "IllegalStateException: Order … has no lines"
 FRAME = "shop.Orders.total (Orders.java:41)"

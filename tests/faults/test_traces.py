@@ -1,6 +1,6 @@
-from faults.trace_samples import DOTNET, GO, JAVA, NODE, PYTHON
+from trace_samples import DOTNET, GO, JAVA, NODE, PYTHON
 
-from restmeter.metrics.signatures.traces import find_traces
+from restmeter.faults.traces import find_traces
 
 
 def test_each_trace_of_a_server_log_is_found():

@@ -1,11 +1,11 @@
 import json
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from builders import WORKED, WORKED_COVERAGE, Request, restmeter, write_log, write_run
+from places import FIXTURES
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "baseline-v1.json"
+FIXTURE = FIXTURES / "baseline-v1.json"
 
 
 @pytest.fixture

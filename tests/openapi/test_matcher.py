@@ -1,15 +1,15 @@
 import csv
 import random
 import re
-from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 import pytest
+from places import CASES
 
 from restmeter.openapi import Matcher, load_specification, suggest_base_path
 from restmeter.openapi.templates import split_target
 
-ROUTING = Path(__file__).parents[1] / "cases/routing"
+ROUTING = CASES / "routing"
 CASES = list(csv.DictReader((ROUTING / "requests.csv").read_text().splitlines()))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from restmeter.files import read_bytes
+from restmeter.formats.files import read_bytes
 from restmeter.ingest.coverage import reports
 from restmeter.ingest.coverage.reports import DamagedReport, Piece, Totals, Unit
 

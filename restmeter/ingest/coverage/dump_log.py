@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 from restmeter.errors import RestmeterError
-from restmeter.files import read_text
+from restmeter.formats.files import read_text
 from restmeter.ingest.coverage.reports import Dump
 from restmeter.ingest.facts import Note
 

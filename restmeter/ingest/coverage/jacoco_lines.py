@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from restmeter.files import open_binary, read_bytes
+from restmeter.formats.files import open_binary, read_bytes
 from restmeter.ingest.coverage import reports
 from restmeter.ingest.coverage.reports import Piece, Unit, whole_number
 

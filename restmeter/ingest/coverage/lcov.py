@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from restmeter.files import read_text
+from restmeter.formats.files import read_text
 from restmeter.ingest.coverage import reports
 from restmeter.ingest.coverage.reports import DamagedReport, Piece, Totals, Unit
 

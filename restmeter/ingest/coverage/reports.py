@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from restmeter.files import open_binary
+from restmeter.formats.files import open_binary
 from restmeter.ingest.facts import Sample
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from restmeter.errors import RestmeterError
-from restmeter.files import open_binary, read_text
+from restmeter.formats.files import open_binary, read_text
 from restmeter.ingest.coverage import dump_log, jacoco_csv, jacoco_xml, lcov
 from restmeter.ingest.coverage.reports import DamagedReport, Dump, Piece, Totals, root_tag
 from restmeter.ingest.coverage.times import time_in_name

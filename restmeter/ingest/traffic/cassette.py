@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from restmeter.documents import parse_yaml
 from restmeter.errors import RestmeterError
-from restmeter.files import open_text
+from restmeter.formats.documents import parse_yaml
+from restmeter.formats.files import open_text
 from restmeter.ingest.facts import Note
 from restmeter.ingest.traffic.exchange import (
     MALFORMED,

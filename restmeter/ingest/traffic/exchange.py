@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from restmeter.bodies import header, undo_codings
+from restmeter.formats.bodies import header, undo_codings
 from restmeter.ingest.facts import Keep
 
 MAX_ENTRY_BYTES = 512 << 20

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from restmeter.bodies import header
-from restmeter.files import open_binary
+from restmeter.formats.bodies import header
+from restmeter.formats.files import open_binary
 from restmeter.ingest.facts import Note
 from restmeter.ingest.traffic.exchange import (
     MALFORMED,

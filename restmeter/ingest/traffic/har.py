@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote_plus
 
-from restmeter.bodies import header
 from restmeter.errors import RestmeterError
-from restmeter.files import open_text
+from restmeter.formats.bodies import header
+from restmeter.formats.files import open_text
 from restmeter.ingest.facts import Note
 from restmeter.ingest.traffic.exchange import (
     MALFORMED,

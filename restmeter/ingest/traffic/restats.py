@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from restmeter.bodies import header
-from restmeter.files import read_bytes
+from restmeter.formats.bodies import header
+from restmeter.formats.files import read_bytes
 from restmeter.ingest.facts import Note
 from restmeter.ingest.traffic.exchange import (
     MAX_ENTRY_BYTES,

@@ -1,0 +1,178 @@
+"""Checks what the user asked to attach, and writes the build context."""
+
+import json
+import logging
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from restmeter import proxy_addons
+from restmeter.capture import jacoco, recording
+from restmeter.capture.attach.image import Image, inspect, jar_of
+from restmeter.config.durations import parse_duration
+from restmeter.errors import RestmeterError
+from restmeter.proxy_addons.assembly import has_agent
+from restmeter.proxy_addons.coverage.renderer import NoRenderer, compile_renderer
+from restmeter.proxy_addons.entry import SETTINGS_FORMAT
+
+_HERE = Path(__file__).parent
+_REQUIREMENTS = """\
+mitmproxy>=11.0.2,<13
+# Seals the log into Parquet. Without it the image is smaller and the logs are larger.
+pyarrow>=20
+# A quicker event loop. The proxy also runs without it.
+uvloop>=0.19
+# Add what your own addons import.
+"""
+
+log = logging.getLogger("restmeter")
+
+
+class Context(NamedTuple):
+    folder: Path
+    api: str
+    engine: str
+    port: int  # the proxy's
+    classes: Sequence[str]
+    user: str
+
+
+def attach(
+    base: str,
+    *,
+    python_image: str,
+    listen: str = "0.0.0.0:9090",
+    interval: str = "5s",
+    max_body: str = "1MB",
+    out: Path | None = None,
+    command: Sequence[str] = (),
+    engine: str | None = None,
+    port: int | None = None,
+    user: str | None = None,
+    workdir: str | None = None,
+    classes: Sequence[str] = (),
+    no_coverage: bool = False,
+    scripts: Sequence[Path] = (),
+    auth: Path | None = None,
+    auth_user: str | None = None,
+    jacoco_agent: Path | None = None,
+    jacoco_cli: Path | None = None,
+) -> Context:
+    _check_words(base, python_image, user, workdir)
+    api = re.split("[:@]", base.partition("@")[0].rpartition("/")[2])[0] or "api"
+    folder = out or Path(f"{api}-restmeter")
+    if folder.is_dir() and any(folder.iterdir()):
+        raise RestmeterError(f"{folder} is not empty. Remove it, or choose another --out.")
+    if no_coverage and (classes or jacoco_agent or jacoco_cli):
+        raise RestmeterError("--no-coverage leaves no use for --classes or JaCoCo's jars.")
+    address = recording.parse_address(listen)
+    settings: dict[str, Any] = {
+        "format": SETTINGS_FORMAT,
+        "api": api,
+        "results": "/results",
+        "listen": address,
+        "interval_s": parse_duration(interval, "--interval"),
+        "max_body": recording.parse_size(max_body),
+        "account": recording.read_account(auth, auth_user),
+        "addons": [f"addons/{number}/{path.name}" for number, path in enumerate(scripts, 1)],
+    }
+
+    image = Image(engine or Image.engine) if command and port else inspect(base, engine)
+    if command:
+        image = replace(image, entrypoint=(), command=command)
+    if not image.entrypoint and not image.command:
+        raise RestmeterError(f"{base} has no command. End with -- and the one that starts the API.")
+    image = replace(image, workdir=workdir or image.workdir)
+    settings["target"] = f"http://localhost:{_port(base, image, port, address[1])}"
+    settings["classes"] = [] if no_coverage else _classes(base, image, classes)
+
+    files = {
+        f"app/{name}": path for name, path in zip(settings["addons"], scripts, strict=True)
+    } | {"bundle.py": _HERE / "bundle.py"}
+    if (jacoco_agent or jacoco_cli) and not settings["classes"]:
+        raise RestmeterError(f"no jar is named in the command of {base}. Add --classes.")
+    if settings["classes"]:
+        files["app/jacoco-agent.jar"] = jacoco.agent_jar(jacoco_agent)
+        files["app/jacoco-cli.jar"] = jacoco.cli_jar(jacoco_cli)
+    lines = {"EXPOSE": address[1], "USER": user, "WORKDIR": workdir}
+    dockerfile = (_HERE / "Dockerfile.in").read_text()
+    dockerfile = dockerfile.format(
+        base=base,
+        python_image=python_image,
+        settings="".join(f"{key} {value}\n" for key, value in lines.items() if value),
+        entrypoint=f", \\\n    {json.dumps(image.entrypoint)[1:-1]}" if image.entrypoint else "",
+        command=json.dumps(image.command),
+    )
+    try:
+        _write(folder, dockerfile, settings, files)
+    except OSError as error:
+        raise RestmeterError(
+            f"cannot write the build context {folder}: {error}. Choose another --out."
+        ) from error
+    if auth:
+        log.warning("%s and its image hold the secrets of %s. Do not publish them.", folder, auth)
+    return Context(folder, api, image.engine, address[1], settings["classes"], user or image.user)
+
+
+def _check_words(base: str, python_image: str, user: str | None, workdir: str | None) -> None:
+    """These go into the Dockerfile unquoted."""
+    reference = r"\w[\w./:@-]*"
+    for what, text, form, example in (
+        ("BASE_IMAGE", base, reference, "petstore:1.0"),
+        ("--python-image", python_image, reference, "python:3.12-slim"),
+        ("--user", user, r"\w[\w.:-]*", "1000:1000"),
+        ("--workdir", workdir, r"/[\w ./@+-]*", "/app"),
+    ):
+        if text is not None and not re.fullmatch(form, text):
+            raise RestmeterError(f"{what} is {text!r}, but must look like {example}.")
+
+
+def _port(base: str, image: Image, given: int | None, proxy: int) -> int:
+    if given is None and len(image.ports) != 1:
+        exposed = f"the ports {', '.join(map(str, image.ports))}" if image.ports else "no port"
+        raise RestmeterError(f"{base} exposes {exposed}. Say where the API listens, with --port.")
+    port = given or image.ports[0]
+    if port == proxy:
+        raise RestmeterError(
+            f"the API and the proxy would both listen on port {port}. "
+            f"Move the proxy, as with --listen 0.0.0.0:{9091 if port == 9090 else 9090}."
+        )
+    return port
+
+
+def _classes(base: str, image: Image, given: Sequence[str]) -> list[str]:
+    jar = jar_of(image)
+    classes = list(given) or ([jar] if jar else [])
+    environment = dict(entry.partition("=")[::2] for entry in image.environment)
+    if classes and has_agent([*image.entrypoint, *image.command], environment):
+        raise RestmeterError(
+            f"{base} starts a JaCoCo agent of its own, and a JVM cannot have two. "
+            "End with -- and a command without it, or add --no-coverage."
+        )
+    return classes
+
+
+def _write(folder: Path, dockerfile: str, settings: dict[str, Any], files: dict[str, Path]) -> None:
+    addons = folder / "app/proxy_addons"
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(proxy_addons.__file__).parent, addons, ignore=caches)
+    for name, source in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, folder / name)
+    (folder / "Dockerfile").write_text(dockerfile, encoding="utf-8")
+    (folder / "requirements.txt").write_text(_REQUIREMENTS)
+    (folder / "app/settings.json").write_text(json.dumps(settings, indent=2) + "\n")
+    if cli_jar := files.get("app/jacoco-cli.jar"):
+        try:
+            compile_renderer(addons / "coverage", cli_jar)
+        except NoRenderer as error:
+            log.warning(
+                "%s\nUnless the API's image has a JDK, its runs will keep .exec files only, "
+                "for `restmeter render`.",
+                error,
+            )
+    for path in [folder / "app", *folder.glob("app/**/*")]:  # the image's user is not their owner
+        path.chmod(0o755 if path.is_dir() else 0o644)

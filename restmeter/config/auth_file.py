@@ -1,0 +1,26 @@
+"""Reads auth files in the Web Fuzzing Commons format."""
+
+from pathlib import Path
+
+from restmeter.errors import RestmeterError
+from restmeter.formats.documents import load_document
+from restmeter.proxy_addons.auth import accounts
+from restmeter.proxy_addons.auth.accounts import Account
+from restmeter.proxy_addons.folder import RecordingError
+
+
+def load_auth(path: Path | str, user: str | None = None) -> Account:
+    """The account named `user`, or the first, as checked JSON data with `authTemplate` merged."""
+    try:
+        return accounts.choose(load_document(Path(path)), str(path), user)
+    except RecordingError as error:
+        raise RestmeterError(str(error)) from error
+
+
+def load_accounts(path: Path | str) -> dict[str, Account]:
+    """Every account by its name, in the file's order."""
+    try:
+        found = accounts.merged(load_document(Path(path)), str(path))
+        return {name: accounts.checked(account, str(path)) for name, account in found.items()}
+    except RecordingError as error:
+        raise RestmeterError(str(error)) from error

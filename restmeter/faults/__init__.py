@@ -1,0 +1,1 @@
+"""What SQL cannot do with a 5XX: read its trace, sign it, bucket it and reproduce it."""

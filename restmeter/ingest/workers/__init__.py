@@ -1,0 +1,1 @@
+"""Reads runs outside the process that writes the study: in a process pool, or on Dask."""

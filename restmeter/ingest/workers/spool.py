@@ -1,0 +1,63 @@
+"""A run's rows on their way from a worker to the writer. On disk, they take no memory."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from restmeter.errors import RestmeterError
+from restmeter.formats.remote import Download
+from restmeter.ingest.jobs import Job, read_run
+from restmeter.store.writer import Part
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a worker needs to read one run."""
+
+    job: Job
+    size: int  # roughly how many bytes there are to read
+    download: Download | None = None
+    lines: bool = True
+
+    @property
+    def name(self) -> str:
+        return "/".join(self.job.run[key] for key in ("api", "tool", "run"))
+
+
+def read(task: Task) -> Iterator[Part]:
+    job, download = task.job, task.download
+    if download is None:
+        yield from read_run(job, lines=task.lines)
+        return
+    with tempfile.TemporaryDirectory(prefix="restmeter-") as scratch:
+        copy = download.into(Path(scratch))
+        log, folder = copy.moved(job.found.log), job.found.folder
+        found = replace(job.found, log=log, folder=folder and copy.moved(folder))
+        job = replace(job, found=found, coverage=job.coverage and copy.moved(job.coverage))
+        try:
+            for table, rows in read_run(job, lines=task.lines):
+                if table == "notes":
+                    notes = [n | {"message": copy.shown(n["message"])} for n in rows.to_pylist()]
+                    rows = pa.Table.from_pylist(notes)
+                yield table, rows
+        except (RestmeterError, OSError) as error:
+            raise RestmeterError(copy.shown(str(error))) from None
+
+
+def write(task: Task, path: Path, compression: str | None = None) -> None:
+    """Each part is a line with its table's name, and then an Arrow stream."""
+    options = pa.ipc.IpcWriteOptions(compression=compression)
+    with path.open("wb") as file:
+        for table, rows in read(task):
+            file.write(f"{table}\n".encode())
+            with pa.ipc.new_stream(file, rows.schema, options=options) as stream:
+                stream.write_table(rows)
+
+
+def parts(path: Path) -> Iterator[Part]:
+    with path.open("rb") as file:
+        while table := file.readline():
+            yield table.decode().strip(), pa.ipc.open_stream(file).read_all()

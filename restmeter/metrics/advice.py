@@ -1,0 +1,98 @@
+"""Tells the user when the numbers are about to mean something other than they expect."""
+
+import logging
+from collections.abc import Callable
+from difflib import get_close_matches
+from typing import Any
+
+import pyarrow as pa
+
+from restmeter import queries
+from restmeter.config.settings import Settings
+from restmeter.errors import RestmeterError
+from restmeter.openapi import Specification, suggest_base_path
+
+log = logging.getLogger("restmeter")
+Select = Callable[..., pa.Table]
+_MOST_NOTES = 10
+
+
+def check_selection(select: Select, settings: Settings) -> None:
+    if not (settings.apis or settings.tools or settings.until_s):
+        return
+    runs = select("select api, tool, source, origin, requests from _store.scope").to_pylist()
+    for column, wanted in (("api", settings.apis), ("tool", settings.tools)):
+        if missing := [name for name in wanted if name not in {run[column] for run in runs}]:
+            asked = [f"--api {a}" for a in settings.apis] + [f"--tool {t}" for t in settings.tools]
+            raise RestmeterError(
+                f"{' '.join(asked)} selects no run of the {column} {missing[0]!r}. "
+                "Leave the filters out to see the names."
+            )
+    for run in runs:
+        if settings.until_s and run["origin"] is None and run["requests"]:
+            raise RestmeterError(f"{run['source']} has no times. Cut it with --max-requests.")
+
+
+def warn(select: Select, settings: Settings) -> None:
+    def rows(sql: str, *params: object) -> list[dict[str, Any]]:
+        return list(select(sql, params).to_pylist())
+
+    notes = rows("select message from _store.notes semi join _store.scope using (run_id)")
+    for note in notes[:_MOST_NOTES]:
+        log.warning("%s", note["message"])
+    if len(notes) > _MOST_NOTES:
+        log.warning("and %d more like these.", len(notes) - _MOST_NOTES)
+
+    runs = rows("select api, spec_id, last_request_at - origin as span_s from _store.scope")
+    if bare := sorted({run["api"] for run in runs if run["spec_id"] is None}):
+        log.warning(
+            "no specification for %s, so requests are not matched to operations. Give --spec FILE "
+            "or --apis DIR.",
+            ", ".join(bare),
+        )
+    apis = {run["api"] for run in runs}
+    unused = set(settings.named_apis) - apis
+    for api in sorted(apis.difference(settings.named_apis)):
+        if unused and (api == "unknown" or get_close_matches(api, unused, cutoff=0.7)):
+            log.warning(
+                "%s has no [api.%s], so none of its API tables applies to those runs. "
+                "Correct the table's name, or name the run with --name API/TOOL/RUN.",
+                *(settings.file, api),
+            )
+    if settings.for_api(None).spec and len(apis) > 1:
+        log.warning(
+            "one specification is used for %s. If they differ, use --apis DIR, or select one "
+            "with --api.",
+            ", ".join(sorted(apis)),
+        )
+    if settings.budget_s and not settings.until_s:  # noqa: SIM102
+        if any((run["span_s"] or 0) > settings.budget_s for run in runs):
+            log.warning(
+                "some requests came after the budget. The areas leave them out, but the totals "
+                "do not. To cut both, use --until %gs.",
+                settings.budget_s,
+            )
+    for api in rows(queries.read("select/unmatched_hint")):
+        paths = rows(
+            "select method, path, sum(requests)::bigint as requests from main.unmatched_requests "
+            "where api = ? group by all order by requests desc, path, method limit 200",
+            api["api"],
+        )
+        _warn_unmatched(api, paths)
+
+
+def _warn_unmatched(api: dict[str, Any], paths: list[dict[str, Any]]) -> None:
+    base = suggest_base_path(
+        Specification.from_document(api["document"], api["source"]),
+        [((p["method"] or "").encode(), (p["path"] or "").encode(), p["requests"]) for p in paths],
+    )
+    log.warning(
+        "%s of the %s requests to %s match no operation of %s. %s",
+        f"{api['unmatched']:,}",
+        f"{api['requests']:,}",
+        api["api"],
+        api["source"],
+        f"They start with {base}, which it does not declare. Try: --base-path {base}"
+        if base
+        else "List them with: restmeter operations --unmatched",
+    )

@@ -1,0 +1,46 @@
+"""Statistics on tools, and the REST League's scores.
+
+`compare` and `league` answer one question each. To ask several, `load` the runs once.
+"""
+
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from restmeter.errors import RestmeterError
+from restmeter.metrics.comparison.results import Results, load
+from restmeter.metrics.comparison.scores import scores
+from restmeter.metrics.comparison.tables import medians, pairs, ranks, warn
+
+if TYPE_CHECKING:
+    from restmeter.metrics.session import Session
+
+__all__ = ["Results", "compare", "league", "load", "medians", "pairs", "ranks", "scores"]
+
+
+def compare(
+    session: "Session",
+    metrics: tuple[str, ...] = (),
+    table: str = "pairs",
+    keep_failed: bool = False,
+    seed: int = 0,
+) -> pa.Table:
+    if table not in ("pairs", "medians", "ranks"):
+        raise RestmeterError(f"--table is {table!r}. Use pairs, medians or ranks.")
+    if type(seed) is not int or seed < 0:
+        raise RestmeterError(f"--seed is {seed!r}. Write a whole number from 0 up.")
+    results = load(session, keep_failed)
+    metrics = results.choose(metrics)
+    warn(results)
+    if table == "medians":
+        return medians(results, metrics, seed)
+    return pairs(results, metrics) if table == "pairs" else ranks(results, metrics)
+
+
+def league(
+    session: "Session",
+    baselines: tuple[str, ...] = (),
+    missing: str | None = None,
+    keep_failed: bool = False,
+) -> pa.Table:
+    return scores(load(session, keep_failed), baselines, missing)

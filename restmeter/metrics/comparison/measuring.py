@@ -1,0 +1,75 @@
+"""Measures runs at an equal budget, and sets aside those that failed their audit."""
+
+import copy
+import logging
+from collections import defaultdict
+from contextlib import closing
+from statistics import median
+from typing import Any
+
+from restmeter.metrics.comparison.columns import NAME, Row, listed, name_of
+from restmeter.metrics.session import Session
+
+log = logging.getLogger("restmeter")
+_SHORT = 0.5  # of the median run on the same API
+
+
+def measure(session: Session, keep_failed: bool) -> list[Row]:
+    """Every run's metrics. `left_out` marks those that must not count."""
+    budget, until = session.settings.budget_s, session.settings.until_s
+    if budget and (until is None or until > budget):
+        with closing(_variant(session, until_s=budget)) as cut:
+            return measure(cut, keep_failed)
+    rows: list[Row] = session.select("select * from main.run_metrics").to_pylist()
+    failed = defaultdict(set)
+    for row in session.select("select * from main.audit where severity = 'error'").to_pylist():
+        failed[_key(row)].add(row["check"])
+    if failed:
+        log.warning(
+            "%s, whose audit has errors: %s. For details, run: restmeter check%s",
+            f"{'kept' if keep_failed else 'left out'} {len(failed)} of {len(rows)} runs",
+            listed(f"{'/'.join(key)} ({', '.join(sorted(failed[key]))})" for key in sorted(failed)),
+            "" if keep_failed else ". To count them, give compare or league --keep-failed",
+        )
+    for row in rows:
+        row["left_out"] = not keep_failed and _key(row) in failed
+    if session.settings.max_requests:
+        whole = {_key(r): r["requests"] for r in session.select("from main.runs").to_pylist()}
+        for api in sorted({row["api"] for row in rows if not row["left_out"]}):
+            kept = [row for row in rows if row["api"] == api and not row["left_out"]]
+            _check_request_budget(session, kept, [whole[_key(row)] for row in kept])
+    return rows
+
+
+def _check_request_budget(session: Session, rows: list[Row], sizes: list[int]) -> None:
+    """For the runs of one API. A run that is left out must not set the others' budget."""
+    api, budget = rows[0]["api"], rows[0]["budget_requests"]
+    if session.settings.max_requests != "smallest":
+        if short := [name_of(row) for row, size in zip(rows, sizes, strict=True) if size < budget]:
+            log.warning("these runs ended before request %d: %s.", budget, listed(short))
+        return
+    if budget < min(sizes):
+        with closing(_variant(session, apis=(api,), tools=(), max_requests=min(sizes))) as other:
+            again = {_key(r): r for r in other.select("from main.run_metrics").to_pylist()}
+        for row in rows:
+            row.update(again[_key(row)])
+    if min(sizes) < _SHORT * median(sizes):
+        log.warning(
+            "%s sent only %d requests, which shrinks everyone's budget on %s, where the median "
+            "run sent %d. To choose the budget, use --max-requests N.",
+            *(name_of(rows[sizes.index(min(sizes))]), min(sizes), api, median(sizes)),
+        )
+
+
+def _variant(session: Session, **changes: Any) -> Session:
+    """The same sources under other settings, so that the caller's session stays as it was."""
+    settings = copy.copy(session.settings)
+    vars(settings).update(changes)
+    other = Session(session.sources, settings)
+    other.errors, other.advised = session.errors, session.advised
+    session.advised = True
+    return other
+
+
+def _key(row: Row) -> tuple[str, ...]:
+    return tuple(row[key] for key in NAME)

@@ -1,0 +1,57 @@
+"""The REST League's three challenges."""
+
+import logging
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from restmeter.errors import RestmeterError
+from restmeter.metrics.comparison.columns import listed
+from restmeter.metrics.comparison.results import Results
+
+log = logging.getLogger("restmeter")
+
+_TREATMENTS = {
+    "zero": "Each counts as 0",
+    "skip": "Each tool is averaged over the APIs that it has",
+    "drop-api": "Those APIs are left out for every tool",
+}
+_METRICS = (
+    *("unique_faults", "operations_covered", "branch_coverage"),
+    *("faults_auc", "operations_auc", "branch_auc"),
+)
+
+
+def scores(results: Results, baselines: Sequence[str] = (), missing: str | None = None) -> pa.Table:
+    if missing is not None and missing not in _TREATMENTS:
+        raise RestmeterError(f"--missing is {missing!r}. Use zero, skip or drop-api.")
+    for name in baselines:
+        if name not in results.tools:
+            raise RestmeterError(f"--baseline is {name!r}. The tools are: {listed(results.tools)}.")
+    treatment = missing or "zero"
+    if absent := results.absent():
+        log.log(
+            logging.INFO if missing else logging.WARNING,
+            "no run counts for %s. %s.%s",
+            *(listed(absent), _TREATMENTS[treatment]),
+            ""
+            if missing
+            else " To choose, give league or report --missing zero, skip or drop-api.",
+        )
+    _warn_of_unmeasured(results, treatment)
+    return results.select("league", _METRICS, baselines=list(baselines), missing=treatment)
+
+
+def _warn_of_unmeasured(results: Results, treatment: str) -> None:
+    ran = {(row["api"], row["tool"]) for row in results.rows}
+    gaps: dict[str, list[str]] = {}
+    for metric in _METRICS:
+        measured = {(r["api"], r["tool"]) for r in results.rows if r[metric] is not None}
+        if measured and ran - measured:
+            names = listed(f"{tool} on {api}" for api, tool in sorted(ran - measured))
+            gaps.setdefault(names, []).append(metric)
+    for names, metrics in gaps.items():
+        log.warning(
+            "no value of %s for %s. Those averages leave out the API for %s.",
+            *(listed(metrics), names, "that tool" if treatment == "skip" else "every tool"),
+        )

@@ -1,0 +1,94 @@
+"""What `restmeter faults` prints: the views, and what SQL cannot add to them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+
+from restmeter import queries
+from restmeter.config.fault_rules import FaultRules
+from restmeter.errors import RestmeterError
+from restmeter.faults.buckets import Bucketer
+from restmeter.faults.reproducers import curl_line
+from restmeter.faults.signatures.pages import read_frame
+from restmeter.formats.bodies import decode_body
+from restmeter.ingest.labelling import Labelling, restgym_text
+from restmeter.metrics.session import Session
+
+_THRESHOLDS = {tenths / 10 for tenths in range(1, 11)}
+_SENSITIVITY = pa.schema(
+    dict.fromkeys(("api", "tool", "run"), pa.string())
+    | {"similarity_threshold": pa.float64(), "unique_faults": pa.int64(), "in_use": pa.bool_()}
+)
+
+
+def answer(session: Session, by: str = "signature", sensitivity: bool = False) -> pa.Table:
+    if by not in ("signature", "bucket"):
+        raise RestmeterError(f"by is {by!r}. Use signature or bucket.")
+    if sensitivity:
+        return pa.Table.from_pylist(list(_sensitivity(session)), _SENSITIVITY)
+    return session.select("from main.faults") if by == "bucket" else _signatures(session)
+
+
+def _signatures(session: Session) -> pa.Table:
+    credentials = cache(lambda spec_id: _api_key_names(session, spec_id))
+    frames: dict[tuple[str, str], str] = {}
+    lines: dict[tuple[str, str], str] = {}
+    for row in session.select(queries.read("select/fault_examples")).to_pylist():
+        key = row["api"], row["fault_signature"]
+        if key not in lines:
+            lines[key] = curl_line(
+                row["method"] or b"GET",
+                row["path"] or b"/",
+                row["request_headers"],
+                row["request_body"],
+                decompressed=row["decompressed"],
+                credentials=credentials(row["spec_id"]),
+            ) + (" # the log holds only the start of this body" if row["is_cut"] else "")
+        if key not in frames:
+            body = decode_body(row["response_headers"], row["response_body"], row["decompressed"])
+            if frame := read_frame(body.text):
+                frames[key] = str(frame).encode(errors="replace").decode()
+    rows = session.select("from main.fault_signatures")
+    keys = list(zip(rows["api"].to_pylist(), rows["fault_signature"].to_pylist(), strict=True))
+    for name, values in (("frame", frames), ("curl", lines)):
+        rows = rows.append_column(name, pa.array(map(values.get, keys), pa.string()))
+    return rows
+
+
+def _api_key_names(session: Session, spec_id: str | None) -> list[str]:
+    """The headers and parameters that the specification's security schemes name."""
+    found = session.select("select document from _store.specs where spec_id = ?", [spec_id])
+    document = json.loads(found["document"][0].as_py()) if len(found) else {}
+    schemes = _table(_table(document.get("components")).get("securitySchemes"))
+    schemes = schemes | _table(document.get("securityDefinitions"))
+    return [str(scheme["name"]) for scheme in schemes.values() if "name" in _table(scheme)]
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _sensitivity(session: Session) -> Iterator[dict[str, Any]]:
+    runs = "select *, _store.is_restgym() as restgym from _store.scope order by api, tool, run"
+    for run in session.select(runs).to_pylist():
+        own, manifest = (FaultRules.from_json(run[key]) for key in ("own_rules", "manifest_rules"))
+        labelling = Labelling(run["api"], None, (), own, manifest)
+        rules = labelling.restgym_rules if run["restgym"] else labelling.rules
+        responses = session.select(
+            queries.read("select/bucketed_responses"), {"run_id": run["run_id"]}
+        )
+        texts = []
+        for headers, body in zip(*responses.to_pydict().values(), strict=True):
+            text = decode_body(headers, body, run["decompressed"]).text
+            texts.append(restgym_text(body, text, run["decompressed"]) if run["restgym"] else text)
+        for threshold in sorted(_THRESHOLDS | {rules.threshold or 0.0}):
+            bucketer = Bucketer(replace(rules, threshold=threshold))
+            yield {key: run[key] for key in ("api", "tool", "run")} | {
+                "similarity_threshold": threshold,
+                "unique_faults": len(set(map(bucketer.add, texts))),
+                "in_use": threshold == rules.threshold,
+            }

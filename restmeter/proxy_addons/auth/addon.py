@@ -1,0 +1,135 @@
+"""The addon that signs every request in as one account, and keeps its secrets out of the log."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import logging
+import re
+import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote_plus
+
+from mitmproxy import ctx, http
+
+from ..recorder import PROBE, Recorder
+from .accounts import Account
+from .credentials import Credentials, Pairs
+from .login import Login, LoginError
+from .masking import Mask
+
+_PUBLIC = re.compile(r"accept.*|content-.*|host|origin|referer|user-agent|x-requested-with", re.I)
+_PASSWORD = re.compile(r'(?:pass|pwd|secret|token|key)\w*(?:"\s*:\s*"([^"]+)|=([^&]+))', re.I)
+
+log = logging.getLogger("restmeter")
+
+
+class Auth:
+    """Goes after the recorder. `account` comes from `accounts.choose`; `target` is the API."""
+
+    name = "restmeter_auth"
+
+    def __init__(self, account: Account, target: str) -> None:
+        self.login = Login(account, target)
+        self.mask = Mask(secret.encode() for secret in _secrets(account))
+        self._waiting: list[http.HTTPFlow] = []  # for the login that is under way
+        self._used: dict[str, Credentials] = {}  # by flow, until it is answered
+        self._recorder: Recorder | None = None
+        self._complaint: str | None = None
+
+    def running(self) -> None:
+        self.join(ctx.master.addons.get(Recorder.name))  # type: ignore[no-untyped-call]
+
+    def join(self, recorder: Recorder | None) -> None:
+        """Mask what `recorder` writes, and trust the servers that the proxy trusts."""
+        self._recorder = recorder
+        if recorder and self.mask not in recorder.masks:
+            recorder.masks.insert(0, self.mask)
+        if ctx.options.ssl_insecure:
+            self.login.tls = ssl._create_unverified_context()
+        elif authorities := ctx.options.ssl_verify_upstream_trusted_ca:
+            self.login.tls = ssl.create_default_context(cafile=authorities)
+
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if flow.error or flow.metadata.get(PROBE):
+            return
+        if not self._waiting and not self.login.due:
+            self._sign(flow)
+            return
+        flow.intercept()  # type: ignore[no-untyped-call]  # old mitmproxy has no async hooks
+        self._waiting.append(flow)
+        if len(self._waiting) == 1:
+            loop = asyncio.get_running_loop()
+            threading.Thread(target=self._log_in, args=[loop], daemon=True).start()
+
+    def responseheaders(self, flow: http.HTTPFlow) -> None:
+        used = self._used.pop(flow.id, None)
+        if used and flow.response and flow.response.status_code == 401:
+            self.login.rejected(used)
+
+    def error(self, flow: http.HTTPFlow) -> None:
+        self._used.pop(flow.id, None)
+
+    def _log_in(self, loop: asyncio.AbstractEventLoop) -> None:
+        complaint = None
+        try:
+            self.login.refresh()
+        except LoginError as error:
+            complaint = str(error)
+        finally:
+            with suppress(RuntimeError):  # the proxy has stopped
+                loop.call_soon_threadsafe(self._release, complaint)
+
+    def _release(self, complaint: str | None) -> None:
+        if complaint and complaint != self._complaint:
+            log.warning(
+                "%s cannot log in: %s. Requests go on without a new login. Check the auth file.",
+                self.login.account["name"],
+                complaint,
+            )
+        self._complaint = complaint
+        self.mask.add(self.login.credentials.secrets)
+        waiting, self._waiting = self._waiting, []
+        for flow in waiting:
+            self._sign(flow)
+            flow.resume()  # type: ignore[no-untyped-call]
+
+    def _sign(self, flow: Any) -> None:
+        used, request = self.login.credentials, flow.request.data
+        request.headers.fields = used.in_headers(request.headers.fields)
+        request.path = used.in_path(request.path)
+        self._used[flow.id] = used
+        if self._recorder and (exchange := self._recorder.in_flight.get(flow.id)):
+            exchange.hidden = Credentials(
+                _starred(used.headers), _starred(used.cookies), _starred(used.query)
+            )
+
+
+def _starred(pairs: Pairs) -> Pairs:
+    """Unlike a search for the values, this also hides short ones."""
+    return tuple(
+        (name, b"*" * len(value))
+        for name, value in pairs
+        if not _PUBLIC.fullmatch(name.decode("latin-1"))
+    )
+
+
+def _secrets(account: Account) -> Iterator[str]:
+    login = account.get("loginEndpointAuth", {})
+    for header in [*account.get("fixedHeaders", []), *login.get("headers", [])]:
+        name, value = header["name"], header["value"]
+        if not _PUBLIC.fullmatch(name):
+            yield value
+        if name.lower() == "cookie":
+            yield from re.findall(r"=([^;]+)", value)
+        if value.lower().startswith("basic "):
+            with suppress(ValueError):
+                yield base64.b64decode(value[6:]).decode().partition(":")[2]
+    if "payloadUserPwd" in login:
+        yield login["payloadUserPwd"]["password"]
+    for key in ("payloadRaw", "endpoint", "externalEndpointURL"):
+        for in_json, in_form in _PASSWORD.findall(login.get(key, "")):
+            yield in_json or unquote_plus(in_form)

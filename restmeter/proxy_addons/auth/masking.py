@@ -1,0 +1,129 @@
+"""Overwrites known secrets in a row with as many `*`, so that sizes stay true."""
+
+from __future__ import annotations
+
+import html
+import json
+import re
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from urllib.parse import quote, quote_plus
+
+from ..journal import Row
+
+try:
+    from mitmproxy.net import encoding
+except ImportError:  # before version 7
+    from mitmproxy.net.http import encoding  # type: ignore[attr-defined, no-redef]
+
+# Shorter values, and plain words, also occur by chance: masking them would change paths and faults.
+_SHORTEST = 8
+_WORD = re.compile(rb"[A-Za-z]{1,15}")
+_LOGINS_KEPT = 32  # each costs a search of every row
+_MAX_PLAIN = 32 << 20
+_CODING = re.compile(rb"^content-encoding:(.*)", re.IGNORECASE | re.MULTILINE)
+
+
+class Mask:
+    def __init__(self, lasting: Iterable[bytes]) -> None:
+        self._lasting = _spellings(lasting)
+        self._logins: deque[set[bytes]] = deque(maxlen=_LOGINS_KEPT)
+        self._secrets: list[bytes] = []
+        self.add(())
+
+    def add(self, secrets: Iterable[bytes]) -> None:
+        """Also mask the secrets of a new login."""
+        if (spellings := _spellings(secrets)) not in self._logins:
+            self._logins.append(spellings)
+        self._secrets = sorted(self._lasting.union(*self._logins), key=len, reverse=True)
+
+    def __call__(self, row: Row) -> Row:
+        request, request_size = self._body(row.request_headers, row.request_body, row.request_size)
+        body, size = self._body(row.response_headers, row.response_body, row.response_size)
+        return row._replace(
+            method=row.method and self._plain(row.method),
+            path=row.path and self._plain(row.path),
+            request_headers=row.request_headers and self._plain(row.request_headers),
+            request_body=request,
+            request_size=request_size,
+            response_headers=row.response_headers and self._plain(row.response_headers),
+            response_body=body,
+            response_size=size,
+            error=row.error and self._plain(row.error.encode(errors="replace"), True).decode(),
+        )
+
+    def _plain(self, data: bytes, may_be_cut: bool = False) -> bytes:
+        for secret in self._secrets:
+            data = data.replace(secret, b"*" * len(secret))
+        for secret in self._secrets if may_be_cut else ():
+            at = data.find(secret[:_SHORTEST], -len(secret))
+            if at >= 0 and secret.startswith(data[at:]):
+                data = data[:at].ljust(len(data), b"*")
+        return data
+
+    def _body(
+        self, headers: bytes | None, body: bytes | None, size: int | None
+    ) -> tuple[bytes | None, int | None]:
+        """A compressed body is packed anew only if it held a secret, or is too large to search."""
+        if not body:
+            return body, size
+        named = b",".join(_CODING.findall(headers or b"")).decode("latin-1").lower()
+        codings = re.findall(r"gzip|deflate|br|zstd", named)[:4]
+        plain, too_large = body, False
+        for coding in reversed(codings):
+            plain = _unpack(plain, coding)
+            too_large |= len(plain) > _MAX_PLAIN
+        masked = self._plain(plain, True)
+        if not codings:
+            return masked, size
+        if masked == plain and not too_large:
+            return self._plain(body, True), size  # it may only claim to be compressed
+        for coding in codings:
+            masked = encoding.encode(masked, coding)
+        return masked, len(masked) if size == len(body) else size
+
+
+def _spellings(secrets: Iterable[bytes]) -> set[bytes]:
+    """Each secret as URLs, JSON and HTML write it, also without a scheme such as `Bearer`."""
+    found = set()
+    for secret in {form for whole in secrets for form in (whole, whole.split(b" ", 1)[-1])}:
+        secret = secret.strip(b'"')
+        if len(secret) >= _SHORTEST and not _WORD.fullmatch(secret):
+            text = secret.decode(errors="replace")
+            escaped = json.dumps(text)[1:-1]
+            forms = [quote(secret), quote(secret, ""), quote_plus(secret), html.escape(text)]
+            forms += [escaped, escaped.replace("/", "\\/"), escaped.replace("=", "\\u003d")]
+            forms += [escaped.replace("+", "\\u002B")]
+            found |= {secret, *map(str.encode, forms)}
+    return found
+
+
+def _unpack(data: bytes, coding: str) -> bytes:
+    """As much as can be read, since a stored body may be cut."""
+    parts, size = [], 0
+    with suppress(Exception):  # each library has an error of its own
+        feed = _unpacker(data, coding)
+        for at in range(0, len(data), 256):
+            parts.append(feed(data[at : at + 256]))
+            size += len(parts[-1])
+            if size > _MAX_PLAIN:
+                break
+    return b"".join(parts)[: _MAX_PLAIN + 1]
+
+
+def _unpacker(data: bytes, coding: str) -> Callable[[bytes], bytes]:
+    """Every mitmproxy brings these libraries."""
+    feed: Callable[[bytes], bytes]
+    if coding == "br":
+        import brotli
+
+        feed = brotli.Decompressor().process
+    elif coding == "zstd":
+        zstd = vars(encoding)["zstd"].ZstdDecompressor()  # its library changed in version 12
+        feed = (zstd.decompressobj() if hasattr(zstd, "decompressobj") else zstd).decompress
+    else:
+        has_header = coding == "gzip" or int.from_bytes(data[:2], "big") % 31 == 0
+        feed = zlib.decompressobj(47 if has_header else -15).decompress
+    return feed

@@ -1,0 +1,1 @@
+"""Samples the API's code coverage while its traffic is recorded."""

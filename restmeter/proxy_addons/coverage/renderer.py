@@ -1,0 +1,166 @@
+"""Turns .exec files into JaCoCo XML with one long-lived JVM, which runs `Renderer.java`."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..folder import RecordingError
+
+FOLDER = "code-coverage"
+_SOURCE = Path(__file__).with_name("Renderer.java")
+# These may carry the agent, which would then fight the API's for its port.
+_INHERITED_OPTIONS = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+_FRUGAL = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xms16m")
+
+
+class NoRenderer(RecordingError):
+    """No dump at all can be rendered."""
+
+
+class Fit(NamedTuple):
+    """How the given classes compare with those in a dump."""
+
+    matched: int
+    mismatched: list[str]  # of the same name, but from another build
+
+    @property
+    def problem(self) -> str | None:
+        advice = "Give --classes the very jar or folder that the API runs."
+        if self.mismatched:
+            count, first = len(self.mismatched), self.mismatched[0].replace("/", ".")
+            return (
+                f"The class files do not match the running ones: {count} of them, such as "
+                f"{first}, came from another build and count as not covered. {advice}"
+            )
+        if not self.matched:
+            return f"The class files do not match the running ones: none of them ran. {advice}"
+        return None
+
+
+def compile_renderer(into: Path, cli_jar: Path) -> None:
+    """Write Renderer.class, for Java 8 and later.
+
+    An image with only a JRE cannot compile it: call this on its copy of `proxy_addons/`.
+    """
+    javac = _program("javac")
+    start = [javac, *(f"-J{option}" for option in _FRUGAL)] if javac else []
+    # Some JREs hold the compiler, but not its command.
+    start = start or [_java(), "-m", "jdk.compiler/com.sun.tools.javac.Main"]
+    rest = ["-nowarn", "-proc:none", "-cp", str(cli_jar), "-d", str(into), str(_SOURCE)]
+    for level in (["--release", "8"], ["-source", "8", "-target", "8"]):
+        result = subprocess.run(
+            [*_nice(), *start, *level, *rest],
+            env=_environment(),
+            capture_output=True,
+            start_new_session=True,
+        )
+        if result.returncode == 0:
+            return
+    said = (result.stderr or result.stdout).decode(errors="replace").strip().partition("\n")[0]
+    raise NoRenderer(
+        f"{_SOURCE.name} does not compile against {cli_jar}: {said}"
+        if javac
+        else "this Java has no compiler. Reports need a JDK, or an image from `restmeter attach`."
+    )
+
+
+class Renderer:
+    """For one thread at a time. The JVM starts with the first dump, and again if it dies."""
+
+    def __init__(self, classes: Sequence[Path], cli_jar: Path) -> None:
+        self._classes, self._cli_jar = classes, cli_jar
+        self._process: subprocess.Popen[bytes] | None = None
+        self._failure: NoRenderer | None = None
+
+    def render(self, dump: Path, report: Path, must_match: bool = False) -> Fit:
+        """Write `report` whole, unless `must_match` and the dump holds none of the classes."""
+        if self._failure:
+            raise self._failure
+        if self._process is None or self._process.poll() is not None:
+            self.close()
+            try:
+                self._start()
+            except (NoRenderer, OSError) as error:
+                self._failure = NoRenderer(str(error))
+                self.close()
+                raise self._failure from error
+        partial = report.with_name(f".{report.name}.{os.getpid()}.partial")
+        try:
+            verdict, text = self._ask(dump, partial)
+            if verdict != "ok":
+                raise RecordingError(f"cannot render {dump}: {text}.")
+            matched, *mismatched = text.split("\t")
+            if int(matched) or not must_match:
+                with partial.open("rb") as file:
+                    os.fsync(file.fileno())
+                partial.replace(report)
+        finally:
+            partial.unlink(missing_ok=True)
+        return Fit(int(matched), mismatched)
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()  # it is idle, or its work is no longer wanted
+            with contextlib.suppress(OSError), process:
+                pass
+
+    def _start(self) -> None:
+        java = _java()
+        with contextlib.ExitStack() as stack:
+            code = _SOURCE.parent
+            if not (code / "Renderer.class").exists():
+                code = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-")))
+                compile_renderer(code, self._cli_jar)
+            class_path = f"{code}{os.pathsep}{self._cli_jar.absolute()}"
+            self._process = subprocess.Popen(
+                [*_nice(), java, *_FRUGAL, "-cp", class_path, "Renderer"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=_environment(),
+                start_new_session=True,  # Ctrl-C must leave it to render the last dump
+            )
+            verdict, text = self._ask(*self._classes)
+        if verdict != "ok":
+            raise NoRenderer(f"cannot read the classes: {text}. Check --classes.")
+
+    def _ask(self, *paths: Path) -> tuple[str, str]:
+        if not (self._process and self._process.stdin and self._process.stdout):
+            return "error", "the JVM that makes reports is not running"
+        with contextlib.suppress(BrokenPipeError):
+            line = b" ".join(path.absolute().as_uri().encode() for path in paths)
+            self._process.stdin.write(line + b"\n")
+            self._process.stdin.flush()
+        for reply in self._process.stdout:  # the JVM prints its own warnings here too
+            verdict, _, text = reply.decode(errors="replace").rstrip("\r\n").partition("\t")
+            if verdict in ("ok", "error"):
+                return verdict, text
+        return "error", f"the JVM that makes reports ended with status {self._process.wait()}"
+
+
+def _program(name: str) -> str | None:
+    home = os.environ.get("JAVA_HOME")
+    return shutil.which(name) or (shutil.which(name, path=f"{home}/bin") if home else None)
+
+
+def _java() -> str:
+    if java := _program("java"):
+        return java
+    raise NoRenderer("there is no java on the PATH or in JAVA_HOME. Install a JDK.")
+
+
+def _nice() -> list[str]:
+    """Low, but not the lowest: on a busy machine the last report must still come."""
+    return ["nice", "-n", "10"] if shutil.which("nice") else []
+
+
+def _environment() -> dict[str, str]:
+    kept = {key: value for key, value in os.environ.items() if key not in _INHERITED_OPTIONS}
+    return {**kept, "LC_ALL": "C.UTF-8"}  # or Java finds no file whose name is not ASCII

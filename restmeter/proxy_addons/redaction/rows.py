@@ -1,0 +1,136 @@
+"""Takes sensitive values out of rows, for `restmeter anonymize` and `record --redact`."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Callable
+from typing import Optional
+
+from ..auth.masking import _MAX_PLAIN, _unpack
+from ..journal import Row
+from .bodies import redact_body, redact_form, to_bytes, to_text
+from .text import MASK, Scrubber
+
+PathRedactor = Callable[[str, str], Optional[str]]  # method and path; None if it has no opinion
+_LINE = re.compile(r"([^\r\n:]*)(:[ \t]*)?([^\r\n]*)(\r?\n?)((?:[ \t][^\r\n]*\r?\n?)*)")
+_STRUCTURAL = ("content-type", "content-length", "content-encoding", "transfer-encoding", "date")
+_DIGESTS = ("content-md5", "digest", "content-digest", "repr-digest")
+_COOKIE = re.compile(r'([^=;]*=\s*|)("?)([^;"]*)([^;]*;?)')
+
+
+class Redactor:
+    """`decompressed` is for logs whose bodies are plain, whatever their headers say."""
+
+    def __init__(
+        self, scrubber: Scrubber, paths: PathRedactor | None = None, decompressed: bool = False
+    ) -> None:
+        self._scrubber, self._paths, self._decompressed = scrubber, paths, decompressed
+        self.failures = 0
+
+    def __call__(self, row: Row) -> Row:
+        """Never fails: a row that cannot be redacted keeps only its method, numbers and outcome."""
+        try:
+            redacted = self.learn(row)
+            # An echo may come before the place that names it.
+            return self._redact(row) if self._scrubber.finds else redacted
+        except Exception as error:
+            if not self.failures:
+                logging.getLogger("restmeter").warning(
+                    "a request could not be redacted (%s), so it is kept without its content.",
+                    type(error).__name__,
+                )
+            self.failures += 1
+            is_method = re.fullmatch(rb"[A-Z]{1,10}", row.method or b"")
+            return Row(
+                row.started_at,
+                row.responded_at,
+                method=row.method if is_method else MASK.encode(),
+                path=b"/" + MASK.encode(),
+                status=row.status,
+                outcome=row.outcome,
+                error="its content could not be redacted, and was dropped",
+                seq=row.seq,
+            )
+
+    def learn(self, row: Row) -> Row:
+        """Note the row's secrets, so that they are found in rows that come before it too."""
+        self._scrubber.next_exchange()
+        return self._redact(row)
+
+    def _redact(self, row: Row) -> Row:
+        method, text = to_text(row.method or b""), self._scrubber
+        request = self._message(row.request_headers, row.request_body, row.request_size)
+        response = self._message(row.response_headers, row.response_body, row.response_size)
+        return row._replace(
+            method=row.method and to_bytes(text.plain(method, is_name=True)),
+            path=row.path and to_bytes(self._target(method, to_text(row.path))),
+            request_headers=request[0],
+            request_body=request[1],
+            request_size=request[2],
+            response_headers=response[0],
+            response_body=response[1],
+            response_size=response[2],
+            error=row.error and text.plain(row.error),
+        )
+
+    def _target(self, method: str, target: str) -> str:
+        path, mark, query = target.partition("?")
+        query = redact_form(self._scrubber, query)
+        origin = found[0] if (found := re.match(r"\w+://[^/]*", path)) else ""
+        path = path[len(origin) :]
+        new = self._paths(method, path) if self._paths else None
+        if new is None:
+            new = "/".join(self._scrubber.plain(part, is_name=True) for part in path.split("/"))
+        return self._scrubber.plain(origin, is_name=True) + new + mark + query
+
+    def _message(
+        self, headers: bytes | None, body: bytes | None, size: int | None
+    ) -> tuple[bytes | None, bytes | None, int | None]:
+        lines = [found.groups("") for found in _LINE.finditer(to_text(headers or b"")) if found[0]]
+        new, is_cut = body, body is not None and (size or 0) > len(body)
+        if body:
+            said = [(line[0].strip().lower(), line[2]) for line in lines]
+            kind = next((value for name, value in said if name == "content-type"), "")
+            codings = ",".join(value for name, value in said if name == "content-encoding")
+            plain = body if self._decompressed else _unpacked(body, codings)
+            new = plain and redact_body(self._scrubber, kind, plain, is_cut)
+            if new is None and self._decompressed and codings:  # the log's writer failed to
+                plain = _unpacked(body, codings)
+                new = plain and redact_body(self._scrubber, kind, plain, is_cut)
+            if new is not None:
+                size = max(size or 0, len(new) + 1) if is_cut else len(new)
+        kept = []
+        for name, colon, value, ending, folded in lines:
+            lower = name.strip().lower()
+            if new != body and lower in ("content-encoding", *_DIGESTS):
+                continue
+            if new != body and new is not None and lower == "content-length":
+                value = str(size)
+            else:
+                value = self._header(lower, " ".join([value, *folded.split()]))
+            kept += [self._scrubber.plain(name, is_name=True), colon, value, ending]
+        return headers and to_bytes("".join(kept)), new, size
+
+    def _header(self, name: str, value: str) -> str:
+        scrubber = self._scrubber
+        if name in _STRUCTURAL:
+            return value if value.isdigit() else scrubber.plain(value, is_name=True)
+        if name not in ("cookie", "set-cookie") or scrubber.rules.is_kept(name):
+            return scrubber.field(name, value)
+
+        def cookie(found: re.Match[str]) -> str:
+            if scrubber.rules.is_kept(found[1]):
+                return found[0]
+            return found[1] + found[2] + scrubber.hide(found[3]) + found[4]
+
+        return scrubber.plain(_COOKIE.sub(cookie, value, int(name != "cookie")), is_name=True)
+
+
+def _unpacked(body: bytes, codings: str) -> bytes | None:
+    """A body that only claims to be compressed is returned as it is."""
+    for coding in reversed(re.findall(r"gzip|deflate|br|zstd", codings.lower())[:4]):
+        body = _unpack(body, coding) or body
+        if len(body) > _MAX_PLAIN:
+            return None
+    return body

@@ -1,0 +1,179 @@
+"""Replaces the secrets in a text, and leaves every other character as it was."""
+
+from __future__ import annotations
+
+import base64
+import hmac
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import suppress
+
+from .echoes import Echoes, Span, Unescaped
+from .named_values import LABELLED, LABELS, in_markup, in_pairs
+from .rules import Rules
+
+MASK = "***"
+_HIDDEN = re.compile(r"\*+|anon_[0-9a-f]{16}")
+_DEEPEST = 6  # strings within strings, and escapes of escapes
+_SCHEME = re.compile(r"(?:bearer|basic|token|apikey|digest|negotiate|jwt) +(?=\S)", re.IGNORECASE)
+_JSON_START = re.compile(r'\s*[\[{"]|[^"]*"[^"]*"\s*:')
+_JSON = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
+_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{12,}={0,2}")
+_BASIC = re.compile(r"\b[Bb]asic ([A-Za-z0-9+/]{4,}={0,2})")
+_CODE = re.compile(  # what tells faults apart
+    r"(?<![\w.$])[\w.$]+(?:(?<=Exception)|(?<=Error))(?!\w)"
+    r"|\bat [\w.$/<>]{1,300}\([\w .$]{1,100}(?::\d+)?\)|File \"[^\"\n]{1,300}\", line \d+"
+)
+# Tools send these as passwords, and elsewhere they are only words.
+_COMMON = re.compile(
+    r"password|string|null|none|true|false|undefined|error|test|example|username|required|invalid",
+    re.IGNORECASE,
+)
+
+
+class Scrubber:
+    """Without a key it masks. Beyond `memory` secrets, it forgets the older half."""
+
+    def __init__(self, rules: Rules, key: bytes | None, memory: int | None = None) -> None:
+        self.rules, self._key, self._memory = rules, key, memory
+        self._older, self._known, self._nearby = Echoes(), Echoes(), Echoes()
+        self.public: set[str] = set()  # values that are never followed, such as an enum's
+        self.finds = 0  # of new secrets, in this exchange
+        self._clean: set[tuple[str, bool]] = set()  # most keys and values come again and again
+
+    def next_exchange(self) -> None:
+        """Short secrets occur by chance, so they are looked for only in their own exchange."""
+        self._nearby, self.finds = Echoes(), 0
+        if self._memory and len(self._known.values) > self._memory // 2:
+            self._older, self._known = self._known, Echoes()
+
+    def hide(self, value: str) -> str:
+        """What stands for a secret, which is from now on also found without its name."""
+        scheme = found[0] if (found := _SCHEME.match(value)) else ""
+        value = value[len(scheme) :]
+        if not value.strip() or _HIDDEN.fullmatch(value):
+            return scheme + value
+        self._learn(value)
+        if scheme.lower().startswith("basic"):
+            self._learn(_from_base64(value).partition(":")[2])
+        if self._key is None:
+            return scheme + MASK
+        digest = hmac.digest(self._key, value.encode("utf-8", "backslashreplace"), "sha256")
+        return f"{scheme}anon_{digest[:8].hex()}"
+
+    def field(self, name: str, value: str, depth: int = 0) -> str:
+        if self.rules.is_kept(name):
+            return value
+        return self.hide(value) if self.rules.is_secret(name) else self.text(value, depth)
+
+    def text(self, text: str, depth: int = 0) -> str:
+        if depth > _DEEPEST:
+            return MASK
+        if ('"' in text or "[" in text or "{" in text) and _JSON_START.match(text):
+            text = self._json(text, depth)
+            with suppress(ValueError, RecursionError):
+                json.loads(text, parse_int=str)
+                return text
+        return self.plain(text)
+
+    def plain(self, text: str, *, is_name: bool = False) -> str:
+        """`is_name` is for keys and path segments, where a plain word is no echo of a secret."""
+        if not text or (text, is_name) in self._clean:
+            return text
+        parts, at = [], 0
+        for start, end, value in sorted(self._spans(text, is_name, 0), key=lambda s: (s[0], -s[1])):
+            hidden = self.hide(value)
+            if start >= at and end > start and hidden != value:
+                parts += [text[at:start], hidden]
+            elif start >= at:
+                continue
+            at = max(at, end)
+        if not parts and len(text) < 256:
+            if len(self._clean) > 50_000:
+                self._clean.clear()
+            self._clean.add((text, is_name))
+        return "".join([*parts, text[at:]])
+
+    def _learn(self, value: str) -> None:
+        if not _COMMON.fullmatch(value) and value not in self.public:
+            is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
+            if (self._known if is_mixed or len(value) >= 8 else self._nearby).add(value):
+                self.finds += 1
+                self._clean.clear()
+
+    def _spans(self, text: str, is_name: bool, layer: int) -> Iterator[Span]:
+        yield from ((start, end, text[start:end]) for start, end in self.rules.shapes(text))
+        if "<" in text:
+            yield from in_markup(text, self.rules)
+        guesses = list(in_pairs(text, self.rules))
+        for echoes in (self._older, self._known, self._nearby):
+            guesses += [span for span in echoes.find(text) if not (is_name and span[2].isalpha())]
+        if guesses:
+            code = [found.span() for found in _CODE.finditer(text)]
+            for span in guesses:
+                before = bisect_left(code, (span[0] + 1,))
+                if not before or code[before - 1][1] < span[1]:
+                    yield span
+        for found in _BASIC.finditer(text):
+            if ":" in _from_base64(found[1]):
+                yield (*found.span(), found[0])
+        for found in _BASE64.finditer(text):
+            if any(self._known.find(_from_base64(found[0]))):
+                yield (*found.span(), found[0])
+        if layer < _DEEPEST and (inner := Unescaped(text)).text != text:
+            for start, end, value in self._spans(inner.text, is_name, layer + 1):
+                yield inner.origin(start), inner.origin(end), value
+
+    def _json(self, text: str, depth: int) -> str:
+        """Goes token by token, so that cut text, duplicate keys and any nesting do no harm."""
+        stack: list[tuple[str, bool]] = []
+        key, inherited, labelled = "", False, False
+
+        def replace(token: re.Match[str]) -> str:
+            nonlocal key, inherited, labelled
+            raw, is_string = token[0], token[1] is not None
+            is_secret = inherited or self.rules.is_secret(key)
+            is_secret |= labelled and key.lower() in LABELLED
+            if raw in ("{", "["):
+                stack.append((key, inherited))
+                inherited, labelled = is_secret, False
+            elif raw in ("}", "]"):
+                key, inherited = stack.pop() if stack else ("", False)
+                key, labelled = key if stack else "", False
+            if raw in ("{", "[", "}", "]", "true", "false", "null"):
+                return raw
+            value = _unquoted(token[1]) if is_string else raw
+            if token[3]:
+                key, new = value, self.plain(value, is_name=True)
+            elif self.rules.is_kept(key):
+                return raw
+            elif is_secret:
+                new = self.hide(value)
+            else:
+                labelled |= key.lower() in LABELS and self.rules.is_secret(value)
+                new = self.text(value, depth + 1) if is_string else self.plain(value)
+            if not stack and not token[3]:
+                key = ""
+            if new == value:
+                return raw
+            if not is_string:
+                return f'"{new}"' if stack and _HIDDEN.fullmatch(new) else new
+            return json.dumps(new)[:-1] + token[2] + (token[3] or "")
+
+        return _JSON.sub(replace, text)
+
+
+def _unquoted(content: str) -> str:
+    try:
+        return str(json.loads(f'"{content}"', strict=False)) if "\\" in content else content
+    except ValueError:
+        return content
+
+
+def _from_base64(text: str) -> str:
+    try:
+        return base64.b64decode(text + "==").decode()
+    except ValueError:
+        return ""

@@ -1,0 +1,136 @@
+"""Reads a study's requests as steps that could be sent again."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from restmeter import queries
+from restmeter.errors import RestmeterError
+from restmeter.ingest.facts import Keep
+from restmeter.metrics.session import Session
+from restmeter.suites import messages
+from restmeter.suites.model import Step
+
+log = logging.getLogger("restmeter")
+_RUNS = """
+select run_id, api, tool, run, keep, document
+from _store.scope left join _store.specs using (spec_id) order by api, tool, run
+"""
+# What clients, proxies and tracers add by themselves, or what holds for one exchange only.
+_ROUTINE = re.compile(
+    r"host|connection|keep-alive|te|trailer|transfer-encoding|upgrade.*|expect|via|forwarded|date"
+    r"|content-(?:type|length|encoding|md5|digest)|digest|accept-(?:encoding|charset)|user-agent"
+    r"|cookie|origin|referer|cache-control|pragma|dnt|priority|if-.*|sec-.*|proxy-.*|cf-.*|b3"
+    r"|baggage|.*trace(?:parent|state|-?id)?|.*(?:request|correlation|span|testcase)-?id"
+    r"|(?:x-)?idempotency-key|postman-token|x-(?:forwarded|b3|envoy|datadog|amzn|restmeter)-.*"
+    r"|x-(?:real|client)-ip|true-client-ip|x-original-.*"
+)
+_CREDENTIAL_HEADER = re.compile(
+    r"authorization|.*api-?key|(?:.*-)?(?:auth|jwt|secret|session(?:-id)?)"
+    r"|(?:x-)?(?:(?:auth|access|api|session|user|private|id|csrf|xsrf)-?)?token"
+)
+_CREDENTIAL_QUERY = re.compile(r"access_token|api[-_]?key", re.IGNORECASE)
+_SESSION_COOKIE = re.compile(r"sess|auth|token|jwt|login|(?:^|[._-])sid$", re.IGNORECASE)
+_ANTI_FORGERY = re.compile(r"[cx]srf", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Call:
+    """A recorded request, and what came back."""
+
+    step: Step
+    status: int | None
+    run_id: int = 0
+    seq: int = 0
+    started_at: float | None = None
+    credential: str | None = field(default=None, repr=False)  # what tells its user from others
+    headers: dict[str, str] = field(default_factory=dict, repr=False)  # all that were sent
+    answer: tuple[bytes | None, bytes | None, bool] = field(default=(None, None, False), repr=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.status is not None and self.status < 400
+
+    def response(self) -> dict[str, Any]:
+        """The answer as `header` and `body`, parsed only when asked for."""
+        headers = messages.header_fields(self.answer[0])
+        return {"header": headers, "body": messages.parse_body(*self.answer)}
+
+
+def read_calls(session: Session) -> Iterator[Call]:
+    """Each request that matched an operation, in order. The sources must be of one API."""
+    runs = _runs(session)
+    for run in runs:
+        if run["keep"] < Keep.ALL:
+            log.warning("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
+        keys = _declared_keys(run["document"])
+        database = session.database(["_store.kept_requests"], Keep.ALL)
+        table = database.table(queries.read("select/replay_calls"), [run["run_id"]])
+        for batch in table.to_batches(1000):
+            yield from (_call(row, keys) for row in batch.to_pylist())
+
+
+def _runs(session: Session) -> list[dict[str, Any]]:
+    runs: list[dict[str, Any]] = session.select(_RUNS, keep=Keep.ALL).to_pylist()
+    apis = sorted({run["api"] for run in runs})
+    if len(apis) > 1:
+        raise RestmeterError(
+            f"the sources hold {len(apis)} APIs ({', '.join(apis)}), but this works on one. "
+            f"Try: --api {apis[0]}"
+        )
+    if runs and not any(run["document"] for run in runs):
+        raise RestmeterError(
+            f"{apis[0]} has no specification, so its requests have no operations. Try: --spec FILE"
+        )
+    return [run for run in runs if run["document"]]
+
+
+def _declared_keys(document: str) -> set[tuple[str, str]]:
+    """Where the specification says that API keys go, and under which names."""
+    root = json.loads(document)
+    components = root.get("components")
+    schemes = components.get("securitySchemes") if isinstance(components, dict) else None
+    schemes = schemes or root.get("securityDefinitions")
+    return {
+        (str(scheme.get("in")), str(scheme.get("name")).lower())
+        for scheme in (schemes.values() if isinstance(schemes, dict) else ())
+        if isinstance(scheme, dict) and scheme.get("type") == "apiKey"
+    }
+
+
+def _call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
+    headers = messages.header_fields(row["request_headers"])
+    query = messages.query_fields(row["target"])
+    found = {
+        name: headers[name]
+        for name in sorted(headers)
+        if _CREDENTIAL_HEADER.fullmatch(name) or ("header", name) in keys
+    }
+    meaningful = {
+        name: value
+        for name, value in headers.items()
+        if name not in found and not _ROUTINE.fullmatch(name) and (name, value) != ("accept", "*/*")
+    }
+    for name, value in sorted(messages.cookies(headers).items()):
+        if _SESSION_COOKIE.search(name) or ("cookie", name.lower()) in keys:
+            found[f"cookie {name}"] = value
+    for name in sorted(query):
+        if _CREDENTIAL_QUERY.fullmatch(name) or ("query", name.lower()) in keys:
+            found[f"query {name}"] = str(query.pop(name))
+    telling = (value for name, value in found.items() if not _ANTI_FORGERY.search(name))
+    credential = found.get("authorization") or " ".join(telling) or None
+    base_path, path = messages.path_fields(row["template"], row["target"])
+    body = messages.parse_body(row["request_headers"], row["request_body"], row["decompressed"])
+    content_type = None if body is None else headers.get("content-type")
+    if content_type and not isinstance(body, str):  # its boundary and charset are gone by now
+        content_type = content_type.partition(";")[0].strip().lower()
+    elif isinstance(body, (dict, list)):
+        content_type = "application/json"
+    operation, role = f"{row['method']} {row['template']}", 1 if credential else None
+    step = Step(operation, base_path, role, path, query, meaningful, content_type, body)
+    answer = (row["response_headers"], row["response_body"], row["decompressed"])
+    place = (row["run_id"], row["seq"], row["started_at"])
+    return Call(step, row["status"], *place, credential, headers, answer)

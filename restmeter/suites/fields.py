@@ -1,0 +1,72 @@
+"""Reads and sets a request's fields by their JSON pointers."""
+
+import copy
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from restmeter.suites.model import Step
+
+PLACES = ("path", "query", "header", "body")
+_INDEX = re.compile(r"[0-9]{1,4}")
+
+
+def split(pointer: str) -> list[str]:
+    return [part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:]]
+
+
+def child(pointer: str, key: object) -> str:
+    return f"{pointer}/" + str(key).replace("~", "~0").replace("/", "~1")
+
+
+def walk(value: Any, pointer: str = "", *, lists: bool = True) -> Iterator[tuple[str, Any]]:
+    """Each scalar and each empty object or list. Without `lists`, a list is one value."""
+    if value and (isinstance(value, dict) or (lists and isinstance(value, list))):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from walk(inner, child(pointer, key), lists=lists)
+    else:
+        yield pointer, value
+
+
+def leaves(step: Step, *, lists: bool = True) -> dict[str, Any]:
+    """The request's fields. A list's elements go by their index, and a text body is `/body`."""
+    found: dict[str, Any] = {}
+    for place in PLACES:
+        value = getattr(step, place)
+        if value is not None if place == "body" else value:
+            found.update(walk(value, f"/{place}", lists=lists))
+    return found
+
+
+def with_values(step: Step, values: Mapping[str, Any]) -> Step:
+    """A copy with these fields set. What is missing on the way to one is added."""
+    places = {place: copy.deepcopy(getattr(step, place)) for place in PLACES}
+    for pointer, value in values.items():
+        _put(places, split(pointer), copy.deepcopy(value))
+    return replace(step, **places)
+
+
+def _put(node: Any, keys: list[str], value: Any) -> Any:
+    if not keys:
+        return value
+    key, rest = keys[0], keys[1:]
+    if isinstance(node, list) and _INDEX.fullmatch(key):
+        node.extend([None] * (int(key) + 1 - len(node)))
+        node[int(key)] = _put(node[int(key)], rest, value)
+        return node
+    node = node if isinstance(node, dict) else {}
+    node[key] = _put(node.get(key), rest, value)
+    return node
+
+
+def lookup(document: Any, pointer: str) -> Any:
+    """The value at a pointer, or None."""
+    for key in split(pointer):
+        if isinstance(document, dict):
+            document = document.get(key)
+        elif isinstance(document, list) and _INDEX.fullmatch(key) and int(key) < len(document):
+            document = document[int(key)]
+        else:
+            return None
+    return document

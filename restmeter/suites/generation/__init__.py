@@ -1,0 +1,1 @@
+"""Makes a suite of tests from recorded traffic and a specification."""

@@ -1,0 +1,162 @@
+"""Turns a study's traffic and its specification into a suite."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from restmeter.anonymize import is_masked
+from restmeter.errors import RestmeterError
+from restmeter.ingest.facts import Keep
+from restmeter.metrics.session import Session
+from restmeter.openapi import Specification, load_specification
+from restmeter.suites import suite_file
+from restmeter.suites.calls import Call, read_calls
+from restmeter.suites.generation import pools, schema_values
+from restmeter.suites.generation.changes import changed_operations
+from restmeter.suites.generation.inputs import ordinary, read_inputs
+from restmeter.suites.generation.user_values import Given, typed
+from restmeter.suites.generation.value_factory import MASK, MadeUp
+from restmeter.suites.model import Case, Step, Suite
+from restmeter.suites.scenarios.finding import find_scenarios
+
+log = logging.getLogger("restmeter")
+_DRAWS = 20
+_SPECIFICATION = """
+select api, specs.source, document from _store.scope join _store.specs using (spec_id)
+order by tool desc, run desc limit 1
+"""
+
+
+def generate(
+    session: Session,
+    out: Path,
+    *,
+    seed: int = 0,
+    max_values: int | None = None,
+    values: Mapping[str, Sequence[Any]] | None = None,
+    patterns: Mapping[str, str] | None = None,
+    operations: Sequence[str] = (),
+    changed_since: Path | None = None,
+    identity: Sequence[str] = (),
+    gap: str | None = None,
+) -> Suite:
+    """Write a suite to `out`, and return it."""
+    given = Given(session.settings, max_values, values or {}, patterns or {})
+    found = session.select(_SPECIFICATION, keep=Keep.ALL).to_pylist()
+    if not found:
+        raise RestmeterError("no run has a specification, and a suite needs one. Try: --spec FILE")
+    specification = Specification.from_document(found[0]["document"], found[0]["source"] or "")
+    wanted = _selected(specification, operations, changed_since)
+    builder = _Builder(specification, given, seed, read_calls(session))
+    cases = [case for name in wanted for case in builder.single(name)]
+    for scenario in find_scenarios(session, identity, gap):
+        if any(step.operation in wanted for step in scenario.steps):
+            cases += builder.scenario(scenario.name, scenario.steps)
+    # Last, so that the other cases still find what the traffic found.
+    cases.sort(key=lambda case: any(s.operation.startswith("DELETE ") for s in case.steps))
+    for key in sorted(given.unused):
+        log.warning("the values for %r are not used: no field of the suite has that name.", key)
+    suite = Suite(found[0]["api"], seed, specification.document, tuple(cases))
+    suite_file.write(suite, out)
+    log.info(
+        "Wrote %s: %d tests of %d operations, with up to %d values a field.",
+        *(out, len(cases), len({s.operation for case in cases for s in case.steps}), given.cap),
+    )
+    return suite
+
+
+def _selected(specification: Specification, asked: Sequence[str], old: Path | None) -> list[str]:
+    names = [operation.name for operation in specification.operations]
+    wanted = changed_operations(load_specification(old), specification) if old else set()
+    for text in asked:
+        method, _, path = text.strip().partition(" ")
+        if (name := f"{method.upper()} {path.strip()}") not in names:
+            close = get_close_matches(name, names, n=1, cutoff=0) or ["GET /pets"]
+            raise RestmeterError(
+                f"{specification.source} has no operation {text!r}. Try: --operation '{close[0]}'"
+            )
+        wanted.add(name)
+    if old and not wanted:
+        log.info("No operation has changed since %s.", old)
+    return [name for name in names if name in wanted or not (asked or old)]
+
+
+class _Builder:
+    def __init__(
+        self, specification: Specification, given: Given, seed: int, calls: Iterable[Call]
+    ) -> None:
+        self.given, self.seed, self.inputs = given, seed, read_inputs(specification)
+        self.made_up = MadeUp(self.inputs, given, seed)
+        self.declared_bases = {o.name: o.base_paths for o in specification.operations}
+        self.seen: dict[tuple[str, bool], dict[str, Step]] = {}
+        self.bases, self.numbers = Counter[str](), Counter[str]()
+        for call in calls:
+            self.made_up.learn(call.step, call.credential)
+            self.bases[call.step.base_path] += call.passed
+            distinct = self.seen.setdefault((call.step.operation, call.passed), {})
+            distinct.setdefault(pools.identity(call.step), call.step)
+        self.examples: dict[str, list[Step]] = {}
+
+    def single(self, operation: str) -> Iterator[Case]:
+        shapes: dict[str | None, Step] = {}
+        for step in self._examples(operation):
+            shapes.setdefault(step.content_type, step)
+        rows = (
+            row
+            for step in shapes.values()
+            for row in pools.combine([step], [self._pools(step)], self.seed)
+        )
+        return self._cases(operation, rows)
+
+    def scenario(self, name: str, steps: Sequence[Step]) -> Iterator[Case]:
+        steps = [self.made_up.hide(step) for step in steps]
+        pooled = [pools.around_bindings(step, self._pools(step)) for step in steps]
+        return self._cases(name, pools.combine(steps, pooled, self.seed))
+
+    def _cases(self, name: str, rows: Iterable[tuple[Step, ...]]) -> Iterator[Case]:
+        for steps in {tuple(map(pools.identity, row)): row for row in rows}.values():
+            self.numbers[name] += 1
+            numbered = f"{name} ({self.numbers[name]})"
+            yield Case(numbered, self.made_up.fill(steps, numbered))
+
+    def _examples(self, operation: str) -> list[Step]:
+        """Refused values would get whole tests refused, and so hide the pairs beside them."""
+        if operation not in self.examples:
+            passed, failed = (self.seen.get((operation, ok), {}).values() for ok in (True, False))
+            steps = list(passed) or self._drawn(operation) or list(failed)
+            self.examples[operation] = [self.made_up.hide(step) for step in steps]
+        return self.examples[operation]
+
+    def _drawn(self, operation: str) -> list[Step]:
+        if not (inputs := self.inputs.get(operation)):
+            return []
+        declared = self.declared_bases[operation] or ("",)
+        used = [base for base, passed in self.bases.most_common() if passed]
+        base = next((base for base in used if base in declared), (*used, *declared)[0])
+        blank = Step(operation, base, 1 if inputs.secured else None)
+        blank = replace(blank, content_type=inputs.content_type)
+        requests = schema_values.draw(ordinary(inputs.schema, MASK), _DRAWS, self.seed)
+        if not requests:
+            log.warning("%s: found no input that fits its schema. Record a request.", operation)
+        return [replace(blank, **request) for request in requests]
+
+    def _pools(self, step: Step) -> pools.Pools:
+        operation, inputs = step.operation, self.inputs.get(step.operation)
+        found = pools.pool(self._examples(operation), step.content_type, self.given.cap, self.seed)
+        declared = inputs.fields() if inputs else []
+        unseen = [f for f in declared if isinstance(step.body, dict) or not f.startswith("/body")]
+        for field in dict.fromkeys([*found, *unseen]):
+            if field == pools.ROLE or not (rule := self.given.rule(operation, field)):
+                continue
+            old = found.get(field, [pools.ABSENT])
+            if isinstance(rule, str):
+                fresh = any(isinstance(value, str) and is_masked(value) for value in old)
+                room = self.given.cap - (pools.ABSENT in old)
+                rule = [MASK] if fresh else self.made_up.matching(rule)[:room]
+            kind = inputs.at(field).get("type") if inputs else None
+            found[field] = [typed(v, kind) for v in rule] + [v for v in old if v is pools.ABSENT]
+        return found

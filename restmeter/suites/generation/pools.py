@@ -1,0 +1,87 @@
+"""Pools each field's distinct values, and combines them into requests again."""
+
+import json
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from restmeter.suites.fields import leaves, with_values
+from restmeter.suites.generation import pairwise
+from restmeter.suites.model import Step
+
+ABSENT: Any = object()
+ROLE = "role"  # varied like a field: with credentials, and without
+Pools = dict[str, list[Any]]
+
+
+def identity(step: Step) -> str:
+    """Equal for duplicate requests."""
+    return json.dumps(vars(step), sort_keys=True, default=repr)
+
+
+def pool(steps: Sequence[Step], content_type: str | None, cap: int, seed: int) -> Pools:
+    """One operation's commonest values. Body fields come only from bodies of this type."""
+    counts: dict[str, Counter[str]] = {}
+    bodies = 0
+    for step in steps:
+        alike = step.content_type == content_type
+        bodies += alike
+        found = leaves(step if alike else replace(step, body=None), lists=False)
+        if found.get("/body") == {}:
+            del found["/body"]
+        for field, value in (found | {ROLE: step.role}).items():
+            counts.setdefault(field, Counter())[json.dumps(value)] += 1
+    pools = {}
+    for field, seen in counts.items():
+        optional = seen.total() < (bodies if field.startswith("/body") else len(steps))
+        values = sorted(seen)
+        random.Random(f"{seed} {field}").shuffle(values)
+        values.sort(key=seen.__getitem__, reverse=True)
+        pools[field] = [*map(json.loads, values[: cap - optional]), *[ABSENT] * optional]
+    return pools
+
+
+def combine(steps: Sequence[Step], pools: Sequence[Pools], seed: int) -> Iterator[tuple[Step, ...]]:
+    """The steps again and again, until they held every pair of values, within and across steps."""
+    shapes = [[_shape(one, outer) for one in pools] for outer in (False, True)]
+    for shape in shapes[:1] if shapes[0] == shapes[1] else shapes:
+        fields = [
+            (n, field, values) for n, one in enumerate(shape) for field, values in one.items()
+        ]
+        for row in pairwise.cover([len(values) for *_, values in fields], seed):
+            chosen: list[dict[str, Any]] = [{} for _ in steps]
+            for (n, field, values), index in zip(fields, row, strict=True):
+                if values[index] is not ABSENT:
+                    chosen[n][field] = values[index]
+            yield tuple(map(_built, steps, chosen))
+
+
+def _shape(pools: Pools, outer: bool) -> Pools:
+    """A field that is now an object and now null cannot be both. This keeps one of the two."""
+    nested = [(above, field) for field in pools for above in _above(field) if above in pools]
+    dropped = {inner if outer else above for above, inner in nested}
+    return {field: values for field, values in pools.items() if field not in dropped}
+
+
+def _above(field: str) -> list[str]:
+    return [field[:at] for at in range(1, len(field)) if field[at] == "/"]
+
+
+def _built(step: Step, values: dict[str, Any]) -> Step:
+    role = values.pop(ROLE, step.role)
+    body: Any = {} if isinstance(step.body, dict) else None
+    return with_values(replace(step, role=role, path={}, query={}, header={}, body=body), values)
+
+
+def around_bindings(step: Step, pools: Pools) -> Pools:
+    """In a scenario, the role stays, and so does whatever holds a bound value."""
+    holders = {field for bound in step.bind for field in (bound, *_above(bound))}
+    free = {
+        field: values
+        for field, values in pools.items()
+        if field != ROLE and field not in holders and not step.bind.keys() & _above(field)
+    }
+    own = leaves(step, lists=False)
+    return free | {field: [v] for field, v in own.items() if field not in free and v != {}}

@@ -1,0 +1,150 @@
+"""Keeps credentials and masks out of a suite, by making up values in their place."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from restmeter.anonymize import is_masked
+from restmeter.errors import RestmeterError
+from restmeter.suites.fields import PLACES, leaves, split, with_values
+from restmeter.suites.generation import schema_values
+from restmeter.suites.generation.inputs import Inputs, ordinary
+from restmeter.suites.generation.user_values import Given, field_name, typed
+from restmeter.suites.model import Step
+
+MASK = "***"
+_DRAWS = 100
+_SECRET = (
+    r"pass(?:word|wd|phrase|code)|pwd|secret|credential|authorization|(?:api|private|access).?key"
+    r"|token(?![a-z])|jwt|session.?id|(?<![a-z])(?:pass|pin|otp|cvv|cvc)(?![a-z])"
+)
+_SECRET_NAME = re.compile(_SECRET, re.IGNORECASE)
+_SECRET_IN_TEXT = re.compile(  # in XML, a query, or JSON that did not parse
+    rf"""((?:{_SECRET})[\w-]{{0,40}}(?:["']?\s*[:=]\s*|(?: [^<>]{{0,200}})?>(?:<!\[CDATA\[)?))"""
+    r"""(?:(")(?:[^"\\]|\\.)*|(')[^']*|(?<=[>\[])[^<\]\s][^<\]]*|[^\s"'<&,}]+)""",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[\w.~+/-]{8,}")
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_MASKS = re.compile(r"\*{3,}|(?:%2[aA]){3,}|anon_[0-9a-f]{16}")
+_BY_NAME = {
+    r"e-?mail": "user-{hex}@example.com",
+    r"pass|pwd": "Pw-{hex}-7x",
+    r"phone|mobile|^tel$": "+120255501{digits}",  # kept for fiction
+    r"card.?n|credit.?card|^card$|^pan$": "4111111111111111",  # the card networks' test number
+    r"cv[vc]": "1{digits}",
+    r"born|birth|^dob$": "19{digits}-01-15",
+}
+
+
+class MadeUp:
+    def __init__(self, inputs: Mapping[str, Inputs], given: Given, seed: int) -> None:
+        self._inputs, self._given, self._seed = inputs, given, seed
+        self._secrets: set[str] = set()
+        self._drawn: dict[str, list[Any]] = {}
+        self._turns: dict[str, dict[str, int]] = {}
+
+    def learn(self, step: Step, credential: str | None) -> None:
+        """Note a request's secrets, to know them in other fields too."""
+        own = [v for field, v in leaves(step).items() if self._is_secret(step, field)]
+        for secret in (credential, *own):
+            if isinstance(secret, str) and len(secret) >= 8:
+                words = (secret, *_WORD.findall(secret))
+                self._secrets.update(word for word in words if not word.isalpha())
+
+    def hide(self, step: Step) -> Step:
+        """With one mask for all that must not be sent, so that it counts as one value."""
+        step = replace(step, **{place: _unkeyed(getattr(step, place)) for place in PLACES})
+        hidden = {}
+        for field, value in leaves(step).items():
+            if self._is_secret(step, field) and type(value) in (str, int, float):
+                hidden[field] = MASK
+            elif isinstance(value, str):
+                text = _SECRET_IN_TEXT.sub(rf"\1\2\3{MASK}", value)
+                text = _WORD.sub(lambda w: MASK if w[0] in self._secrets else w[0], text)
+                is_address = field.startswith("/body/") and _EMAIL.fullmatch(value)
+                if is_address or (is_masked(value) and _EMAIL.fullmatch(value)):
+                    hidden[field] = f"{MASK}@example.com"
+                elif is_masked(text) or value in self._secrets:
+                    hidden[field] = text if field == "/body" and is_masked(text) else MASK
+        return with_values(step, hidden) if hidden else step
+
+    def fill(self, steps: Sequence[Step], case: str) -> tuple[Step, ...]:
+        """Values are fresh in each case. Within one, the nth sign-up and the nth login agree."""
+        filled, times = [], Counter[str]()
+        for step in steps:
+            times[step.operation] += 1
+            tag = f"{self._seed} {case} {times[step.operation]}"
+            values = {
+                field: self._value(step.operation, field, value, f"{tag} {field_name(field)}")
+                for field, value in leaves(step).items()
+                if isinstance(value, str) and is_masked(value)
+            }
+            step = with_values(step, values)
+            header = {k: v if isinstance(v, str) else json.dumps(v) for k, v in step.header.items()}
+            filled.append(replace(step, header=header))
+        return tuple(filled)
+
+    def matching(self, pattern: str) -> list[Any]:
+        if pattern not in self._drawn:
+            self._drawn[pattern] = _unmasked(schema_values.matching(pattern, _DRAWS, self._seed))
+        if not self._drawn[pattern]:
+            raise RestmeterError(f"found no ASCII text that matches {pattern!r}. Give a list.")
+        return self._drawn[pattern]
+
+    def _schema(self, operation: str, field: str) -> dict[str, Any]:
+        return self._inputs[operation].at(field) if operation in self._inputs else {}
+
+    def _is_secret(self, step: Step, field: str) -> bool:
+        schema = self._schema(step.operation, field)
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", " ".join(split(field)[1:]))
+        named = _SECRET_NAME.search(name) and "enum" not in schema
+        return bool(named) or schema.get("format") == "password"
+
+    def _value(self, operation: str, field: str, masked: str, tag: str) -> Any:
+        schema, digest = self._schema(operation, field), hashlib.sha256(tag.encode()).hexdigest()
+        if rule := self._given.rule(operation, field):
+            values = self.matching(rule) if isinstance(rule, str) else rule
+            return typed(self._next(values, repr(rule), tag), schema.get("type"))
+        if field == "/body":
+            return _MASKS.sub(f"x{digest[:8]}", masked)
+        hints = ("email" * ("@" in masked), str(schema.get("format")), field_name(field))
+        forms = (f for h in hints for name, f in _BY_NAME.items() if re.search(name, h, re.I))
+        form = next(forms, None)
+        text = (form or "x{hex}").format(hex=digest[:8], digits=f"{int(digest, 16) % 100:02}")
+        if _fits(text, schema) and (form or "format" not in schema):
+            return text
+        if (key := json.dumps(schema)) not in self._drawn:
+            self._drawn[key] = _unmasked(schema_values.draw(ordinary(schema), _DRAWS, self._seed))
+        return self._next(self._drawn[key] or [text], key, tag)
+
+    def _next(self, values: Sequence[Any], key: str, tag: str) -> Any:
+        turns = self._turns.setdefault(key, {})
+        return values[turns.setdefault(tag, len(turns)) % len(values)]
+
+
+def _unmasked(values: Iterable[Any]) -> list[Any]:
+    return [value for value in values if not is_masked(json.dumps(value))]
+
+
+def _unkeyed(node: Any) -> Any:
+    """Without the fields whose very names are masked."""
+    if isinstance(node, dict):
+        return {key: _unkeyed(value) for key, value in node.items() if not is_masked(key)}
+    return list(map(_unkeyed, node)) if isinstance(node, list) else node
+
+
+def _fits(text: str, schema: dict[str, Any]) -> bool:
+    try:
+        return bool(
+            schema.get("type", "string") == "string"
+            and not schema.keys() & {"enum", "const"}
+            and schema.get("minLength", 0) <= len(text) <= schema.get("maxLength", len(text))
+            and re.search(schema.get("pattern", ""), text)
+        )
+    except (re.error, TypeError):  # a limit that cannot be read cannot be kept to
+        return True

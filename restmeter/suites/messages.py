@@ -1,0 +1,138 @@
+"""Takes a logged message apart: its target, headers and body."""
+
+import json
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from email import message_from_bytes, policy
+from functools import lru_cache
+from typing import Any
+from urllib.parse import parse_qsl, quote
+
+from restmeter.formats.bodies import decode_body, decompress_body, header
+from restmeter.openapi.templates import (
+    Segment,
+    fits,
+    is_catch_all,
+    parameter_names,
+    parse_template,
+    split_target,
+)
+
+_MAX_DEPTH = 40  # later steps walk a body by recursion
+
+
+def header_fields(raw: bytes | None) -> dict[str, str]:
+    """By name in lower case. Repeated headers are joined."""
+    fields: dict[str, str] = {}
+    for line in (raw or b"").splitlines():
+        name, colon, value = (part.strip() for part in _text(line).partition(":"))
+        if name and colon:
+            name = name.lower()
+            separator = "; " if name == "cookie" else ", "
+            fields[name] = fields[name] + separator + value if name in fields else value
+    return fields
+
+
+def cookies(headers: dict[str, str]) -> dict[str, str]:
+    pairs = (pair.partition("=") for pair in headers.get("cookie", "").split(";"))
+    return {name.strip(): value.strip() for name, equals, value in pairs if equals}
+
+
+def query_fields(target: bytes) -> dict[str, Any]:
+    return _grouped(parse_qsl(_text(target.partition(b"?")[2]), keep_blank_values=True))
+
+
+def path_fields(template: str, target: bytes) -> tuple[str, dict[str, Any]]:
+    """The base path before a template, and the values of the template's parameters."""
+    wanted, names, open_ended = _parsed(template)
+    sent = [segment for segment in split_target(target) if segment]
+    start = max(0, len(sent) - len(wanted))
+    if open_ended:
+        starts = (at for at in range(len(sent)) if all(map(fits, wanted[:-1], sent[at:])))
+        start = next(starts, start)
+        last = start + len(wanted) - 1
+        sent[last:] = [b"/".join(sent[last:])]
+    pairs = zip(wanted, sent[start:], strict=False)
+    values = [_text(value) for segment, text in pairs for value in _between(segment, text)]
+    base = "".join("/" + quote(segment, safe=":@") for segment in sent[:start])
+    return base, dict(zip(names, values + [""] * len(names), strict=False))
+
+
+def parse_body(headers: bytes | None, body: bytes | None, decompressed: bool) -> Any:
+    """A JSON value, the fields of a form, or else text. None if there is no body."""
+    if not body:
+        return None
+    declared = header(headers, "content-type") or ""
+    kind = declared.partition(";")[0].strip().lower()
+    if kind == "multipart/form-data":
+        plain = body if decompressed else decompress_body(headers, body)
+        if fields := _multipart(declared, plain or body):
+            return fields
+    text = decode_body(headers, body, decompressed).text
+    if kind == "application/x-www-form-urlencoded" and not text.startswith(("{", "[")):
+        return _grouped(parse_qsl(text, keep_blank_values=True))
+    if "json" in kind or (not kind and text.startswith(("{", "["))):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(text, parse_constant=_finite, parse_float=_finite)
+            if not _too_deep(value):
+                return value
+    return text
+
+
+@lru_cache(maxsize=4096)
+def _parsed(template: str) -> tuple[list[Segment], list[str], bool]:
+    segments = [segment for segment in parse_template(template) if segment != (b"",)]
+    return segments, parameter_names(template), is_catch_all(template)
+
+
+def _between(segment: Segment, text: bytes) -> tuple[bytes, ...]:
+    """What stands between a segment's literals, each of which takes its earliest place."""
+    if len(segment) == 1:
+        return ()
+    rest, values = text.removeprefix(segment[0]).removesuffix(segment[-1]), []
+    for literal in segment[1:-1]:
+        at = max(rest.find(literal, 1), 0)
+        values.append(rest[:at])
+        rest = rest[at + len(literal) :]
+    return (*values, rest)
+
+
+def _multipart(content_type: str, body: bytes) -> dict[str, Any]:
+    head = f"Content-Type: {re.sub(r'[^ -~]', '', content_type)}\r\n\r\n".encode()
+    pairs = []
+    with suppress(ValueError, IndexError, RecursionError):
+        for part in message_from_bytes(head + body, policy=policy.compat32).walk():
+            name = part.get_param("name", header="content-disposition")
+            if isinstance(name, str) and isinstance(data := part.get_payload(decode=True), bytes):
+                pairs.append((name, _text(data)))
+    return _grouped(pairs)
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    groups: dict[str, list[str]] = {}
+    for name, value in pairs:
+        groups.setdefault(name, []).append(value)
+    return {name: values if len(values) > 1 else values[0] for name, values in groups.items()}
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_MAX_DEPTH):
+        holders = (
+            v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list)
+        )
+        if not (level := [inner for holder in holders for inner in holder]):
+            return False
+    return True
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def _text(raw: bytes) -> str:
+    return raw.decode("utf-8", "replace")

@@ -1,0 +1,1 @@
+"""Sends a suite, or logged requests, to an API and judges the answers."""

@@ -1,0 +1,70 @@
+"""Makes tests of a SOURCE's logged requests: all of them, or the smallest of each known fault."""
+
+import logging
+from typing import Any
+
+from restmeter import queries
+from restmeter.anonymize import is_masked
+from restmeter.errors import RestmeterError
+from restmeter.faults.reproducers import _CREDENTIAL, _header_fields
+from restmeter.ingest.facts import Keep
+from restmeter.metrics.faults import _api_key_names
+from restmeter.metrics.session import Session
+from restmeter.suites.replay.testing import Plan, Test
+from restmeter.suites.replay.wire import Request
+
+
+def logged_plan(session: Session, only_faults: bool, accounts: int) -> Plan:
+    runs = session.select(
+        "select distinct api, spec_id, document, base_paths from _store.scope "
+        "left join _store.specs using (spec_id) order by all",
+        keep=Keep.FAULTS if only_faults else Keep.ALL,
+    ).to_pylist()
+    apis = sorted({run["api"] for run in runs})
+    if len(apis) != 1:
+        raise RestmeterError(
+            f"the source holds {len(apis)} APIs, and a replay has one target. "
+            f"Choose with --api: {', '.join(apis)}"
+        )
+    if only_faults:
+        smallest: dict[str, dict[str, Any]] = {}
+        for row in session.select(queries.read("select/fault_examples")).to_pylist():
+            smallest.setdefault(row["fault_signature"], row | {"name": row["fault_signature"]})
+        rows = list(smallest.values())
+    else:
+        rows = session.select(queries.read("select/replayed_requests"), keep=Keep.ALL).to_pylist()
+    keys = {name.lower().encode() for name in _api_key_names(session, runs[0]["spec_id"])}
+    split = [_without_credentials(row, keys) for row in rows]
+    users = {user: 0 for _, user in split if user}
+    users = {user: number % (accounts or 1) + 1 for number, user in enumerate(users)}
+    if len(users) > accounts > 1:
+        logging.getLogger("restmeter").warning(
+            "The log has %d sets of credentials, which share the %d accounts in turn.",
+            len(users),
+            accounts,
+        )
+    anyone = 1 if accounts and not users else None  # such a log was stripped of its credentials
+    tests = [
+        Test(
+            row["name"],
+            (request._replace(role=users.get(user, anyone)),),
+            "the log does not hold its whole body" if row["is_cut"] else None,
+        )
+        for row, (request, user) in zip(rows, split, strict=True)
+    ]
+    return Plan(apis[0], runs[0]["document"], tuple(runs[0]["base_paths"] or ()), tests)
+
+
+def _without_credentials(row: dict[str, Any], keys: set[bytes]) -> tuple[Request, bytes]:
+    """The request, and the credentials that were taken out of its headers."""
+    headers, user = [], b""
+    for name, value in _header_fields(row["request_headers"] or b""):
+        key = name.lower()
+        if key in keys or _CREDENTIAL.search(key[-40:]):
+            user += value
+        elif not is_masked(value.decode("latin-1")) and not (
+            row["decompressed"] and key == b"content-encoding"
+        ):
+            headers.append((name, value))
+    body = row["request_body"] or b""
+    return Request(row["method"] or b"", row["path"] or b"", tuple(headers), body), user

@@ -1,0 +1,210 @@
+"""Replays a suite or a SOURCE against one target, and records that as a run."""
+
+import logging
+import math
+import shlex
+import time
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from restmeter.capture import recording
+from restmeter.config.auth_file import load_accounts
+from restmeter.config.durations import parse_duration
+from restmeter.config.settings import Options, PathLike, Settings
+from restmeter.errors import RestmeterError
+from restmeter.ingest.api_folders import RUN_SPECIFICATION
+from restmeter.ingest.traffic.registry import log_format
+from restmeter.metrics.session import Session
+from restmeter.openapi import load_specification
+from restmeter.proxy_addons.coverage.sampler import CoverageSampler
+from restmeter.proxy_addons.folder import RecordingError, RunFolder, write_atomically
+from restmeter.proxy_addons.log import Log
+from restmeter.store.database import is_study
+from restmeter.suites import suite_file
+from restmeter.suites.replay.logged_requests import logged_plan
+from restmeter.suites.replay.sending import Sender
+from restmeter.suites.replay.server_log import ServerLog
+from restmeter.suites.replay.target import check_host, check_target
+from restmeter.suites.replay.testing import Outcome, Plan, Test, Tester
+
+if TYPE_CHECKING:
+    from restmeter.proxy_addons.assembly import Coverage
+
+FAILURES = ("failed", "remains")
+_COLUMNS = pa.schema(
+    (field.name, pa.int64() if field.name in ("step", "status", "line") else pa.string())
+    for field in fields(Outcome)
+)
+log = logging.getLogger("restmeter")
+
+
+def replay(
+    source: PathLike,
+    *,
+    target: str,
+    out: PathLike,
+    auth: PathLike | None = None,
+    server_log: PathLike | None = None,
+    log_wait: str = "50ms",
+    jacoco: str | None = None,
+    classes: Sequence[PathLike] = (),
+    concurrency: int = 1,
+    rate: float | None = None,
+    timeout: str = "10s",
+    budget: str | None = None,
+    allow_remote: bool = False,
+    name: str | None = None,
+    spec: PathLike | None = None,
+    api: str | None = None,
+    host: Sequence[str] = (),
+    faults: bool = False,
+) -> pa.Table:
+    """One row per test. The arguments are the options of `restmeter replay`."""
+    address, folder = check_target(target, allow_remote), Path(out)
+    if concurrency < 1 or not (rate is None or 0 < rate < math.inf):
+        raise RestmeterError("--concurrency and --rate must be numbers above 0.")
+    if (folder / "run.json").exists() or (folder / "results.db").exists():
+        raise RestmeterError(f"{folder} already holds a run. Choose another --out, or delete it.")
+    budget_s = None if budget is None else parse_duration(budget, "--budget")
+    quiet_s = parse_duration(log_wait, "--log-wait")
+    names = {} if name is None else recording._names(name)
+    coverage = _coverage(jacoco, classes, allow_remote)
+    accounts = list(load_accounts(Path(auth)).values()) if auth else []
+    sender = Sender(address, accounts, parse_duration(timeout, "--timeout"), rate)
+    plan = _plan(Path(source), Options(spec=spec, api=api, host=host), faults, len(accounts))
+    roles = {step.role for test in plan.tests for step in test.steps if step.role}
+    if accounts and max(roles, default=0) > len(accounts):
+        raise RestmeterError(
+            f"{source} needs {max(roles)} accounts, one for each role, but {auth} has "
+            f"{len(accounts)}. Add the rest."
+        )
+    if server_log and concurrency > 1:
+        log.warning("Tests run one at a time, so that each line of --server-log has one cause.")
+        concurrency = 1
+
+    facts = {"api": plan.api, "tool": "replay", "run": folder.resolve().name, **names}
+    with ExitStack() as stack:
+        sender.prepare(roles)
+        server = stack.enter_context(closing(ServerLog(Path(server_log)))) if server_log else None
+        try:
+            written = _open_run(stack, folder, facts | {"budget_s": budget_s}, plan, coverage)
+            outcomes = _run(Tester(sender, written, server, quiet_s), plan, concurrency, budget_s)
+            stack.close()
+        except OSError as error:
+            raise RestmeterError(
+                f"cannot write to {folder}: {error.strerror}. Choose another --out."
+            ) from None
+        except RecordingError as error:
+            raise RestmeterError(str(error)) from None
+    for outcome in outcomes if faults else ():
+        _as_fault(outcome)
+    _sum_up(outcomes, written.count, folder, plan)
+    return pa.Table.from_pylist(list(map(_row, outcomes)), _COLUMNS)
+
+
+def _coverage(
+    jacoco: str | None, classes: Sequence[PathLike], allow_remote: bool
+) -> "Coverage | None":
+    if jacoco:
+        check_host(recording.parse_address(jacoco, "--jacoco", 6300)[0], "--jacoco", allow_remote)
+    elif classes:
+        raise RestmeterError("--classes needs --jacoco HOST:PORT, where the API's agent listens.")
+    return recording._coverage((), list(map(Path, classes)), jacoco)
+
+
+def _plan(source: Path, options: Options, only_faults: bool, accounts: int) -> Plan:
+    if not source.exists():
+        raise RestmeterError(f"{source} does not exist.")
+    is_run = source.is_dir() or source.name == "run.json"
+    if only_faults or is_run or is_study(source) or log_format(source, named=False):
+        with closing(Session([source], Settings(options))) as session:
+            plan = logged_plan(session, only_faults, accounts)
+            if session.errors:
+                raise RestmeterError(f"some runs of {source} are unreadable. Name the others.")
+            return plan
+    suite = suite_file.read(source)
+    given = options.get("spec")
+    document = load_specification(Path(given)).document if given else suite.specification
+    base_paths = {step.base_path for case in suite.cases for step in case.steps} - {""}
+    tests = [Test(case.name, case.steps) for case in suite.cases]
+    return Plan(suite.api, document, tuple(sorted(base_paths)), tests)
+
+
+def _open_run(
+    stack: ExitStack, path: Path, facts: dict[str, Any], plan: Plan, coverage: "Coverage | None"
+) -> Log:
+    folder = RunFolder(path, facts)
+    stack.callback(folder.close, "stopped")
+    if plan.specification:
+        write_atomically(path / RUN_SPECIFICATION, plan.specification.encode())
+    written = stack.enter_context(closing(Log(path)))
+    if coverage and coverage.agent:
+        sampler = CoverageSampler(
+            path,
+            coverage.agent,
+            coverage.classes,
+            coverage.interval_s,
+            lambda: written.count,
+            coverage.cli_jar,
+        )
+        stack.callback(sampler.done)
+        sampler.sample_now()  # what was covered before the first request
+        sampler.running()
+    return written
+
+
+def _run(tester: Tester, plan: Plan, concurrency: int, budget_s: float | None) -> list[Outcome]:
+    deadline = time.monotonic() + (budget_s or math.inf)
+
+    def run(test: Test) -> Outcome:
+        if time.monotonic() >= deadline:
+            return Outcome(test.name, "skipped", error="--budget was used up")
+        return tester.run(test)
+
+    pool = ThreadPoolExecutor(concurrency, "restmeter-replay")
+    try:
+        outcomes = list(pool.map(run, plan.tests))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    tester.finish()
+    return outcomes
+
+
+def _as_fault(outcome: Outcome) -> None:
+    if outcome.result == "failed":
+        outcome.result = "remains"
+    elif outcome.result == "passed" and outcome.status in (401, 403, 429):
+        outcome.result, outcome.error = "blocked", "it was turned away before it reached the fault"
+    elif outcome.result == "passed":
+        outcome.result = "fixed"
+        if outcome.status in (404, 409, 410):
+            outcome.error = "or the target's data is not what the fault needs"
+
+
+def _row(outcome: Outcome) -> dict[str, Any]:
+    return {
+        key: value.encode(errors="replace").decode() if isinstance(value, str) else value
+        for key, value in asdict(outcome).items()
+    }
+
+
+def _sum_up(outcomes: list[Outcome], requests: int, folder: Path, plan: Plan) -> None:
+    counts = Counter(outcome.result for outcome in outcomes)
+    words = ["restmeter", "metrics", str(folder)]
+    if plan.specification:
+        words += [word for path in plan.base_paths for word in ("--base-path", path)]
+    log.info(
+        "Tests: %s. Requests: %d. Next: %s",
+        ", ".join(f"{count:,} {result}" for result, count in sorted(counts.items())) or "none",
+        requests,
+        shlex.join(words),
+    )
+    if unjudged := counts["blocked"] + counts["skipped"]:
+        log.warning("%d of the tests did not run to their end. Their rows say why.", unjudged)

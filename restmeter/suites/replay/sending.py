@@ -1,0 +1,181 @@
+"""Sends requests to the one target, as the test accounts, and writes each into the run."""
+
+import http.client
+import logging
+import socket
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+from restmeter.anonymize import is_masked
+from restmeter.errors import RestmeterError
+from restmeter.formats.bodies import decode_body
+from restmeter.proxy_addons.auth.accounts import Account
+from restmeter.proxy_addons.auth.addon import _secrets, _starred
+from restmeter.proxy_addons.auth.credentials import Credentials
+from restmeter.proxy_addons.auth.login import Login, LoginError
+from restmeter.proxy_addons.auth.masking import Mask
+from restmeter.proxy_addons.in_flight import Body
+from restmeter.proxy_addons.journal import Row
+from restmeter.proxy_addons.log import Log
+from restmeter.suites.replay.target import Target, origin
+from restmeter.suites.replay.wire import Blocked, Request, checked, header_lines
+
+_MAX_BODY = 1 << 20
+
+
+class Sender:
+    """Threads may share it. Each request has a connection of its own, so none is found stale."""
+
+    def __init__(
+        self, target: Target, accounts: Sequence[Account], timeout_s: float, rate: float | None
+    ) -> None:
+        for account in accounts:
+            url = account.get("loginEndpointAuth", {}).get("externalEndpointURL")
+            if url and origin(url) != target:
+                raise RestmeterError(
+                    f"the account {account['name']!r} logs in at {origin(url)}, but a replay sends "
+                    f"only to {target}. Get a token first, and give it under fixedHeaders."
+                )
+        self.target, self._timeout_s = target, timeout_s
+        self.logins = [Login(account, str(target)) for account in accounts]
+        self._mask = Mask(secret.encode() for account in accounts for secret in _secrets(account))
+        self._lock = threading.Lock()
+        self._spacing_s, self._next_at = 1 / rate if rate else 0.0, 0.0
+
+    def prepare(self, roles: set[int]) -> None:
+        """Fail early if the API is away or an account is wrong."""
+        try:
+            with closing(self._connection()) as connection:
+                connection.connect()
+        except (OSError, UnicodeError) as error:
+            raise RestmeterError(
+                f"cannot connect to {self.target}: {error}. Start the API, or correct --target."
+            ) from None
+        for login in (self.logins[role - 1] for role in roles if self.logins):
+            try:
+                self._mask.add(login.refresh().secrets)
+            except LoginError as error:
+                raise RestmeterError(
+                    f"{login.account['name']} cannot log in: {error}. Check the auth file."
+                ) from None
+
+    def send(self, request: Request, log: Log) -> tuple[Row, Row]:
+        """The exchange as it was, and as it was logged: without the accounts' secrets."""
+        request = checked(request)
+        login = self.logins[request.role - 1] if request.role and self.logins else None
+        used = login.credentials if login else Credentials()
+        _refuse_masked(request, used)
+        rows = self._logged(request, used, log)
+        if login and rows[0].status == 401:
+            login.rejected(used)
+            try:
+                fresh = login.refresh()
+            except LoginError as error:
+                name = login.account["name"]
+                logging.getLogger("restmeter").warning("%s cannot log in: %s.", name, error)
+                raise Blocked(f"it got 401, and {name} cannot log in again") from None
+            if fresh != used:
+                return self._logged(request, fresh, log)
+        return rows
+
+    def masked(self, text: str) -> str:
+        return self._mask(Row(0, error=text)).error or ""
+
+    def _logged(self, request: Request, used: Credentials, log: Log) -> tuple[Row, Row]:
+        with self._lock:
+            self._mask.add(used.secrets)
+            at = max(self._next_at, time.monotonic())
+            self._next_at = at + self._spacing_s
+        time.sleep(max(0, at - time.monotonic()))
+        headers = [(b"Host", self.target.authority.encode()), *request.headers]
+        if request.body or request.method in (b"POST", b"PUT", b"PATCH"):
+            headers.append((b"Content-Length", b"%d" % len(request.body)))
+        signed = request._replace(
+            target=used.in_path(request.target), headers=used.in_headers(headers)
+        )
+        hidden = Credentials(_starred(used.headers), _starred(used.cookies), _starred(used.query))
+        row = self._exchange(signed)._replace(
+            method=request.method,
+            path=hidden.in_path(signed.target),
+            request_headers=header_lines(hidden.in_headers(signed.headers)),
+            request_body=request.body,
+            request_size=len(request.body),
+        )
+        with self._lock:
+            logged = self._mask(row)
+            log.append(logged)
+        return row, logged
+
+    def _connection(self) -> http.client.HTTPConnection:
+        """Unlike urllib, this follows no redirect and reads no proxy variable."""
+        is_tls = self.target.scheme == "https"
+        kind = http.client.HTTPSConnection if is_tls else http.client.HTTPConnection
+        return kind(self.target.host, self.target.port, timeout=self._timeout_s)
+
+    def _exchange(self, request: Request) -> Row:
+        row, body, late = Row(time.time(), outcome="refused"), Body(_MAX_BODY), threading.Event()
+        timer = None
+        with closing(self._connection()) as connection:
+            try:
+                connection.connect()
+                row = row._replace(outcome="dropped")
+                # The socket's own timeout starts anew with each byte, so it ends no slow stream.
+                timer = threading.Timer(self._timeout_s, _hang_up, (connection.sock, late))
+                timer.start()
+                with closing(_ask(connection, request)) as answer:
+                    lines = "".join(f"{name}: {value}\r\n" for name, value in answer.getheaders())
+                    row = row._replace(
+                        responded_at=time.time(),
+                        status=answer.status,
+                        response_headers=lines.encode("latin-1", "replace"),
+                        outcome="cut",
+                    )
+                    while data := answer.read1(1 << 16):
+                        body.add(data)
+                    if answer.length or late.is_set():
+                        raise http.client.HTTPException("the body broke off")
+                row = row._replace(outcome="answered")
+            except (OSError, ValueError, http.client.HTTPException) as error:
+                row = row._replace(error=f"{type(error).__name__}: {error}"[:500])
+                if late.is_set() or isinstance(error, TimeoutError):
+                    row = row._replace(
+                        outcome="cut" if row.status else "timeout",
+                        error=f"timeout after {self._timeout_s:g} s",
+                    )
+            finally:
+                if timer:
+                    timer.cancel()
+        if row.status is None:
+            return row
+        return row._replace(response_body=bytes(body.kept), response_size=body.size)
+
+
+def _ask(connection: http.client.HTTPConnection, request: Request) -> http.client.HTTPResponse:
+    line = request.method.decode(), request.target.decode()
+    connection.putrequest(*line, skip_host=True, skip_accept_encoding=True)
+    for name, value in request.headers:
+        connection.putheader(name, value)
+    with suppress(BrokenPipeError, ConnectionResetError):  # an early answer may still be there
+        connection.endheaders(request.body)
+    return connection.getresponse()
+
+
+def _hang_up(connection: socket.socket, late: threading.Event) -> None:
+    late.set()
+    with suppress(OSError):
+        socket.socket.shutdown(connection, socket.SHUT_RDWR)  # below TLS, which another thread uses
+
+
+def _refuse_masked(request: Request, used: Credentials) -> None:
+    blank = Credentials(query=tuple((name, b"") for name, _ in used.query))
+    headers = header_lines(request.headers)
+    parts = {
+        "path or query": blank.in_path(request.target).decode(),
+        "headers": headers.decode("latin-1"),
+        "body": decode_body(headers, request.body).text,
+    }
+    for place, text in parts.items():
+        if is_masked(text):
+            raise Blocked(f"there is a masked value in its {place}")

@@ -1,0 +1,109 @@
+"""Turns a step or a logged request into bytes that can mean only one request to the target."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
+
+from restmeter.proxy_addons.auth.credentials import Pairs
+from restmeter.suites.model import Step
+
+_TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
+_CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
+_ORIGIN = re.compile(rb"^https?://[^/?]*/?", re.IGNORECASE)
+# These say where a request goes, or where it ends.
+_OURS = re.compile(
+    rb"host|forwarded|x-forwarded-host|content-length|transfer-encoding|connection|keep-alive"
+    rb"|expect|upgrade|te|proxy-.*|:.*"
+)
+
+
+class Blocked(Exception):
+    """Why a test cannot go on. It has neither passed nor failed."""
+
+
+class Request(NamedTuple):
+    method: bytes
+    target: bytes
+    headers: Pairs = ()
+    body: bytes = b""
+    role: int | None = None
+
+
+def checked(request: Request) -> Request:
+    """The request without anything that names a host. Raises Blocked if it cannot be sent."""
+    if not _TOKEN.fullmatch(request.method) or request.method.upper() == b"CONNECT":
+        raise Blocked("its method cannot be sent")
+    target = _ORIGIN.sub(b"/", request.target)
+    if not target.startswith(b"/"):
+        raise Blocked("its path does not start with /")
+    headers = tuple(pair for pair in request.headers if not _OURS.fullmatch(pair[0].lower()))
+    for name, value in headers:
+        if not _TOKEN.fullmatch(name) or _CONTROL.search(value):
+            raise Blocked(f"its header {name.decode('latin-1')!a} is not one valid line")
+    target = re.sub(rb"[^!-~]", lambda found: b"%%%02X" % found[0][0], target)
+    return request._replace(target=target, headers=headers)
+
+
+def from_step(step: Step) -> Request:
+    method, _, template = step.operation.partition(" ")
+
+    def parameter(found: re.Match[str]) -> str:
+        if found[1] not in step.path:
+            raise Blocked(f"it has no value for /path/{found[1]}")
+        value = step.path[found[1]]
+        text = ",".join(map(_text, value if isinstance(value, list) else [value]))
+        return text.replace(".", "%2E") if text in (".", "..") else quote(_bytes(text), ",")
+
+    target = step.base_path.rstrip("/") + re.sub(r"\{([^{}]+)}", parameter, template)
+    if query := urlencode(list(_form(step.query)), quote_via=quote):
+        target += ("&" if "?" in target else "?") + query
+    headers = dict(step.header)
+    kind, body = _body(step)
+    if kind:
+        headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
+        headers["Content-Type"] = kind
+    pairs = tuple((_bytes(name), _bytes(_text(value))) for name, value in headers.items())
+    return Request(_bytes(method), _bytes(target), pairs, body, step.role)
+
+
+def header_lines(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
+    return b"".join(b"%s: %s\r\n" % pair for pair in headers)
+
+
+def _body(step: Step) -> tuple[str | None, bytes]:
+    kind, body = step.content_type, step.body
+    lower = (kind or "").lower()
+    if body is None:
+        return kind, b""
+    if isinstance(body, dict) and "x-www-form-urlencoded" in lower:
+        return kind, urlencode(list(_form(body))).encode()
+    if isinstance(body, dict) and lower.startswith("multipart/"):
+        return _multipart(lower.partition(";")[0], list(_form(body)))
+    if isinstance(body, str) and "json" not in lower:
+        return kind, _bytes(body)
+    return kind or "application/json", json.dumps(body).encode()
+
+
+def _multipart(kind: str, fields: list[tuple[bytes, bytes]]) -> tuple[str, bytes]:
+    boundary = b"restmeter"
+    while any(boundary in value for _, value in fields):
+        boundary += b"%d" % len(boundary)
+    part = b'--%s\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n'
+    parts = [part % (boundary, quote(name, "[] ").encode(), value) for name, value in fields]
+    return f"{kind}; boundary={boundary.decode()}", b"".join(parts) + b"--%s--\r\n" % boundary
+
+
+def _form(fields: dict[str, Any]) -> Iterator[tuple[bytes, bytes]]:
+    for name, values in fields.items():
+        for value in values if isinstance(values, list) else [values]:
+            yield _bytes(name), _bytes(_text(value))
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

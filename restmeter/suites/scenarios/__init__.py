@@ -1,0 +1,1 @@
+"""Finds the sequences of calls that users have in common, and the values that link them."""

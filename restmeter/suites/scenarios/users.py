@@ -1,0 +1,103 @@
+"""Tells whose each request is, and splits a user's requests where they fell idle."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from restmeter.errors import RestmeterError
+from restmeter.suites import fields, messages
+from restmeter.suites.calls import Call
+
+log = logging.getLogger("restmeter")
+_LOGIN = re.compile(r"/(?:(?:log|sign)[-_]?(?:in|out|on|off)|authenticate|oauth2?/token)/?$", re.I)
+_PASSWORD = re.compile(r"passw(?:or)?d|pwd|/pass$|secret", re.IGNORECASE)
+_TOKEN = re.compile(r"(?:token|jwt|session[-_]?(?:id|key)?|/authorization|/set-cookie)$", re.I)
+
+
+@dataclass(eq=False)
+class Visit:
+    """One user's requests, up to an idle gap."""
+
+    user: str | None
+    last_at: float | None
+
+
+def parse_identity(texts: Sequence[object], where: str) -> list[tuple[str, str]]:
+    rules = []
+    for text in texts:
+        kind, _, name = str(text).partition(":")
+        if kind not in ("header", "cookie", "field") or not name.strip():
+            raise RestmeterError(
+                f"{where} is {text!r}, but must be header:NAME, cookie:NAME or field:NAME. "
+                "Try: header:X-User"
+            )
+        rules.append((kind, name.strip()))
+    return rules
+
+
+def is_masked(text: str) -> bool:
+    return text.endswith("***") or text == "*" * len(text)
+
+
+def split_visits(
+    calls: Sequence[Call], identity: Sequence[tuple[str, str]], gap_s: float
+) -> list[tuple[Call, Visit]]:
+    """A run's passing calls, without logins and logouts: those are the auth file's job."""
+    accounts: dict[str, str] = {}  # by token, so that a user who logs in again stays one user
+    current: dict[str | None, Visit] = {}
+    found = []
+    for call in calls:
+        if _note_login(call, accounts):
+            continue
+        user = _named_user(call, identity) if identity else _account(call, accounts)
+        visit, now = current.get(user), call.started_at
+        if visit is None or is_idle(visit.last_at, now, gap_s):
+            visit = current[user] = Visit(user, now)
+        visit.last_at = now
+        if call.passed:
+            found.append((call, visit))
+    if identity and found and set(current) == {None}:
+        log.warning("No request of a run has the identity asked for, so all count as one user's.")
+    if any(user and is_masked(user) for user in current):
+        log.warning("Masked identities cannot be told apart. Anonymise with pseudonyms instead.")
+    return found
+
+
+def is_idle(since: float | None, now: float | None, gap_s: float) -> bool:
+    return since is not None and now is not None and now - since > gap_s
+
+
+def _note_login(call: Call, accounts: dict[str, str]) -> bool:
+    sent = fields.leaves(call.step)
+    tokens: list[str] = []
+    if call.passed and any(map(_PASSWORD.search, sent)):
+        for pointer, value in fields.walk(call.response()):
+            if isinstance(value, str) and _TOKEN.search(pointer):
+                is_cookie = pointer == "/header/set-cookie"
+                tokens += re.findall(r"(?:^|, )[^=;,]+=([^;,]+)", value) if is_cookie else [value]
+        names = [
+            str(v) for p, v in sent.items() if p.startswith("/body") and not _PASSWORD.search(p)
+        ]
+        if names and not any(map(is_masked, names)):
+            accounts.update({token.rpartition(" ")[2]: f"account {names}" for token in tokens})
+    return bool(tokens or _LOGIN.search(call.step.operation))
+
+
+def _account(call: Call, accounts: dict[str, str]) -> str | None:
+    words = (call.credential or "").split()
+    return next((accounts[word] for word in words if word in accounts), call.credential)
+
+
+def _named_user(call: Call, identity: Sequence[tuple[str, str]]) -> str | None:
+    for kind, name in identity:
+        if kind == "header":
+            value = call.headers.get(name.lower())
+        elif kind == "cookie":
+            value = messages.cookies(call.headers).get(name)
+        else:
+            sent = fields.leaves(call.step).items()
+            value = next((v for p, v in sent if name in (p, fields.split(p)[-1])), None)
+        if value not in (None, ""):
+            return str(value)
+    return None

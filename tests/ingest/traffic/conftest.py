@@ -1,0 +1,29 @@
+import pytest
+
+from restmeter.ingest import traffic
+from restmeter.ingest.facts import Keep
+from restmeter.ingest.traffic.registry import log_format
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The rows and the notes of a log with this content, or of a Restats folder's files."""
+
+    def read(content, hosts=()):
+        path, notes = tmp_path / "log", []
+        if isinstance(content, dict):
+            path.mkdir()
+            for name, data in content.items():
+                (path / name).write_bytes(data)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        kind = "restats" if path.is_dir() else log_format(path, named=True)
+        batches = traffic.read_exchanges(kind, path, Keep.ALL, notes, hosts)
+        return [row for batch in batches for row in batch.to_pylist()], notes
+
+    return read

@@ -1,0 +1,22 @@
+from itertools import combinations
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from restmeter.suites.generation.pairwise import cover
+
+
+@settings(max_examples=30, derandomize=True, database=None, deadline=None)
+@given(st.lists(st.integers(1, 5), max_size=7), st.integers(0, 99))
+@example([2, 3, 1, 2] * 12, 0)
+def test_every_pair_is_covered(sizes, seed):
+    rows = cover(sizes, seed)
+    assert rows
+    for a, size in enumerate(sizes):
+        assert {row[a] for row in rows} == set(range(size))
+    for a, b in combinations(range(len(sizes)), 2):
+        assert len({(row[a], row[b]) for row in rows}) == sizes[a] * sizes[b]
+
+
+def test_six_fields_of_three_values_take_at_most_twenty_tests():
+    assert max(len(cover([3] * 6, seed)) for seed in range(30)) <= 20
