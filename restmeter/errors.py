@@ -1,5 +1,37 @@
-"""The one exception that callers need to catch."""
+"""How restmeter says that something is wrong: one exception, and warnings."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+# The list that this thread's warnings go to, and whether one that it holds is logged again.
+_collector: ContextVar[tuple[list[str], bool] | None] = ContextVar("collector", default=None)
 
 
 class RestmeterError(Exception):
     """Bad usage or unreadable input. The message names the file, the cause and what to try."""
+
+
+def warn(message: str, *args: object) -> None:
+    """Tell the user of a caveat. Unlike a call to the logger, this reaches `Study.warnings` too.
+
+    `args` fill the message's `%s`, as in logging.
+    """
+    text = message % args if args else message
+    known, repeats = _collector.get() or ([], True)
+    is_new = text not in known
+    if is_new:
+        known.append(text)
+    if is_new or repeats:
+        logging.getLogger("restmeter").warning("%s", text, stacklevel=2)
+
+
+@contextmanager
+def collecting_warnings(into: list[str], *, log_repeats: bool = True) -> Iterator[None]:
+    """Add each distinct warning that this thread gives inside the block to `into`."""
+    token = _collector.set((into, log_repeats))
+    try:
+        yield
+    finally:
+        _collector.reset(token)

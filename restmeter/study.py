@@ -17,6 +17,7 @@ from restmeter.formats.remote import is_url
 from restmeter.ingest.discovery import find_runs
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.loader import Loader
+from restmeter.ingest.remote_runs import outline_source
 from restmeter.metrics import audit, code_coverage
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database, is_study
@@ -305,7 +306,7 @@ def _maybe(path: PathLike | None) -> Path | None:
 def _paths(sources: Sequence[PathLike], settings: Settings) -> list[Path]:
     if not all(isinstance(source, str | os.PathLike) for source in sources):
         raise RestmeterError("each source must be a path. For a list, write Study(*paths).")
-    paths = [settings.remotes.source(str(s)) if is_url(s) else Path(s) for s in sources]
+    paths = [outline_source(settings.remotes, str(s)) if is_url(s) else Path(s) for s in sources]
     for path in paths:
         if not path.exists():
             raise RestmeterError(f"{path} does not exist.")

@@ -3,10 +3,11 @@
 import json
 
 from restmeter.anonymize.choices import read_key, read_rules
-from restmeter.anonymize.specifications import Paths, enum_values, secret_names
+from restmeter.anonymize.specifications import Paths, enum_values
 from restmeter.config.settings import Settings
 from restmeter.ingest.api_folders import find_spec
 from restmeter.openapi import load_specification
+from restmeter.openapi.security import secret_names
 from restmeter.proxy_addons.redaction.rows import Redactor
 from restmeter.proxy_addons.redaction.text import Scrubber
 
@@ -21,7 +22,7 @@ def live_redactor(api: str | None) -> Redactor:
     path = said.spec
     if not path and api and settings.apis_folder:
         path = find_spec(settings.apis_folder, api)
-    spec = load_specification(path) if path else None
+    spec = load_specification(path, settings.remotes.fetch) if path else None
     document = json.loads(spec.document) if spec else {}
     scrubber = Scrubber(read_rules(settings, secret_names(document)), read_key(), _REMEMBERED)
     scrubber.public.update(enum_values(document))

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from restmeter.openapi import Specification
 from restmeter.openapi.matcher import Matcher
-from restmeter.openapi.references import resolve
+from restmeter.openapi.references import all_objects
 from restmeter.openapi.templates import Segment, fits, parameter_names, parse_template
 from restmeter.proxy_addons.redaction.bodies import to_bytes, to_text
 from restmeter.proxy_addons.redaction.text import Scrubber
@@ -17,43 +17,11 @@ _PROSE = ("description", "summary", "url", "email")
 _MAPS_OF_NAMES = ("properties", "headers", "schemas", "definitions", "responses")
 
 
-def secret_names(root: Any) -> Iterator[str]:
-    """The fields with `format: password`, and the names of API keys."""
-    for node in _objects(root):
-        is_secret = node.get("type") == "apiKey" or _is_password(root, node)
-        if is_secret and isinstance(node.get("name"), str):
-            yield node["name"]
-        for fields in (node.get("properties"), node.get("headers")):
-            if isinstance(fields, dict):
-                yield from (name for name in fields if _is_password(root, fields[name]))
-
-
 def enum_values(root: Any) -> Iterator[str]:
     """These are public, even if one also stands under a sensitive name."""
-    for node in _objects(root):
+    for node in all_objects(root):
         if isinstance(node.get("enum"), list):
             yield from map(str, node["enum"])
-
-
-def _objects(root: Any) -> Iterator[dict[str, Any]]:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, list):
-            pending += node
-        elif isinstance(node, dict):
-            pending += node.values()
-            yield node
-
-
-def _is_password(root: Any, node: Any, depth: int = 0) -> bool:
-    node = resolve(root, node)
-    if not isinstance(node, dict) or depth > 4:
-        return False
-    inner = [node.get("schema"), node.get("items")]
-    for key in ("allOf", "anyOf", "oneOf"):
-        inner += node[key] if isinstance(node.get(key), list) else []
-    return node.get("format") == "password" or any(_is_password(root, n, depth + 1) for n in inner)
 
 
 def redact_document(node: Any, scrubber: Scrubber, name: str = "", parent: str = "") -> Any:

@@ -12,12 +12,13 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from restmeter.anonymize.choices import read_key, read_rules
-from restmeter.anonymize.specifications import Paths, enum_values, redact_document, secret_names
-from restmeter.errors import RestmeterError
+from restmeter.anonymize.specifications import Paths, enum_values, redact_document
+from restmeter.errors import RestmeterError, warn
 from restmeter.export.places import Run, new_folder, require_empty, run_path, save
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification
+from restmeter.openapi.security import secret_names
 from restmeter.output.progress import track
 from restmeter.proxy_addons import segments
 from restmeter.proxy_addons.folder import FORMAT
@@ -127,7 +128,7 @@ def _copy_coverage(database: Database, run: Run, folder: Path) -> None:
     stems = {name.rpartition(".")[0] for name in names}
     source = Path(run["source"]) / _COVERAGE
     if names and not source.is_dir():
-        log.warning("%s is copied without code coverage: there is no %s.", run_path(run), source)
+        warn("%s is copied without code coverage: there is no %s.", run_path(run), source)
     elif names:
         (folder / _COVERAGE).mkdir()
         for path in source.iterdir():

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from restmeter.capture import jacoco
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.proxy_addons.coverage import dump_log
 from restmeter.proxy_addons.coverage.renderer import NoRenderer, Renderer
 from restmeter.proxy_addons.folder import RecordingError
@@ -104,6 +104,6 @@ def _render_run(renderer: Renderer, dumps: list[Path], folder: Path, result: Ren
         result.written.append(report)
         mismatch = mismatch or (fit.problem if fit.mismatched else None)
     if mismatch:
-        _log.warning("%s: %s Delete the new reports first.", folder, mismatch)
+        warn("%s: %s Delete the new reports first.", folder, mismatch)
         if (folder / dump_log.NAME).exists():
             dump_log.append_mismatch(folder, mismatch)

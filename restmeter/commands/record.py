@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from restmeter.commands.options import jacoco_options
+from restmeter.output.files import replacing
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SHARED = [
@@ -76,10 +77,12 @@ def recording_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--insecure", is_flag=True, help="Do not verify an HTTPS target's certificate.")
 @click.option("--ca-file", type=_FILE, help="Verify an HTTPS target against these certificates.")
 @click.option("--redact", is_flag=True, help="Log pseudonyms for secrets, as `anonymize` does.")
+# For the demo and experiments, which listen on any free port and must learn which it was.
+@click.option("--address-file", type=click.Path(path_type=Path), hidden=True)
 @jacoco_options
 @recording_options
 @click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
-def record(target: str, **settings: Any) -> None:
+def record(target: str, redact: bool, address_file: Path | None, **settings: Any) -> None:
     """Log every request to an API, as a reverse proxy in front of it.
 
     Point the testing tool at the proxy, and stop with Ctrl-C. For example:
@@ -97,6 +100,14 @@ def record(target: str, **settings: Any) -> None:
 
     def listening(url: str, folder: Path) -> None:
         click.echo(f"Recording {url} -> {target} into {folder} (Ctrl-C stops)", err=True)
+        if address_file:
+            with replacing(address_file) as file:
+                file.write(url.encode())
+
+    if redact:
+        from restmeter.anonymize.live import live_redactor
+
+        settings["make_redactor"] = live_redactor
 
     folder, count, status = recording.record(target, listening=listening, **settings)
     if count is None:

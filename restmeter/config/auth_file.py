@@ -24,3 +24,13 @@ def load_accounts(path: Path | str) -> dict[str, Account]:
         return {name: accounts.checked(account, str(path)) for name, account in found.items()}
     except RecordingError as error:
         raise RestmeterError(str(error)) from error
+
+
+def read_account(auth: Path | None, user: str | None) -> "Account | None":
+    """The account that `--auth` and `--auth-user` choose, if any."""
+    if auth is None:
+        if user is not None:
+            raise RestmeterError("--auth-user names a user of an auth file. Add --auth FILE.")
+        return None
+
+    return load_auth(auth, user)

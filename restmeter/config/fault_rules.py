@@ -1,11 +1,8 @@
 """How one API's 5XX bodies are grouped, as said by a flag, a file or a preset."""
 
 import json
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from restmeter.errors import RestmeterError
@@ -47,11 +44,6 @@ class FaultRules:
         return cls.parse(json.loads(text), "the stored fault rules")
 
 
-def preset(api: str) -> FaultRules:
-    """The rules that ship for an API of this name; they say nothing if there are none."""
-    return FaultRules.parse(_presets().get(api, {}), f"the preset for {api}")
-
-
 def parse_threshold(value: object, where: str) -> float | None:
     if value is None:
         return None
@@ -73,9 +65,3 @@ def _parse_steps(steps: object, where: str) -> tuple[str, ...] | None:
         except ValueError as error:
             raise RestmeterError(f"{where}, step {number}: {error}") from None
     return tuple(json.dumps(step, sort_keys=True) for step in steps)
-
-
-@cache
-def _presets() -> dict[str, Any]:
-    text = files("restmeter.faults").joinpath("presets.toml").read_text(encoding="utf-8")
-    return dict(tomllib.loads(text)["api"])

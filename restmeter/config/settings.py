@@ -11,12 +11,12 @@ from typing import Any, Literal, TypedDict
 
 from restmeter.config.durations import parse_duration
 from restmeter.config.fault_rules import FaultRules
+from restmeter.config.names import parse_run_name
 from restmeter.errors import RestmeterError
 from restmeter.formats.documents import load_toml
 from restmeter.formats.remote import Remotes, is_url
 
 PathLike = str | os.PathLike[str]
-RunName = tuple[str, str, str]
 
 _API_KEYS = ("spec", "base_path", "host", "similarity_threshold", "preprocessing")
 _KEYS = (
@@ -103,7 +103,7 @@ class Settings:
             self.table.get("apis"), f"{where}: apis", folder, remotes
         )
         self.coverage = _path(options.get("coverage"), "--coverage", Path())
-        self.name = _run_name(options.get("name"))
+        self.name = None if (name := options.get("name")) is None else parse_run_name(name)
         self.apis = _texts(options.get("api"), "--api")
         self.tools = _texts(options.get("tool"), "--tool")
         self.jobs, self.scheduler = options.get("jobs"), options.get("scheduler")
@@ -207,15 +207,6 @@ def _texts(value: object, where: str) -> tuple[str, ...]:
     if not all(isinstance(item, str) for item in items):
         raise RestmeterError(f"{where} is {value!r}, but must be text or a list of texts.")
     return tuple(map(str, items))
-
-
-def _run_name(text: str | None) -> RunName | None:
-    if text is None:
-        return None
-    parts = text.split("/")
-    if len(parts) != 3 or not all(parts):
-        raise RestmeterError(f"--name is {text!r}. Write API/TOOL/RUN, such as pets/fuzzer/1.")
-    return parts[0], parts[1], parts[2]
 
 
 def _seconds(value: object, where: str) -> float | None:

@@ -1,8 +1,8 @@
 """Runs `restmeter record` the way a user would: as a process of its own."""
 
-import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,10 +19,15 @@ def recording(target: str, folder: Path, name: str, log: Path) -> Iterator[str]:
     # -P: a file in the user's folder must not stand in for a module of the same name.
     command = [sys.executable, "-P", "-m", "restmeter", "record", "--target", target]
     command += ["--listen", "127.0.0.1:0", "--out", str(folder), "--name", name]
+    scratch = tempfile.TemporaryDirectory(prefix="restmeter-")
+    address_file = Path(scratch.name, "address")
+    command += ["--address-file", str(address_file)]
     with log.open("wb") as file:
         proxy = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
     try:
-        yield _await_address(proxy, log)
+        with scratch:
+            url = _await_address(proxy, address_file, log)
+        yield url
     finally:
         proxy.terminate()
         try:
@@ -34,11 +39,11 @@ def recording(target: str, folder: Path, name: str, log: Path) -> Iterator[str]:
         raise _failure(f"ended with status {proxy.returncode}", log)
 
 
-def _await_address(proxy: subprocess.Popen[bytes], log: Path) -> str:
+def _await_address(proxy: subprocess.Popen[bytes], address_file: Path, log: Path) -> str:
     deadline = time.monotonic() + _PATIENCE_S
     while proxy.poll() is None and time.monotonic() < deadline:
-        if found := re.search(rb"Recording (http://[\d.]+:\d+).*\n", log.read_bytes()):
-            return found[1].decode()
+        if address_file.exists():
+            return address_file.read_text()
         time.sleep(0.02)
     raise _failure("did not start", log)
 

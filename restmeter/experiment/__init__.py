@@ -1,19 +1,12 @@
 """Runs tools against APIs, repeatedly and unattended."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
+from restmeter.experiment.outcome import Outcome
 
-@dataclass(frozen=True)
-class Outcome:
-    """Where an experiment stands. A pair is (API, tool)."""
-
-    missing: list[tuple[str, str]]  # a pair for each run that is still to do, in order
-    failures: dict[tuple[str, str], str] = field(default_factory=dict)  # why it was given up
-    study: Path | None = None
-    report: Path | None = None
+__all__ = ["Outcome", "run"]
 
 
 def run(

@@ -1,17 +1,17 @@
 """Carries out one run: a fresh API, the tool for as long as the budget lasts, and the markers."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 
-from restmeter.errors import RestmeterError
-from restmeter.experiment import images, processes, run_log, sides, specifications
+from restmeter.errors import RestmeterError, warn
+from restmeter.experiment import images, processes, run_log, specifications
 from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.engine import connect, explained, remove_labelled
 from restmeter.experiment.markers import Markers
-from restmeter.experiment.sides import Side
+from restmeter.experiment.side import Side
+from restmeter.experiment.stage import Stage
 from restmeter.experiment.variables import missing_variables
 
 INTERRUPTED = "interrupted"
@@ -80,7 +80,7 @@ def _run(
 ) -> None:
     _pause(stop, 0)
     on_phase("starting")
-    stage = sides.Stage(attempt, stack)
+    stage = Stage(attempt, stack)
     markers.facts["images"] = stage.digests
     api = stage.api()
     api.start()
@@ -97,7 +97,7 @@ def _run(
         on_phase("stopping")
         tool.stop(_TOOL_GRACE_S)
     if failed := [status for status in markers.facts["tool_statuses"] if status]:
-        logging.getLogger("restmeter").warning(
+        warn(
             "%s ended with an error status %d times (the last was %d), and was started again. "
             "Unless that is how it reports faults, read %s.",
             *(attempt.tool.name, len(failed), failed[-1], attempt.folder / "logs"),
@@ -111,7 +111,7 @@ def _run(
         raise RestmeterError(f"the API had not stopped {_RECORDER_GRACE_S} s after SIGTERM.")
 
 
-def _await_answer(attempt: Attempt, stage: sides.Stage, api: Side, stop: threading.Event) -> None:
+def _await_answer(attempt: Attempt, stage: Stage, api: Side, stop: threading.Event) -> None:
     deadline = time.monotonic() + attempt.api.start_timeout_s
     while (status := stage.probe()) in _NOT_READY:
         _check_alive(attempt, api, "before it answered")

@@ -1,12 +1,11 @@
 """Reads a RESTgym checkout as it is."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.experiment.fields import Table
 from restmeter.formats.documents import load_document
 from restmeter.ingest.api_folders import find_spec
@@ -16,8 +15,6 @@ _SETTINGS = {"minimum_cpus": 4, "minimum_ram_gb": 4, "time_budget_mins": 60}  # 
 _LIMITS = {"max_cpus": 8, "max_memory_gb": 16}  # what RESTgym allows each container
 # RESTgym reads YAML 1.1, where these are booleans too.
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-log = logging.getLogger("restmeter")
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ def _programs(root: Path, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
         if manifest.is_file():
             yield folder.name, {"enabled": _enabled(manifest), "dockerfile": folder / "Dockerfile"}
         else:
-            log.warning("%s is left out, because it has no %s.", folder, manifest.name)
+            warn("%s is left out, because it has no %s.", folder, manifest.name)
 
 
 def _enabled(manifest: Path) -> bool:

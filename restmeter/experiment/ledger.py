@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from restmeter.config.audit import audit_variables
 from restmeter.config.settings import Options, Settings
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import plan
 from restmeter.experiment.definition import Api, Attempt, Experiment
 from restmeter.ingest.traffic.restgym import read_budget
-from restmeter.metrics import audit
 from restmeter.openapi import load_specification
 from restmeter.study import Study
 
@@ -28,7 +28,7 @@ class Ledger:
         self._one_writer = threading.Lock()
         self.study = experiment.results / "study.duckdb"
         # A slip in these would otherwise fail every run, each after its whole budget.
-        audit.variables(Settings({"config": experiment.settings}))
+        audit_variables(Settings({"config": experiment.settings}))
         for api in experiment.apis:
             if api.spec:
                 load_specification(api.spec)
@@ -47,7 +47,7 @@ class Ledger:
                     _mark(folder, causes.get(folder, "The runner was stopped in mid-run."))
         budget_s = self._experiment.budget_s
         if other := [f for f in done if abs((read_budget(f) or budget_s) - budget_s) > 1]:
-            log.warning(
+            warn(
                 "%d of the runs that count as done had another budget than %s, such as %s. To do "
                 "them again, move them out of the results folder.",
                 *(len(other), plan.spelled(budget_s), other[0]),
@@ -73,7 +73,7 @@ class Ledger:
                 except RestmeterError as error:
                     if any(map(_verified, folders)):
                         raise
-                    log.warning("%s is not in the report: %s", api.name, error)
+                    warn("%s is not in the report: %s", api.name, error)
         report = self._experiment.results / "report.html"
         with Study(self.study, config=self._experiment.settings) as study:
             study.report(report)
@@ -110,7 +110,7 @@ class Ledger:
             sources = study.sql("select api, tool, run from _store.runs").rows()
         if gone := [n for n in sources if not self._experiment.results.joinpath(*n).exists()]:
             old = self.study.rename(self.study.with_stem(time.strftime("study-%Y%m%d-%H%M%S")))
-            log.warning(
+            warn(
                 "%s is no longer in the results folder, so the study is made anew. The old one "
                 "is now %s.",
                 *("/".join(gone[0]), old),

@@ -1,21 +1,18 @@
 """One `[apis.NAME]` or `[tools.NAME]` table, over what a checkout says about that name."""
 
 import dataclasses
-import logging
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from restmeter.config.settings import check_keys
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.experiment.definition import Program, Tool
 from restmeter.experiment.fields import Table, check_name
 
 P = TypeVar("P", bound=Program)
 
 VARIABLES = ("API", "TOOL", "RUN", "HOST", "PORT", "TIME_BUDGET", "SPEC", "PYTHON", "API_PORT")
-
-log = logging.getLogger("restmeter")
 
 
 def read_program(
@@ -32,9 +29,7 @@ def read_program(
     enabled = fields.pop("enabled", True)
     if not (table.flag("enabled") if "enabled" in table else enabled):
         if table.values and "enabled" not in table:
-            log.warning(
-                "%s is disabled in the checkout. Add enabled = true to run it.", table.where
-            )
+            warn("%s is disabled in the checkout. Add enabled = true to run it.", table.where)
         return None
     check_name(name, table.where)
     if "image" in table:

@@ -4,7 +4,6 @@ The work is not given to Dask as tasks. It would start a dead worker's task agai
 folder, and leave a task running for its whole budget after the runner is gone.
 """
 
-import logging
 import socket
 import threading
 import time
@@ -15,14 +14,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import attempt
 from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.machines import Machine, OnPhase
 from restmeter.experiment.plan import Size
 from restmeter.ingest.workers import cluster
 
-log = logging.getLogger("restmeter")
 _POLL_S = 0.5
 _ORPHANED_AFTER_S = 120
 _WORKERLESS_S = 120
@@ -49,7 +47,7 @@ class Hosts:
             except RestmeterError as error:
                 self._machines.pop(worker, None)
                 self._refusals[worker] = f"worker {worker}: {error}"
-                log.warning("leaving out %s", self._refusals[worker])
+                warn("leaving out %s", self._refusals[worker])
         if workers and all(worker in self._refusals for worker in workers):
             raise RestmeterError(f"no worker can do runs. See {self._refusals[workers[0]]}")
         if workers:

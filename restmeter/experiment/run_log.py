@@ -4,14 +4,11 @@ import re
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from restmeter.experiment.definition import Attempt, Program
+from restmeter.experiment.side import Side
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic import recorded, restgym
-
-if TYPE_CHECKING:
-    from restmeter.experiment.sides import Side
 
 _SAMPLE_PATIENCE_S = 60
 _TAIL_BYTES = 600
@@ -22,7 +19,7 @@ def log_path(attempt: Attempt, program: Program, stream: str) -> Path:
     return attempt.folder / "logs" / f"{program.name}{'-tool' * twin}-{stream}.log"
 
 
-def last_words(attempt: Attempt, program: Program, side: "Side | None" = None) -> str:
+def last_words(attempt: Attempt, program: Program, side: Side | None = None) -> str:
     """Points to the log. It is not quoted if it might hold a value that must not be stored."""
     if side:
         side.save_logs()

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from restmeter.errors import RestmeterError
-from restmeter.experiment import Outcome, attempt, plan, remote, status
+from restmeter.experiment import attempt, plan, remote, status
 from restmeter.experiment.definition import Experiment
 from restmeter.experiment.ledger import Ledger
 from restmeter.experiment.locks import sole_runner
 from restmeter.experiment.machines import Machine
+from restmeter.experiment.outcome import Outcome
 from restmeter.experiment.schedule import Schedule
 from restmeter.ingest.workers import cluster
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import plan
 from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.ledger import Ledger
@@ -134,7 +134,7 @@ class Schedule:
             left = f", about {plan.spelled(self.seconds_left())} left" if self.waiting else ""
             log.info("%s: done (%d of %d%s)", job.name, self.done, self.total, left)
         elif not self.stop.is_set():
-            log.warning("%s failed. %s", job.name, job.cause)
+            warn("%s failed. %s", job.name, job.cause)
             self._failures_in_a_row[run.pair] += 1
             self.waiting.append(replace(run, failures=run.failures + 1))
             cause = f"{job.cause}\nThe last try is in {job.attempt.folder}"

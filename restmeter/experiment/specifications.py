@@ -1,7 +1,6 @@
 """The /specifications/ folder of a tool's container, with the file names that RESTgym uses."""
 
 import json
-import re
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -11,9 +10,9 @@ import yaml
 
 from restmeter.experiment.definition import Api, Attempt
 from restmeter.formats.documents import load_document
+from restmeter.openapi.references import referenced_files
 
 INSIDE = "/specifications"
-_REFERENCE = re.compile(rb"""\$ref["']?\s*:\s*["']?([^#"'\s}]+)""")
 
 
 def path_inside(api: Api) -> str:
@@ -52,7 +51,7 @@ def _fill(target: Path, api: Api, spec: Path) -> None:
     # RESTgym's APIs come with both, and each tool must get the one that it gets there.
     twins = [spec.with_name(name) for name in names] if spec.name in names else []
     for path in (spec, *twins):
-        _copy(path, spec.parent, target)
+        _copy_with_references(path, target)
     shutil.copyfile(spec, target / Path(path_inside(api)).name)
     if not (target / as_json).exists():
         (target / as_json).write_text(json.dumps(load_document(spec), default=str))
@@ -60,12 +59,11 @@ def _fill(target: Path, api: Api, spec: Path) -> None:
         (target / as_yaml).write_text(yaml.safe_dump(load_document(spec), sort_keys=False))
 
 
-def _copy(path: Path, root: Path, target: Path) -> None:
-    """With the files that it refers to, as far as they lie under `root`."""
-    if not path.is_relative_to(root) or not path.is_file():
-        return
-    if not (copy := target / path.relative_to(root)).exists():
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(content := path.read_bytes())
-        for name in set(_REFERENCE.findall(content)):
-            _copy((path.parent / name.decode(errors="replace")).resolve(), root.resolve(), target)
+def _copy_with_references(spec: Path, target: Path) -> None:
+    """Copy a specification, if it exists, and those of its files that lie in its folder."""
+    folder = spec.parent.resolve()
+    copies = {f.relative_to(folder): f for f in referenced_files(spec) if folder in f.parents}
+    for name, file in (copies | {Path(spec.name): spec}).items():
+        if file.is_file():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target / name)

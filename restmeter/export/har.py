@@ -1,7 +1,6 @@
 """HTTP Archives, version 1.2, written one exchange at a time."""
 
 import json
-import logging
 import re
 from base64 import b64encode
 from collections.abc import Iterator
@@ -13,13 +12,13 @@ from string import punctuation
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
+from restmeter.errors import warn
 from restmeter.export.places import Run, run_path, save_each
 from restmeter.formats.bodies import decompress_body, header
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
-log = logging.getLogger("restmeter")
 Json = dict[str, Any]
 _EXCHANGES = "select * from _store.kept_requests where run_id = ? order by seq"
 _HOST = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[0-9a-f:]+\])(?::([1-9]\d{0,4}))?", re.A)
@@ -35,9 +34,9 @@ def write(session: Session, out: Path) -> None:
 
 def _archive(database: Database, run: Run) -> Iterator[str]:
     if run["keep"] < Keep.ALL:
-        log.warning("%s was stored without bodies, but for those of faults.", run_path(run))
+        warn("%s was stored without bodies, but for those of faults.", run_path(run))
     if run["requests"] and run["first_request_at"] is None:
-        log.warning("%s has no times. HAR needs them, so it says 1970.", run_path(run))
+        warn("%s has no times. HAR needs them, so it says 1970.", run_path(run))
     creator = json.dumps({"name": "restmeter", "version": version("restmeter")})
     yield f'{{"log": {{"version": "1.2", "creator": {creator}, "entries": ['
     result = database.connection.execute(_EXCHANGES, [run["run_id"]])

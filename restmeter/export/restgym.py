@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from restmeter import queries
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.export.places import Run, new_folder, require_empty, run_path, save
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
@@ -33,7 +33,7 @@ def write(session: Session, out: Path) -> None:
     database = session.database(queries.references(summary + aggregate))
     settings = session.settings
     if settings.budget_s or settings.until_s or settings.max_requests:
-        log.warning("RESTgym's files have budgets of their own, so the one given is not used.")
+        warn("RESTgym's files have budgets of their own, so the one given is not used.")
     with _whole_runs(session, database):
         runs = _processed(database.records(summary))
         by_time = database.records(aggregate)
@@ -70,7 +70,7 @@ def _assign(database: Database, variables: dict[str, Any]) -> None:
 def _processed(runs: Sequence[Run]) -> list[Run]:
     for run in runs:
         if run["lacks"]:
-            log.warning("%s is left out, as in RESTgym: it has no %s.", run_path(run), run["lacks"])
+            warn("%s is left out, as in RESTgym: it has no %s.", run_path(run), run["lacks"])
     if kept := [run for run in runs if not run["lacks"]]:
         return kept
     raise RestmeterError(

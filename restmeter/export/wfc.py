@@ -1,7 +1,6 @@
 """Web Fuzzing Commons reports. A log has no test cases, so single requests stand in for them."""
 
 import json
-import logging
 import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from restmeter import queries
+from restmeter.errors import warn
 from restmeter.export.places import Run, run_path, save_each
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
-log = logging.getLogger("restmeter")
 SCHEMA_VERSION = "0.6.0"
 HTTP_STATUS_500 = 100  # the code of that fault category
 _HIGHEST_STATUS = 599  # that the schema allows
@@ -36,7 +35,7 @@ def _report(database: Database, run: Run) -> dict[str, Any]:
     cases = sorted({call["seq"] for call in faults + covered})
     times = [call["last_s"] for call in calls if call["last_s"] is not None]
     if calls and not times:
-        log.warning("%s has no times. The report must give one, and says 0.", run_path(run))
+        warn("%s has no times. The report must give one, and says 0.", run_path(run))
     return {
         "schemaVersion": SCHEMA_VERSION,
         "toolName": run["tool"],

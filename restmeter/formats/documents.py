@@ -1,7 +1,6 @@
 """Loads JSON or YAML into plain JSON values: dicts with string keys, lists and scalars."""
 
 import json
-import logging
 import math
 import re
 import tomllib
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.formats.files import read_text
 
 MAX_BYTES = 128 * 2**20
@@ -36,8 +35,6 @@ _WORDS = {
     **dict.fromkeys(["true", "True", "TRUE"], True),
     **dict.fromkeys(["false", "False", "FALSE"], False),
 }
-
-log = logging.getLogger("restmeter")
 
 
 def load_document(path: Path) -> Any:
@@ -254,4 +251,4 @@ def _too_deep(place: str) -> RestmeterError:
 
 
 def _warn_repeated(place: str, key: str) -> None:
-    log.warning("%s: the key %r is repeated, and only its last value counts.", place, key)
+    warn("%s: the key %r is repeated, and only its last value counts.", place, key)

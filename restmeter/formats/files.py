@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, TextIO
 from restmeter.errors import RestmeterError
 
 MAX_TEXT_BYTES = 256 * 2**20
+COMPRESSED_SUFFIXES = (".gz", ".xz", ".zst")
 _CHUNK = 2**16
 _MAGIC = {
     "gzip": re.compile(rb"\x1f\x8b"),

@@ -1,19 +1,17 @@
 """Compares runs with a baseline."""
 
 import copy
-import logging
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.gate import baseline_file, examples, reading
 from restmeter.gate.model import Api, Check, Snapshot
 from restmeter.metrics import faults
 from restmeter.metrics.session import Session
 from restmeter.store.database import is_study
 
-log = logging.getLogger("restmeter")
 _NAMELESS = "unknown"
 
 
@@ -52,9 +50,9 @@ def _load(session: Session, path: Path) -> Snapshot:
     settings.name = settings.coverage = None
     settings.apis = ()
     if path.resolve() in {source.resolve() for source in session.sources}:
-        log.warning("the baseline %s is also a source, so it is compared with itself.", path)
+        warn("the baseline %s is also a source, so it is compared with itself.", path)
     if settings.until_s or settings.max_requests:
-        log.warning("the baseline %s is cut like the runs. What came later is not compared.", path)
+        warn("the baseline %s is cut like the runs. What came later is not compared.", path)
     with closing(Session([path], settings)) as other:
         runs = reading.runs(other)
         for failed in reading.soundness(other, runs):

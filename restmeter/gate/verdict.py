@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.gate import baseline_file, documents, minimums, reading, regressions
 from restmeter.gate.model import Check
 from restmeter.metrics.session import Session
@@ -49,7 +49,7 @@ def run(
             _write(save_baseline, baseline_file.text(now, save_baseline))
             log.info("Saved the baseline %s.", save_baseline)
         else:
-            log.warning("%s was not saved, because the gate failed.", save_baseline)
+            warn("%s was not saved, because the gate failed.", save_baseline)
     return pa.Table.from_pylist([check._asdict() for check in checks], _SCHEMA)
 
 

@@ -1,6 +1,6 @@
 """Decides how each API's runs are labelled: its specification, base paths and fault rules."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from restmeter.config.fault_rules import FaultRules
@@ -22,7 +22,7 @@ class Labellings:
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self._settings, self._database = settings, database
-        self.spec_at = cache(load_specification)
+        self.spec_at = cache(partial(load_specification, fetch=settings.remotes.fetch))
         self._stored_spec = cache(self._read_stored_spec)
         self._manifest_rules = cache(manifest_rules)
         self._find_spec = cache(find_spec)

@@ -1,23 +1,18 @@
 """Finds the runs in a SOURCE."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
-from restmeter.ingest.traffic import restats
-from restmeter.ingest.traffic.registry import log_format
+from restmeter.ingest.traffic import registry
 
 _MAX_DEPTH = 8
 _RESTGYM_LOGS = ("results.db", "results.db.gz", "results.db.xz", "results.db.zst")
 _RUNNER_FILES = ("started.txt", "time-budget.txt")
 _SKIPPED = ("__MACOSX", "node_modules", "lost+found", "code-coverage")
-# A file with such a name is no stray one. If it cannot be read, that must be said.
-_LOG_NAME = re.compile(r".*\.(?:har|mitm|flows?)(?:\.gz|\.xz|\.zst)?", re.IGNORECASE)
-_KINDS = "a HAR, a mitmproxy flow file, a Schemathesis cassette or a RESTgym results.db"
 
 
 @dataclass(frozen=True)
@@ -52,10 +47,7 @@ def find_runs(source: Path) -> list[Found]:
             else run
             for run in found
         ]
-    raise RestmeterError(
-        f"{source} holds no runs. A run is a folder from `restmeter record`, a Restats folder, "
-        f"{_KINDS}."
-    )
+    raise RestmeterError(f"{source} holds no runs. A run is {registry.titles()}.")
 
 
 def _named_file(path: Path) -> Found:
@@ -111,14 +103,14 @@ def _listing(folder: Path) -> dict[str, bool]:
 
 
 def _own_run(folder: Path, depth: int, names: list[str]) -> Found | None:
-    """The run, if the folder is laid out as a recording, by RESTgym or for Restats."""
+    """The run, if the folder is laid out as a recording, by RESTgym, or is itself a log."""
     if ("interactions" in names or "run.json" in names) and (folder / "interactions").is_dir():
         return Found(folder, "recorded", folder, _place(folder, depth))
     for name in _RESTGYM_LOGS:
         if name in names:
             return Found(folder / name, "restgym", folder, _place(folder, depth))
-    if any(map(restats.FILE_NAME.fullmatch, names)):
-        return Found(folder, "restats", folder, _place(folder, depth))
+    if kind := registry.folder_format(names):
+        return Found(folder, kind, folder, _place(folder, depth))
     return None
 
 
@@ -146,18 +138,18 @@ def _log(path: Path, *, named: bool) -> Found | None:
     try:
         if not path.is_file():
             # Restats' own name for its folder, which then lies inside the run's.
-            dumps = path.name == "dumps" and path.is_dir()
-            dumps = dumps and any(map(restats.FILE_NAME.fullmatch, _listing(path)))
-            return Found(path, "restats") if dumps else None
-        if kind := log_format(path, named=named):
+            is_inner = path.name == "dumps" and path.is_dir()
+            kind = registry.folder_format(list(_listing(path))) if is_inner else None
+            return Found(path, kind) if kind else None
+        if kind := registry.log_format(path, named=named):
             return Found(path, kind)
         state = "not a log that restmeter reads" if path.stat().st_size else "empty"
-        if ".har" in path.suffixes:
-            state += ', while a HAR starts with {"log":'
-        problem = f"{path} is {state}. A SOURCE is a study, a folder of runs or logs, {_KINDS}."
+        if (promised := registry.format_by_suffix(path)) and promised.hint:
+            state += f", while {promised.hint}"
+        problem = f"{path} is {state}. A SOURCE is a study, a folder of runs, {registry.titles()}."
     except (RestmeterError, OSError) as error:
         problem = str(error)
-    expected = named or _LOG_NAME.fullmatch(path.name)
+    expected = named or registry.format_by_suffix(path)
     return Found(path, "unreadable", problem=problem) if expected else None
 
 

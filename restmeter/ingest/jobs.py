@@ -8,16 +8,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from restmeter.ingest import traffic
 from restmeter.ingest.coverage import read_coverage
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import EXCHANGES, Keep, Note
 from restmeter.ingest.labelling import Labeller, Labelling
-from restmeter.ingest.traffic import recorded, restgym
+from restmeter.ingest.traffic import registry
 from restmeter.store.writer import Part
-
-# The formats whose writers undo Content-Encoding, and leave the header.
-DECOMPRESSED = ("restgym", "har", "vcr")
 
 _HEADERS = ("request_headers", "response_headers")
 _BODIES = ("request_body", "response_body", "request_decoded", "response_decoded")
@@ -38,7 +34,7 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     """`lines` says whether the coverage of single lines, branches and methods is wanted."""
     notes: list[Note] = []
     keep = Keep(job.run["keep"])
-    batches = _read_log(job, keep, notes)
+    batches = registry.read_exchanges(job.found.log_format, job.found.log, keep, notes, job.hosts)
     yield from label_run(batches, job.labelling, keep, decompressed=job.run["decompressed"])
     if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines))):
         yield from parts
@@ -47,16 +43,6 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     if notes:
         rows = [{"code": note.code, "message": as_text(note.message)} for note in notes]
         yield "notes", pa.Table.from_pylist(rows)
-
-
-def _read_log(job: Job, keep: Keep, notes: list[Note]) -> Iterable[pa.RecordBatch]:
-    log, log_format = job.found.log, job.found.log_format
-    if log_format in traffic.READERS:
-        return traffic.read_exchanges(log_format, log, keep, notes, job.hosts)
-    if log_format == "none":  # a run that ended before its proxy wrote anything
-        return ()
-    read = recorded.read_exchanges if log_format == "recorded" else restgym.read_exchanges
-    return read(log, keep, notes)
 
 
 def label_run(

@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from restmeter.config.fault_rules import DEFAULT_THRESHOLD, FaultRules, preset
+from restmeter.config.fault_rules import DEFAULT_THRESHOLD, FaultRules
 from restmeter.faults.buckets import Bucketer
+from restmeter.faults.presets import preset
 from restmeter.faults.signatures import NO_RULES, VERSION, Exchange, Signer
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.facts import ANSWERED

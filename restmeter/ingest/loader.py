@@ -6,14 +6,15 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from restmeter.config.settings import RunName, Settings
-from restmeter.errors import RestmeterError
-from restmeter.ingest import traffic
+from restmeter.config.names import RunName
+from restmeter.config.settings import Settings
+from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.discovery import Found, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
 from restmeter.ingest.jobs import DROPPED, Job, label_run
 from restmeter.ingest.planning import Planner
+from restmeter.ingest.traffic import registry
 from restmeter.ingest.workers.read_ahead import read_all
 from restmeter.ingest.workers.spool import Task
 from restmeter.output.progress import track
@@ -47,7 +48,7 @@ class Loader:
                     found += find_runs(source)
         found = list({run.log.resolve(): run for run in found}.values())
         self._refuse_options_for_one_run(len(found))
-        if not any(run.log_format in traffic.READERS for run in found):
+        if not any(registry.has_hosts(run.log_format) for run in found):
             self._warn_of_unused_host()
         tasks = self._plan(found)
         with closing(read_all(tasks, self._settings)) as results:
@@ -162,9 +163,9 @@ class Loader:
 
     def _warn_of_unused_host(self) -> None:
         if self._settings.host_given and not self.errors:
-            log.warning(
-                "--host changes nothing here. It applies as a HAR, a flow file, a cassette or a "
-                "Restats folder is read."
+            warn(
+                "--host changes nothing here. It applies as %s is read.",
+                registry.titles(with_hosts=True),
             )
 
     @contextmanager

@@ -4,15 +4,16 @@ import hashlib
 import os
 from pathlib import Path
 
-from restmeter.config.settings import RunName, Settings
+from restmeter.config.names import RunName
+from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
-from restmeter.ingest import runner_file, traffic
+from restmeter.ingest import runner_file
 from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import Keep, RunInfo
-from restmeter.ingest.jobs import DECOMPRESSED, Job, as_text
-from restmeter.ingest.traffic import recorded, restgym
+from restmeter.ingest.jobs import Job, as_text
+from restmeter.ingest.traffic import recorded, registry, restgym
 from restmeter.ingest.workers.spool import Task
 from restmeter.store.writer import Row
 
@@ -56,7 +57,7 @@ class Planner:
         hosts = self._settings.for_api(api).hosts or (
             *(old["fingerprint"] if old else "").split()[1:],
         )
-        hosts = hosts if found.log_format in traffic.READERS else ()
+        hosts = hosts if registry.has_hosts(found.log_format) else ()
         facts, size = _facts(
             found.source,
             found.source / "interactions" if found.log_format == "recorded" else found.log,
@@ -69,6 +70,7 @@ class Planner:
             facts = [download.files, _facts(self._settings.coverage)]
             size = sum(file.size for file in download.files)
         files = hashlib.sha256(repr(facts).encode()).hexdigest()
+        log_format = registry.format_named(found.log_format)
         row = {
             "api": api,
             "tool": tool,
@@ -77,7 +79,7 @@ class Planner:
             "log_format": found.log_format,
             "fingerprint": " ".join([files, *sorted(hosts)]),
             "keep": int(max(self._keep, old["keep"]) if old else self._keep),
-            "decompressed": found.log_format in DECOMPRESSED,
+            "decompressed": bool(log_format and log_format.bodies_decompressed),
             "markers": restgym.read_markers(folder) if folder else [],
             "ending": info.ending,
             "tool_started_at": info.tool_started_at,
@@ -103,7 +105,7 @@ class Planner:
         for name, row in reversed(stored.items()):
             if row["source"] == source and not tool and (name[0] != "unknown" or not api):
                 return name
-        return as_text(api or "unknown"), as_text(tool or "unknown"), as_text(run)
+        return RunName(as_text(api or "unknown"), as_text(tool or "unknown"), as_text(run))
 
 
 def _facts(*places: Path | None) -> tuple[list[object], int]:

@@ -1,6 +1,5 @@
 """Tells the user when the numbers are about to mean something other than they expect."""
 
-import logging
 from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
@@ -9,10 +8,9 @@ import pyarrow as pa
 
 from restmeter import queries
 from restmeter.config.settings import Settings
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.openapi import Specification, suggest_base_path
 
-log = logging.getLogger("restmeter")
 Select = Callable[..., pa.Table]
 _MOST_NOTES = 10
 
@@ -33,19 +31,19 @@ def check_selection(select: Select, settings: Settings) -> None:
             raise RestmeterError(f"{run['source']} has no times. Cut it with --max-requests.")
 
 
-def warn(select: Select, settings: Settings) -> None:
+def warn_of_surprises(select: Select, settings: Settings) -> None:
     def rows(sql: str, *params: object) -> list[dict[str, Any]]:
         return list(select(sql, params).to_pylist())
 
     notes = rows("select message from _store.notes semi join _store.scope using (run_id)")
     for note in notes[:_MOST_NOTES]:
-        log.warning("%s", note["message"])
+        warn("%s", note["message"])
     if len(notes) > _MOST_NOTES:
-        log.warning("and %d more like these.", len(notes) - _MOST_NOTES)
+        warn("and %d more like these.", len(notes) - _MOST_NOTES)
 
     runs = rows("select api, spec_id, last_request_at - origin as span_s from _store.scope")
     if bare := sorted({run["api"] for run in runs if run["spec_id"] is None}):
-        log.warning(
+        warn(
             "no specification for %s, so requests are not matched to operations. Give --spec FILE "
             "or --apis DIR.",
             ", ".join(bare),
@@ -54,20 +52,20 @@ def warn(select: Select, settings: Settings) -> None:
     unused = set(settings.named_apis) - apis
     for api in sorted(apis.difference(settings.named_apis)):
         if unused and (api == "unknown" or get_close_matches(api, unused, cutoff=0.7)):
-            log.warning(
+            warn(
                 "%s has no [api.%s], so none of its API tables applies to those runs. "
                 "Correct the table's name, or name the run with --name API/TOOL/RUN.",
                 *(settings.file, api),
             )
     if settings.for_api(None).spec and len(apis) > 1:
-        log.warning(
+        warn(
             "one specification is used for %s. If they differ, use --apis DIR, or select one "
             "with --api.",
             ", ".join(sorted(apis)),
         )
     if settings.budget_s and not settings.until_s:  # noqa: SIM102
         if any((run["span_s"] or 0) > settings.budget_s for run in runs):
-            log.warning(
+            warn(
                 "some requests came after the budget. The areas leave them out, but the totals "
                 "do not. To cut both, use --until %gs.",
                 settings.budget_s,
@@ -86,7 +84,7 @@ def _warn_unmatched(api: dict[str, Any], paths: list[dict[str, Any]]) -> None:
         Specification.from_document(api["document"], api["source"]),
         [((p["method"] or "").encode(), (p["path"] or "").encode(), p["requests"]) for p in paths],
     )
-    log.warning(
+    warn(
         "%s of the %s requests to %s match no operation of %s. %s",
         f"{api['unmatched']:,}",
         f"{api['requests']:,}",

@@ -1,20 +1,18 @@
 """The parts of the audit that SQL cannot do: its settings, and the runs that could not be read."""
 
 import logging
-import math
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from restmeter import queries
-from restmeter.config.durations import parse_duration
-from restmeter.config.settings import RunName, Settings, check_keys
-from restmeter.errors import RestmeterError
+from restmeter.config.audit import audit_variables
+from restmeter.config.names import RunName
+from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.discovery import find_runs
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.jobs import as_text
@@ -26,40 +24,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("restmeter")
 
-# The SQL is the one place that names the checks and the bounds, and gives their defaults.
-CHECKS = re.findall(r"\('([a-z-]+)', '(?:error|warning)'\)", queries.read("audit"))
-BOUNDS = re.findall(r"getvariable\('check_(\w+)'\)", queries.read("internal/audit_findings"))
-_DURATIONS = ("grace", "max_clock_offset")
-_SEVERITIES = ("error", "warning", "off")
 _SCHEMA = pa.schema(
     (name, pa.string()) for name in ("api", "tool", "run", "severity", "check", "message")
 )
 _MOST_NAMED = 3
 
 
-def variables(settings: Settings) -> dict[str, object]:
-    """The DuckDB variables that stand for the `[check]` table."""
-    where = f"{settings.file}: [check]"
-    table = _table(settings.table.get("check", {}), where, [*BOUNDS, "severity"])
-    found: dict[str, object] = {
-        f"check_{key}": str(_bound(key, value, f"{where} {key}"))
-        for key, value in table.items()
-        if key != "severity"
-    }
-    where = f"{settings.file}: [check.severity]"
-    severities = _table(table.get("severity", {}), where, CHECKS)
-    for name, severity in severities.items():
-        if severity not in _SEVERITIES:
-            raise RestmeterError(
-                f'{where} {name} is {severity!r}. Use "error", "warning" or "off".'
-            )
-        found[f"check_{severity}"] = [key for key in severities if severities[key] == severity]
-    return found
-
-
 def answer(session: "Session") -> pa.Table:
     """The rows of the view, and an error for each run that is not in it for being unreadable."""
-    variables(session.settings)  # a slip in the settings should not wait for the logs
+    audit_variables(session.settings)  # a slip in the settings should not wait for the logs
     try:
         rows = session.select("select * from main.audit").to_pylist()
     except RestmeterError:
@@ -81,27 +54,10 @@ def mention_errors(session: "Session") -> None:
     )
     if runs := rows["run"].to_pylist():
         more = f" and {len(runs) - _MOST_NAMED} more" if len(runs) > _MOST_NAMED else ""
-        log.warning(
+        warn(
             "the audit finds errors in %s%s. For details, run: restmeter check",
             *(", ".join(runs[:_MOST_NAMED]), more),
         )
-
-
-def _table(value: object, where: str, keys: Sequence[str]) -> Mapping[str, Any]:
-    if not isinstance(value, Mapping):
-        raise RestmeterError(f"{where} is {value!r}, but must be a table of `name = value` lines.")
-    check_keys(value, keys, where)
-    return value
-
-
-def _bound(key: str, value: Any, where: str) -> float:
-    if key in _DURATIONS:
-        return parse_duration(value, where)
-    is_share = key.endswith("_share")
-    if type(value) in (int, float) and 0 <= value < math.inf and (value <= 1 or not is_share):
-        return float(value)
-    wanted = "a share from 0 to 1, such as 0.8" if is_share else "a number from 0 up"
-    raise RestmeterError(f"{where} is {value!r}, but must be {wanted}.")
 
 
 def _why_nothing_was_read(session: "Session") -> list[str]:
@@ -131,9 +87,9 @@ def _unreadable(session: "Session", errors: Sequence[str]) -> list[dict[str, str
 def _places(sources: Sequence[Path]) -> Iterator[tuple[str, RunName]]:
     for source in sources:
         if source.is_file():  # it may be too damaged to be known as a log
-            yield os.path.abspath(source), ("unknown", "unknown", source.name)  # noqa: PTH100
+            yield os.path.abspath(source), RunName("unknown", "unknown", source.name)  # noqa: PTH100
         with suppress(RestmeterError, OSError):
             for found in find_runs(source):
                 api, tool = found.place.parts[-3:-1] if found.place else ("unknown", "unknown")
                 for path in (found.source, found.log):
-                    yield str(path), (api, tool, (found.place or found.source).name)
+                    yield str(path), RunName(api, tool, (found.place or found.source).name)

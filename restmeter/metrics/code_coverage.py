@@ -1,15 +1,13 @@
 """Chooses the query for a question about line-level coverage, and explains an empty answer."""
 
-import logging
 import re
 from collections.abc import Callable
 
 import pyarrow as pa
 
 from restmeter import queries
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 
-log = logging.getLogger("restmeter")
 Select = Callable[..., pa.Table]
 
 
@@ -37,7 +35,7 @@ def _warn_of_runs_without_lines(select: Select) -> None:
         "anti join _store.code using (build_id) order by name"
     )["name"].to_pylist()
     if names:
-        log.warning(
+        warn(
             "no line-level coverage for %s%s. It takes JaCoCo XML, Cobertura XML or LCOV. To make "
             "XML from .exec dumps: restmeter render SOURCE --classes PATH",
             names[0],
@@ -66,7 +64,7 @@ def _requests_before(select: Select, place: str) -> pa.Table:
     if not rows.num_rows:
         query = "select 1 from main.covered_lines where file = $file and line = $line limit 1"
         if select(query, params).num_rows:
-            log.warning("%s:%d was covered while no request was under way.", file, line)
+            warn("%s:%d was covered while no request was under way.", file, line)
         else:
-            log.warning("no run covered %s:%d.", file, line)
+            warn("no run covered %s:%d.", file, line)
     return rows

@@ -17,6 +17,7 @@ from restmeter.faults.signatures.pages import read_frame
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.labelling import Labelling, restgym_text
 from restmeter.metrics.session import Session
+from restmeter.openapi.security import secret_names
 
 _THRESHOLDS = {tenths / 10 for tenths in range(1, 11)}
 _SENSITIVITY = pa.schema(
@@ -34,7 +35,7 @@ def answer(session: Session, by: str = "signature", sensitivity: bool = False) -
 
 
 def _signatures(session: Session) -> pa.Table:
-    credentials = cache(lambda spec_id: _api_key_names(session, spec_id))
+    credentials = cache(lambda spec_id: _declared_secrets(session, spec_id))
     frames: dict[tuple[str, str], str] = {}
     lines: dict[tuple[str, str], str] = {}
     for row in session.select(queries.read("select/fault_examples")).to_pylist():
@@ -59,17 +60,9 @@ def _signatures(session: Session) -> pa.Table:
     return rows
 
 
-def _api_key_names(session: Session, spec_id: str | None) -> list[str]:
-    """The headers and parameters that the specification's security schemes name."""
+def _declared_secrets(session: Session, spec_id: str | None) -> set[str]:
     found = session.select("select document from _store.specs where spec_id = ?", [spec_id])
-    document = json.loads(found["document"][0].as_py()) if len(found) else {}
-    schemes = _table(_table(document.get("components")).get("securitySchemes"))
-    schemes = schemes | _table(document.get("securityDefinitions"))
-    return [str(scheme["name"]) for scheme in schemes.values() if "name" in _table(scheme)]
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+    return set(secret_names(json.loads(found["document"][0].as_py()))) if len(found) else set()
 
 
 def _sensitivity(session: Session) -> Iterator[dict[str, Any]]:

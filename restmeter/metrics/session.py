@@ -9,11 +9,12 @@ import duckdb
 import pyarrow as pa
 
 from restmeter import queries
+from restmeter.config.audit import audit_variables
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.loader import Loader
-from restmeter.metrics import advice, audit
+from restmeter.metrics import advice
 from restmeter.store.database import Database, Params, is_study
 from restmeter.store.views import Installer, are_current
 
@@ -140,10 +141,10 @@ class Session:
             "apis": list(settings.apis),
             "tools": list(settings.tools),
         }
-        for name, value in (variables | audit.variables(settings)).items():
+        for name, value in (variables | audit_variables(settings)).items():
             if value is not None and value != []:
                 database.execute(f"set variable {name} = ?", [value])
         advice.check_selection(self.select, settings)
         if not self.advised:
             self.advised = True
-            advice.warn(self.select, settings)
+            advice.warn_of_surprises(self.select, settings)

@@ -1,6 +1,5 @@
 """Chooses the view for a question about specification coverage, and explains what is unknown."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -8,14 +7,13 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.store.database import Database
 
 if TYPE_CHECKING:
     from restmeter.metrics.session import Session
 
-log = logging.getLogger("restmeter")
 _OPERATIONS = "_store.spec_operations"
 
 
@@ -37,12 +35,12 @@ def answer(
     _check_filters(database, tags, paths)
     with _variables(database, spec_tags=tags, spec_paths=paths, skip_deprecated=skip_deprecated):
         if not database.value(f"select count(*) from {_OPERATIONS}"):
-            log.warning("no operation is left to measure.")
+            warn("no operation is left to measure.")
         rows = database.table(f"from main.{name}")
     if not undocumented:
         _warn_of_unknowns(rows)
     elif database.value("select count(*) from _store.scope where keep < ?", [int(Keep.ALL)]):
-        log.warning("bodies were not kept, so what only they would show is not listed.")
+        warn("bodies were not kept, so what only they would show is not listed.")
     return rows
 
 
@@ -64,7 +62,7 @@ def _check_specifications(database: Database) -> None:
     if lacking and not database.value("select count(spec_id) from _store.scope"):
         raise RestmeterError("specification coverage needs a specification. Add: --spec FILE")
     if lacking:
-        log.warning("no specification for %s. Add: --apis DIR", ", ".join(sorted(lacking)))
+        warn("no specification for %s. Add: --apis DIR", ", ".join(sorted(lacking)))
 
 
 def _check_filters(database: Database, tags: list[str], paths: list[str]) -> None:
@@ -86,7 +84,7 @@ def _warn_of_unknowns(rows: pa.Table) -> None:
         unknown = unknown.filter(unknown["documented"].is_valid())
     if unknown.num_rows:
         first = unknown.slice(0, 1).to_pylist()[0]
-        log.warning(
+        warn(
             "coverage of %s is unknown where headers or bodies were cut or not kept, as in %s. "
             "If the logs hold them, ingest those again with their bodies.",
             ", ".join(unknown["criterion"].unique().to_pylist()),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from restmeter.openapi.parameters import declared_parameters, parameter_items
 from restmeter.openapi.schemas import Node, Schemas
+from restmeter.openapi.security import api_keys
 from restmeter.openapi.specification import Operation, Specification, operation_objects
 from restmeter.openapi.templates import PARAMETER, Segment, parse_template
 
@@ -20,20 +21,17 @@ def documented_items(spec: Specification) -> Iterator[Node]:
         parameters = declared_parameters(schemas, path_item, operation)
         swagger = "swagger" in root or ("openapi" not in root and "components" not in root)
         items = [i for p in parameters for i in parameter_items(schemas, p, path, swagger)]
-        items += _api_keys(schemas, root)
+        items += _query_keys(root)
         items += _request_items(schemas, root, operation, parameters)
         items += _response_items(schemas, root, operation)
         yield from (item | {"operation_id": number} for item in items)
     yield from _flows(spec.operations)
 
 
-def _api_keys(schemas: Schemas, root: Node) -> Iterator[Node]:
-    """They are no parameters, but neither are they undocumented."""
-    components = schemas.mapping(root.get("components"))
-    schemes = schemas.mapping(components.get("securitySchemes") or root.get("securityDefinitions"))
-    for scheme in map(schemas.mapping, schemes.values()):
-        if scheme.get("in") == "query":
-            name = str(scheme.get("name"))
+def _query_keys(root: Node) -> Iterator[Node]:
+    """Items for the API keys in a query, which are neither parameters nor undocumented."""
+    for place, name in api_keys(root):
+        if place == "query":
             yield {"item": f"key {name}", "place": "query", "keys": [name]}
 
 

@@ -1,19 +1,21 @@
 """Follows `$ref`s within a document, and bundles those that point into other files."""
 
-import logging
 import os
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.formats.documents import load_document
+
+# Called before a file is read, to bring it from wherever the document itself came from.
+Fetch = Callable[[Path], None]
 
 BUNDLE_KEY = "x-restmeter-bundled"
 _REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]")
-
-log = logging.getLogger("restmeter")
 
 
 def resolve(document: Any, node: Any) -> Any:
@@ -24,6 +26,12 @@ def resolve(document: Any, node: Any) -> Any:
     is safe to resolve; whoever walks into one must bound the walk.
     """
     return _resolve(document, node, through_references=True)
+
+
+def resolve_mapping(document: Any, node: Any) -> dict[str, Any]:
+    """As `resolve`, where a mapping belongs. Anything else reads as an empty one."""
+    resolved = resolve(document, node)
+    return resolved if isinstance(resolved, dict) else {}
 
 
 def _resolve(document: Any, node: Any, *, through_references: bool) -> Any:
@@ -57,9 +65,43 @@ def _look_up(document: Any, pointer: str, *, through_references: bool = True) ->
     return node
 
 
-def bundle(document: dict[str, Any], path: Path) -> dict[str, Any]:
+def referenced_files(path: Path) -> set[Path]:
+    """The real paths of a document and of every local file that its `$ref`s lead to."""
+    found, waiting = set(), [Path(os.path.realpath(path))]
+    while waiting:
+        if (file := waiting.pop()) not in found and os.path.isfile(file):  # noqa: PTH113
+            found.add(file)
+            with suppress(RestmeterError):  # `bundle` says what is wrong with it
+                nodes = all_objects(load_document(file))
+                references = {node["$ref"] for node in nodes if isinstance(node.get("$ref"), str)}
+                waiting += filter(None, (_file_of(reference, file) for reference in references))
+    return found
+
+
+def all_objects(root: Any) -> Iterator[dict[str, Any]]:
+    """Every mapping in a parsed document, at any depth."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, list):
+            waiting += node
+        elif isinstance(node, dict):
+            waiting += node.values()
+            yield node
+
+
+def _file_of(reference: str, holder: Path) -> Path | None:
+    """The file that a `$ref` in the file `holder` names. None for a URL or an absolute path."""
+    location = reference.partition("#")[0]
+    if _REMOTE.match(location):
+        return None
+    relative = unquote(location).replace("\\", "/").replace("\0", "").encode(errors="replace")
+    return Path(os.path.realpath(holder.parent / relative.decode())) if location else holder
+
+
+def bundle(document: dict[str, Any], path: Path, fetch: Fetch | None = None) -> dict[str, Any]:
     """A copy of the document at `path` that holds whatever it uses from other local files."""
-    bundler = _Bundler(document, path)
+    bundler = _Bundler(document, path, fetch)
     result: dict[str, Any] = bundler.copy(document, bundler.root)
     parts = {}
     while bundler.waiting:
@@ -69,14 +111,15 @@ def bundle(document: dict[str, Any], path: Path) -> dict[str, Any]:
         earlier = result.get(BUNDLE_KEY)
         result[BUNDLE_KEY] = (earlier if isinstance(earlier, dict) else {}) | parts
     for problem in bundler.problems:
-        log.warning("%s: %s", path, problem)
+        warn("%s: %s", path, problem)
     return result
 
 
 class _Bundler:
     """Takes only the parts referred to, since the bundle ends up in studies that are shared."""
 
-    def __init__(self, document: Any, path: Path) -> None:
+    def __init__(self, document: Any, path: Path, fetch: Fetch | None) -> None:
+        self.fetch = fetch
         self.root = Path(os.path.realpath(path))
         self.files: dict[Path, Any] = {self.root: document}
         self.names: set[str] = set()
@@ -93,17 +136,14 @@ class _Bundler:
             result["$ref"] = self.localise(reference, file)
         return result
 
-    def localise(self, reference: str, file: Path) -> str:
+    def localise(self, reference: str, holder: Path) -> str:
         location, _, pointer = reference.partition("#")
-        if _REMOTE.match(location):
+        if (file := _file_of(reference, holder)) is None:
             self.problems[
                 f"the $ref to {location!r} is not fetched, so what it describes is left out. "
                 "Save it beside the specification and refer to it by a relative path."
             ] = None
             return reference
-        if location:
-            relative = unquote(location).replace("\\", "/").replace("\0", "")
-            file = Path(os.path.realpath(file.parent / relative.encode(errors="replace").decode()))
         if file == self.root:
             return f"#{pointer}"
         name = Path(os.path.relpath(file, self.root.parent)).as_posix() + f"#{pointer}"
@@ -121,6 +161,8 @@ class _Bundler:
     def load(self, file: Path) -> Any:
         if file not in self.files:
             self.files[file] = None
+            if self.fetch:
+                self.fetch(file)
             if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a long name)
                 self.problems[f"a $ref names {str(file)!r}, which is missing. Put it there."] = None
                 return None

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from restmeter.openapi.references import resolve
+from restmeter.openapi.references import resolve_mapping
 
 MAX_DEPTH = 8  # steps from the body: a name, or a way into an array or a map
 MAX_PROPERTIES = 1000  # once a response has this many, no further object is opened
@@ -32,8 +32,7 @@ class Schemas:
         self._parts: dict[int, tuple[Any, list[Node]]] = {}
 
     def mapping(self, node: Any) -> Node:
-        resolved = resolve(self._root, node)
-        return resolved if isinstance(resolved, dict) else {}
+        return resolve_mapping(self._root, node)
 
     def parts(self, schemas: list[Any]) -> list[Node]:
         """The schemas, with all that they combine by allOf, oneOf and anyOf."""

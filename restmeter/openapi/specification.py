@@ -2,21 +2,18 @@
 
 import hashlib
 import json
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.formats.documents import load_document
-from restmeter.openapi.references import bundle, resolve
+from restmeter.openapi.references import Fetch, bundle, resolve, resolve_mapping
 from restmeter.openapi.servers import base_path, server_base_paths
 from restmeter.openapi.templates import parse_template
 
 _METHODS = {"CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE"}
-
-log = logging.getLogger("restmeter")
 
 
 @dataclass(frozen=True)
@@ -63,14 +60,14 @@ class Specification:
             deprecated = str(operation.get("deprecated")).lower() in ("true", "yes")
             tags = _tags(operation.get("tags"))
             operations.append(Operation(len(operations), method, path, bases, tags, deprecated))
-        title = _mapping(root, root.get("info")).get("title")
+        title = resolve_mapping(root, root.get("info")).get("title")
         title = str(title).strip() if isinstance(title, str | int | float) else ""
         digest = hashlib.sha256(document.encode()).hexdigest()
         title = title or Path(source).name.partition(".")[0]
         return cls(title, source, document, digest, tuple(operations), tuple(declared))
 
 
-def load_specification(path: Path) -> Specification:
+def load_specification(path: Path, fetch: Fetch | None = None) -> Specification:
     """Read a specification, valid or not, and warn of whatever makes its operations uncertain."""
     root = load_document(path)
     if not isinstance(root, dict) or not root.keys() & {"openapi", "swagger", "paths"}:
@@ -79,14 +76,14 @@ def load_specification(path: Path) -> Specification:
             f"{path} {cause}, so it is not an OpenAPI specification. "
             "Give --spec a Swagger 2.0 or OpenAPI 3 file, in JSON or YAML."
         )
-    root = bundle(root, path)
+    root = bundle(root, path, fetch)
     if root.get("paths") and not isinstance(resolve(root, root["paths"]), dict):
         raise RestmeterError(f"{path}: `paths` is not a mapping. Write it as `/pets: {{get: …}}`.")
     text = json.dumps(root, ensure_ascii=False, separators=(",", ":"))
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # no half pairs
     specification = Specification.from_document(text, str(path))
     for doubt in _doubts(root, specification):
-        log.warning("%s: %s", path, doubt)
+        warn("%s: %s", path, doubt)
     return specification
 
 
@@ -94,21 +91,16 @@ def operation_objects(root: Any) -> Iterator[tuple[str, str, dict[str, Any], dic
     """Method, path, path item and operation of a parsed document, resolved and in id order."""
     for path, item in _path_items(root):
         declared = {key.upper(): value for key, value in item.items() if key.upper() in _METHODS}
-        for key, value in _mapping(root, item.get("additionalOperations")).items():
+        for key, value in resolve_mapping(root, item.get("additionalOperations")).items():
             declared.setdefault(key.upper(), value)
         for method in sorted(declared):
-            yield method, path, item, _mapping(root, declared[method])
+            yield method, path, item, resolve_mapping(root, declared[method])
 
 
 def _path_items(root: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    for path, item in _mapping(root, root.get("paths")).items():
+    for path, item in resolve_mapping(root, root.get("paths")).items():
         if not path.lower().startswith("x-"):
-            yield path, _mapping(root, item)
-
-
-def _mapping(root: Any, node: Any) -> dict[str, Any]:
-    resolved = resolve(root, node)
-    return resolved if isinstance(resolved, dict) else {}
+            yield path, resolve_mapping(root, item)
 
 
 def _tags(tags: Any) -> tuple[str, ...]:

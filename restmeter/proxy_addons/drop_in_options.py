@@ -14,7 +14,7 @@ from mitmproxy.utils import human
 
 from .auth import accounts
 from .auth.addon import Auth
-from .folder import RecordingError
+from .folder import RecordingError, is_folder_name
 from .recorder import Recorder
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def recorder() -> Recorder:
     names = {key: os.environ.get(key.upper(), "") for key in ("api", "tool", "run")}
     out = ctx.options.restmeter_out
     for key, name in names.items():
-        if not out and (name.strip() in ("", ".", "..") or "/" in name):
+        if not out and not is_folder_name(name):
             raise RecordingError(
                 f"the variable {key.upper()} is {name!r}, but must name a folder. "
                 "Set API, TOOL and RUN, or add --set restmeter_out=FOLDER."

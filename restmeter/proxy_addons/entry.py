@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .folder import RecordingError
+from .folder import RecordingError, is_folder_name
 from .supervisor import SIGNALS
 
 SETTINGS_FORMAT = 1
@@ -102,7 +102,7 @@ def _first_environment() -> dict[str, str]:
 
 def _name(variable: str, default: str) -> str:
     name = os.environ.get(variable) or default
-    if "/" in name or name.strip() in ("", ".", ".."):
+    if not is_folder_name(name):
         raise RecordingError(f"{variable} is {name!r}, but must be the name of one folder.")
     return name
 

@@ -19,6 +19,11 @@ class RecordingError(Exception):
     """The message names the file, the cause and what to try."""
 
 
+def is_folder_name(name: str) -> bool:
+    """Whether this can be one level of `results/<api>/<tool>/<run>`, and lead nowhere else."""
+    return "/" not in name and name.strip() not in ("", ".", "..")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """After a crash or a power cut, `path` is as it was, or holds all of `data`."""
     partial = path.with_name(f".{path.name}.partial")

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .auth.credentials import Credentials
+from .credentials import Credentials
 from .journal import Row
 
 if TYPE_CHECKING:

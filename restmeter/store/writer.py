@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from restmeter import queries
+from restmeter.config.names import RunName
 from restmeter.errors import RestmeterError
 from restmeter.openapi import Specification, documented_items
 from restmeter.store.database import Database
@@ -22,15 +23,15 @@ _RUN_TABLES = re.findall(r"create table _store\.(\w+) \(\n    run_id ", queries.
 _COVERAGE_TABLES = ("samples", "samplings")
 
 
-def name_of(run: Row) -> tuple[str, str, str]:
-    return run["api"], run["tool"], run["run"]
+def name_of(run: Row) -> RunName:
+    return RunName(run["api"], run["tool"], run["run"])
 
 
 class Writer:
     def __init__(self, database: Database) -> None:
         self._db = database
         stored = database.records("select * from _store.runs order by run_id")
-        self.runs: dict[tuple[str, str, str], Row] = {name_of(run): run for run in stored}
+        self.runs: dict[RunName, Row] = {name_of(run): run for run in stored}
 
     def bound_memory(self) -> None:
         """For writing a file. DuckDB would otherwise keep all that it wrote, while memory lasts."""

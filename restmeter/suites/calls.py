@@ -1,20 +1,19 @@
 """Reads a study's requests as steps that could be sent again."""
 
 import json
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from restmeter import queries
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
+from restmeter.openapi.security import api_keys
 from restmeter.suites import messages
 from restmeter.suites.model import Step
 
-log = logging.getLogger("restmeter")
 _RUNS = """
 select run_id, api, tool, run, keep, document
 from _store.scope left join _store.specs using (spec_id) order by api, tool, run
@@ -65,8 +64,8 @@ def read_calls(session: Session) -> Iterator[Call]:
     runs = _runs(session)
     for run in runs:
         if run["keep"] < Keep.ALL:
-            log.warning("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
-        keys = _declared_keys(run["document"])
+            warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
+        keys = {(place, name.lower()) for place, name in api_keys(json.loads(run["document"]))}
         database = session.database(["_store.kept_requests"], Keep.ALL)
         table = database.table(queries.read("select/replay_calls"), [run["run_id"]])
         for batch in table.to_batches(1000):
@@ -86,19 +85,6 @@ def _runs(session: Session) -> list[dict[str, Any]]:
             f"{apis[0]} has no specification, so its requests have no operations. Try: --spec FILE"
         )
     return [run for run in runs if run["document"]]
-
-
-def _declared_keys(document: str) -> set[tuple[str, str]]:
-    """Where the specification says that API keys go, and under which names."""
-    root = json.loads(document)
-    components = root.get("components")
-    schemes = components.get("securitySchemes") if isinstance(components, dict) else None
-    schemes = schemes or root.get("securityDefinitions")
-    return {
-        (str(scheme.get("in")), str(scheme.get("name")).lower())
-        for scheme in (schemes.values() if isinstance(schemes, dict) else ())
-        if isinstance(scheme, dict) and scheme.get("type") == "apiKey"
-    }
 
 
 def _call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:

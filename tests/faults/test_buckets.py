@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from restmeter.config.fault_rules import FaultRules, preset
+from restmeter.config.fault_rules import FaultRules
 from restmeter.faults import buckets
 from restmeter.faults.buckets import Bucketer
+from restmeter.faults.presets import preset
 
 
 def grouped(bodies, threshold=None):

@@ -6,10 +6,11 @@ import tomllib
 import pytest
 from places import ROOT
 
-from restmeter.config.fault_rules import FaultRules, preset
+from restmeter.config.fault_rules import FaultRules
 from restmeter.errors import RestmeterError
 from restmeter.faults.buckets import Bucketer
 from restmeter.faults.preprocessing import build_step
+from restmeter.faults.presets import preset
 from restmeter.faults.signatures import parse_rules
 from restmeter.ingest.manifests import manifest_rules
 

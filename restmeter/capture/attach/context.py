@@ -1,7 +1,6 @@
 """Checks what the user asked to attach, and writes the build context."""
 
 import json
-import logging
 import re
 import shutil
 from collections.abc import Sequence
@@ -10,10 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from restmeter import proxy_addons
-from restmeter.capture import jacoco, recording
+from restmeter.capture import jacoco
 from restmeter.capture.attach.image import Image, inspect, jar_of
+from restmeter.config.addresses import parse_address
+from restmeter.config.auth_file import read_account
 from restmeter.config.durations import parse_duration
-from restmeter.errors import RestmeterError
+from restmeter.config.sizes import parse_max_body
+from restmeter.errors import RestmeterError, warn
 from restmeter.proxy_addons.assembly import has_agent
 from restmeter.proxy_addons.coverage.renderer import NoRenderer, compile_renderer
 from restmeter.proxy_addons.entry import SETTINGS_FORMAT
@@ -27,8 +29,6 @@ pyarrow>=20
 uvloop>=0.19
 # Add what your own addons import.
 """
-
-log = logging.getLogger("restmeter")
 
 
 class Context(NamedTuple):
@@ -68,15 +68,15 @@ def attach(
         raise RestmeterError(f"{folder} is not empty. Remove it, or choose another --out.")
     if no_coverage and (classes or jacoco_agent or jacoco_cli):
         raise RestmeterError("--no-coverage leaves no use for --classes or JaCoCo's jars.")
-    address = recording.parse_address(listen)
+    address = parse_address(listen)
     settings: dict[str, Any] = {
         "format": SETTINGS_FORMAT,
         "api": api,
         "results": "/results",
         "listen": address,
         "interval_s": parse_duration(interval, "--interval"),
-        "max_body": recording.parse_size(max_body),
-        "account": recording.read_account(auth, auth_user),
+        "max_body": parse_max_body(max_body),
+        "account": read_account(auth, auth_user),
         "addons": [f"addons/{number}/{path.name}" for number, path in enumerate(scripts, 1)],
     }
 
@@ -113,7 +113,7 @@ def attach(
             f"cannot write the build context {folder}: {error}. Choose another --out."
         ) from error
     if auth:
-        log.warning("%s and its image hold the secrets of %s. Do not publish them.", folder, auth)
+        warn("%s and its image hold the secrets of %s. Do not publish them.", folder, auth)
     return Context(folder, api, image.engine, address[1], settings["classes"], user or image.user)
 
 
@@ -169,7 +169,7 @@ def _write(folder: Path, dockerfile: str, settings: dict[str, Any], files: dict[
         try:
             compile_renderer(addons / "coverage", cli_jar)
         except NoRenderer as error:
-            log.warning(
+            warn(
                 "%s\nUnless the API's image has a JDK, its runs will keep .exec files only, "
                 "for `restmeter render`.",
                 error,

@@ -24,12 +24,17 @@ from restmeter.ingest.traffic.exchange import (
     to_bytes,
 )
 
-START = re.compile(r"""^["']?http_interactions["']? *:""", re.MULTILINE)
+_START = re.compile(r"""^["']?http_interactions["']? *:""", re.MULTILINE)
 _ITEM = re.compile(r" *-(?=\s)")
 _TOP_LEVEL = re.compile(r"""["']?\w+["']? *:(?:\s|$)|(?:---|\.\.\.|```)\s*$""")
 _FILLER = re.compile(r"[\s\0\x1a]*(?:\[\s*\]\s*)?(?:#.*\s*)?")
 _NO_RESPONSE = re.compile(r"""response["']? *: +(?:null|~)""")
 _LATIN = ("iso-8859-1", "latin-1", "latin1")
+
+
+def looks_like(head: str) -> bool:
+    """Whether a file that starts with this text is a cassette."""
+    return bool(_START.search(head))
 
 
 def read(path: Path, notes: list[Note]) -> Iterator[Exchange]:
@@ -59,7 +64,7 @@ def _interactions(path: Path, file: TextIO) -> Iterator[tuple[int, str]]:
     inside, dash, first, size = False, "", 0, 0
     for number, line in enumerate(iter(lambda: file.readline(MAX_ENTRY_BYTES + 1), ""), 1):
         if line[0] != " " and _TOP_LEVEL.match(line := line.lstrip("\ufeff")):
-            key = START.match(line)
+            key = _START.match(line)
             inside, dash, line = bool(key), "", line[key.end() :] if key else ""
         item = _ITEM.match(line) if inside and line.startswith(dash) else None
         if lines and (item or not dash):

@@ -21,7 +21,7 @@ from restmeter.ingest.traffic.exchange import (
     status_of,
 )
 
-START = re.compile(r"\d{2,12}:\d{1,2}:[a-z_]+[;,]\d+:")
+_START = re.compile(r"\d{2,12}:\d{1,2}:[a-z_]+[;,]\d+:")
 _SCALARS: dict[bytes, Callable[[bytes], Any]] = {
     b",": bytes,
     b";": bytes,  # text; whether a field is text or bytes changed between versions
@@ -32,6 +32,11 @@ _SCALARS: dict[bytes, Callable[[bytes], Any]] = {
 }
 # In these modes the proxy is told an address, and only the request knows the name.
 _BY_ADDRESS = (b"transparent", b"wireguard", b"local", b"socks5", b"tun")
+
+
+def looks_like(head: str) -> bool:
+    """Whether a file that starts with this text is a flow file."""
+    return bool(_START.match(head))
 
 
 def read(path: Path, notes: list[Note]) -> Iterator[Exchange]:

@@ -29,10 +29,15 @@ from restmeter.ingest.traffic.exchange import (
 )
 from restmeter.ingest.traffic.json_stream import JsonStream
 
-START = re.compile(
+_START = re.compile(
     r'\s*\{\s*(?:"[^"]*"\s*:\s*[^,{\[]*,\s*)*"log"\s*:\s*\{\s*'
     r'"(?:version|creator|browser|pages|entries|comment|_[^"]*)"'
 )
+
+
+def looks_like(head: str) -> bool:
+    """Whether a file that starts with this text is a HAR."""
+    return bool(_START.match(head))
 
 
 def read(path: Path, notes: list[Note]) -> Iterator[Exchange]:

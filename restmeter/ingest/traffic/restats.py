@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from restmeter.formats.bodies import header
@@ -16,16 +16,21 @@ from restmeter.ingest.traffic.exchange import (
     status_of,
 )
 
-FILE_NAME = re.compile(r"([0-9]+)-(request|response)\.txt(?:\.gz|\.xz|\.zst)?")
+_FILE_NAME = re.compile(r"([0-9]+)-(request|response)\.txt(?:\.gz|\.xz|\.zst)?")
 _REQUEST_LINE = re.compile(rb"([\w!#$%&'*+.^`|~-]+) +(?:(.+?) +HTTP/[\d.]+|([/*]\S*|\S+://\S+)) *")
 _STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +(\d{3})(?: .*)?")
 _CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,15})(?:;[^\r\n]*)?(?:\r?\n|\Z)")
 
 
+def looks_like(names: Sequence[str]) -> bool:
+    """Whether a folder with these entries is one of Restats."""
+    return any(map(_FILE_NAME.fullmatch, names))
+
+
 def read(folder: Path, notes: list[Note]) -> Iterator[Exchange]:
     pairs: dict[str, dict[str, Path]] = {}
     for path in sorted(folder.iterdir(), reverse=True):  # a plain file wins over its packed copy
-        if found := FILE_NAME.fullmatch(path.name):
+        if found := _FILE_NAME.fullmatch(path.name):
             pairs.setdefault(found[1], {})[found[2]] = path
     problems = []
     for number in sorted(pairs, key=int):

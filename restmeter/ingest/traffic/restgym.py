@@ -26,6 +26,11 @@ _PIECE_ROWS = 250
 _TYPES = "select 0.0, 0.0, x'', x'', x'', x'', 0, 0, x'', x'', 0, '', ''"
 
 
+def looks_like(head: str) -> bool:
+    """Whether a file that starts with this text is a SQLite database with RESTgym's table."""
+    return head.startswith(MAGIC.decode()) and "response_status_code" in head
+
+
 def read_markers(folder: Path) -> list[str]:
     return [marker for marker in MARKERS if (folder / f"{marker}.txt").exists()]
 

@@ -1,6 +1,5 @@
 """Reads runs ahead of the writer, in other processes, and hands them over in their order."""
 
-import logging
 import tempfile
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
@@ -9,14 +8,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from restmeter.config.settings import Settings
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.workers import cluster, spool
 from restmeter.ingest.workers.dask_pool import DaskPool
 from restmeter.ingest.workers.process_pool import ProcessPool, WorkerDied, default_size
 from restmeter.ingest.workers.spool import Task
 from restmeter.store.writer import Part
 
-log = logging.getLogger("restmeter")
 _ATTEMPTS = 3
 
 
@@ -63,6 +61,6 @@ def _parts(pool: Pool, task: Task, future: Any, path: Path) -> Iterator[Part]:
                     f"{task.job.run['source']}: its worker died {_ATTEMPTS} times, perhaps for "
                     "lack of memory. Try it with --jobs 1, and without --scheduler."
                 ) from None
-            log.warning("%s: a worker died, so the run is read again.", task.name)
+            warn("%s: a worker died, so the run is read again.", task.name)
             future = pool.submit(task, path, alone=True)
     yield from spool.parts(path)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from restmeter.errors import RestmeterError
 from restmeter.metrics.comparison.results import Results, load
 from restmeter.metrics.comparison.scores import scores
-from restmeter.metrics.comparison.tables import medians, pairs, ranks, warn
+from restmeter.metrics.comparison.tables import medians, pairs, ranks, warn_of_thin_samples
 
 if TYPE_CHECKING:
     from restmeter.metrics.session import Session
@@ -31,7 +31,7 @@ def compare(
         raise RestmeterError(f"--seed is {seed!r}. Write a whole number from 0 up.")
     results = load(session, keep_failed)
     metrics = results.choose(metrics)
-    warn(results)
+    warn_of_thin_samples(results)
     if table == "medians":
         return medians(results, metrics, seed)
     return pairs(results, metrics) if table == "pairs" else ranks(results, metrics)

@@ -1,16 +1,15 @@
 """Measures runs at an equal budget, and sets aside those that failed their audit."""
 
 import copy
-import logging
 from collections import defaultdict
 from contextlib import closing
 from statistics import median
 from typing import Any
 
+from restmeter.errors import warn
 from restmeter.metrics.comparison.columns import NAME, Row, listed, name_of
 from restmeter.metrics.session import Session
 
-log = logging.getLogger("restmeter")
 _SHORT = 0.5  # of the median run on the same API
 
 
@@ -25,7 +24,7 @@ def measure(session: Session, keep_failed: bool) -> list[Row]:
     for row in session.select("select * from main.audit where severity = 'error'").to_pylist():
         failed[_key(row)].add(row["check"])
     if failed:
-        log.warning(
+        warn(
             "%s, whose audit has errors: %s. For details, run: restmeter check%s",
             f"{'kept' if keep_failed else 'left out'} {len(failed)} of {len(rows)} runs",
             listed(f"{'/'.join(key)} ({', '.join(sorted(failed[key]))})" for key in sorted(failed)),
@@ -46,7 +45,7 @@ def _check_request_budget(session: Session, rows: list[Row], sizes: list[int]) -
     api, budget = rows[0]["api"], rows[0]["budget_requests"]
     if session.settings.max_requests != "smallest":
         if short := [name_of(row) for row, size in zip(rows, sizes, strict=True) if size < budget]:
-            log.warning("these runs ended before request %d: %s.", budget, listed(short))
+            warn("these runs ended before request %d: %s.", budget, listed(short))
         return
     if budget < min(sizes):
         with closing(_variant(session, apis=(api,), tools=(), max_requests=min(sizes))) as other:
@@ -54,7 +53,7 @@ def _check_request_budget(session: Session, rows: list[Row], sizes: list[int]) -
         for row in rows:
             row.update(again[_key(row)])
     if min(sizes) < _SHORT * median(sizes):
-        log.warning(
+        warn(
             "%s sent only %d requests, which shrinks everyone's budget on %s, where the median "
             "run sent %d. To choose the budget, use --max-requests N.",
             *(name_of(rows[sizes.index(min(sizes))]), min(sizes), api, median(sizes)),

@@ -1,6 +1,5 @@
 """The runs to compare, from logs or from CSV files, once they are known to be comparable."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
@@ -11,14 +10,13 @@ import pyarrow as pa
 
 from restmeter import queries
 from restmeter.config.settings import Settings
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.metrics.comparison.columns import BUDGETS, METRICS, NAME, USUAL, Row, listed, name_of
 from restmeter.metrics.comparison.measuring import measure
 from restmeter.metrics.comparison.per_run_csv import is_csv, read_runs
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
-log = logging.getLogger("restmeter")
 _SAME_BUDGET = 0.01  # budgets this close to each other count as equal
 _VALUES = pa.schema([*((key, pa.string()) for key in (*NAME, "metric")), ("value", pa.float64())])
 
@@ -114,7 +112,7 @@ def _refuse_cut(rows: list[Row], settings: Settings) -> None:
                     "another budget. Give the logs, or drop --budget, --until and --max-requests."
                 )
     if settings.budget_s or settings.until_s:
-        log.warning("a CSV's totals end at the budget only if it was written with --until.")
+        warn("a CSV's totals end at the budget only if it was written with --until.")
 
 
 def _warn_of_budgets(rows: list[Row], advice: str) -> None:
@@ -128,7 +126,7 @@ def _warn_of_budgets(rows: list[Row], advice: str) -> None:
         for (api, unit), sizes in sorted(budgets.items())
         if min(sizes) < (1 - _SAME_BUDGET) * max(sizes)
     ]:
-        log.warning(
+        warn(
             "budgets differ, which favours the longer runs, on %s. %s TIME or --max-requests N.",
             *(listed(unequal), advice),
         )

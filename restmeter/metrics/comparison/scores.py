@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.metrics.comparison.columns import listed
 from restmeter.metrics.comparison.results import Results
 
@@ -30,14 +30,11 @@ def scores(results: Results, baselines: Sequence[str] = (), missing: str | None 
             raise RestmeterError(f"--baseline is {name!r}. The tools are: {listed(results.tools)}.")
     treatment = missing or "zero"
     if absent := results.absent():
-        log.log(
-            logging.INFO if missing else logging.WARNING,
-            "no run counts for %s. %s.%s",
-            *(listed(absent), _TREATMENTS[treatment]),
-            ""
-            if missing
-            else " To choose, give league or report --missing zero, skip or drop-api.",
-        )
+        message = f"no run counts for {listed(absent)}. {_TREATMENTS[treatment]}."
+        if missing:
+            log.info("%s", message)
+        else:
+            warn("%s To choose, give league or report --missing zero, skip or drop-api.", message)
     _warn_of_unmeasured(results, treatment)
     return results.select("league", _METRICS, baselines=list(baselines), missing=treatment)
 
@@ -51,7 +48,7 @@ def _warn_of_unmeasured(results: Results, treatment: str) -> None:
             names = listed(f"{tool} on {api}" for api, tool in sorted(ran - measured))
             gaps.setdefault(names, []).append(metric)
     for names, metrics in gaps.items():
-        log.warning(
+        warn(
             "no value of %s for %s. Those averages leave out the API for %s.",
             *(listed(metrics), names, "that tool" if treatment == "skip" else "every tool"),
         )

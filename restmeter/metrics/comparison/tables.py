@@ -1,17 +1,16 @@
 """The three tables of `compare`. Where a number cannot be had, `note` says why."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby
 
 import pyarrow as pa
 
+from restmeter.errors import warn
 from restmeter.metrics.comparison import statistics
 from restmeter.metrics.comparison.columns import Row, listed
 from restmeter.metrics.comparison.results import Results
 
-log = logging.getLogger("restmeter")
 _ENOUGH_RUNS = 10
 _TEXT, _COUNT, _REAL = pa.string(), pa.int64(), pa.float64()
 
@@ -34,18 +33,18 @@ _RANKS = _schema(
 )
 
 
-def warn(results: Results) -> None:
+def warn_of_thin_samples(results: Results) -> None:
     counts = Counter((row["api"], row["tool"]) for row in results.rows)
     if few := sorted(count for count in counts.values() if count < _ENOUGH_RUNS):
-        log.warning(
+        warn(
             "too few repetitions: %d of %d pairs of tool and API have under %d runs (the fewest "
             "is %d), so real differences may not show.",
             *(len(few), len(counts), _ENOUGH_RUNS, few[0]),
         )
     if absent := results.absent():
-        log.warning("no run counts for %s.", listed(absent))
+        warn("no run counts for %s.", listed(absent))
     if len(results.tools) == 1:
-        log.warning("%s is the only tool, so there are no pairs.", results.tools[0])
+        warn("%s is the only tool, so there are no pairs.", results.tools[0])
 
 
 def pairs(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
@@ -83,9 +82,7 @@ def ranks(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
             for tool in results.tools
         ]
     for apis, names in unranked.items():
-        log.warning(
-            "the ranks for %s leave out %s, where a tool has no value.", listed(names), apis
-        )
+        warn("the ranks for %s leave out %s, where a tool has no value.", listed(names), apis)
     return pa.Table.from_pylist(rows, _RANKS)
 
 

@@ -15,9 +15,9 @@ from urllib.parse import unquote_plus
 
 from mitmproxy import ctx, http
 
+from ..credentials import Credentials, Pairs
 from ..recorder import PROBE, Recorder
 from .accounts import Account
-from .credentials import Credentials, Pairs
 from .login import Login, LoginError
 from .masking import Mask
 

@@ -14,8 +14,8 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
+from ..credentials import Credentials, Pairs
 from .accounts import HEADER_VALUE, Account
-from .credentials import Credentials, Pairs
 
 TIMEOUT_S = 20
 # A fuzzer draws many 401s that no login cures. So after a few logins, they are spaced out.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from restmeter.anonymize import is_masked
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification, load_specification
@@ -59,7 +59,7 @@ def generate(
     # Last, so that the other cases still find what the traffic found.
     cases.sort(key=lambda case: any(s.operation.startswith("DELETE ") for s in case.steps))
     for key in sorted(given.unused):
-        log.warning("the values for %r are not used: no field of the suite has that name.", key)
+        warn("the values for %r are not used: no field of the suite has that name.", key)
     suite = Suite(found[0]["api"], seed, specification.document, tuple(cases))
     suite_file.write(suite, out)
     log.info(
@@ -141,7 +141,7 @@ class _Builder:
         blank = replace(blank, content_type=inputs.content_type)
         requests = schema_values.draw(ordinary(inputs.schema, MASK), _DRAWS, self.seed)
         if not requests:
-            log.warning("%s: found no input that fits its schema. Record a request.", operation)
+            warn("%s: found no input that fits its schema. Record a request.", operation)
         return [replace(blank, **request) for request in requests]
 
     def _pools(self, step: Step) -> pools.Pools:

@@ -6,6 +6,7 @@ from typing import Any
 from restmeter.openapi import Specification, operation_objects, resolve
 from restmeter.openapi.parameters import declared_parameters
 from restmeter.openapi.schemas import Schemas
+from restmeter.openapi.security import required_schemes
 
 _PROSE = {"description", "summary", "title", "example", "examples", "externalDocs", "tags"}
 _NAMED = {"properties", "headers", "default", "const"}  # their keys are the API's own words
@@ -21,14 +22,11 @@ def changed_operations(old: Specification, new: Specification) -> set[str]:
 
 def _contracts(root: Any) -> dict[str, Any]:
     schemas, found = Schemas(root), {}
-    schemes = schemas.mapping(root.get("components")).get("securitySchemes")
-    schemes = schemas.mapping(schemes or root.get("securityDefinitions"))
     for method, path, item, operation in operation_objects(root):
         own = {key: root.get(key) for key in ("security", "consumes", "produces")} | operation
         parameters = declared_parameters(schemas, item, operation)
         own["parameters"] = {f"{one.get('in')} {one['name']}": one for one in parameters}
-        needs = own["security"] if isinstance(own["security"], list) else []
-        own["schemes"] = {name: schemes.get(name) for n in needs for name in schemas.mapping(n)}
+        own["schemes"] = required_schemes(root, operation)
         found[f"{method} {path}"] = own
     return found
 

@@ -7,6 +7,7 @@ from typing import Any
 from restmeter.openapi import Specification, operation_objects
 from restmeter.openapi.parameters import declared_parameters
 from restmeter.openapi.schemas import Node, Schemas, as_list
+from restmeter.openapi.security import required_schemes
 from restmeter.openapi.templates import parameter_names
 from restmeter.suites.fields import child, split
 
@@ -78,7 +79,7 @@ def _inputs(schemas: Schemas, root: Node, path: str, item: Node, operation: Node
         places["body"] = _plain(schemas, [schemas.mapping(content[content_type]).get("schema")], 0)
     if content_type and "*" in content_type:
         content_type = "application/json"
-    secured = any(as_list(operation.get("security", root.get("security"))))
+    secured = bool(required_schemes(root, operation))
     return Inputs(_object(places, list(places)), content_type, secured)
 
 

@@ -1,15 +1,15 @@
 """Makes tests of a SOURCE's logged requests: all of them, or the smallest of each known fault."""
 
-import logging
+import json
 from typing import Any
 
 from restmeter import queries
 from restmeter.anonymize import is_masked
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.faults.reproducers import _CREDENTIAL, _header_fields
 from restmeter.ingest.facts import Keep
-from restmeter.metrics.faults import _api_key_names
 from restmeter.metrics.session import Session
+from restmeter.openapi.security import api_keys
 from restmeter.suites.replay.testing import Plan, Test
 from restmeter.suites.replay.wire import Request
 
@@ -33,12 +33,12 @@ def logged_plan(session: Session, only_faults: bool, accounts: int) -> Plan:
         rows = list(smallest.values())
     else:
         rows = session.select(queries.read("select/replayed_requests"), keep=Keep.ALL).to_pylist()
-    keys = {name.lower().encode() for name in _api_key_names(session, runs[0]["spec_id"])}
+    keys = {key.name.lower().encode() for key in api_keys(json.loads(runs[0]["document"] or "{}"))}
     split = [_without_credentials(row, keys) for row in rows]
     users = {user: 0 for _, user in split if user}
     users = {user: number % (accounts or 1) + 1 for number, user in enumerate(users)}
     if len(users) > accounts > 1:
-        logging.getLogger("restmeter").warning(
+        warn(
             "The log has %d sets of credentials, which share the %d accounts in turn.",
             len(users),
             accounts,

@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from restmeter.capture import recording
+from restmeter.capture.sampling import plan_sampling
+from restmeter.config.addresses import parse_address
 from restmeter.config.auth_file import load_accounts
 from restmeter.config.durations import parse_duration
+from restmeter.config.names import parse_run_name
 from restmeter.config.settings import Options, PathLike, Settings
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic.registry import log_format
 from restmeter.metrics.session import Session
@@ -74,7 +76,7 @@ def replay(
         raise RestmeterError(f"{folder} already holds a run. Choose another --out, or delete it.")
     budget_s = None if budget is None else parse_duration(budget, "--budget")
     quiet_s = parse_duration(log_wait, "--log-wait")
-    names = {} if name is None else recording._names(name)
+    names = {} if name is None else parse_run_name(name, for_folders=True)._asdict()
     coverage = _coverage(jacoco, classes, allow_remote)
     accounts = list(load_accounts(Path(auth)).values()) if auth else []
     sender = Sender(address, accounts, parse_duration(timeout, "--timeout"), rate)
@@ -86,7 +88,7 @@ def replay(
             f"{len(accounts)}. Add the rest."
         )
     if server_log and concurrency > 1:
-        log.warning("Tests run one at a time, so that each line of --server-log has one cause.")
+        warn("Tests run one at a time, so that each line of --server-log has one cause.")
         concurrency = 1
 
     facts = {"api": plan.api, "tool": "replay", "run": folder.resolve().name, **names}
@@ -113,10 +115,10 @@ def _coverage(
     jacoco: str | None, classes: Sequence[PathLike], allow_remote: bool
 ) -> "Coverage | None":
     if jacoco:
-        check_host(recording.parse_address(jacoco, "--jacoco", 6300)[0], "--jacoco", allow_remote)
+        check_host(parse_address(jacoco, "--jacoco", 6300)[0], "--jacoco", allow_remote)
     elif classes:
         raise RestmeterError("--classes needs --jacoco HOST:PORT, where the API's agent listens.")
-    return recording._coverage((), list(map(Path, classes)), jacoco)
+    return plan_sampling((), list(map(Path, classes)), jacoco)
 
 
 def _plan(source: Path, options: Options, only_faults: bool, accounts: int) -> Plan:
@@ -207,4 +209,4 @@ def _sum_up(outcomes: list[Outcome], requests: int, folder: Path, plan: Plan) ->
         shlex.join(words),
     )
     if unjudged := counts["blocked"] + counts["skipped"]:
-        log.warning("%d of the tests did not run to their end. Their rows say why.", unjudged)
+        warn("%d of the tests did not run to their end. Their rows say why.", unjudged)

@@ -1,7 +1,6 @@
 """Sends requests to the one target, as the test accounts, and writes each into the run."""
 
 import http.client
-import logging
 import socket
 import threading
 import time
@@ -9,13 +8,13 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from restmeter.anonymize import is_masked
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.formats.bodies import decode_body
 from restmeter.proxy_addons.auth.accounts import Account
 from restmeter.proxy_addons.auth.addon import _secrets, _starred
-from restmeter.proxy_addons.auth.credentials import Credentials
 from restmeter.proxy_addons.auth.login import Login, LoginError
 from restmeter.proxy_addons.auth.masking import Mask
+from restmeter.proxy_addons.credentials import Credentials
 from restmeter.proxy_addons.in_flight import Body
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
@@ -74,7 +73,7 @@ class Sender:
                 fresh = login.refresh()
             except LoginError as error:
                 name = login.account["name"]
-                logging.getLogger("restmeter").warning("%s cannot log in: %s.", name, error)
+                warn("%s cannot log in: %s.", name, error)
                 raise Blocked(f"it got 401, and {name} cannot log in again") from None
             if fresh != used:
                 return self._logged(request, fresh, log)

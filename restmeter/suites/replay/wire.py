@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-from restmeter.proxy_addons.auth.credentials import Pairs
+from restmeter.proxy_addons.credentials import Pairs
 from restmeter.suites.model import Step
 
 _TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")

@@ -1,15 +1,13 @@
 """Tells whose each request is, and splits a user's requests where they fell idle."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.suites import fields, messages
 from restmeter.suites.calls import Call
 
-log = logging.getLogger("restmeter")
 _LOGIN = re.compile(r"/(?:(?:log|sign)[-_]?(?:in|out|on|off)|authenticate|oauth2?/token)/?$", re.I)
 _PASSWORD = re.compile(r"passw(?:or)?d|pwd|/pass$|secret", re.IGNORECASE)
 _TOKEN = re.compile(r"(?:token|jwt|session[-_]?(?:id|key)?|/authorization|/set-cookie)$", re.I)
@@ -58,9 +56,9 @@ def split_visits(
         if call.passed:
             found.append((call, visit))
     if identity and found and set(current) == {None}:
-        log.warning("No request of a run has the identity asked for, so all count as one user's.")
+        warn("No request of a run has the identity asked for, so all count as one user's.")
     if any(user and is_masked(user) for user in current):
-        log.warning("Masked identities cannot be told apart. Anonymise with pseudonyms instead.")
+        warn("Masked identities cannot be told apart. Anonymise with pseudonyms instead.")
     return found
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from restmeter.ingest import traffic
 from restmeter.ingest.facts import Keep
+from restmeter.ingest.traffic import registry
 from restmeter.ingest.traffic.registry import log_format
 
 
@@ -23,7 +23,7 @@ def read(tmp_path):
         else:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
         kind = "restats" if path.is_dir() else log_format(path, named=True)
-        batches = traffic.read_exchanges(kind, path, Keep.ALL, notes, hosts)
+        batches = registry.read_exchanges(kind, path, Keep.ALL, notes, hosts)
         return [row for batch in batches for row in batch.to_pylist()], notes
 
     return read

@@ -8,7 +8,7 @@ from builders import WORKED, restmeter, rows, snapshot, write_run
 from places import ROOT
 
 from restmeter import queries
-from restmeter.metrics import audit
+from restmeter.config import audit
 
 ANSWERED = [request for request in WORKED if request.status]
 

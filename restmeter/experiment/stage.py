@@ -1,13 +1,15 @@
 """Sets up the two sides of a run, each a container or a plain command, so that they can meet."""
 
-import re
 import socket
 import sys
+import tempfile
 import threading
 from collections import deque
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from restmeter.errors import RestmeterError
 from restmeter.experiment import images, probes, run_log, specifications
@@ -15,27 +17,12 @@ from restmeter.experiment.container import PORT, Container, own_network
 from restmeter.experiment.definition import Attempt, Program
 from restmeter.experiment.engine import connect
 from restmeter.experiment.processes import Process
+from restmeter.experiment.side import Side
 from restmeter.experiment.variables import HOST, expanded, variables
 
 _ABANDON_GRACE_S = 10
 _ports_lock = threading.Lock()
 _recent_ports: deque[int] = deque(maxlen=256)
-
-
-class Side(Protocol):
-    def start(self) -> None:
-        """Also starts it again, once it has ended."""
-
-    def status(self) -> int | None:
-        """As a shell reports it. None while it runs."""
-
-    def remark(self) -> str:
-        """What else is known about its end, to follow the status."""
-
-    def stop(self, grace_s: float) -> bool:
-        """False if it had to be killed."""
-
-    def save_logs(self) -> None: ...
 
 
 class Stage:
@@ -58,6 +45,8 @@ class Stage:
         attempt, api = self._attempt, self._attempt.api
         if not api.is_container:
             self._api_port = _free_port()
+            scratch = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-"))
+            self._address_file = Path(scratch, "address")
             # PORT too, since that is where many frameworks listen by themselves.
             known = variables(attempt, api, PORT=self._api_port, API_PORT=self._api_port)
             return self._process(api, known, self._recorder())
@@ -76,10 +65,8 @@ class Stage:
         attempt = self._attempt
         if self._box and attempt.tool.is_container:
             return self._inside.ask()
-        if not self._port:
-            said = run_log.log_path(attempt, attempt.api, "stderr").read_bytes()
-            found = re.search(rb"Recording http://127\.0\.0\.1:(\d+) -> ", said)
-            self._port = int(found[1]) if found else None
+        if not self._port and self._address_file.exists():
+            self._port = urlsplit(self._address_file.read_text()).port
         return probes.ask(self._port, attempt.api.ready_path) if self._port else None
 
     def tool(self) -> Side:
@@ -96,6 +83,7 @@ class Stage:
             *(sys.executable, "-P", "-m", "restmeter", "record", f"--listen={HOST}:0"),
             f"--target=http://localhost:{self._api_port}",
             f"--out={attempt.folder}",
+            f"--address-file={self._address_file}",
             f"--name={api.name}/{attempt.tool.name}/{attempt.run}",
             f"--budget={attempt.experiment.budget_s:f}s",
             *(f"--classes={path}" for path in api.classes),

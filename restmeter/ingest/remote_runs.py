@@ -1,0 +1,87 @@
+"""Finds the runs at a URL without fetching them.
+
+A listing becomes an outline in a temporary folder: enough of the tree to find and name its runs.
+A run's own files are fetched by whoever reads it, and only if the listing shows a change.
+"""
+
+import posixpath
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from restmeter.formats.remote import (
+    Download,
+    File,
+    Remotes,
+    fetch_documents,
+    list_files,
+    open_store,
+)
+from restmeter.ingest.traffic.registry import format_by_suffix
+
+_HEAD_BYTES = 256 << 10  # enough to tell a log's format, even through compression
+_RUN_FOLDERS = ("code-coverage", "interactions")
+_RUN_FACTS = ("run.json", "runner.json", "time-budget.txt")
+_OWN_LOG = re.compile(r"results\.db(?:\.gz|\.xz|\.zst)?|interactions")
+
+
+def outline_source(remotes: Remotes, url: str) -> Path:
+    """The local path that stands for a SOURCE at a URL."""
+    with open_store(url) as (store, key):
+        is_file = store.isfile(key)
+        files = _around(store, key) if is_file else list_files(store, key)
+        if not files:
+            raise FileNotFoundError(key)
+        place = remotes.add(url, store, key, files)
+        _outline(store, place, key)
+        if is_file and place.local(key).read_bytes()[8:12] == b"DUCK":
+            store.get_file(key, str(place.local(key)))
+        elif not is_file or len(files) > 1:
+            _fetch_apis_above(store, place, key)
+    return place.local(key)
+
+
+def _around(store: Any, key: str) -> list[File]:
+    """A file and, if it lies in a run folder, the rest of the run."""
+    folder = posixpath.dirname(key)
+    files = list_files(store, folder, 1)
+    inner = [file for name in _RUN_FOLDERS for file in list_files(store, f"{folder}/{name}")]
+    marks = {"started.txt", "results.db", *_RUN_FACTS}
+    in_run = inner or any(posixpath.basename(file.key) in marks for file in files)
+    return files + inner if in_run else [file for file in files if file.key == key]
+
+
+def _outline(store: Any, place: Download, source: str) -> None:
+    entries: dict[str, File | None] = {}  # None for the folders whose content can wait
+    for file in place.files:
+        parts = file.key.split("/")
+        depths = range(source.count("/"), len(parts) - 1)
+        cut = next((at for at in depths if parts[at] == "code-coverage"), None)
+        if cut is None and parts[-2:-1] == ["interactions"] and parts[-1][:1].isdigit():
+            cut = len(parts) - 2
+        entries["/".join(parts[: cut + 1]) if cut else file.key] = None if cut else file
+    runs = {posixpath.dirname(k) for k in entries if _OWN_LOG.fullmatch(posixpath.basename(k))}
+    for key, entry in entries.items():
+        path = place.local(key)
+        (path.parent if entry else path).mkdir(parents=True, exist_ok=True)
+        if not entry:
+            continue
+        in_run = any(key[:at] in runs for at, char in enumerate(key) if char == "/")
+        maybe_log = not in_run or key == source or format_by_suffix(path)
+        wanted = path.name in _RUN_FACTS or (maybe_log and not _OWN_LOG.fullmatch(path.name))
+        end = min(entry.size, _HEAD_BYTES)
+        path.write_bytes(store.cat_file(key, 0, end) if wanted and end else b"")
+    inner = tuple(f for f in place.files if "/apis/" in f"/{f.key}"[len(source) :])
+    fetch_documents(place, [file for file in inner if file.size > _HEAD_BYTES])
+
+
+def _fetch_apis_above(store: Any, place: Download, key: str) -> None:
+    """The `apis/` beside `results/`, which may be up to five folders above the source."""
+    for _ in range(5):
+        key = posixpath.dirname(key)
+        if not key.strip("/"):
+            return
+        with suppress(PermissionError):  # the user may have been given only the source
+            if fetch_documents(place, list_files(store, f"{key}/apis")):
+                return
