@@ -1,46 +1,38 @@
-"""The Python interface."""
+"""The Python interface. Each method is one question to `metrics/` or to a package above it."""
 
-import logging
-import os
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Unpack
 
-import duckdb
 import pyarrow as pa
 
 from restmeter import export
 from restmeter.config.settings import Options, PathLike, Settings
-from restmeter.errors import RestmeterError
-from restmeter.formats.remote import is_url
-from restmeter.ingest.discovery import find_runs
-from restmeter.ingest.facts import Keep
-from restmeter.ingest.loader import Loader
-from restmeter.ingest.remote_runs import outline_source
-from restmeter.metrics import audit, code_coverage
+from restmeter.errors import RestmeterError, collecting_warnings
+from restmeter.ingest.study_file import log_progress, update_study
+from restmeter.metrics.audit import audit_runs
+from restmeter.metrics.code_coverage import measure_code_coverage
+from restmeter.metrics.curves import list_curves
+from restmeter.metrics.operations import list_operations, list_unmatched_requests
+from restmeter.metrics.run_metrics import measure_runs
 from restmeter.metrics.session import Session
-from restmeter.store.database import Database, is_study
-from restmeter.store.views import store_views
 
 if TYPE_CHECKING:
     import polars as pl
 
-log = logging.getLogger("restmeter")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Study:
     """Runs to measure: study files, results trees, run folders or single logs.
 
     The keyword arguments are the command line's options. The sources are read when first needed,
-    and never changed. Methods return polars frames.
+    and never changed. Methods return polars frames. Threads may share a study, and take turns.
     """
 
     def __init__(self, *sources: PathLike, **options: Unpack[Options]) -> None:
-        if not sources:
-            raise RestmeterError("no source was given. Name a study, a folder or a log.")
-        settings = Settings(options)
-        self._session = Session(_paths(sources, settings), settings)
+        self._session = Session.of(sources, options)
 
     @classmethod
     def ingest(
@@ -50,57 +42,37 @@ class Study:
 
         Without sources, label the study's runs again under the given options.
         """
-        path, settings = Path(db), Settings(options)
-        paths = [s for s in _paths(sources, settings) if s.resolve() != path.resolve()]
-        if not path.exists():
-            if not paths:
-                raise RestmeterError(f"{path} does not exist, and no source was given.")
-            if len(paths) == 1 and not is_study(paths[0]):
-                try:
-                    find_runs(paths[0])  # a wrong source should leave no empty study behind
-                except RestmeterError as error:
-                    raise RestmeterError(settings.remotes.shown(str(error))) from None
-        with closing(Database()) as database:
-            database.open(path, write=True)
-            try:
-                store_views(database, settings.definitions)
-                loader = Loader(database, settings, Keep.ALL if bodies else Keep.HEADERS)
-                loader.update(paths)
-            except duckdb.OperationalError as error:
-                raise RestmeterError(
-                    f"cannot write {path}: {error}\nThe runs stored so far are safe, and the same "
-                    "command goes on from there."
-                ) from None
+        with collecting_warnings(warnings := list[str]()):
+            settings = Settings(options)
+            loader = update_study(Path(db), sources, settings, bodies=bodies)
+        study = cls(db)
         # Whatever labels runs has been applied, to the runs that it was meant for.
-        study = cls(path)
-        study._session.settings = settings.for_reading()
-        study._session.report(loader)
-        written = sum(loader.named.values())
-        log.info(
-            "%s: %d written, %d up to date, %d runs in all.",
-            *(path, written, len(loader.named) - written, len(loader.writer.runs)),
-        )
+        study._session.settings, study._session.warnings = settings.for_reading(), warnings
+        study._session.note_failures(loader)
+        log_progress(Path(db), loader)
         return study
 
     @property
     def errors(self) -> list[str]:
         """Why each run that is missing from the results could not be read."""
-        if not self._session.advised:  # nothing is loaded yet, and a CSV of results never is
-            from restmeter.metrics.comparison.per_run_csv import is_csv
+        with self._session.question() as session:
+            _read_once(session)
+            return session.errors
 
-            if not any(map(is_csv, self._session.sources)):
-                self._session.database([])
-        return list(self._session.errors)
+    @property
+    def warnings(self) -> list[str]:
+        """Each distinct warning so far: about the sources, and from each method called."""
+        with self._session.question() as session:
+            _read_once(session)
+            return list(session.warnings)
 
     def metrics(self) -> "pl.DataFrame":
         """One row per run: the view `run_metrics`."""
-        rows = self._view("run_metrics")
-        audit.mention_errors(self._session)
-        return rows
+        return self._rows(measure_runs)
 
     def operations(self, *, unmatched: bool = False) -> "pl.DataFrame":
         """What each operation got in each run or, with `unmatched`, the requests that fit none."""
-        return self._view("unmatched_requests") if unmatched else self._view("operations", Keep.ALL)
+        return self._rows(list_unmatched_requests if unmatched else list_operations)
 
     def faults(
         self, *, by: Literal["signature", "bucket"] = "signature", sensitivity: bool = False
@@ -109,9 +81,9 @@ class Study:
 
         `sensitivity` instead shows how each run's count of buckets moves with the threshold.
         """
-        from restmeter.metrics import faults
+        from restmeter.metrics.faults import list_faults
 
-        return to_frame(faults.answer(self._session, by, sensitivity))
+        return self._rows(list_faults, by, sensitivity)
 
     def spec_coverage(
         self,
@@ -126,27 +98,24 @@ class Study:
 
         `items` lists each documented item, and `undocumented` what was seen but is not documented.
         """
-        from restmeter.metrics import spec_coverage
+        from restmeter.metrics.spec_coverage import measure_spec_coverage
 
-        rows = spec_coverage.answer(
-            self._session,
+        return self._rows(
+            measure_spec_coverage,
             items=items,
             undocumented=undocumented,
             tag=_several(tag),
             path=_several(path),
             skip_deprecated=skip_deprecated,
         )
-        return to_frame(rows)
 
     def check(self) -> "pl.DataFrame":
         """The audit: one row for each error or warning about a run."""
-        return to_frame(audit.answer(self._session))
+        return self._rows(audit_runs)
 
     def curves(self, *, by: Literal["time", "requests"] = "time") -> "pl.DataFrame":
         """Each run's progress, as steps."""
-        if by not in ("time", "requests"):
-            raise RestmeterError(f"by is {by!r}. Use time or requests.")
-        return self._view("time_curves" if by == "time" else "request_curves")
+        return self._rows(list_curves, by)
 
     def code_coverage(
         self,
@@ -161,14 +130,16 @@ class Study:
         `unreached` lists the lines that no run covered, and `only_one_tool` those that a single
         tool did. `line="FILE:LINE"` lists the requests that came just before it was first covered.
         """
-        select = self._session.select
-        return to_frame(code_coverage.answer(select, by, unreached, only_one_tool, line))
+        return self._rows(measure_code_coverage, by, unreached, only_one_tool, line)
 
     def sql(
         self, query: str, params: Sequence[Any] | Mapping[str, Any] | None = None
     ) -> "pl.DataFrame":
-        """Any DuckDB query over the views, with values for its `?` or `$name` parameters."""
-        return to_frame(self._session.ask(query, params))
+        """Any DuckDB query over the views, with values for its `?` or `$name` parameters.
+
+        What it sets or creates lasts until `close`, and the other methods follow its variables.
+        """
+        return self._rows(Session.run_user_sql, query, params)
 
     def compare(
         self,
@@ -184,7 +155,7 @@ class Study:
         """
         from restmeter.metrics.comparison import compare
 
-        return to_frame(compare(self._session, _several(metric), table, keep_failed, seed))
+        return self._rows(compare, _several(metric), table, keep_failed, seed)
 
     def league(
         self,
@@ -196,7 +167,7 @@ class Study:
         """Each tool's REST League scores. `missing` says how to count a tool that lacks an API."""
         from restmeter.metrics.comparison import league
 
-        return to_frame(league(self._session, _several(baseline), missing, keep_failed))
+        return self._rows(league, _several(baseline), missing, keep_failed)
 
     def report(
         self,
@@ -209,26 +180,32 @@ class Study:
         """Write one HTML page and, into the folder `figures`, its figures and LaTeX tables."""
         from restmeter import report
 
-        report.write(self._session, Path(out), _maybe(figures), _several(baseline), missing)
+        self._ask(report.write, Path(out), _maybe(figures), _several(baseline), missing)
 
     def gate(
         self,
         *,
+        min: Mapping[str, float | str] | None = None,
         minimum: Mapping[str, float | str] | None = None,
         baseline: PathLike | None = None,
         save_baseline: PathLike | None = None,
         junit: PathLike | None = None,
         summary: PathLike | None = None,
     ) -> "pl.DataFrame":
-        """One row per check, with `passed`. `minimum` is as in `{"line_coverage": "80%"}`."""
+        """One row per check, with `passed`. `min` is as in `{"line_coverage": "80%"}`.
+
+        `minimum` is another name for `min`.
+        """
         from restmeter import gate
 
+        if min and minimum:
+            raise RestmeterError("min and minimum are one argument. Give only min.")
         paths = map(_maybe, (baseline, save_baseline, junit, summary))
-        return to_frame(gate.run(self._session, minimum or {}, *paths))
+        return self._rows(gate.run, min or minimum or {}, *paths)
 
     def export(self, *, to: str, out: PathLike) -> None:
         """Write the study for other programs: as `parquet`, `restgym`, `har` or `wfc`."""
-        export.write(self._session, to, Path(out))
+        self._ask(export.write, to, Path(out))
 
     def anonymize(
         self, out: PathLike, *, mask: bool = False, key_file: PathLike | None = None
@@ -236,7 +213,7 @@ class Study:
         """Copy the runs into the new folder `out`, without their sensitive values."""
         from restmeter import anonymize
 
-        anonymize.write(self._session, Path(out), mask=mask, key_file=_maybe(key_file))
+        self._ask(anonymize.write, Path(out), mask=mask, key_file=_maybe(key_file))
 
     def scenarios(
         self, *, identity: str | Sequence[str] = (), gap: str | None = None, graph: bool = False
@@ -244,7 +221,7 @@ class Study:
         """One row per step of each common sequence of calls or, with `graph`, per dependency."""
         from restmeter.suites.scenarios import finding
 
-        return to_frame(finding.answer(self._session, identity, gap, graph))
+        return self._rows(finding.answer, identity, gap, graph)
 
     def generate(
         self,
@@ -262,8 +239,8 @@ class Study:
         """Write a test suite made from the traffic. `values` and `patterns` are by field."""
         from restmeter.suites.generation import builder
 
-        builder.generate(
-            self._session,
+        self._ask(
+            builder.generate,
             Path(out),
             seed=seed,
             max_values=max_values,
@@ -276,7 +253,7 @@ class Study:
         )
 
     def close(self) -> None:
-        """Release the study file. A later call opens it again."""
+        """Release the study file, and all that `sql` set or created. A later call starts anew."""
         self._session.close()
 
     def __enter__(self) -> Self:
@@ -285,14 +262,30 @@ class Study:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _view(self, name: str, keep: Keep = Keep.FAULTS) -> "pl.DataFrame":
-        return to_frame(self._session.select(f"select * from main.{name}", keep=keep))
+    def _ask(
+        self, question: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        with self._session.question() as session:
+            return question(session, *args, **kwargs)
+
+    def _rows(
+        self,
+        question: Callable[Concatenate[Session, P], pa.Table],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.DataFrame(self._ask(question, *args, **kwargs))
 
 
-def to_frame(rows: pa.Table) -> "pl.DataFrame":
-    import polars as pl
+def _read_once(session: Session) -> None:
+    """Read the sources if no question has. A CSV of results is read only by `compare`."""
+    if not session.has_read:
+        from restmeter.metrics.comparison.per_run_csv import is_csv
 
-    return pl.DataFrame(rows)
+        if not any(map(is_csv, session.sources)):
+            session.database()
 
 
 def _several(names: str | Sequence[str]) -> tuple[str, ...]:
@@ -301,13 +294,3 @@ def _several(names: str | Sequence[str]) -> tuple[str, ...]:
 
 def _maybe(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
-
-
-def _paths(sources: Sequence[PathLike], settings: Settings) -> list[Path]:
-    if not all(isinstance(source, str | os.PathLike) for source in sources):
-        raise RestmeterError("each source must be a path. For a list, write Study(*paths).")
-    paths = [outline_source(settings.remotes, str(s)) if is_url(s) else Path(s) for s in sources]
-    for path in paths:
-        if not path.exists():
-            raise RestmeterError(f"{path} does not exist.")
-    return paths

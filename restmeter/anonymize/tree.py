@@ -40,7 +40,7 @@ def write_tree(session: Session, out: Path, mask: bool, key_file: Path | None) -
         raise RestmeterError("--mask uses no key. Leave out --mask or --key-file.")
     key = None if mask else read_key(key_file)
     read_rules(session.settings)  # refuses bad rules before the long part
-    database = session.database(["_store.kept_requests"], Keep.ALL)
+    database = session.database(Keep.ALL)
     runs = database.records("select * from _store.scope order by api, tool, run")
     specs = {
         row["spec_id"]: Specification.from_document(row["document"], row["source"])

@@ -48,7 +48,7 @@ _keep_failed = click.option(
 
 
 def _cut_at_budget(options: dict[str, Any]) -> dict[str, Any]:
-    """Said at once, this spares reading the logs a second time."""
+    """Cut at the budget from the start, so that nothing warns of requests that came after it."""
     if options["budget"] and not options["until"]:
         return options | {"until": options["budget"]}
     return options

@@ -47,7 +47,7 @@ def gate(
     if output and output.resolve() in {Path(path).resolve() for path in files.values() if path}:
         raise click.UsageError(f"{output} is named twice. Give -o another file.")
     with opened(sources, options, output) as study:
-        checks = study.gate(minimum=minimum, **files)
+        checks = study.gate(min=minimum, **files)
         if output or output_format not in (None, "table"):
             write_rows(checks.to_arrow(), output_format, output)
         else:

@@ -10,6 +10,7 @@ import click
 from restmeter.commands.by_run import write_by_run
 from restmeter.commands.options import (
     opened,
+    opened_session,
     output_options,
     reading_options,
     sources_argument,
@@ -39,13 +40,11 @@ def metrics(
     \b
     restmeter metrics results/ --format csv
     """
-    from restmeter.metrics import audit
+    from restmeter.metrics.run_metrics import measure_runs
 
-    with opened(sources, options, output) as study:
-        # Straight from Arrow: importing polars takes longer than measuring most runs.
-        rows = study._session.select("select * from main.run_metrics")
-        audit.mention_errors(study._session)
-        write_rows(rows, output_format, output, METRICS)
+    # Straight from Arrow: importing polars takes longer than measuring most runs.
+    with opened_session(sources, options, output) as session:
+        write_rows(measure_runs(session), output_format, output, METRICS)
 
 
 @click.command()
@@ -130,7 +129,7 @@ def sql(
     \b
     restmeter sql study.duckdb "select status, count(*) from interactions group by all"
     """
-    with opened(sources, options, output) as study:
+    with opened_session(sources, options, output) as session:
         # Straight from Arrow: polars lacks some of DuckDB's types, and refuses repeated names.
-        rows = study._session.ask(sys.stdin.read() if query == "-" else query)
+        rows = session.run_user_sql(sys.stdin.read() if query == "-" else query)
         write_rows(rows, output_format, output)

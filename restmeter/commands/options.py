@@ -1,7 +1,7 @@
 """The options that commands share. They reach `Study` as keyword arguments of the same names."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import click
 from restmeter.output import FORMATS
 
 if TYPE_CHECKING:
+    from restmeter.metrics.session import Session
     from restmeter.study import Study
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -115,9 +116,27 @@ def opened(
     """The study of a command. If some run was unreadable, the command ends with status 2."""
     from restmeter.study import Study
 
-    if output and output.exists() and output.resolve() in {Path(s).resolve() for s in sources}:
-        raise click.UsageError(f"{output} is a source. Write the output to another file.")
+    _refuse_overwriting(sources, output)
     with Study(*sources, **options) as study:
         yield study
         if study.errors:
             raise click.exceptions.Exit(2)
+
+
+@contextmanager
+def opened_session(
+    sources: Sequence[str], options: Any, output: Path | None = None
+) -> Iterator["Session"]:
+    """As `opened`, for a command that prints Arrow rows with no polars frame in between."""
+    from restmeter.metrics.session import Session
+
+    _refuse_overwriting(sources, output)
+    with closing(Session.of(sources, options)) as session, session.question():
+        yield session
+        if session.failures:
+            raise click.exceptions.Exit(2)
+
+
+def _refuse_overwriting(sources: Sequence[str], output: Path | None) -> None:
+    if output and output.exists() and output.resolve() in {Path(s).resolve() for s in sources}:
+        raise click.UsageError(f"{output} is a source. Write the output to another file.")

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from restmeter.config.audit import audit_variables
@@ -14,6 +14,8 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import plan
 from restmeter.experiment.definition import Api, Attempt, Experiment
 from restmeter.ingest.traffic.restgym import read_budget
+from restmeter.metrics.audit import UNREADABLE
+from restmeter.metrics.session import Session
 from restmeter.openapi import load_specification
 from restmeter.study import Study
 
@@ -90,11 +92,14 @@ class Ledger:
         said = options(self._experiment, api) | {"tool": {f.parent.name for f in folders}}
         causes: dict[Path, str | None] = {}
         with self._one_writer, quietly():
-            with suppress(RestmeterError):
-                if self._write:
-                    study = Study.ingest(*folders, db=self.study, **said)
-                else:
-                    study = Study(*filter(Path.exists, [self.study]), *folders, **said)
+            with (
+                suppress(RestmeterError),
+                (
+                    Study.ingest(*folders, db=self.study, **said)
+                    if self._write
+                    else Study(*filter(Path.exists, [self.study]), *folders, **said)
+                ) as study,
+            ):
                 causes = _causes(study, folders)
             for folder in folders:
                 if folder not in causes:
@@ -106,8 +111,9 @@ class Ledger:
         if not (self._write and self.study.exists()):
             return
         sources = []
-        with quietly(), suppress(RestmeterError), Study(self.study) as study:
-            sources = study.sql("select api, tool, run from _store.runs").rows()
+        with quietly(), suppress(RestmeterError), closing(Session.of([self.study], {})) as study:
+            rows = study.select("select api, tool, run from _store.runs").to_pylist()
+            sources = [tuple(row.values()) for row in rows]
         if gone := [n for n in sources if not self._experiment.results.joinpath(*n).exists()]:
             old = self.study.rename(self.study.with_stem(time.strftime("study-%Y%m%d-%H%M%S")))
             warn(
@@ -139,20 +145,21 @@ def quietly() -> Iterator[None]:
 
 
 def _causes(study: Study, folders: Sequence[Path]) -> dict[Path, str | None]:
-    """Only for the runs that could be read."""
-    with study:
-        found: dict[tuple[str, ...], list[str]] = {
-            name: [] for name in study.sql("select api, tool, run from runs").rows()
-        }
-        for row in study.check().iter_rows(named=True):
-            if row["severity"] == "error":
-                name = row["api"], row["tool"], row["run"]
-                found.setdefault(name, []).append(f"{row['check']}: {row['message']}")
-        return {
-            folder: "\n".join(found[folder.parts[-3:]]) or None
-            for folder in folders
-            if folder.parts[-3:] in found and not any(str(folder) in e for e in study.errors)
-        }
+    """Each folder's audit errors, or None. A run that could not be read is left out."""
+    found: dict[tuple[str, ...], list[str]] = {
+        name: [] for name in study.metrics().select("api", "tool", "run").rows()
+    }
+    unreadable = set()
+    for api, tool, run, _, check, message in study.check().filter(severity="error").rows():
+        if check == UNREADABLE:
+            unreadable.add((api, tool, run))
+        else:
+            found[api, tool, run].append(f"{check}: {message}")
+    return {
+        folder: "\n".join(found[name]) or None
+        for folder in folders
+        if (name := folder.parts[-3:]) in found and name not in unreadable
+    }
 
 
 def _alone(folder: Path, said: Options) -> str | None:

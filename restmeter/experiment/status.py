@@ -47,7 +47,7 @@ class Status:
         options = ledger.options(self._schedule.experiment, job.attempt.api)
         # A log that is being written may be missing or torn. The next look will do.
         with ledger.quietly(), suppress(Exception), Study(job.attempt.folder, **options) as study:
-            row = study.sql(f"select {', '.join(_COUNTS.values())} from run_metrics").row(0)
+            row = study.metrics().select(_COUNTS.values()).row(0)
             self._counts[job.name] = ["" if number is None else f"{number:,}" for number in row]
 
     def keep_counting(self, over: threading.Event) -> None:

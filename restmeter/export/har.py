@@ -27,7 +27,7 @@ _KEPT_IN_URL = punctuation.replace("#", "")
 
 
 def write(session: Session, out: Path) -> None:
-    database = session.database(["_store.kept_requests"], Keep.ALL)
+    database = session.database(Keep.ALL)
     runs = database.records("select * from _store.scope order by api, tool, run")
     save_each(runs, out, ".har", lambda run: _archive(database, run))
 

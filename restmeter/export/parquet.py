@@ -17,7 +17,7 @@ _OPTIONS = "format parquet, compression zstd, kv_metadata {restmeter_export: '1'
 def write(session: Session, out: Path) -> None:
     views = queries.public_views()
     require_empty(out)
-    database = session.database([view.name for view in views], Keep.ALL)
+    database = session.database(Keep.ALL, lines=True)
     with new_folder(out) as draft:
         database.execute("set memory_limit = '2GB'")
         try:

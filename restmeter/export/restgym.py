@@ -5,16 +5,13 @@ import io
 import json
 import logging
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from restmeter import queries
 from restmeter.errors import RestmeterError, warn
 from restmeter.export.places import Run, new_folder, require_empty, run_path, save
 from restmeter.metrics.session import Session
-from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")
 _COUNTS = ("2XX", "4XX", "5XX", "401", "403", "covered_operations", "unique_5XX")
@@ -30,11 +27,11 @@ _WHOLE_RUNS = {
 def write(session: Session, out: Path) -> None:
     require_empty(out)
     summary, aggregate = (queries.read(f"select/restgym_{n}") for n in ("summary", "aggregate"))
-    database = session.database(queries.references(summary + aggregate))
-    settings = session.settings
+    database = session.database()
+    settings = session.current_settings()
     if settings.budget_s or settings.until_s or settings.max_requests:
         warn("RESTgym's files have budgets of their own, so the one given is not used.")
-    with _whole_runs(session, database):
+    with session.variables(**_WHOLE_RUNS):
         runs = _processed(database.records(summary))
         by_time = database.records(aggregate)
         database.execute("set variable max_requests = 'smallest'")
@@ -45,26 +42,6 @@ def write(session: Session, out: Path) -> None:
         for run in runs:
             save(draft / run_path(run) / "summary.json", [_summary(run)])
     log.info("%s: both aggregate files written, and a summary for each of their runs.", out)
-
-
-@contextmanager
-def _whole_runs(session: Session, database: Database) -> Iterator[None]:
-    # `ask` makes the views follow the variables again, where the session had frozen them.
-    current = ", ".join(f"getvariable('{name}') as {name}" for name in _WHOLE_RUNS)
-    (before,) = session.ask(f"select {current}").to_pylist()
-    try:
-        _assign(database, _WHOLE_RUNS)
-        yield
-    finally:
-        _assign(database, before)
-
-
-def _assign(database: Database, variables: dict[str, Any]) -> None:
-    for name, value in variables.items():
-        if value is None:
-            database.execute(f"reset variable {name}")
-        else:
-            database.execute(f"set variable {name} = ?", [value])
 
 
 def _processed(runs: Sequence[Run]) -> list[Run]:

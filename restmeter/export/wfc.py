@@ -20,7 +20,7 @@ _ENDPOINTS = "select method || ':' || path as id from _store.operations where sp
 
 
 def write(session: Session, out: Path) -> None:
-    database = session.database(["_store.kept_requests"])
+    database = session.database()
     runs = database.records("select * from _store.scope order by api, tool, run")
     save_each(
         runs, out, "/report.json", lambda run: [json.dumps(_report(database, run), indent=2), "\n"]

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-CODE_METRICS = ("branch_coverage", "line_coverage", "method_coverage")
+from restmeter.queries.registry import SHARES
+
+CODE_METRICS = SHARES
 
 
 class Check(NamedTuple):

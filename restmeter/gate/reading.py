@@ -26,9 +26,10 @@ def counts(
     session: Session, *, spec: bool = False
 ) -> dict[tuple[str, str], dict[str, Count | None]]:
     """By API and metric, each run's counts. None where it was not measured."""
-    rows = session.select(queries.read("select/gate_counts")).to_pylist()
+    keep = Keep.ALL if spec else Keep.FAULTS
+    rows = session.select(queries.read("select/gate_counts"), keep=keep).to_pylist()
     if spec:
-        rows += session.select(queries.read("select/gate_spec_counts"), keep=Keep.ALL).to_pylist()
+        rows += session.select(queries.read("select/gate_spec_counts")).to_pylist()
     found: dict[tuple[str, str], dict[str, Count | None]] = defaultdict(dict)
     for row in rows:
         measured = row["covered"] is not None and row["total"]
@@ -40,7 +41,7 @@ def counts(
 def soundness(session: Session, rows: Runs) -> Iterator[Check]:
     """A broken run finds no new fault, so it must not pass."""
     problems = defaultdict(list)
-    for finding in audit.answer(session).to_pylist():
+    for finding in audit.audit_runs(session).to_pylist():
         if finding["severity"] == "error":
             problems[finding["api"], finding["tool"], finding["run"]].append(finding["message"])
     for row in rows:

@@ -1,6 +1,5 @@
 """Compares runs with a baseline."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -23,7 +22,7 @@ def check(session: Session, runs: reading.Runs, now: Snapshot, path: Path) -> It
             f"ones. Add --definitions {before.definitions}, or save the baseline again."
         )
     pairs = {name: _partner(name, now, before, path) for name in now.apis}
-    found = faults.answer(session).to_pylist()
+    found = faults.list_faults(session).to_pylist()
     for name, partner in pairs.items():
         old = before.apis[partner]
         yield from _operations(name, old, now.apis[name])
@@ -36,7 +35,7 @@ def check(session: Session, runs: reading.Runs, now: Snapshot, path: Path) -> It
         if not new:
             yield Check(name, "new faults", True, f"None. The baseline has {len(old.faults)}.")
     for name in sorted(before.apis.keys() - set(pairs.values())):
-        if not session.settings.apis:
+        if not session.current_settings().apis:
             yield Check(name, "baseline API", False, "It has no run. Choose APIs with --api.")
 
 
@@ -46,7 +45,8 @@ def _load(session: Session, path: Path) -> Snapshot:
     if baseline_file.is_one(path):
         return baseline_file.read(path)
     # A study keeps the specification of its day. A name and coverage are the gated log's own.
-    settings = session.settings.for_reading() if is_study(path) else copy.copy(session.settings)
+    settings = session.current_settings()
+    settings = settings.for_reading() if is_study(path) else settings
     settings.name = settings.coverage = None
     settings.apis = ()
     if path.resolve() in {source.resolve() for source in session.sources}:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from restmeter.config.names import RunName
 from restmeter.errors import RestmeterError
 from restmeter.ingest.traffic import registry
 
@@ -29,6 +30,12 @@ class Found:
     @property
     def source(self) -> Path:
         return self.folder if self.folder and self.alone else self.log
+
+    @property
+    def name_by_place(self) -> RunName:
+        """What the run is called as far as its path tells, without reading it."""
+        api, tool = self.place.parts[-3:-1] if self.place else ("unknown", "unknown")
+        return RunName(api, tool, (self.place or self.source).name)
 
 
 def find_runs(source: Path) -> list[Found]:

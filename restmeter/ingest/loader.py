@@ -12,6 +12,7 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.discovery import Found, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
+from restmeter.ingest.failures import Failure, SetupError
 from restmeter.ingest.jobs import DROPPED, Job, label_run
 from restmeter.ingest.planning import Planner
 from restmeter.ingest.traffic import registry
@@ -35,13 +36,14 @@ class Loader:
         self._labellings = Labellings(settings, database)
         self._planner = Planner(settings, self._labellings, keep)
         self._level = logging.DEBUG
-        self.errors: list[str] = []
+        self.failures: list[Failure] = []
         self.named: dict[RunName, bool] = {}  # each run of the sources, and whether it was written
 
     def load(self, sources: Sequence[Path]) -> None:
         found: list[Found] = []
         for source in sources:
-            with self._reporting():
+            is_log = source.is_file() and not is_study(source)
+            with self._reporting(RunName("unknown", "unknown", source.name) if is_log else None):
                 if is_study(source):
                     self._copy_study(source)
                 else:
@@ -53,7 +55,7 @@ class Loader:
         tasks = self._plan(found)
         with closing(read_all(tasks, self._settings)) as results:
             for task, parts in zip(track(tasks, "Reading runs"), results, strict=True):
-                with self._reporting():
+                with self._reporting(task.job.found.name_by_place):
                     self._write(task.job, parts)
 
     def update(self, sources: Sequence[Path]) -> None:
@@ -94,7 +96,7 @@ class Loader:
         """The runs to read. Each is planned as if those before it were already stored."""
         tasks, expected = [], dict(self.writer.runs)
         for run in found:
-            with self._reporting():
+            with self._reporting(run.name_by_place):
                 if task := self._planner.plan(run, expected):
                     name = name_of(task.job.run)
                     if _is_stale(expected.get(name), task.job.run):
@@ -156,26 +158,29 @@ class Loader:
     def _refuse_options_for_one_run(self, logs: int) -> None:
         given = {"--name": self._settings.name, "--coverage": self._settings.coverage}
         for option, value in given.items():
-            if value and logs != 1 and (logs or not self.errors):
+            if value and logs != 1 and (logs or not self.failures):
                 raise RestmeterError(
                     f"{option} is for one log or run folder, but the sources hold {logs}."
                 )
 
     def _warn_of_unused_host(self) -> None:
-        if self._settings.host_given and not self.errors:
+        if self._settings.host_given and not self.failures:
             warn(
                 "--host changes nothing here. It applies as %s is read.",
                 registry.titles(with_hosts=True),
             )
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting(self, run: RunName | None = None) -> Iterator[None]:
+        """Note an error in the block as a failure of `run`, and go on."""
         try:
             yield
         except (RestmeterError, OSError) as error:
             message = self._settings.remotes.shown(str(error))
-            if message not in self.errors:  # a bad specification fails each of its runs
-                self.errors.append(message)
+            blamed = None if isinstance(error, SetupError) else run and (self._settings.name or run)
+            # A bad specification fails each of its runs, and is reported once.
+            if (failure := Failure(message, blamed)) not in self.failures:
+                self.failures.append(failure)
 
 
 def _is_stale(stored: Row | None, wanted: Row) -> bool:

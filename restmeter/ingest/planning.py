@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from restmeter.config.names import RunName
@@ -12,6 +14,7 @@ from restmeter.ingest.api_folders import Labellings
 from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.discovery import Found
 from restmeter.ingest.facts import Keep, RunInfo
+from restmeter.ingest.failures import SetupError
 from restmeter.ingest.jobs import Job, as_text
 from restmeter.ingest.traffic import recorded, registry, restgym
 from restmeter.ingest.workers.spool import Task
@@ -44,12 +47,13 @@ class Planner:
         # A new run is labelled like the API's others, unless told otherwise.
         alike = old or next((r for r in reversed(stored.values()) if r["api"] == api), None)
         beside = found.place.parents[2].parent / "apis" if found.place else None
-        labelling = self._labellings.choose(
-            api,
-            beside if beside and beside.is_dir() else None,
-            alike if api != "unknown" else old,
-            folder,
-        )
+        with _as_setup_error():
+            labelling = self._labellings.choose(
+                api,
+                beside if beside and beside.is_dir() else None,
+                alike if api != "unknown" else old,
+                folder,
+            )
         coverage = self._settings.coverage
         if not coverage and folder and (folder / "code-coverage").is_dir():
             coverage = folder / "code-coverage"
@@ -98,7 +102,8 @@ class Planner:
         if found.place:
             api, tool = api or found.place.parent.parent.name, tool or found.place.parent.name
         if not api and (spec := self._settings.for_api(None).spec):
-            api = self._labellings.spec_at(spec).title
+            with _as_setup_error():
+                api = self._labellings.spec_at(spec).title
         api = api or self._settings.only_api
         # A log that does not name itself keeps the name that it was stored under.
         source = self._source(found)
@@ -106,6 +111,14 @@ class Planner:
             if row["source"] == source and not tool and (name[0] != "unknown" or not api):
                 return name
         return RunName(as_text(api or "unknown"), as_text(tool or "unknown"), as_text(run))
+
+
+@contextmanager
+def _as_setup_error() -> Iterator[None]:
+    try:
+        yield
+    except RestmeterError as error:
+        raise SetupError(str(error)) from error
 
 
 def _facts(*places: Path | None) -> tuple[list[object], int]:

@@ -4,17 +4,22 @@ A listing becomes an outline in a temporary folder: enough of the tree to find a
 A run's own files are fetched by whoever reads it, and only if the listing shows a change.
 """
 
+import os
 import posixpath
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from restmeter.config.settings import PathLike
+from restmeter.errors import RestmeterError
 from restmeter.formats.remote import (
     Download,
     File,
     Remotes,
     fetch_documents,
+    is_url,
     list_files,
     open_store,
 )
@@ -26,7 +31,18 @@ _RUN_FACTS = ("run.json", "runner.json", "time-budget.txt")
 _OWN_LOG = re.compile(r"results\.db(?:\.gz|\.xz|\.zst)?|interactions")
 
 
-def outline_source(remotes: Remotes, url: str) -> Path:
+def local_paths(sources: Sequence[PathLike], remotes: Remotes) -> list[Path]:
+    """The paths of these SOURCEs, with an outline in the place of each URL."""
+    if not all(isinstance(source, str | os.PathLike) for source in sources):
+        raise RestmeterError("each source must be a path. For a list, write Study(*paths).")
+    paths = [_outline_source(remotes, str(s)) if is_url(s) else Path(s) for s in sources]
+    for path in paths:
+        if not path.exists():
+            raise RestmeterError(f"{path} does not exist.")
+    return paths
+
+
+def _outline_source(remotes: Remotes, url: str) -> Path:
     """The local path that stands for a SOURCE at a URL."""
     with open_store(url) as (store, key):
         is_file = store.isfile(key)

@@ -1,24 +1,22 @@
 """Tells the user when the numbers are about to mean something other than they expect."""
 
-from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
-
-import pyarrow as pa
 
 from restmeter import queries
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
 from restmeter.openapi import Specification, suggest_base_path
+from restmeter.store.database import Database
 
-Select = Callable[..., pa.Table]
 _MOST_NOTES = 10
 
 
-def check_selection(select: Select, settings: Settings) -> None:
+def check_selection(database: Database, settings: Settings) -> None:
+    """Refuse a filter that selects nothing, and a cut by time of a log without times."""
     if not (settings.apis or settings.tools or settings.until_s):
         return
-    runs = select("select api, tool, source, origin, requests from _store.scope").to_pylist()
+    runs = database.records("select api, tool, source, origin, requests from _store.scope")
     for column, wanted in (("api", settings.apis), ("tool", settings.tools)):
         if missing := [name for name in wanted if name not in {run[column] for run in runs}]:
             asked = [f"--api {a}" for a in settings.apis] + [f"--tool {t}" for t in settings.tools]
@@ -31,17 +29,19 @@ def check_selection(select: Select, settings: Settings) -> None:
             raise RestmeterError(f"{run['source']} has no times. Cut it with --max-requests.")
 
 
-def warn_of_surprises(select: Select, settings: Settings) -> None:
-    def rows(sql: str, *params: object) -> list[dict[str, Any]]:
-        return list(select(sql, params).to_pylist())
-
-    notes = rows("select message from _store.notes semi join _store.scope using (run_id)")
+def warn_of_surprises(database: Database, settings: Settings) -> None:
+    """Warn of damaged files, missing specifications, late requests and unmatched ones."""
+    notes = database.records(
+        "select message from _store.notes semi join _store.scope using (run_id)"
+    )
     for note in notes[:_MOST_NOTES]:
         warn("%s", note["message"])
     if len(notes) > _MOST_NOTES:
         warn("and %d more like these.", len(notes) - _MOST_NOTES)
 
-    runs = rows("select api, spec_id, last_request_at - origin as span_s from _store.scope")
+    runs = database.records(
+        "select api, spec_id, last_request_at - origin as span_s from _store.scope"
+    )
     if bare := sorted({run["api"] for run in runs if run["spec_id"] is None}):
         warn(
             "no specification for %s, so requests are not matched to operations. Give --spec FILE "
@@ -67,14 +67,14 @@ def warn_of_surprises(select: Select, settings: Settings) -> None:
         if any((run["span_s"] or 0) > settings.budget_s for run in runs):
             warn(
                 "some requests came after the budget. The areas leave them out, but the totals "
-                "do not. To cut both, use --until %gs.",
+                "do not, except in compare and league. To cut both, use --until %gs.",
                 settings.budget_s,
             )
-    for api in rows(queries.read("select/unmatched_hint")):
-        paths = rows(
+    for api in database.records(queries.read("select/unmatched_hint")):
+        paths = database.records(
             "select method, path, sum(requests)::bigint as requests from main.unmatched_requests "
             "where api = ? group by all order by requests desc, path, method limit 200",
-            api["api"],
+            [api["api"]],
         )
         _warn_unmatched(api, paths)
 

@@ -1,35 +1,36 @@
-"""Chooses the query for a question about line-level coverage, and explains an empty answer."""
+"""Which code did the runs cover, which did they miss, and what came before a line was hit?"""
 
 import re
-from collections.abc import Callable
 
 import pyarrow as pa
 
 from restmeter import queries
 from restmeter.errors import RestmeterError, warn
+from restmeter.metrics.session import Session
+from restmeter.store.database import Database
 
-Select = Callable[..., pa.Table]
 
-
-def answer(
-    select: Select, by: str | None, unreached: bool, only_one_tool: bool, line: str | None
+def measure_code_coverage(
+    session: Session, by: str | None, unreached: bool, only_one_tool: bool, line: str | None
 ) -> pa.Table:
+    """Coverage by package or class, or the rows for whichever other argument is given."""
     if by not in (None, "package", "class"):
         raise RestmeterError(f"by is {by!r}. Use package or class.")
     if (by is not None) + unreached + only_one_tool + (line is not None) > 1:
         raise RestmeterError("give only one of --by, --unreached, --only-one-tool and --line.")
-    _warn_of_runs_without_lines(select)
+    database = session.database(lines=True)
+    _warn_of_runs_without_lines(database)
     if line is not None:
-        return _requests_before(select, line)
+        return _requests_before(database, line)
     if unreached or only_one_tool:
-        rows = select(queries.read("select/line_stretches"), {"tools": int(only_one_tool)})
+        rows = database.table(queries.read("select/line_stretches"), {"tools": int(only_one_tool)})
         return rows if only_one_tool else rows.drop_columns("tool")
-    rows = select(queries.read("select/coverage_by_class"), {"by_class": by == "class"})
+    rows = database.table(queries.read("select/coverage_by_class"), {"by_class": by == "class"})
     return rows if by == "class" else rows.drop_columns("class")
 
 
-def _warn_of_runs_without_lines(select: Select) -> None:
-    names = select(
+def _warn_of_runs_without_lines(database: Database) -> None:
+    names = database.table(
         "select concat_ws('/', api, tool, run) as name "
         "from _store.scope left join _store.samplings using (run_id) "
         "anti join _store.code using (build_id) order by name"
@@ -43,11 +44,13 @@ def _warn_of_runs_without_lines(select: Select) -> None:
         )
 
 
-def _requests_before(select: Select, place: str) -> pa.Table:
+def _requests_before(database: Database, place: str) -> pa.Table:
     if not (parts := re.fullmatch(r"(.+):(\d{1,9})", place.strip())):
         raise RestmeterError(f"--line is {place!r}. Write FILE:LINE, such as Cart.java:42.")
     name, line = parts[1].replace("\\", "/"), int(parts[2])
-    files = select(queries.read("select/files_named"), {"file": name, "line": line}).to_pylist()
+    files = database.table(
+        queries.read("select/files_named"), {"file": name, "line": line}
+    ).to_pylist()
     if not files:
         raise RestmeterError(
             f"no report lists a file {name}. Give the end of its path, such as its name alone. "
@@ -60,10 +63,10 @@ def _requests_before(select: Select, place: str) -> pa.Table:
     if nearest != line:
         raise RestmeterError(f"line {line} of {file} holds no code. Try: --line {name}:{nearest}")
     params = {"file": file, "line": line}
-    rows = select(queries.read("select/requests_before_line"), params)
+    rows = database.table(queries.read("select/requests_before_line"), params)
     if not rows.num_rows:
         query = "select 1 from main.covered_lines where file = $file and line = $line limit 1"
-        if select(query, params).num_rows:
+        if database.table(query, params).num_rows:
             warn("%s:%d was covered while no request was under way.", file, line)
         else:
             warn("no run covered %s:%d.", file, line)

@@ -1,4 +1,4 @@
-"""What `restmeter faults` prints: the views, and what SQL cannot add to them."""
+"""Which faults did the runs find? The views, with the frames and reproducers that SQL lacks."""
 
 import json
 from collections.abc import Iterator
@@ -26,7 +26,8 @@ _SENSITIVITY = pa.schema(
 )
 
 
-def answer(session: Session, by: str = "signature", sensitivity: bool = False) -> pa.Table:
+def list_faults(session: Session, by: str = "signature", sensitivity: bool = False) -> pa.Table:
+    """One row per API and signature, per run and bucket, or per run and threshold."""
     if by not in ("signature", "bucket"):
         raise RestmeterError(f"by is {by!r}. Use signature or bucket.")
     if sensitivity:

@@ -1,60 +1,109 @@
-"""The live database behind a `Study`: loaded when first asked, and only as fully as needed."""
+"""The live database behind a `Study`."""
 
+import copy
 import logging
-import re
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Self
 
 import duckdb
 import pyarrow as pa
 
 from restmeter import queries
 from restmeter.config.audit import audit_variables
-from restmeter.config.settings import Settings
-from restmeter.errors import RestmeterError
+from restmeter.config.settings import Options, PathLike, Settings
+from restmeter.errors import RestmeterError, collecting_warnings
 from restmeter.ingest.facts import Keep
+from restmeter.ingest.failures import Failure, NothingRead
 from restmeter.ingest.loader import Loader
+from restmeter.ingest.remote_runs import local_paths
 from restmeter.metrics import advice
+from restmeter.store import views
 from restmeter.store.database import Database, Params, is_study
-from restmeter.store.views import Installer, are_current
 
 log = logging.getLogger("restmeter")
-_READS_EXCHANGES = re.compile(
-    r"\b(?:_store|interactions|operations|spec_(?!id)\w+|undocumented\w*)\b", re.IGNORECASE
-)
-_READS_CATALOG = re.compile(
-    r"\b(?:show|describe|pragma|export|information_schema|(?:duckdb|pg|sqlite)_\w+)\b",
-    re.IGNORECASE,
-)
+
+# The settings that the views read, each as a DuckDB variable of the same name.
+_SCOPE_VARIABLES = ("definitions", "budget_s", "until_s", "max_requests", "apis", "tools")
 
 
 class Session:
+    """The DuckDB connection behind one Study. Opened at the first question, and kept until close().
+
+    Each question says what it reads, so that `metrics` need not load every body. If a later one
+    needs more, the logs are read once again, whole. That happens before the user's first statement
+    at the latest, so nothing that the user sets or creates is ever lost to it.
+    """
+
     def __init__(self, sources: Sequence[Path], settings: Settings) -> None:
         self.sources, self.settings = sources, settings
-        self.errors: list[str] = []
-        self.advised = False
+        self.failures: list[Failure] = []
+        self.warnings: list[str] = []
+        self.has_read = False  # so that `failures` and `warnings` tell of the sources
+        self._lock = threading.RLock()
         self._database: Database | None = None
-        self._installer: Installer | None = None
-        self._keep = Keep.FAULTS
-        self._lines = False
+        self._keep, self._has_lines = Keep.FAULTS, False  # what that database holds
+        self._is_frozen = self._borrows_tables = self._ran_user_sql = False
 
-    def select(self, sql: str, params: Params = None, keep: Keep = Keep.FAULTS) -> pa.Table:
-        """Run our own SQL, which names views with their schema.
+    @classmethod
+    def of(cls, sources: Sequence[PathLike], options: Options) -> Self:
+        """The session for a command line's SOURCEs and options."""
+        if not sources:
+            raise RestmeterError("no source was given. Name a study, a folder or a log.")
+        with collecting_warnings(early := list[str]()):
+            settings = Settings(options)
+        session = cls(local_paths(sources, settings.remotes), settings)
+        session.warnings += early
+        return session
 
-        `keep` says which headers and bodies it reads, beyond those of 5XX exchanges.
+    @property
+    def errors(self) -> list[str]:
+        return list(dict.fromkeys(failure.message for failure in self.failures))
+
+    @contextmanager
+    def question(self) -> Iterator[Self]:
+        """Hold the session for one question. Other threads wait, and its warnings are kept."""
+        with self._lock, collecting_warnings(self.warnings):
+            try:
+                yield self
+            except duckdb.Error as error:
+                if not self._ran_user_sql:
+                    raise
+                raise RestmeterError(
+                    f"the study cannot answer. {str(error).strip()}\n"
+                    "If your own SQL changed a variable or a view, undo that, or call close()."
+                ) from error
+
+    def select(
+        self, sql: str, params: Params = None, keep: Keep = Keep.FAULTS, *, lines: bool = False
+    ) -> pa.Table:
+        """Run our own SQL. `keep` and `lines` are as for `database`."""
+        return self.database(keep, lines=lines).table(sql, params)
+
+    def database(self, keep: Keep = Keep.FAULTS, *, lines: bool = False) -> Database:
+        """The database with the runs in it.
+
+        `keep` asks for headers and bodies beyond those of 5XX exchanges, and `lines` for the
+        coverage of single lines.
         """
-        return self.database(queries.references(sql), keep).table(sql, params)
+        if self._database is None:
+            return self._open(keep, lines)
+        if keep > self._keep or lines > self._has_lines:
+            log.info("Reading the sources again, in full.")
+            return self._open(Keep.ALL, lines=True)
+        return self._database
 
-    def ask(self, sql: str, params: Params = None) -> pa.Table:
-        """Run the user's SQL."""
-        reads_exchanges = _READS_EXCHANGES.search(sql)
-        named = [name for name in queries.views() if name.partition(".")[2] in sql.lower()]
-        tables = ["_store.code"] if "_store" in sql.lower() else []
-        database = self.database(named + tables, Keep.ALL if reads_exchanges else Keep.FAULTS)
-        if self._installer and "variable" in sql.lower():
-            self._installer.thaw()
-        if self._installer and _READS_CATALOG.search(sql):
-            self._installer.install(queries.views(), comments=True)
+    def run_user_sql(self, sql: str, params: Params = None) -> pa.Table:
+        """Run any statements, over all the data and every view."""
+        if self._database is None or self._borrows_tables:
+            self._open(Keep.ALL, lines=True, may_borrow=False)
+        database = self.database(Keep.ALL, lines=True)
+        if not self._ran_user_sql and database.catalog == "memory":
+            self._thaw(database)
+            views.comment_public_views(database)
+        self._ran_user_sql = True
         try:
             if not database.connection.extract_statements(sql):
                 raise RestmeterError("the query is empty. Try: select * from run_metrics")
@@ -64,87 +113,114 @@ class Session:
             hint = f"\nThe views are: {names}." if "Table with name" in str(error) else ""
             raise RestmeterError(f"the query failed. {str(error).strip()}{hint}") from None
 
-    def database(self, views: Sequence[str], keep: Keep = Keep.FAULTS) -> Database:
-        """The database, with these views in it."""
-        lines = self._lines or queries.reads_lines(views)
-        if self._database is None or self._keep < keep or self._lines < lines:
-            keep = max(keep, self._keep) if self._database else keep
-            self.close()
-            self._database = self._open_study() or self._load(keep, lines)
-            try:
-                self._apply_settings(self._database)
-            except BaseException:
-                self.close()
-                raise
-        if self._installer:
-            self._installer.install(views)
-        return self._database
+    @contextmanager
+    def variables(self, **values: object) -> Iterator[None]:
+        """Set DuckDB variables for the block, and then put back what they held. None unsets one.
+
+        Ask for the `database` first, since nothing may be loaded inside the block.
+        """
+        database = self.database()
+        if values.keys() & _SCOPE_VARIABLES:
+            self._thaw(database)
+        before = database.variables(values)
+        try:
+            database.set_variables(values)
+            yield
+        finally:
+            database.set_variables(before)
+
+    def current_settings(self) -> Settings:
+        """A copy of the settings, with what `set variable` has changed since."""
+        settings = copy.copy(self.settings)
+        if self._database:
+            row = self._database.records(queries.read("select/scope_variables"))[0]
+            limit = row["max_requests"]
+            vars(settings).update(
+                row,
+                max_requests=int(limit) if limit and limit.isdecimal() else limit,
+                apis=tuple(row["apis"] or ()),
+                tools=tuple(row["tools"] or ()),
+            )
+        return settings
+
+    def note_failures(self, loader: Loader) -> None:
+        """Say which runs could not be read. That is fatal only if none could."""
+        is_fatal = loader.failures and not loader.named
+        for failure in loader.failures[: -1 if is_fatal else None]:
+            if failure.message not in self.errors:
+                log.error("%s", failure.message)
+            if failure not in self.failures:
+                self.failures.append(failure)
+        if is_fatal:
+            raise NothingRead(loader.failures)
 
     def close(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = self._installer = None
+        with self._lock:
+            if self._database:
+                self._database.close()
+            self._database, self._ran_user_sql = None, False
 
-    def _open_study(self) -> Database | None:
-        """A lone study is used in place, unless its views or its labels would have to change."""
-        settings = self.settings
-        if len(self.sources) > 1 or settings.name or settings.coverage:
-            return None
-        if not is_study(self.sources[0]):
-            return None
-        database = Database()
-        usable = False
-        try:
-            database.open(self.sources[0])
-            settings.definitions = settings.definitions or database.value(
-                "select definitions from _store.meta"
-            )
-            usable = (
-                are_current(database) and not Loader(database, settings, Keep.ALL).would_relabel()
-            )
-        finally:
-            if not usable:
-                database.close()
-        self._keep, self._lines = Keep.ALL, usable
-        return database if usable else None
-
-    def _load(self, keep: Keep, lines: bool) -> Database:
+    def _open(self, keep: Keep, lines: bool, *, may_borrow: bool = True) -> Database:
+        """Make a new database the session's. If that fails, the old one stays."""
         database = Database()
         try:
-            database.create()
-            loader = Loader(database, self.settings, keep, lines=lines)
-            loader.load(self.sources)
-            self.report(loader)
+            with collecting_warnings(self.warnings, log_repeats=False):
+                in_place = self._open_study(database, may_borrow)
+                if in_place:
+                    keep, lines = Keep.ALL, True
+                else:
+                    self._load(database, keep, lines)
+                self._prepare(database, lines)
         except BaseException:
             database.close()
             raise
-        self._keep, self._lines, self._installer = keep, lines, Installer(database, frozen=True)
+        self.close()
+        self._database, self._keep, self._has_lines, self.has_read = database, keep, lines, True
+        self._is_frozen = database.catalog == "memory"
+        self._borrows_tables = in_place and self._is_frozen
         return database
 
-    def report(self, loader: Loader) -> None:
-        """Say which runs could not be read. That is fatal only if none could."""
-        fatal = loader.errors[-1] if loader.errors and not loader.named else None
-        for error in loader.errors:
-            if error not in self.errors and error != fatal:
-                self.errors.append(error)
-                log.error("%s", error)
-        if fatal:
-            raise RestmeterError(fatal)
+    def _open_study(self, database: Database, may_borrow: bool) -> bool:
+        """Use a lone study where it lies, unless its labels would have to change."""
+        settings, (path, *others) = self.settings, self.sources
+        if others or settings.name or settings.coverage or not is_study(path):
+            return False
+        database.open(path)
+        settings.definitions = settings.definitions or database.value(
+            "select definitions from _store.meta"
+        )
+        is_current = views.are_current(database)
+        if not (is_current or may_borrow):
+            log.info(
+                "%s has another version's views, so SQL runs on a copy. To renew them: %s",
+                *(path, f"restmeter ingest --db {path}"),
+            )
+        elif not Loader(database, settings, Keep.ALL).would_relabel():
+            if not is_current:
+                database.borrow_tables()
+            return True
+        database.detach()
+        return False
 
-    def _apply_settings(self, database: Database) -> None:
+    def _load(self, database: Database, keep: Keep, lines: bool) -> None:
+        database.create()
+        loader = Loader(database, self.settings, keep, lines=lines)
+        loader.load(self.sources)
+        self.note_failures(loader)
+
+    def _prepare(self, database: Database, lines: bool) -> None:
+        """Give the loaded runs their views and settings, and say what may surprise the user."""
         settings = self.settings
-        variables = {
-            "definitions": settings.definitions,
-            "budget_s": settings.budget_s,
-            "until_s": settings.until_s,
-            "max_requests": settings.max_requests,
-            "apis": list(settings.apis),
-            "tools": list(settings.tools),
-        }
-        for name, value in (variables | audit_variables(settings)).items():
-            if value is not None and value != []:
-                database.execute(f"set variable {name} = ?", [value])
-        advice.check_selection(self.select, settings)
-        if not self.advised:
-            self.advised = True
-            advice.warn_of_surprises(self.select, settings)
+        values: dict[str, Any] = {name: getattr(settings, name) for name in _SCOPE_VARIABLES}
+        values |= audit_variables(settings)
+        database.set_variables({k: v for k, v in values.items() if v not in (None, ())})
+        if database.catalog == "memory":
+            views.create_scratch_views(database, with_lines=lines)
+            views.freeze(database)
+        advice.check_selection(database, settings)
+        advice.warn_of_surprises(database, settings)
+
+    def _thaw(self, database: Database) -> None:
+        if self._is_frozen:
+            views.thaw(database)
+            self._is_frozen = False

@@ -1,24 +1,20 @@
-"""Chooses the view for a question about specification coverage, and explains what is unknown."""
+"""How much of the specification did each run test?"""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
+from restmeter.metrics.session import Session
 from restmeter.store.database import Database
-
-if TYPE_CHECKING:
-    from restmeter.metrics.session import Session
 
 _OPERATIONS = "_store.spec_operations"
 
 
-def answer(
-    session: "Session",
+def measure_spec_coverage(
+    session: Session,
     *,
     items: bool = False,
     undocumented: bool = False,
@@ -26,14 +22,16 @@ def answer(
     path: str | Sequence[str] = (),
     skip_deprecated: bool = False,
 ) -> pa.Table:
+    """Coverage by criterion, or each documented item, or what was seen but not documented."""
     if items and undocumented:
         raise RestmeterError("give only one of --items and --undocumented.")
     name = "spec_items" if items else "undocumented_items" if undocumented else "spec_coverage"
     tags, paths = ([given] if isinstance(given, str) else list(given) for given in (tag, path))
-    database = session.database([f"main.{name}"], Keep.ALL)
+    database = session.database(Keep.ALL)
     _check_specifications(database)
-    _check_filters(database, tags, paths)
-    with _variables(database, spec_tags=tags, spec_paths=paths, skip_deprecated=skip_deprecated):
+    _check_filters(session, tags, paths)
+    filters = {"spec_tags": tags, "spec_paths": paths, "skip_deprecated": skip_deprecated}
+    with session.variables(**{name: value for name, value in filters.items() if value}):
         if not database.value(f"select count(*) from {_OPERATIONS}"):
             warn("no operation is left to measure.")
         rows = database.table(f"from main.{name}")
@@ -44,19 +42,6 @@ def answer(
     return rows
 
 
-@contextmanager
-def _variables(database: Database, **variables: object) -> Iterator[None]:
-    """They last for one question, as the session goes on to answer others."""
-    try:
-        for name, value in variables.items():
-            if value:
-                database.execute(f"set variable {name} = ?", [value])
-        yield
-    finally:
-        for name in variables:
-            database.execute(f"reset variable {name}")
-
-
 def _check_specifications(database: Database) -> None:
     lacking = database.value("select list(distinct api) from _store.scope where spec_id is null")
     if lacking and not database.value("select count(spec_id) from _store.scope"):
@@ -65,11 +50,12 @@ def _check_specifications(database: Database) -> None:
         warn("no specification for %s. Add: --apis DIR", ", ".join(sorted(lacking)))
 
 
-def _check_filters(database: Database, tags: list[str], paths: list[str]) -> None:
-    """A mistyped filter would silently measure less."""
+def _check_filters(session: Session, tags: list[str], paths: list[str]) -> None:
+    """Refuse a filter that selects nothing, since a mistyped one would silently measure less."""
+    database = session.database()
     for option, values, column in (("tag", tags, "unnest(tags)"), ("path", paths, "path")):
         for value in values:
-            with _variables(database, **{f"spec_{option}s": [value]}):
+            with session.variables(**{f"spec_{option}s": [value]}):
                 if database.value(f"select count(*) from {_OPERATIONS}"):
                     continue
             known = database.table(f"select distinct {column} from {_OPERATIONS}")[0].to_pylist()

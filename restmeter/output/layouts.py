@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from restmeter.queries import registry
+
 
 @dataclass(frozen=True)
 class Block:
@@ -31,51 +33,20 @@ class Layout:
     """A sentence with `{}` for the value. It replaces the column when all rows agree."""
 
 
+def _group(title: str, *more: str) -> Block:
+    return Block(title, [*(m.name for m in registry.METRICS if m.group == title), *more])
+
+
 METRICS = Layout(
     headings={
-        "responses_2xx": "2xx",
-        "responses_3xx": "3xx",
-        "responses_4xx": "4xx",
-        "responses_5xx": "5xx",
-        "unanswered": "no answer",
-        "operations_covered": "operations\ncovered",
-        "operations_total": "operations\nin all",
-        "operations_with_5xx": "operations\nwith 5xx",
-        "unique_faults": "unique\nfaults",
-        "fault_signatures": "fault\nsignatures",
-        "branch_coverage": "branches",
-        "line_coverage": "lines",
-        "method_coverage": "methods",
-        "operations_auc": "operations",
-        "faults_auc": "faults",
-        "branch_auc": "branches",
-        "line_auc": "lines",
-        "method_auc": "methods",
+        **{metric.name: metric.heading for metric in registry.METRICS},
         "budget_s": "budget\nseconds",
         "budget_requests": "budget\nrequests",
     },
-    percent=("branch_coverage", "line_coverage", "method_coverage"),
+    percent=registry.SHARES,
     blocks=(
-        Block("Traffic", ("requests", *(f"responses_{n}xx" for n in "2345"), "unanswered")),
-        Block(
-            "Operations and faults",
-            (
-                "operations_covered",
-                "operations_total",
-                "operations_with_5xx",
-                "unique_faults",
-                "fault_signatures",
-            ),
-        ),
-        Block("Code coverage", ("branch_coverage", "line_coverage", "method_coverage")),
-        Block(
-            "Areas under the curves",
-            (
-                *(f"{curve}_auc" for curve in ("operations", "faults", "branch", "line", "method")),
-                "budget_s",
-                "budget_requests",
-            ),
-        ),
+        *map(_group, dict.fromkeys(metric.group for metric in registry.MEASURED)),
+        _group(registry.AREAS, "budget_s", "budget_requests"),
     ),
     notes={
         "definitions": "Definitions: {}.",

@@ -10,17 +10,11 @@ from string import ascii_letters, digits
 from typing import TYPE_CHECKING
 
 from restmeter.output.text import one_line, wrap
+from restmeter.queries.registry import CURVES
 
 if TYPE_CHECKING:
     import polars as pl
 
-_TITLES = {
-    "operations_covered": "operations covered",
-    "unique_faults": "unique faults",
-    "branch_coverage": "branch coverage",
-    "line_coverage": "line coverage",
-    "method_coverage": "method coverage",
-}
 _HEIGHT, _MARGIN, _WIDEST = 9, 8, 100
 
 
@@ -33,11 +27,11 @@ def plot_lines(curves: pl.DataFrame, room: int) -> Iterator[str]:
     for (api,), rows in ordered.group_by("api", maintain_order=True):
         end = max(rows[axis][-1], 0)
         places = [end * (column / (columns - 1)) for column in range(columns)]
-        for metric, title in _TITLES.items():
-            if not (lines := medians(rows, axis, metric, places)):
+        for metric in CURVES:
+            if not (lines := medians(rows, axis, metric.name, places)):
                 continue
-            yield from wrap(f"{one_line(str(api))}: {title}", room)
-            yield from _canvas({marks[t]: line for t, line in lines.items()}, "_coverage" in metric)
+            yield from wrap(f"{one_line(str(api))}: {metric.name.replace('_', ' ')}", room)
+            yield from _canvas({marks[t]: line for t, line in lines.items()}, metric.is_share)
             label = f"{end:,.{1 if unit == 's' and end < 100 else 0}f} {unit}"
             yield f"{'0':>{_MARGIN + 1}}{label:>{columns - 1}}"[:room]
             yield from wrap("   ".join(f"{marks[t]}={one_line(t)}" for t in sorted(lines)), room)

@@ -1,42 +1,69 @@
 """The SQL of restmeter, and what its comments say.
 
-A public view is one file here, and a private one is a file in `internal/`. Views name each other
-as `main.name` or `_store.name`, which is how their order is found. `load/` has the statements that
-run while a study is written, and `select/` the queries that take parameters.
+A public view is one file here, and a private one is a file in `internal/` or `counts/`. Views name
+each other as `main.name` or `_store.name`, which is how their order is found. `load/` has the
+statements that run while a study is written, and `select/` the queries that take parameters.
+
+A line that has a placeholder such as `{curve.name}` is repeated for each entry of that list in
+`_LISTS`. A study stores the result, which is plain SQL.
 """
 
-import hashlib
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
+
+from restmeter.queries import registry
+from restmeter.queries.checks import CHECKS, Check
+from restmeter.queries.tokens import Token, qualified_names, tokens
 
 _FOLDER = Path(__file__).parent
-_COLUMN = re.compile(r'^    "?(\w+)"?,? +-- (.*)$', re.MULTILINE)
-_REFERENCE = re.compile(r"\b(?:main|_store)\.\w+")
+_LISTS: dict[str, Sequence[object]] = {
+    "metric": registry.METRICS,
+    "curve": registry.CURVES,
+    "count": registry.COUNTS,
+    "check": [Check(*entry) for entry in CHECKS.items()],
+}
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
+    """One `create view` statement, with the comments that document it."""
+
     name: str  # with its schema
     sql: str
 
     @property
     def description(self) -> str:
-        header = self.sql[: self.sql.index("create view")]
-        return " ".join(line.removeprefix("-- ") for line in header.splitlines())
+        comments = takewhile(lambda token: token.is_comment, self._declaration)
+        return " ".join(comment.text.removeprefix("-- ") for comment in comments)
 
     @property
     def columns(self) -> dict[str, str]:
-        """Each documented column's comment. Only public views have them."""
-        declaration, found, _ = self.sql.partition("\n) as\n")
-        return dict(_COLUMN.findall(declaration)) if found else {}
+        """Each declared column, with the comment that follows it. Only public views have any."""
+        columns, name = {}, ""
+        for token in self._declaration:
+            if token.is_comment and name:
+                columns[name] = token.text.removeprefix("-- ")
+            elif not token.is_comment and token.text != ",":
+                name = token.text.strip('"')
+        return columns
+
+    @property
+    def select(self) -> str:
+        """The query alone."""
+        return self.sql.encode()[tokens(self.sql)[len(self._declaration) + 1].start :].decode()
+
+    @property
+    def _declaration(self) -> list[Token]:
+        return list(takewhile(lambda token: token.text != "as", tokens(self.sql)))
 
 
 @cache
 def read(name: str) -> str:
-    return (_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+    """The SQL of a file such as `select/league`, with its placeholders filled."""
+    lines = (_FOLDER / f"{name}.sql").read_text(encoding="utf-8").splitlines(keepends=True)
+    return "".join(filled for line in lines for filled in _repeated(line))
 
 
 def schema() -> str:
@@ -49,7 +76,7 @@ def schema() -> str:
 def views() -> dict[str, View]:
     found = [
         View(f"{schema}.{path.stem}", read(folder + path.stem))
-        for schema, folder in (("main", ""), ("_store", "internal/"))
+        for schema, folder in (("main", ""), ("_store", "internal/"), ("_store", "counts/"))
         for path in sorted((_FOLDER / folder).glob("*.sql"))
         if path.stem != "macros"
     ]
@@ -66,9 +93,8 @@ def in_order(names: Iterable[str]) -> list[View]:
 
     def visit(name: str) -> None:
         if name in views() and name not in ordered:
-            for other in references(views()[name].sql):
-                if other != name:
-                    visit(other)
+            for other in _read_by(name):
+                visit(other)
             ordered[name] = views()[name]
 
     for name in names:
@@ -77,17 +103,25 @@ def in_order(names: Iterable[str]) -> list[View]:
 
 
 def reads_lines(names: Iterable[str]) -> bool:
-    """Whether any of these views or tables needs the coverage of single lines."""
-    names = list(names)
-    read_by_views = [name for view in in_order(names) for name in references(view.sql)]
-    return "_store.code" in names + read_by_views
-
-
-def references(sql: str) -> list[str]:
-    return _REFERENCE.findall(sql)
+    """Whether any of these views needs the coverage of single lines."""
+    return any("_store.code" in _read_by(view.name) for view in in_order(names))
 
 
 def digest() -> str:
     """Changes whenever a view does, so that stale views in a study can be noticed."""
+    import hashlib
+
     text = read("macros") + "".join(view.sql for view in views().values())
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+@cache
+def _read_by(view: str) -> list[str]:
+    return qualified_names(views()[view].select)
+
+
+def _repeated(line: str) -> Iterator[str]:
+    for word, entries in _LISTS.items():
+        if f"{{{word}." in line:
+            return (line.format_map({word: entry}) for entry in entries)
+    return iter([line])

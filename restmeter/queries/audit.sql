@@ -10,32 +10,7 @@ create view audit (
 ) as
 with checks (name, severity) as (
     values
-        ('incomplete', 'error'),
-        ('empty-log', 'error'),
-        ('damaged-log', 'error'),
-        ('api-down', 'error'),
-        ('few-samples', 'error'),
-        ('coverage-time', 'error'),
-        ('zero-coverage', 'error'),
-        ('few-requests', 'warning'),
-        ('short-run', 'warning'),
-        ('unmatched', 'warning'),
-        ('unanswered', 'warning'),
-        ('unauthorized', 'warning'),
-        ('duplicate-log', 'warning'),
-        ('mixed-budgets', 'warning'),
-        ('mixed-specifications', 'warning'),
-        ('mixed-classes', 'warning'),
-        ('coverage-reset', 'warning'),
-        ('class-mismatch', 'warning'),
-        ('no-coverage', 'warning'),
-        ('damaged-coverage', 'warning'),
-        ('inconsistent-coverage', 'warning'),
-        ('undated-coverage', 'warning'),
-        ('unrendered-coverage', 'warning'),
-        ('several-hosts', 'warning'),
-        ('unused-host', 'warning'),
-        ('other', 'warning')
+        ('{check.name}', '{check.severity}'),
 ),
 findings as (
     select

@@ -1,5 +1,13 @@
 """The audit's checks, each with its usual severity. `internal/audit_findings.sql` runs them."""
 
+from typing import NamedTuple
+
+
+class Check(NamedTuple):
+    name: str
+    severity: str
+
+
 CHECKS = {
     "incomplete": "error",
     "empty-log": "error",

@@ -5,13 +5,11 @@ create view request_curves (
     tool,  -- The tool that sent the requests.
     run,  -- The run's name.
     requests,  -- The values hold once this many requests are in.
-    operations_covered,  -- Operations covered so far. NULL without a specification.
-    unique_faults,  -- Fault buckets so far.
-    branch_coverage,  -- 0 to 1. NULL if not measured.
-    line_coverage,  -- 0 to 1. NULL if not measured.
-    method_coverage  -- 0 to 1. NULL if not measured.
+    {curve.name},  -- So far: {curve.meaning}
 ) as
-select api, tool, run, x::bigint as requests, * exclude (api, tool, run, run_id, axis, x)
+select
+    api, tool, run, x::bigint as requests,
+    {curve.name},
 from _store.curves
 where axis = 'requests'
 order by api, tool, run, x;

@@ -5,13 +5,11 @@ create view time_curves (
     tool,  -- The tool that sent the requests.
     run,  -- The run's name.
     elapsed_s,  -- Seconds from the run's time zero.
-    operations_covered,  -- Operations covered so far. NULL without a specification.
-    unique_faults,  -- Fault buckets so far.
-    branch_coverage,  -- 0 to 1. NULL if not measured.
-    line_coverage,  -- 0 to 1. NULL if not measured.
-    method_coverage  -- 0 to 1. NULL if not measured.
+    {curve.name},  -- So far: {curve.meaning}
 ) as
-select api, tool, run, x as elapsed_s, * exclude (api, tool, run, run_id, axis, x)
+select
+    api, tool, run, x as elapsed_s,
+    {curve.name},
 from _store.curves
 where axis = 'time'
 order by api, tool, run, x;

@@ -6,17 +6,12 @@ from functools import partial
 import pyarrow as pa
 
 from restmeter.metrics import comparison
+from restmeter.queries.registry import CURVES
 from restmeter.report import plots
 from restmeter.report.material import Material, grouped
 from restmeter.report.parts import Chart, Charts, Part, Row, Section, Table, Text, table
 
-METRICS = (
-    "operations_covered",
-    "unique_faults",
-    "branch_coverage",
-    "line_coverage",
-    "method_coverage",
-)
+_CURVES = [metric.name for metric in CURVES]
 _ENOUGH_RUNS = 10
 _BANDS = (
     "Lines are medians over runs, and bands hold the middle half. "
@@ -62,7 +57,7 @@ def progress(material: Material, api: str) -> Iterator[Part]:
         rows = [row for row in material.curves if (row["api"], row["axis"]) == (api, axis)]
         charts = [
             Chart(metric, partial(plots.curves, metric, axis, measured, material.looks))
-            for metric in METRICS
+            for metric in _CURVES
             if (measured := [row for row in rows if any(row[metric])])
         ]
         if charts and material.is_single:
@@ -75,7 +70,7 @@ def progress(material: Material, api: str) -> Iterator[Part]:
 
 def _final_values(material: Material, runs: list[Row]) -> Charts:
     charts = []
-    for metric in METRICS:
+    for metric in _CURVES:
         tools = grouped((run for run in runs if run[metric] is not None), "tool")
         if values := {tool: [run[metric] for run in own] for tool, own in tools.items()}:
             charts.append(Chart(metric, partial(plots.boxes, metric, values, material.looks)))

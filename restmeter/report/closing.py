@@ -3,6 +3,7 @@
 import platform
 from importlib.metadata import version
 
+from restmeter.queries.registry import MEASURED
 from restmeter.report.material import Material
 from restmeter.report.parts import Section, Text, table
 
@@ -15,6 +16,7 @@ _TERMS = (
     "5XX bodies within a run. A fault signature names one cause across runs and tools. AUC is the "
     "area under a curve, up to the budget."
 )
+_RUN_METRICS = [metric.name for metric in MEASURED if metric.compared == "usually"]
 _SETUP = """
     select
         api, specification, similarity_threshold, round(run_metrics.budget_s, 1) as budget_s,
@@ -30,7 +32,7 @@ def audit(material: Material) -> Section:
 
 
 def method(material: Material) -> Section:
-    settings = material.session.settings
+    settings = material.session.current_settings()
     text = _DEFINITIONS[settings.definitions or "default"] + _TERMS
     if settings.until_s is not None:
         text += f" Everything after {settings.until_s:g} s is left out."
@@ -49,8 +51,7 @@ def method(material: Material) -> Section:
             *table(
                 "Runs",
                 material.runs,
-                "api tool run requests operations_covered unique_faults fault_signatures "
-                "branch_coverage line_coverage method_coverage",
+                " ".join(["api tool run requests", *_RUN_METRICS]),
                 most=1000,
                 folded=True,
             ),

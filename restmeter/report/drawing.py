@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from restmeter.output.text import one_line
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000", "#f0e442")
 _DASHES = ((), (5, 2), (1, 1.5), (5, 1.5, 1, 1.5))
 _LONGEST_NAME = 24
+_one_at_a_time = threading.RLock()  # matplotlib's settings belong to the whole process
 _STYLE: Any = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -63,7 +65,7 @@ def label(name: str) -> str:
 @contextmanager
 def styled() -> Iterator[None]:
     """Our style, whatever the user's own matplotlibrc says."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with _one_at_a_time, matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)

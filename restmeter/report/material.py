@@ -16,9 +16,9 @@ from restmeter.report.parts import Row, counted
 class Material:
     def __init__(self, session: Session) -> None:
         self.session = session
-        session.database(["_store.code"], Keep.ALL)  # asking for more later would read logs again
+        session.database(Keep.ALL, lines=True)  # asking for more later would read logs again
         self.runs = self.select("from main.run_metrics")
-        self.findings: list[Row] = audit.answer(session).to_pylist()
+        self.findings: list[Row] = audit.audit_runs(session).to_pylist()
         self.is_single = len(self.runs) == 1
         self.failed = {_name(row) for row in self.findings if row["severity"] == "error"}
         self.sound = [r for r in self.runs if self.is_single or _name(r) not in self.failed]
@@ -27,14 +27,14 @@ class Material:
         self.results = comparison.load(session) if self.sound and not self.is_single else None
         self.apis = list(grouped(self.runs, "api"))
         self.looks = looks(sorted(grouped(self.runs, "tool")))
-        self.faults: list[Row] = faults.answer(session).to_pylist()
+        self.faults: list[Row] = faults.list_faults(session).to_pylist()
         self.curves, self.operations = (
             self.select(queries.read(f"select/{name}"), {"left_out": self.left_out})
             for name in ("median_curves", "operations_by_tool")
         )
 
     def select(self, sql: str, params: Row | None = None) -> list[Row]:
-        rows: list[Row] = self.session.select(sql, params, Keep.ALL).to_pylist()
+        rows: list[Row] = self.session.select(sql, params).to_pylist()
         return rows
 
     @property

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from restmeter.output.cells import cells_of
 from restmeter.output.values import columns_of
+from restmeter.queries.registry import SHARES
 from restmeter.report import drawing
 
 Row = dict[str, Any]
@@ -42,7 +43,7 @@ class Table:
                 column.is_number,
                 [
                     shortened(cell, _LONGEST_CELL)
-                    for cell in cells_of(column, "\N{EN DASH}", column.name.endswith("_coverage"))
+                    for cell in cells_of(column, "\N{EN DASH}", column.name in SHARES)
                 ],
             )
             for column in columns_of(self.rows.slice(0, self.most))

@@ -7,6 +7,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from restmeter.queries.registry import SHARES
 from restmeter.report.drawing import Look, label
 from restmeter.report.parts import Row
 
@@ -31,7 +32,7 @@ def curves(metric: str, axis: str, rows: Sequence[Row], looks: Mapping[str, Look
         axes.plot(x, median, drawstyle="steps-post", marker=marker, linewidth=1.5, **look.line)
     axes.set_xlabel("requests" if axis == "requests" else "minutes" if minutes else "seconds")
     axes.set_xlim(left=0)
-    top = (axes.dataLim.y1 or 1) if metric.endswith("_coverage") else max(axes.dataLim.y1, 1)
+    top = (axes.dataLim.y1 or 1) if metric in SHARES else max(axes.dataLim.y1, 1)
     axes.set_ylim(-0.03 * top, 1.06 * top)
     _ticks(axes.xaxis, axis)
     _ticks(axes.yaxis, metric)
@@ -65,7 +66,7 @@ def boxes(metric: str, values: Mapping[str, Sequence[float]], looks: Mapping[str
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
     least, most = axes.dataLim.intervalx
-    span = max(most - least, 0.02 if metric.endswith("_coverage") else 2)
+    span = max(most - least, 0.02 if metric in SHARES else 2)
     start = max(0, (least + most - span) / 2)
     axes.set_xlim(start - 0.07 * span, start + 1.07 * span)
     _ticks(axes.xaxis, metric, most=3)
@@ -121,7 +122,7 @@ def _panel(
 
 
 def _ticks(axis: Axis, quantity: str, most: int = 5) -> None:
-    share = quantity.endswith("_coverage")
+    share = quantity in SHARES
     whole = not share and quantity != "time"
     axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
     axis.set_major_formatter(FuncFormatter(lambda v, _: f"{100 * v:g}%" if share else _short(v)))

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,31 @@ class Database:
         self.attach(path, "study", write=write)
         self.execute("use study")
         self.catalog = "study"
+
+    def detach(self) -> None:
+        """Undo `open`."""
+        self.execute("use memory; detach study")
+        self.catalog = "memory"
+
+    def borrow_tables(self) -> None:
+        """Go back to the scratch study, with views of the open file's tables in place of its own.
+
+        Other views can then be created over those rows, while the file stays as it is.
+        """
+        views = (f"create view _store.{t} as from study._store.{t};" for t in self.store_tables())
+        self.execute("use memory; create schema _store;" + "".join(views))
+        self.catalog = "memory"
+
+    def store_tables(self, with_column: str | None = None) -> list[str]:
+        """The names of the study's tables, or of those that have a certain column."""
+        # Not from duckdb_columns(), which would bind every view.
+        names = self.value(
+            "select list(table_name order by table_name) from duckdb_tables() "
+            "where database_name = ? and schema_name = '_store'",
+            [self.catalog],
+        )
+        columns = (self.connection.sql(f"from _store.{name}").columns for name in names)
+        return [n for n, own in zip(names, columns, strict=True) if with_column in (None, *own)]
 
     def attach(self, path: Path, alias: str, *, write: bool = False) -> None:
         if not is_study(path):
@@ -90,6 +115,18 @@ class Database:
     def table(self, sql: str, params: Params = None) -> pa.Table:
         result = self.connection.sql(sql, params=params or None)
         return pa.table({}) if result is None else result.to_arrow_table()
+
+    def variables(self, names: Iterable[str]) -> dict[str, Any]:
+        """The values of these DuckDB variables. One that is not set is None."""
+        return {name: self.value(f"select getvariable({literal(name)})") for name in names}
+
+    def set_variables(self, values: Mapping[str, object]) -> None:
+        for name, value in values.items():
+            if value is None:
+                self.execute(f"reset variable {name}")
+            else:
+                plain = list(value) if isinstance(value, tuple) else value
+                self.execute(f"set variable {name} = ?", [plain])
 
     def insert(self, table: str, rows: pa.Table, **constants: int) -> None:
         """Append rows by column name, with the same `constants` in each."""

@@ -1,15 +1,14 @@
-"""Puts the views of `queries/` into a database."""
-
-from collections.abc import Iterable
+"""Puts the views of `queries/` into a database: to keep in a study, or for one session."""
 
 from restmeter import queries
 from restmeter.store.database import Database, literal
 
 # Small, and read by most other views. DuckDB plans a view anew wherever it is named.
-_OFTEN_READ = {f"_store.{name}" for name in ("scope", "counted", "chosen_samples", "baselines")}
+_OFTEN_READ = [f"_store.{name}" for name in ("scope", "counted", "chosen_samples", "baselines")]
 
 
 def are_current(database: Database) -> bool:
+    """Whether a study's stored views are those of this restmeter."""
     return bool(database.value("select views_digest from _store.meta") == queries.digest())
 
 
@@ -23,39 +22,48 @@ def store_views(database: Database, definitions: str | None) -> None:
             "update _store.meta set definitions = ?, views_digest = ?",
             [definitions or stored, queries.digest()],
         )
-        Installer(database).install(queries.views(), comments=True)
+        _create_macros(database)
+        for view in queries.in_order(queries.views()):
+            database.execute(_create(view) + _comments(view))
 
 
-class Installer:
-    """Creates views as they are needed: binding them all takes longer than most queries."""
+def create_scratch_views(database: Database, *, with_lines: bool) -> None:
+    """Create the views unbound, since binding them all takes longer than most queries.
 
-    def __init__(self, database: Database, *, frozen: bool = False) -> None:
-        """`frozen` says that neither rows nor variables will change, so tables can stand in."""
-        self._database = database
-        self._tables = _OFTEN_READ if frozen else set()
-        self._installed: set[str] = set()
-        definitions = literal(database.value("select definitions from _store.meta"))
-        database.execute(f"create or replace macro _store.stored_definitions() as {definitions}")
-        database.execute(queries.read("macros"))
+    Without lines, the views that read them are left out: they would answer that nothing is covered.
+    """
+    _create_macros(database)
+    views = (v for v in queries.views().values() if with_lines or not queries.reads_lines([v.name]))
+    database.execute("".join(_create(view, unbound=True) for view in views))
 
-    def install(self, names: Iterable[str], *, comments: bool = False) -> None:
-        for view in queries.in_order(names):
-            if view.name not in self._installed:
-                kind = "table" if view.name in self._tables else "view"
-                self._database.execute(
-                    view.sql.replace("create view", f"create or replace {kind}", 1)
-                )
-                self._installed.add(view.name)
-            if comments and view.name not in self._tables:
-                self._database.execute(_comments(view))
 
-    def thaw(self) -> None:
-        """Go back to views, since a variable is about to change."""
-        frozen = self._tables & self._installed
-        for name in frozen:
-            self._database.execute(f"drop table {name}")
-        self._tables, self._installed = set(), self._installed - frozen
-        self.install(frozen)
+def comment_public_views(database: Database) -> None:
+    database.execute("".join(map(_comments, queries.public_views())))
+
+
+def freeze(database: Database) -> None:
+    """Put tables in place of the views that are read most. They no longer follow the variables."""
+    for view in queries.in_order(_OFTEN_READ):
+        if view.name in _OFTEN_READ:
+            database.execute(f"drop view {view.name}; create table {view.name} as {view.select}")
+
+
+def thaw(database: Database) -> None:
+    """Undo `freeze`."""
+    for name in _OFTEN_READ:
+        database.execute(f"drop table {name}; {_create(queries.views()[name], unbound=True)}")
+
+
+def _create_macros(database: Database) -> None:
+    definitions = literal(database.value("select definitions from _store.meta"))
+    database.execute(f"create or replace macro _store.stored_definitions() as {definitions}")
+    database.execute(queries.read("macros"))
+
+
+def _create(view: queries.View, *, unbound: bool = False) -> str:
+    names = ", ".join(f'"{column}"' for column in view.columns)
+    options = (f"({names})" if names else "") + (" with (defer_binding)" if unbound else "")
+    return f"create or replace view {view.name} {options} as {view.select}"
 
 
 def _comments(view: queries.View) -> str:

@@ -1,9 +1,9 @@
 """Writes runs into a study, one transaction each."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -18,7 +18,6 @@ Row = Mapping[str, Any]
 # Rows for one of the store's tables, without their run_id. Those of `code` are shared by runs.
 Part = tuple[str, pa.Table]
 
-_RUN_TABLES = re.findall(r"create table _store\.(\w+) \(\n    run_id ", queries.schema())
 # What comes from coverage dumps. It outlives them, if a run is read again once they are gone.
 _COVERAGE_TABLES = ("samples", "samplings")
 
@@ -32,6 +31,11 @@ class Writer:
         self._db = database
         stored = database.records("select * from _store.runs order by run_id")
         self.runs: dict[RunName, Row] = {name_of(run): run for run in stored}
+
+    @cached_property
+    def _run_tables(self) -> list[str]:
+        """The tables whose rows belong to a run, and are copied and deleted with it."""
+        return self._db.store_tables(with_column="run_id")
 
     def bound_memory(self) -> None:
         """For writing a file. DuckDB would otherwise keep all that it wrote, while memory lasts."""
@@ -73,7 +77,7 @@ class Writer:
                     f"select * from {catalog}._store.code where build_id = ?",
                     [build_id],
                 )
-            for table in _RUN_TABLES:
+            for table in self._run_tables:
                 self._db.execute(
                     f"insert into _store.{table} by name "
                     f"select * replace ({run_id:d} as run_id {changes.get(table, '')}) "
@@ -164,7 +168,7 @@ class Writer:
                 "update _store.runs set ingest_budget_s = ? where run_id = ?",
                 [old["ingest_budget_s"], run_id],
             )
-        for table in _RUN_TABLES:
+        for table in self._run_tables:
             self._db.execute(f"delete from _store.{table} where run_id = ?", [old["run_id"]])
         self._db.execute(
             "delete from _store.code where build_id not in "

@@ -66,7 +66,7 @@ def read_calls(session: Session) -> Iterator[Call]:
         if run["keep"] < Keep.ALL:
             warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
         keys = {(place, name.lower()) for place, name in api_keys(json.loads(run["document"]))}
-        database = session.database(["_store.kept_requests"], Keep.ALL)
+        database = session.database(Keep.ALL)
         table = database.table(queries.read("select/replay_calls"), [run["run_id"]])
         for batch in table.to_batches(1000):
             yield from (_call(row, keys) for row in batch.to_pylist())

@@ -13,6 +13,7 @@ from restmeter.ingest.coverage import dump_log, jacoco_csv, jacoco_xml, lcov
 from restmeter.ingest.coverage.reports import DamagedReport, Dump, Piece, Totals, root_tag
 from restmeter.ingest.coverage.times import time_in_name
 from restmeter.ingest.facts import Note, Sample
+from restmeter.ingest.failures import SetupError
 
 if TYPE_CHECKING:
     from restmeter.ingest.coverage.cobertura import CoberturaReader
@@ -69,7 +70,7 @@ def read_dumps(path: Path, notes: list[Note]) -> list[Dump]:
             elif (file is path or _SUFFIX.search(file.name)) and not file.stat().st_size:
                 raise DamagedReport("is empty")
             elif file is path:
-                raise RestmeterError(
+                raise SetupError(
                     f"{path} is not a JaCoCo XML or CSV report, nor Cobertura XML or LCOV. Give "
                     "such a report, or a folder of them, to --coverage. "
                     "`restmeter render` makes reports from .exec files."

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.remote import Download
+from restmeter.ingest.failures import SetupError
 from restmeter.ingest.jobs import Job, read_run
 from restmeter.store.writer import Part
 
@@ -44,7 +45,8 @@ def read(task: Task) -> Iterator[Part]:
                     rows = pa.Table.from_pylist(notes)
                 yield table, rows
         except (RestmeterError, OSError) as error:
-            raise RestmeterError(copy.shown(str(error))) from None
+            kind = SetupError if isinstance(error, SetupError) else RestmeterError
+            raise kind(copy.shown(str(error))) from None
 
 
 def write(task: Task, path: Path, compression: str | None = None) -> None:

@@ -3,23 +3,19 @@
 `compare` and `league` answer one question each. To ask several, `load` the runs once.
 """
 
-from typing import TYPE_CHECKING
-
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError
 from restmeter.metrics.comparison.results import Results, load
 from restmeter.metrics.comparison.scores import scores
 from restmeter.metrics.comparison.tables import medians, pairs, ranks, warn_of_thin_samples
-
-if TYPE_CHECKING:
-    from restmeter.metrics.session import Session
+from restmeter.metrics.session import Session
 
 __all__ = ["Results", "compare", "league", "load", "medians", "pairs", "ranks", "scores"]
 
 
 def compare(
-    session: "Session",
+    session: Session,
     metrics: tuple[str, ...] = (),
     table: str = "pairs",
     keep_failed: bool = False,
@@ -38,7 +34,7 @@ def compare(
 
 
 def league(
-    session: "Session",
+    session: Session,
     baselines: tuple[str, ...] = (),
     missing: str | None = None,
     keep_failed: bool = False,

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
+from restmeter.queries import registry
+
 Row = dict[str, Any]
 
 NAME = ("api", "tool", "run")
-SHARES = ("branch_coverage", "line_coverage", "method_coverage")
-AREAS = ("operations_auc", "faults_auc", "branch_auc", "line_auc", "method_auc")
-FINDS = ("operations_covered", "unique_faults", "fault_signatures")
-TRAFFIC = ("requests", *(f"responses_{n}xx" for n in "2345"), "unanswered", "operations_with_5xx")
-USUAL = (*FINDS, *SHARES, *AREAS)
-METRICS = (*USUAL, *TRAFFIC)
+SHARES = registry.SHARES
+AREAS = tuple(metric.area for metric in registry.CURVES)
+USUAL = tuple(metric.name for metric in registry.METRICS if metric.compared == "usually")
+METRICS = (*USUAL, *(m.name for m in registry.METRICS if m.compared == "on request"))
 BUDGETS = ("budget_s", "budget_requests")
 
 _MOST_NAMED = 20

@@ -1,12 +1,10 @@
 """Measures runs at an equal budget, and sets aside those that failed their audit."""
 
-import copy
 from collections import defaultdict
-from contextlib import closing
 from statistics import median
-from typing import Any
 
 from restmeter.errors import warn
+from restmeter.metrics.advice import check_selection
 from restmeter.metrics.comparison.columns import NAME, Row, listed, name_of
 from restmeter.metrics.session import Session
 
@@ -15,10 +13,13 @@ _SHORT = 0.5  # of the median run on the same API
 
 def measure(session: Session, keep_failed: bool) -> list[Row]:
     """Every run's metrics. `left_out` marks those that must not count."""
-    budget, until = session.settings.budget_s, session.settings.until_s
+    session.database()
+    settings = session.current_settings()
+    budget, until = settings.budget_s, settings.until_s
     if budget and (until is None or until > budget):
-        with closing(_variant(session, until_s=budget)) as cut:
-            return measure(cut, keep_failed)
+        with session.variables(until_s=budget):
+            check_selection(session.database(), session.current_settings())
+            return measure(session, keep_failed)
     rows: list[Row] = session.select("select * from main.run_metrics").to_pylist()
     failed = defaultdict(set)
     for row in session.select("select * from main.audit where severity = 'error'").to_pylist():
@@ -32,7 +33,7 @@ def measure(session: Session, keep_failed: bool) -> list[Row]:
         )
     for row in rows:
         row["left_out"] = not keep_failed and _key(row) in failed
-    if session.settings.max_requests:
+    if settings.max_requests:
         whole = {_key(r): r["requests"] for r in session.select("from main.runs").to_pylist()}
         for api in sorted({row["api"] for row in rows if not row["left_out"]}):
             kept = [row for row in rows if row["api"] == api and not row["left_out"]]
@@ -43,13 +44,13 @@ def measure(session: Session, keep_failed: bool) -> list[Row]:
 def _check_request_budget(session: Session, rows: list[Row], sizes: list[int]) -> None:
     """For the runs of one API. A run that is left out must not set the others' budget."""
     api, budget = rows[0]["api"], rows[0]["budget_requests"]
-    if session.settings.max_requests != "smallest":
+    if session.current_settings().max_requests != "smallest":
         if short := [name_of(row) for row, size in zip(rows, sizes, strict=True) if size < budget]:
             warn("these runs ended before request %d: %s.", budget, listed(short))
         return
     if budget < min(sizes):
-        with closing(_variant(session, apis=(api,), tools=(), max_requests=min(sizes))) as other:
-            again = {_key(r): r for r in other.select("from main.run_metrics").to_pylist()}
+        with session.variables(max_requests=min(sizes)):
+            again = {_key(r): r for r in session.select("from main.run_metrics").to_pylist()}
         for row in rows:
             row.update(again[_key(row)])
     if min(sizes) < _SHORT * median(sizes):
@@ -58,16 +59,6 @@ def _check_request_budget(session: Session, rows: list[Row], sizes: list[int]) -
             "run sent %d. To choose the budget, use --max-requests N.",
             *(name_of(rows[sizes.index(min(sizes))]), min(sizes), api, median(sizes)),
         )
-
-
-def _variant(session: Session, **changes: Any) -> Session:
-    """The same sources under other settings, so that the caller's session stays as it was."""
-    settings = copy.copy(session.settings)
-    vars(settings).update(changes)
-    other = Session(session.sources, settings)
-    other.errors, other.advised = session.errors, session.advised
-    session.advised = True
-    return other
 
 
 def _key(row: Row) -> tuple[str, ...]:

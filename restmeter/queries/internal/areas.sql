@@ -17,10 +17,6 @@ stretches as (
 select
     run_id,
     -- Summed in order, so that the last digit is the same on every machine.
-    sum(operations_covered * width order by x) as operations_auc,
-    sum(unique_faults * width order by x) as faults_auc,
-    sum(branch_coverage * width order by x) as branch_auc,
-    sum(line_coverage * width order by x) as line_auc,
-    sum(method_coverage * width order by x) as method_auc
+    sum({curve.name} * width order by x) as {curve.area},
 from stretches
 group by run_id;

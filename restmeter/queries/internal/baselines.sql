@@ -12,6 +12,6 @@ with measured as (
 select
     run_id, api, tool, run, spec_id, budget_s, budget_requests, requests,
     origin is not null or requests = 0 as has_times,
-    case when spec_id is not null then 0 end as no_operations,
+    case when {count.known_when} then 0 end as no_{count.name},
     no_branches, no_lines, no_methods
 from _store.scope left join measured using (run_id);

@@ -35,8 +35,7 @@ placed as (
 so_far as (
     select distinct
         run_id, axis, x,
-        coalesce(sum(operations) over until_here, 0)::bigint as operations_covered,
-        coalesce(sum(faults) over until_here, 0)::bigint as unique_faults,
+        count(*) filter (metric = '{count.name}') over until_here as {count.name},
         arg_max(branch_coverage, position) over until_here as branch_coverage,
         arg_max(line_coverage, position) over until_here as line_coverage,
         arg_max(method_coverage, position) over until_here as method_coverage
@@ -45,8 +44,7 @@ so_far as (
 )
 select
     run_id, axis, x,
-    no_operations + operations_covered as operations_covered,
-    unique_faults,
+    no_{count.name} + {count.name} as {count.name},
     coalesce(branch_coverage, no_branches) as branch_coverage,
     coalesce(line_coverage, no_lines) as line_coverage,
     coalesce(method_coverage, no_methods) as method_coverage

@@ -9,11 +9,16 @@ with counts as (
         sum(requests) filter (status between 400 and 499) as responses_4xx,
         sum(requests) filter (status between 500 and 599) as responses_5xx,
         sum(requests) filter (status is null) as unanswered,
-        count(distinct operation_id) filter (status between 200 and 299) as operations_covered,
         count(distinct operation_id) filter (status between 500 and 599) as operations_with_5xx,
-        count(distinct fault_bucket) as unique_faults,
         count(distinct fault_signature) as fault_signatures
     from _store.counted
+    group by run_id
+),
+found as (
+    select
+        run_id,
+        count(*) filter (metric = '{count.name}') as {count.name},
+    from _store.discoveries
     group by run_id
 ),
 last_samples as (
@@ -33,11 +38,14 @@ select
     coalesce(responses_4xx, 0)::bigint as responses_4xx,
     coalesce(responses_5xx, 0)::bigint as responses_5xx,
     coalesce(unanswered, 0)::bigint as unanswered,
-    no_operations + coalesce(operations_covered, 0) as operations_covered,
-    no_operations + coalesce(operations_with_5xx, 0) as operations_with_5xx,
-    coalesce(unique_faults, 0) as unique_faults,
+    no_{count.name} + coalesce({count.name}, 0) as {count.name},
+    _store.by_definitions(no_operations_covered + coalesce(operations_with_5xx, 0), null)
+        as operations_with_5xx,
     coalesce(fault_signatures, 0) as fault_signatures,
     coalesce(branch_coverage, no_branches) as branch_coverage,
     coalesce(line_coverage, no_lines) as line_coverage,
     coalesce(method_coverage, no_methods) as method_coverage
-from _store.baselines left join counts using (run_id) left join last_samples using (run_id);
+from _store.baselines
+left join counts using (run_id)
+left join found using (run_id)
+left join last_samples using (run_id);

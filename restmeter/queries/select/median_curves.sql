@@ -17,7 +17,7 @@ grid as (
 quartiles as (
     select
         api, tool, grid.axis, grid.x,
-        quantile_cont(columns('_covered$|_faults$|_coverage$')::double, [0.25, 0.5, 0.75])
+        quantile_cont({curve.name}::double, [0.25, 0.5, 0.75]) as {curve.name},
     from grid asof join points
         on grid.run_id = points.run_id and grid.axis = points.axis and grid.x >= points.x
     group by api, tool, grid.axis, grid.x
