@@ -17,6 +17,8 @@ from .supervisor import Supervisor
 
 @dataclass(frozen=True)
 class Coverage:
+    """Which classes JaCoCo measures, how often, and where its agent is."""
+
     classes: Sequence[Path]
     interval_s: float
     cli_jar: Path | None
@@ -65,7 +67,7 @@ def run(
 
 
 def has_agent(command: Sequence[str], environment: Mapping[str, str]) -> bool:
-    """A JVM does not start with two JaCoCo agents."""
+    """Whether a command starts a JaCoCo agent of its own, since a JVM cannot have two."""
     options = [environment.get(name, "") for name in ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")]
     return any(re.search(r"-javaagent:[^=]*jacoco", text) for text in [*command, *options])
 

@@ -14,6 +14,7 @@ from mitmproxy import ctx, version
 
 from . import drop_in_options as options
 from .folder import RecordingError
+from .patches import checked
 from .recorder import Recorder
 
 # Before version 7, each connection has a thread, and some endings have no hook.
@@ -27,26 +28,26 @@ class DropIn:
     recorder: Recorder
 
     def __init__(self) -> None:
+        self._installed = False
         self._parts: list[Any] | None = None  # None until the recording starts
 
     def install(self, loader: Any) -> None:
-        manager: Any = ctx.master.addons
-        if self in manager.chain:
+        """Join mitmdump at the first load of the script, and do nothing at a reload."""
+        if self._installed:
             return
+        with _or_exit():
+            checked.join_mitmdump(ctx.master, first=self, last=Streams(self))
         for name, (default, text) in options.OPTIONS.items():
             loader.add_option(name, str, default, text)
-        at = manager.chain.index(manager.get("scriptloader"))
-        # A new list, since mitmdump may be going through the old one.
-        manager.chain = [*manager.chain[:at], self, *manager.chain[at:], Streams(self)]
-        manager.lookup[self.name] = self
+        self._installed = True
 
     def running(self) -> None:
         if self._parts is not None:
             return
         with _or_exit():
-            options.check()
-            self.recorder = options.recorder()
-            auth, sampler = options.auth(), options.sampler(self.recorder)
+            options.check_options()
+            self.recorder = options.make_recorder()
+            auth, sampler = options.make_auth(), options.make_sampler(self.recorder)
             if auth:
                 auth.join(self.recorder)
             if "connection_strategy" in ctx.options:
@@ -78,6 +79,7 @@ class DropIn:
             atexit.register(_exit, str(self.recorder.failure))  # once other addons have ended
 
     def tell(self, hook: str, *arguments: Any) -> None:
+        """Call a hook of each part that has it."""
         with _or_exit():
             for part in self._parts or ():
                 if method := getattr(part, hook, None):
@@ -126,11 +128,11 @@ class Streams:
 
 @contextmanager
 def _or_exit() -> Iterator[None]:
-    """mitmdump only logs an addon's exception, and would go on unrecorded."""
+    """End mitmdump on any error, since it would only log it and go on unrecorded."""
     try:
         yield
     except RecordingError as error:
-        _exit(str(error).replace("--out", "restmeter_out"))
+        _exit(str(error))
     except Exception as error:
         _exit(f"{error!r}, on mitmproxy {version.VERSION}. Use `restmeter record` instead.")
 

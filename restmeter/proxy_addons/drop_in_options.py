@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mitmproxy import ctx
-from mitmproxy.utils import human
 
 from .auth import accounts
 from .auth.addon import Auth
 from .folder import RecordingError, is_folder_name
+from .patches import mitmdump
 from .recorder import Recorder
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ OPTIONS = {
     "restmeter_jacoco_cli": ("", "JaCoCo's CLI jar, which turns samples into reports."),
     "restmeter_sample_seconds": ("5", "The time between samples."),
 }
-_NEEDS = {
+_DEPENDS_ON = {
     "restmeter_auth_user": "restmeter_auth",
     "restmeter_classes": "restmeter_jacoco",
     "restmeter_jacoco_cli": "restmeter_jacoco",
@@ -39,11 +39,12 @@ _NEEDS = {
 _LARGEST_BODY = 256 << 20
 
 
-def check() -> None:
-    for name in ctx.options.deferred:
+def check_options() -> None:
+    """Refuse options that are unknown, would do nothing, or would falsify the log."""
+    for name in mitmdump.undeclared_options():
         if name.startswith("restmeter") and name not in OPTIONS:
             raise RecordingError(f"there is no option {name}. Choose from: {', '.join(OPTIONS)}.")
-    for name, needed in _NEEDS.items():
+    for name, needed in _DEPENDS_ON.items():
         if getattr(ctx.options, name) and not getattr(ctx.options, needed):
             raise RecordingError(f"{name} does nothing without {needed}. Set that too.")
     for name in ("stream_large_bodies", "rfile"):
@@ -51,7 +52,7 @@ def check() -> None:
             raise RecordingError(f"mitmdump's option {name} would falsify the log. Leave it out.")
 
 
-def recorder() -> Recorder:
+def make_recorder() -> Recorder:
     names = {key: os.environ.get(key.upper(), "") for key in ("api", "tool", "run")}
     out = ctx.options.restmeter_out
     for key, name in names.items():
@@ -61,18 +62,19 @@ def recorder() -> Recorder:
                 "Set API, TOOL and RUN, or add --set restmeter_out=FOLDER."
             )
     try:
-        cap = human.parse_size(
+        cap = mitmdump.parse_size(
             re.sub(r"(?<=[kmg])i?b$", "", ctx.options.restmeter_max_body.lower())
         )
     except ValueError:
         cap = None
     if cap is None or not 0 <= cap <= _LARGEST_BODY:
-        raise _wrong("restmeter_max_body", "a size up to 256MB, such as 64kB")
+        raise _wrong_value("restmeter_max_body", "a size up to 256MB, such as 64kB")
     folder = Path(out).expanduser() if out else Path("results", *names.values())
-    return Recorder(folder.absolute(), names if all(names.values()) else {}, cap)
+    facts = names if all(names.values()) else {}
+    return Recorder(folder.absolute(), facts, cap, out_option="restmeter_out")
 
 
-def auth() -> Auth | None:
+def make_auth() -> Auth | None:
     if not ctx.options.restmeter_auth:
         return None
     mode = ctx.options.mode  # a list since mitmproxy 9
@@ -83,12 +85,14 @@ def auth() -> Auth | None:
             "restmeter_auth needs exactly one --mode reverse:URL, so that only the API is sent "
             "the credentials."
         )
-    path = _existing("restmeter_auth", ctx.options.restmeter_auth)
-    account = accounts.choose(_document(path), str(path), ctx.options.restmeter_auth_user or None)
+    path = _existing_path("restmeter_auth", ctx.options.restmeter_auth)
+    account = accounts.choose(
+        _read_auth_file(path), str(path), ctx.options.restmeter_auth_user or None
+    )
     return Auth(account, (target[1] or "https://") + target[2])
 
 
-def sampler(recorder: Recorder) -> CoverageSampler | None:
+def make_sampler(recorder: Recorder) -> CoverageSampler | None:
     options = ctx.options
     if not options.restmeter_jacoco:
         return None
@@ -96,25 +100,25 @@ def sampler(recorder: Recorder) -> CoverageSampler | None:
 
     agent = re.fullmatch(r"(?:\[?([^\s/]+?)\]?:)?([0-9]{1,5})", options.restmeter_jacoco)
     if not agent or not 0 < int(agent[2]) < 65536:
-        raise _wrong("restmeter_jacoco", "HOST:PORT, as in 127.0.0.1:6300")
+        raise _wrong_value("restmeter_jacoco", "HOST:PORT, as in 127.0.0.1:6300")
     try:
         seconds = float(options.restmeter_sample_seconds)
     except ValueError:
         seconds = 0
     if not 0 < seconds < math.inf:
-        raise _wrong("restmeter_sample_seconds", "a number above zero")
+        raise _wrong_value("restmeter_sample_seconds", "a number above zero")
     paths, jar = options.restmeter_classes.split(os.pathsep), options.restmeter_jacoco_cli
     return CoverageSampler(
         recorder.out,
         (agent[1] or "127.0.0.1", int(agent[2])),
-        [_existing("restmeter_classes", path) for path in paths if path],
+        [_existing_path("restmeter_classes", path) for path in paths if path],
         seconds,
         lambda: recorder.log.count if recorder.log else 0,
-        _existing("restmeter_jacoco_cli", jar) if jar else None,
+        _existing_path("restmeter_jacoco_cli", jar) if jar else None,
     )
 
 
-def _document(path: Path) -> Any:
+def _read_auth_file(path: Path) -> Any:
     from ruamel.yaml import YAML  # every mitmproxy brings it
     from ruamel.yaml.error import YAMLError
 
@@ -132,12 +136,12 @@ def _document(path: Path) -> Any:
         raise RecordingError(f"{place}: not valid JSON or YAML. Correct it there.") from None
 
 
-def _existing(name: str, text: str) -> Path:
+def _existing_path(name: str, text: str) -> Path:
     path = Path(text).expanduser()
     if not path.exists():
         raise RecordingError(f"{name} names {path}, which does not exist. Check the path.")
     return path.absolute()
 
 
-def _wrong(name: str, wanted: str) -> RecordingError:
+def _wrong_value(name: str, wanted: str) -> RecordingError:
     return RecordingError(f"{name} is {getattr(ctx.options, name)!r}, but must be {wanted}.")

@@ -23,14 +23,14 @@ def main(command: list[str]) -> int:
     if os.getpid() == 1:
         _fork_from_init()
     try:
-        return _record(command, _settings(), _first_environment())
+        return _record(command, _read_settings(), _first_environment())
     except RecordingError as error:
         print(f"restmeter: {error}", file=sys.stderr)
         return 2
 
 
 def _fork_from_init() -> None:
-    """Returns in the child. Process 1 stays behind, to pass signals on and to reap orphans."""
+    """Leave process 1 behind, to pass signals on and to reap orphans. Returns in the child."""
     heard = {*SIGNALS, signal.SIGCHLD}
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, heard)
     recorder = os.fork()
@@ -57,13 +57,15 @@ def _record(command: list[str], settings: dict[str, Any], environment: dict[str,
         raise RecordingError("there is no command to start the API. Give one after the image.")
     now = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
     defaults = {"api": settings["api"], "tool": "unknown", "run": now}
-    facts: dict[str, Any] = {key: _name(key.upper(), value) for key, value in defaults.items()}
+    facts: dict[str, Any] = {
+        key: _name_from_environment(key.upper(), value) for key, value in defaults.items()
+    }
     out = Path(settings["results"], *facts.values())
     if minutes := os.environ.get("TIME_BUDGET"):
-        facts["budget_s"] = _seconds(minutes)
+        facts["budget_s"] = _budget_seconds(minutes)
     _check_writable(out)
     coverage = None
-    if classes := [path for pattern in settings["classes"] for path in _found(pattern)]:
+    if classes := [path for pattern in settings["classes"] for path in _find_classes(pattern)]:
         jars = _HOME / "jacoco-cli.jar", _HOME / "jacoco-agent.jar"
         coverage = Coverage(classes, settings["interval_s"], *jars)
         if command[0].endswith("/java"):  # reports are made with the API's Java
@@ -82,7 +84,7 @@ def _record(command: list[str], settings: dict[str, Any], environment: dict[str,
     )
 
 
-def _settings() -> dict[str, Any]:
+def _read_settings() -> dict[str, Any]:
     path = _HOME / "settings.json"
     try:
         settings: dict[str, Any] = json.loads(path.read_bytes())
@@ -95,19 +97,19 @@ def _settings() -> dict[str, Any]:
 
 
 def _first_environment() -> dict[str, str]:
-    """As the engine gave it. Python adds a locale to its own, which would change the API's."""
+    """The environment as the engine gave it, without the locale that Python adds to its own."""
     entries = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
     return dict(entry.split("=", 1) for entry in entries if "=" in entry[1:])
 
 
-def _name(variable: str, default: str) -> str:
+def _name_from_environment(variable: str, default: str) -> str:
     name = os.environ.get(variable) or default
     if not is_folder_name(name):
         raise RecordingError(f"{variable} is {name!r}, but must be the name of one folder.")
     return name
 
 
-def _seconds(minutes: str) -> float:
+def _budget_seconds(minutes: str) -> float:
     try:
         if 0 < (seconds := float(minutes) * 60) < math.inf:
             return seconds
@@ -125,7 +127,7 @@ def _check_writable(out: Path) -> None:
         )
 
 
-def _found(pattern: str) -> list[Path]:
+def _find_classes(pattern: str) -> list[Path]:
     paths = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern))  # noqa: PTH207
     if not paths:
         raise RecordingError(

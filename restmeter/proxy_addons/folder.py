@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = 1
-_TEXTS = ("api", "tool", "run", "ending")
-_NUMBERS = ("started_at", "tool_started_at", "budget_s")
+_TEXT_KEYS = ("api", "tool", "run", "ending")
+_SECONDS_KEYS = ("started_at", "tool_started_at", "budget_s")
 _RESERVE_BYTES = 16 << 10
 
 
 class RecordingError(Exception):
-    """The message names the file, the cause and what to try."""
+    """Why a run cannot be recorded or read. Its message names the cause and what to try."""
 
 
 def is_folder_name(name: str) -> bool:
@@ -25,7 +25,7 @@ def is_folder_name(name: str) -> bool:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """After a crash or a power cut, `path` is as it was, or holds all of `data`."""
+    """Replace a file so that, even after a power cut, it is as it was or holds all of `data`."""
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
@@ -53,9 +53,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     except OSError as error:
         raise RecordingError(f"cannot read {path}: {error.strerror}.") from error
     for key, value in manifest.items():
-        if key in _TEXTS and not isinstance(value, (str, type(None))):
+        if key in _TEXT_KEYS and not isinstance(value, (str, type(None))):
             raise RecordingError(f'{path}: "{key}" is {value!r}, but must be text. {mend}')
-        if key in _NUMBERS:
+        if key in _SECONDS_KEYS:
             check_seconds(path, key, value, mend)
     return manifest
 
@@ -84,15 +84,18 @@ def check_seconds(path: Path, key: str, value: Any, mend: str) -> None:
 
 
 class RunFolder:
-    """Held by one recording at a time. `facts` are keys of `run.json`, such as `api`."""
+    """A run folder, locked for one recording until `close`.
 
-    def __init__(self, path: Path, facts: dict[str, Any]) -> None:
-        self.path = path
+    `facts` are keys of `run.json`, such as `api`. `out_option` is how the user chooses the folder.
+    """
+
+    def __init__(self, path: Path, facts: dict[str, Any], out_option: str = "--out") -> None:
+        self.path, self._out_option = path, out_option
         path.mkdir(parents=True, exist_ok=True)
         self._lock = (path / ".lock").open("ab", buffering=0)
         try:
-            self._acquire()
-            self._check(facts)
+            self._take_lock()
+            self._check_same_run(facts)
             # Given back at the end, so that even a full disk has room to say how the run ended.
             self._lock.write(os.urandom(_RESERVE_BYTES))
             self.update(**facts, ending=None)
@@ -101,7 +104,11 @@ class RunFolder:
             raise
 
     def update(self, **facts: Any) -> None:
-        blank = {"format": FORMAT, **dict.fromkeys(_TEXTS + _NUMBERS), "started_at": time.time()}
+        blank = {
+            "format": FORMAT,
+            **dict.fromkeys(_TEXT_KEYS + _SECONDS_KEYS),
+            "started_at": time.time(),
+        }
         manifest = {**blank, **read_manifest(self.path), **facts}
         write_atomically(self.path / "run.json", json.dumps(manifest, indent=2).encode() + b"\n")
 
@@ -110,21 +117,23 @@ class RunFolder:
             self._lock.truncate(0)
             self.update(ending=ending)
 
-    def _acquire(self) -> None:
+    def _take_lock(self) -> None:
         import fcntl  # here, so that runs can be read on systems that lack it
 
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise RecordingError(
-                f"another recording is writing to {self.path}. Stop it, or choose another --out."
+                f"another recording is writing to {self.path}. "
+                f"Stop it, or choose another {self._out_option}."
             ) from None
         self._lock.truncate(0)
 
-    def _check(self, facts: dict[str, Any]) -> None:
+    def _check_same_run(self, facts: dict[str, Any]) -> None:
         for key, earlier in read_manifest(self.path).items():
             if earlier is not None and facts.get(key, earlier) != earlier:
                 raise RecordingError(
                     f'{self.path} holds a run whose "{key}" is {earlier!r}, not {facts[key]!r}. '
-                    "To continue it, leave out --name and --budget. For a new run, change --out."
+                    "To continue it, leave out --name and --budget. "
+                    f"For a new run, change {self._out_option}."
                 )

@@ -20,15 +20,20 @@ PROBE = "X-Restmeter-Probe"  # a header, and the key in `flow.metadata` of a req
 
 
 class Recorder:
-    """Goes before other addons, to see the API's answer as it came.
+    """Logs every exchange of one recording to its run folder.
 
-    Requests are read when their row is written, so they are logged as the API received them.
+    It goes before other addons, to see the API's answer as it came. Requests are read when their
+    row is written, so they are logged as the API received them.
     """
 
     name = "restmeter_recorder"
 
-    def __init__(self, out: Path, facts: dict[str, Any], max_body: int) -> None:
+    def __init__(
+        self, out: Path, facts: dict[str, Any], max_body: int, out_option: str = "--out"
+    ) -> None:
+        """`out_option` is how the user chooses `out`, for messages that suggest another."""
         self.out, self.facts, self.max_body = out, facts, max_body
+        self._out_option = out_option
         self.in_flight: dict[str, Exchange] = {}
         self.folder: RunFolder | None = None
         self.log: Log | None = None
@@ -45,13 +50,13 @@ class Recorder:
         self.keeps_api_output = False
 
     def open(self) -> None:
-        """Call this once the proxy listens, so that a failed start leaves no empty run behind."""
+        """Take the run folder. Call it once the proxy listens, so a failed start leaves no run."""
         try:
-            self.folder = RunFolder(self.out, self.facts)
+            self.folder = RunFolder(self.out, self.facts, self._out_option)
             self.log = Log(self.out)
         except OSError as error:
             raise RecordingError(
-                f"cannot write to {self.out}: {error.strerror}. Choose another --out."
+                f"cannot write to {self.out}: {error.strerror}. Choose another {self._out_option}."
             ) from error
         self._writable = True
 
@@ -113,11 +118,11 @@ class Recorder:
             (exchange.request_body if of_request else exchange.response_body).add(data)
 
     def unparsed(self, raw: bytes, status: int | None, error: str) -> bool:
-        """True if the row was written, so that the client may be answered."""
+        """Log bytes that are no request. True if that worked, so the client may be answered."""
         return bool(self._write(unparsed_row(raw, self.max_body, status, error)))
 
     def timed_out(self, client_id: str, error: str) -> bool:
-        """True if the client has a request that still waits for the API, and it now has a row."""
+        """Log a client's request that still waits for the API. True if one was logged."""
         for exchange in self.in_flight.values():
             if exchange.flow.client_conn.id == client_id and exchange.responded_at is None:
                 del self.in_flight[exchange.flow.id]
@@ -130,7 +135,7 @@ class Recorder:
             exchange.flow.kill()  # type: ignore[no-untyped-call]  # no row, so no answer
 
     def _write(self, row: Row) -> int:
-        """Every row passes here. Returns its seq, or 0 if it could not be written."""
+        """Mask a row and append it. Returns its seq, or 0 if it could not be written."""
         self._takes_probes = False
         if self.log and self._writable:
             for mask in self.masks:

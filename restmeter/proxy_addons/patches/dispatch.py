@@ -1,4 +1,4 @@
-"""Spares mitmproxy (versions 11 and 12) a task and a walk over all addons for each hook.
+"""Spares mitmproxy a task and a walk over all addons for each hook.
 
 A hook that only the proxy's own parts handle is called on the spot, since none of them waits. One
 that any other addon handles goes mitmproxy's usual way, so those addons see no difference.
@@ -15,14 +15,24 @@ from typing import Any
 from mitmproxy import addonmanager, hooks
 from mitmproxy.proxy import commands, events, mode_servers
 
+from .targets import find_changed_signatures
 
-def install(master: Any) -> None:
-    """Call this while the master has only the proxy's own parts."""
+
+def install(master: Any) -> list[str]:
+    """Apply the patch, or else return the methods that it no longer fits.
+
+    Call this while the master has only the proxy's own parts.
+    """
+    if changed := find_changed_signatures(Handler):
+        return changed
     Handler.own = OwnHooks(master.addons)
     vars(mode_servers).update(ProxyConnectionHandler=Handler)
+    return []
 
 
 class OwnHooks:
+    """The hook functions of the proxy's own parts, looked up once for the whole recording."""
+
     def __init__(self, manager: Any) -> None:
         self._manager = manager
         self._parts = list(manager.chain)
@@ -33,7 +43,7 @@ class OwnHooks:
                 self._functions[name] = found
 
     def call(self, hook: Any) -> bool:
-        """False if nothing was called, because the hook must go the usual way."""
+        """Run a hook at once. False if nothing was called, as it must go the usual way."""
         functions = self._functions.get(hook.name)
         if functions is None or self._concerns_others(hook.name):
             return False
@@ -48,7 +58,7 @@ class OwnHooks:
         return True
 
     def _concerns_others(self, name: str) -> bool:
-        """Asked each time, as addons can gain hooks and load further addons."""
+        """Whether another addon has this hook. Not cached, as addons can gain hooks."""
         chain, count = self._manager.chain, len(self._parts)
         if chain == self._parts:
             return False
@@ -66,7 +76,7 @@ class Shortcut:
         self.context = layer.context
 
     def handle_event(self, event: events.Event) -> Iterator[commands.Command]:
-        """As with tasks, a hook is called only once the layers have taken in the whole event."""
+        """Pass an event on. As with tasks, hooks run only once the layers have taken it all in."""
         started: deque[commands.StartHook] = deque()
         yield from self._without_hooks(event, started)
         while started:
@@ -101,6 +111,8 @@ class Shortcut:
 
 
 class Handler(mode_servers.ProxyConnectionHandler):
+    """Serves one client's connection, with the shortcut in front of its layers."""
+
     own: OwnHooks
 
     async def handle_client(self) -> None:

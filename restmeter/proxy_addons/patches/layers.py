@@ -1,4 +1,4 @@
-"""Extends mitmproxy's HTTP layers (versions 11 and 12) where its hooks show too little.
+"""Extends mitmproxy's HTTP layers where its hooks show too little.
 
 No hook sees a request that fails to parse, or the part of a body that came before an error. No
 hook can hold a body for a while and then stream it. And mitmproxy takes an interim response for
@@ -45,6 +45,8 @@ def install(recorder: Recorder, timeout: float | None) -> None:
 
 
 class WithoutTrailers(ChunkedReader):
+    """Reads a chunked body and drops its trailers, on which mitmproxy would fail."""
+
     def __call__(self, buf: Any) -> Any:
         event = super().__call__(buf)
         return h11.EndOfMessage() if isinstance(event, h11.EndOfMessage) else event
@@ -175,7 +177,7 @@ class Stream(stock.HttpStream):
         yield from super().state_stream_response_body(event)
 
     def check_killed(self, emit_error_hook: bool) -> CommandGenerator[bool]:
-        """A flow that ends at its headers never reads the body that is queued behind them."""
+        """Show the recorder the queued body of a flow that ends at its headers."""
         queued = self._paused_event_queue
         if self.client_state == self.state_wait_for_request_headers and (
             self.flow.error or any(isinstance(event, RequestProtocolError) for event in queued)
@@ -203,3 +205,6 @@ class Stream(stock.HttpStream):
         yield from self.start_response_stream()
         if held.data and self.server_state == self.state_stream_response_body:
             yield from super().state_stream_response_body(held)
+
+
+SUBCLASSES = (WithoutTrailers, ApiSide, ClientSide, Stream)

@@ -1,43 +1,70 @@
 """Quicker equivalents of small helpers that mitmproxy calls many times for each request.
 
-They lean on mitmproxy's insides, so a version that is not known here is left as it is.
+They are copies of what mitmproxy does, so each is compared with its original before any is used.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-from mitmproxy import http, optmanager, version
+from mitmproxy import http, optmanager
 from mitmproxy.proxy.context import Context
 
-_KNOWN = ("11", "12")
+from .targets import instance_attributes
+
 _IMMUTABLE = (bool, int, str, type(None))
-_stock_option: Any = getattr(optmanager.OptManager, "__getattr__", None)
+_stock_option: Any = optmanager.OptManager.__getattr__
 _stock_check: Any = getattr(http.MessageData, "__post_init__", None)  # absent under python -O
-_checked: set[tuple[type, ...]] = set()
+_checked_types: set[tuple[type, ...]] = set()
 
 
-def install(master: Any) -> None:
-    """Call this while the master has only the proxy's own parts."""
-    if version.VERSION.partition(".")[0] not in _KNOWN:
-        return
-    from . import dispatch
+def install(master: Any) -> list[str]:
+    """Replace all the helpers, or else none, and return those that mitmproxy has changed."""
+    if changed := _find_changed_helpers(master):
+        return changed
+    for owner, name, function in REPLACEMENTS:
+        setattr(owner, name, function)
+    return []
 
-    dispatch.install(master)
-    for owner, name, function in [
-        (optmanager.OptManager, "__getattr__", _option),
-        (http.Headers, "get_all", _header_values),
-        (http.Headers, "get", _header),
-        (http.Headers, "__contains__", _has_header),
-        (http.MessageData, "__post_init__", _check_types),
-        (Context, "fork", _fork),
+
+def _find_changed_helpers(master: Any) -> list[str]:
+    changed = []
+    for name, agrees in [
+        ("mitmproxy.http.Headers", _headers_agree),
+        ("mitmproxy.optmanager.OptManager", lambda: _options_agree(master.options)),
+        ("mitmproxy.proxy.context.Context", _fork_copies_everything),
     ]:
-        if hasattr(owner, name):
-            setattr(owner, name, function)
+        try:
+            same = agrees()
+        except Exception:  # a changed helper can fail in any way
+            same = False
+        if not same:
+            changed.append(f"the usual behaviour of {name}")
+    return changed
+
+
+def _headers_agree() -> bool:
+    headers = http.Headers([(b"Twice", b"a"), (b"Empty", b""), (b"twice", b"\xff")])
+    names: list[str | bytes] = ["twice", b"TWICE", "empty", "absent"]
+    return all(
+        _header_values(headers, name) == headers.get_all(name)
+        and _header(headers, name) == headers.get(name)
+        and _has_header(headers, name) == (name in headers)
+        for name in names
+    )
+
+
+def _options_agree(options: Any) -> bool:
+    names = options.keys()
+    return all(_option(options, name) == _stock_option(options, name) for name in names)
+
+
+def _fork_copies_everything() -> bool:
+    return instance_attributes(Context) == {"client", "server", "options", "layers"}
 
 
 def _option(options: Any, name: str) -> Any:
-    """Makes no deep copy of a value that cannot change."""
+    """Read an option, with no deep copy of a value that cannot change."""
     if option := options._options.get(name):
         value = option._default if option.value is optmanager.unset else option.value
         if type(value) in _IMMUTABLE:
@@ -66,16 +93,26 @@ def _has_header(headers: http.Headers, key: str | bytes) -> bool:
 
 
 def _check_types(message: http.MessageData) -> None:
-    """Checks each combination of types once, rather than each message."""
+    """Check a message's fields, once for each combination of types."""
     types = (type(message), *map(type, vars(message).values()))
-    if types not in _checked:
+    if types not in _checked_types:
         _stock_check(message)
-        _checked.add(types)
+        _checked_types.add(types)
 
 
 def _fork(context: Context) -> Context:
-    """Makes no server connection only to throw it away."""
+    """Copy a context, without making a server connection only to throw it away."""
     fork = Context.__new__(Context)
     fork.client, fork.server, fork.options = context.client, context.server, context.options
     fork.layers = context.layers.copy()
     return fork
+
+
+REPLACEMENTS: list[tuple[type, str, object]] = [
+    (optmanager.OptManager, "__getattr__", _option),
+    (http.Headers, "get_all", _header_values),
+    (http.Headers, "get", _header),
+    (http.Headers, "__contains__", _has_header),
+    (Context, "fork", _fork),
+    *([(http.MessageData, "__post_init__", _check_types)] if _stock_check else []),
+]

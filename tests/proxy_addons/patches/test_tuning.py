@@ -1,12 +1,17 @@
 """The proxy's shortcuts change nothing that an addon or the log can see."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from mitmproxy import http, options, version
+from mitmproxy.proxy.context import Context
 from proxy_harness import Api, recording, rows, wait_for
 
 from restmeter.proxy_addons.patches import tuning
+
+# Taken as the tests are collected, so before any of them has run a proxy in this process.
+STOCK = [(owner, name, getattr(owner, name)) for owner, name, _ in tuning.REPLACEMENTS]
 
 HOOKS = [
     *["client_connected", "next_layer", "requestheaders", "request", "server_connect"],
@@ -35,6 +40,23 @@ def resume(flow):
     globals()["response"] = lambda flow: flow.response.set_content(flow.response.content + b"!")
     flow.resume()
 """
+
+
+@pytest.fixture(autouse=True)
+def stock_mitmproxy(monkeypatch):
+    """Undo the tuning of any earlier proxy, or our functions would be compared with themselves."""
+    for owner, name, function in STOCK:
+        assert function.__module__ != tuning.__name__
+        monkeypatch.setattr(owner, name, function)
+
+
+@pytest.fixture
+def master():
+    return SimpleNamespace(options=options.Options())
+
+
+def tuned():
+    return [getattr(owner, name) is ours for owner, name, ours in tuning.REPLACEMENTS]
 
 
 @pytest.fixture(scope="module")
@@ -104,9 +126,34 @@ def test_a_wrong_type_is_refused_each_time():
             tuning._check_types(message)
 
 
-def test_an_unknown_mitmproxy_is_left_as_it_is(monkeypatch):
+def test_an_unknown_mitmproxy_is_left_as_it_is(monkeypatch, master):
     monkeypatch.setattr(version, "VERSION", "13.0.0")
-    stock = object()  # an earlier test may have run a proxy in this process
+    stock = object()
     monkeypatch.setattr(http.Headers, "get", stock)
-    tuning.install(master=None)
+    tuning.install(master)
     assert http.Headers.get is stock
+
+
+def test_a_later_mitmproxy_with_the_same_helpers_is_tuned(monkeypatch, master):
+    monkeypatch.setattr(version, "VERSION", "13.0.0")
+    assert tuning.install(master) == []
+    assert all(tuned())
+
+
+def with_another_field(context, client, options):
+    context.client, context.options = client, options
+    context.server = context.layers = context.another = None
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "changed"),
+    [
+        pytest.param(http.Headers, "get", lambda *_: "other", id="headers are read otherwise"),
+        pytest.param(Context, "__init__", with_another_field, id="a fork has more to copy"),
+    ],
+)
+def test_one_changed_helper_keeps_all_of_them_stock(monkeypatch, master, owner, name, changed):
+    monkeypatch.setattr(owner, name, changed)
+    (difference,) = tuning.install(master)
+    assert difference.endswith(owner.__name__)
+    assert not any(tuned())
