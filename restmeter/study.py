@@ -211,9 +211,9 @@ class Study:
         self, out: PathLike, *, mask: bool = False, key_file: PathLike | None = None
     ) -> None:
         """Copy the runs into the new folder `out`, without their sensitive values."""
-        from restmeter import anonymize
+        from restmeter.anonymize.tree import write_anonymous_copy
 
-        self._ask(anonymize.write, Path(out), mask=mask, key_file=_maybe(key_file))
+        self._ask(write_anonymous_copy, Path(out), mask, _maybe(key_file))
 
     def scenarios(
         self, *, identity: str | Sequence[str] = (), gap: str | None = None, graph: bool = False

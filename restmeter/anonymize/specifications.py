@@ -48,7 +48,7 @@ def _sample(value: Any, scrubber: Scrubber, name: str) -> Any:
     if isinstance(value, list):
         return [_sample(item, scrubber, name) for item in value]
     if isinstance(value, dict):
-        inherits = scrubber.rules.is_secret(name)
+        inherits = scrubber.rules.is_sensitive(name)
         return {
             key: item if key == "$ref" else _sample(item, scrubber, name if inherits else key)
             for key, item in value.items()
@@ -92,7 +92,7 @@ class Paths:
         if len(segment) == 1 or not fits(segment, plain):
             return scrubber.plain(raw, is_name=True)
         value = to_text(plain[len(segment[0]) : len(plain) - len(segment[-1])])
-        if not any(map(scrubber.rules.is_secret, names)) and scrubber.plain(value) == value:
+        if not any(map(scrubber.rules.is_sensitive, names)) and scrubber.plain(value) == value:
             return raw
         hidden = re.sub(r"\s+", "%20", scrubber.hide(value))
         return hidden.join(map(to_text, segment))

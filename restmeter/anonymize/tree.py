@@ -34,7 +34,8 @@ _ROWS = f"select {_COLUMNS} from _store.kept_requests where run_id = ? order by 
 _COVERAGE = "code-coverage"
 
 
-def write_tree(session: Session, out: Path, mask: bool, key_file: Path | None) -> None:
+def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path | None) -> None:
+    """Write the session's runs to the new folder `out`, with pseudonyms unless `mask` is set."""
     require_empty(out)
     if mask and key_file:
         raise RestmeterError("--mask uses no key. Leave out --mask or --key-file.")
@@ -54,7 +55,7 @@ def write_tree(session: Session, out: Path, mask: bool, key_file: Path | None) -
     def redactor(run: Run) -> Redactor:
         spec = specs.get(run["spec_id"])
         paths = Paths(spec, run["base_paths"], scrubber) if spec else None
-        return Redactor(scrubber, paths, run["decompressed"])
+        return Redactor(scrubber, paths, run["decompressed"], warn)
 
     for run in track(runs, "Finding secrets"):
         learn = redactor(run).learn

@@ -14,9 +14,10 @@ from urllib.parse import parse_qsl, quote
 
 from restmeter.errors import warn
 from restmeter.export.places import Run, run_path, save_each
-from restmeter.formats.bodies import decompress_body, header
+from restmeter.formats.bodies import decompress_body
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
+from restmeter.proxy_addons.headers import header, parse_line, split_lines
 from restmeter.store.database import Database
 
 Json = dict[str, Any]
@@ -122,11 +123,11 @@ def _response(row: Run, decompressed: bool) -> Json:
 
 
 def _message(headers: bytes | None, size: int | None) -> Json:
-    fields = (line.partition(b":") for line in (headers or b"").splitlines() if line)
+    fields = (parse_line(line) for line in split_lines(headers) if line.strip())
     return {
         "httpVersion": "",
         "cookies": [],
-        "headers": [{"name": _text(n), "value": _text(v.strip(b" \t"))} for n, _, v in fields],
+        "headers": [{"name": _text(n), "value": _text(v or b"")} for n, v in fields],
         "headersSize": -1,
         "bodySize": -1 if size is None else size,
     }

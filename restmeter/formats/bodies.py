@@ -2,13 +2,11 @@
 
 import codecs
 import re
-import zlib
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
-MAX_DECOMPRESSED = 64 << 20
-_MAX_CODINGS = 5
+from restmeter.proxy_addons.codings import undo_codings
+from restmeter.proxy_addons.headers import header
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -26,12 +24,6 @@ _BOMS = (
 class Decoded(NamedTuple):
     text: str
     problem: str | None  # why the Content-Encoding could not be undone
-
-
-def header(headers: bytes | None, name: str) -> str | None:
-    """The first value of a header in raw `Name: value` lines, in any letter case."""
-    found = _header_pattern(name).search(b"\n" + headers) if headers else None
-    return found[1].strip().decode("utf-8", "replace") if found else None
 
 
 def decode_body(headers: bytes | None, body: bytes | None, decompressed: bool = False) -> Decoded:
@@ -56,11 +48,6 @@ def decompress_body(headers: bytes | None, body: bytes | None) -> bytes | None:
         return undo_codings(headers, body) if body else body
     except ValueError:
         return None
-
-
-@cache
-def _header_pattern(name: str) -> re.Pattern[bytes]:
-    return re.compile(rb"\n" + re.escape(name.encode()) + rb"[ \t]*:([^\r\n]*)", re.IGNORECASE)
 
 
 def _text(headers: bytes | None, body: bytes, maybe_recoded: bool) -> str:
@@ -90,85 +77,3 @@ def _declared_charset(content_type: str) -> str:
     except (LookupError, ValueError):
         return "utf-8"
     return "utf-8" if name in _NOT_CHARSETS or name == "ascii" else name
-
-
-def undo_codings(headers: bytes | None, body: bytes) -> bytes:
-    """The body without its Content-Encoding. A ValueError says why that cannot be done."""
-    if not headers or b"content-encoding" not in headers.lower():
-        return body
-    declared = b",".join(_header_pattern("content-encoding").findall(b"\n" + headers))
-    codings = [part.strip() for part in declared.decode("ascii", "replace").lower().split(",")]
-    codings = [coding for coding in codings if coding not in ("", "identity", "none")]
-    if len(codings) > _MAX_CODINGS:
-        raise ValueError(f"Content-Encoding lists more than {_MAX_CODINGS} codings")
-    for coding in reversed(codings):
-        if coding not in _CODINGS:
-            raise ValueError(f"Content-Encoding {coding[:40]!r} is not known")
-        plain = bytearray()
-        try:
-            for piece in _CODINGS[coding](body):
-                plain += piece
-                if len(plain) > MAX_DECOMPRESSED:
-                    raise ValueError(f"the {coding} body grows past {MAX_DECOMPRESSED >> 20} MiB")
-        except EOFError:
-            raise ValueError(f"the {coding} body is cut short") from None
-        except (zlib.error, OSError):
-            raise ValueError(f"Content-Encoding says {coding}, but the body is not") from None
-        body = bytes(plain)
-    return body
-
-
-# Each coding is fed so few bytes at a time that one call cannot give much more than the limit.
-
-
-def _frames(data: bytes, start: Callable[[], Any], step: int) -> Iterator[bytes]:
-    """Decompress streams that follow one another, as gzip and zstd allow."""
-    position, end = 0, len(data.rstrip(b"\0\r\n"))  # some servers pad the last one
-    while True:
-        stream = start()
-        while not stream.eof:
-            if not (piece := data[position : position + step]):
-                raise EOFError
-            yield stream.decompress(piece)
-            position += len(piece)
-        position -= len(stream.unused_data)
-        if position >= end:
-            return
-
-
-def _gzip(data: bytes) -> Iterator[bytes]:
-    return _frames(data, lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), 8192)
-
-
-def _deflate(data: bytes) -> Iterator[bytes]:
-    # The standard asks for a zlib header, which some servers leave out.
-    wrapped = data[:1] != b"" and data[0] & 15 == 8 and int.from_bytes(data[:2]) % 31 == 0
-    bits = zlib.MAX_WBITS if wrapped else -zlib.MAX_WBITS
-    return _frames(data, lambda: zlib.decompressobj(bits), 8192)
-
-
-def _zstd(data: bytes) -> Iterator[bytes]:
-    import zstandard
-
-    try:
-        yield from _frames(data, zstandard.ZstdDecompressor().decompressobj, 512)
-    except zstandard.ZstdError as error:
-        raise OSError from error
-
-
-def _brotli(data: bytes) -> Iterator[bytes]:
-    import brotli
-
-    stream = brotli.Decompressor()
-    try:
-        for position in range(0, len(data), 32):
-            yield stream.process(data[position : position + 32])
-        while not stream.is_finished():
-            if not (rest := stream.process(b"")):
-                raise EOFError
-            yield rest
-    except brotli.error as error:
-        raise OSError from error
-
-
-_CODINGS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "br": _brotli, "zstd": _zstd}

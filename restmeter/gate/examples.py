@@ -10,16 +10,11 @@ from urllib.parse import quote
 from restmeter.faults.signatures import Exchange, identify
 from restmeter.faults.signatures.echoes import sent_values
 from restmeter.formats.bodies import decode_body
+from restmeter.proxy_addons.redaction.named_values import without_secrets
 
 _SHORTEST_HIDDEN = 4
 _LONGEST = 2000
 _HIDDEN = "REDACTED"
-_NAMED_SECRET = re.compile(
-    r"""(?i)((?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private)[-_]?key|cookie|jwt"""
-    r"""|session[-_]?id|authorization|credentials?)(?:\\?["']\s*:\s*|\s*=\s*|>|: )\\?["']?"""
-    r"""(?:bearer |basic )?|\bbearer |://[^\s/:@]{1,80}:(?=[^\s/@]{1,200}@))[^\s"'\\<&;,@]+"""
-)
-_JWT = re.compile(r"\beyJ[\w-]+\.[\w-]+\.[\w-]*")
 _HOME = re.compile(r"(?:/home/|/Users/|[A-Z]:\\{1,2}Users\\{1,2})[\w.-]+")
 
 
@@ -76,7 +71,7 @@ def _scrubbed(text: str, sent: set[str]) -> str:
         if value in text:  # a short word inside a longer one is no echo
             alone = rf"(?<![^\W\d]){re.escape(value)}(?![^\W\d])"
             text = text.replace(value, _HIDDEN) if len(value) > 11 else re.sub(alone, _HIDDEN, text)
-    text = _JWT.sub(_HIDDEN, _NAMED_SECRET.sub(rf"\1{_HIDDEN}", text))
+    text = without_secrets(text, _HIDDEN)
     if len(Path.cwd().parts) > 1:
         text = text.replace(f"{Path.cwd()}/", "/app/")
     return _HOME.sub("/home/user", text)

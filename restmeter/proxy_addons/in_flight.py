@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from .credentials import Credentials
+from .headers import header_lines
 from .journal import Row
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Exchange:
         """Keep the status and headers now, before other addons change them."""
         self.by_addon = response.raw_content is not None  # the API's body is still to come
         self.responded_at = response.timestamp_start
-        self.response_headers = _lines(response.headers.fields)
+        self.response_headers = header_lines(response.headers.fields)
         if 0 <= response.status_code <= 999:  # mitmproxy takes any integer
             self.status = response.status_code
 
@@ -100,7 +100,7 @@ class Exchange:
             responded_at=self.responded_at,
             method=request.method,
             path=path,
-            request_headers=_lines(headers),
+            request_headers=header_lines(headers),
             request_body=request_body,
             request_size=request_size,
             status=self.status,
@@ -135,7 +135,3 @@ def unparsed_row(raw: bytes, cap: int, status: int | None, error: str) -> Row:
 
 def _killed(flow: http.HTTPFlow) -> bool:
     return flow.error is not None and flow.error.msg == flow.error.KILLED_MESSAGE
-
-
-def _lines(fields: Iterable[tuple[bytes, bytes]]) -> bytes:
-    return b"".join([b"%s: %s\r\n" % field for field in fields])

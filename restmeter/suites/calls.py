@@ -11,6 +11,7 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
+from restmeter.proxy_addons.redaction.secret_names import is_anti_forgery, is_credential
 from restmeter.suites import messages
 from restmeter.suites.model import Step
 
@@ -27,13 +28,6 @@ _ROUTINE = re.compile(
     r"|(?:x-)?idempotency-key|postman-token|x-(?:forwarded|b3|envoy|datadog|amzn|restmeter)-.*"
     r"|x-(?:real|client)-ip|true-client-ip|x-original-.*"
 )
-_CREDENTIAL_HEADER = re.compile(
-    r"authorization|.*api-?key|(?:.*-)?(?:auth|jwt|secret|session(?:-id)?)"
-    r"|(?:x-)?(?:(?:auth|access|api|session|user|private|id|csrf|xsrf)-?)?token"
-)
-_CREDENTIAL_QUERY = re.compile(r"access_token|api[-_]?key", re.IGNORECASE)
-_SESSION_COOKIE = re.compile(r"sess|auth|token|jwt|login|(?:^|[._-])sid$", re.IGNORECASE)
-_ANTI_FORGERY = re.compile(r"[cx]srf", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -55,7 +49,7 @@ class Call:
 
     def response(self) -> dict[str, Any]:
         """The answer as `header` and `body`, parsed only when asked for."""
-        headers = messages.header_fields(self.answer[0])
+        headers = messages.headers_by_name(self.answer[0])
         return {"header": headers, "body": messages.parse_body(*self.answer)}
 
 
@@ -88,12 +82,12 @@ def _runs(session: Session) -> list[dict[str, Any]]:
 
 
 def _call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
-    headers = messages.header_fields(row["request_headers"])
+    headers = messages.headers_by_name(row["request_headers"])
     query = messages.query_fields(row["target"])
     found = {
         name: headers[name]
         for name in sorted(headers)
-        if _CREDENTIAL_HEADER.fullmatch(name) or ("header", name) in keys
+        if (is_credential(name) and name != "cookie") or ("header", name) in keys
     }
     meaningful = {
         name: value
@@ -101,12 +95,12 @@ def _call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
         if name not in found and not _ROUTINE.fullmatch(name) and (name, value) != ("accept", "*/*")
     }
     for name, value in sorted(messages.cookies(headers).items()):
-        if _SESSION_COOKIE.search(name) or ("cookie", name.lower()) in keys:
+        if is_credential(name, "cookie") or ("cookie", name.lower()) in keys:
             found[f"cookie {name}"] = value
     for name in sorted(query):
-        if _CREDENTIAL_QUERY.fullmatch(name) or ("query", name.lower()) in keys:
+        if is_credential(name, "query") or ("query", name.lower()) in keys:
             found[f"query {name}"] = str(query.pop(name))
-    telling = (value for name, value in found.items() if not _ANTI_FORGERY.search(name))
+    telling = (value for name, value in found.items() if not is_anti_forgery(name))
     credential = found.get("authorization") or " ".join(telling) or None
     base_path, path = messages.path_fields(row["template"], row["target"])
     body = messages.parse_body(row["request_headers"], row["request_body"], row["decompressed"])

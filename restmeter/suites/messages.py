@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from restmeter.formats.bodies import decode_body, decompress_body, header
+from restmeter.formats.bodies import decode_body, decompress_body
 from restmeter.openapi.templates import (
     Segment,
     fits,
@@ -19,19 +19,18 @@ from restmeter.openapi.templates import (
     parse_template,
     split_target,
 )
+from restmeter.proxy_addons.headers import header, header_fields
 
 _MAX_DEPTH = 40  # later steps walk a body by recursion
 
 
-def header_fields(raw: bytes | None) -> dict[str, str]:
-    """By name in lower case. Repeated headers are joined."""
+def headers_by_name(raw: bytes | None) -> dict[str, str]:
+    """A message's headers by their names in lower case. Repeated ones are joined."""
     fields: dict[str, str] = {}
-    for line in (raw or b"").splitlines():
-        name, colon, value = (part.strip() for part in _text(line).partition(":"))
-        if name and colon:
-            name = name.lower()
-            separator = "; " if name == "cookie" else ", "
-            fields[name] = fields[name] + separator + value if name in fields else value
+    for raw_name, raw_value in header_fields(raw):
+        name, value = _text(raw_name).strip().lower(), _text(raw_value)
+        separator = "; " if name == "cookie" else ", "
+        fields[name] = fields[name] + separator + value if name in fields else value
     return fields
 
 

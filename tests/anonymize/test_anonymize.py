@@ -10,11 +10,10 @@ import pytest
 import zstandard
 from builders import Request, restmeter, rows, write_run
 
-from restmeter.anonymize import is_masked
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.redaction.rows import Redactor
 from restmeter.proxy_addons.redaction.rules import Rules
-from restmeter.proxy_addons.redaction.text import Scrubber
+from restmeter.proxy_addons.redaction.text import Scrubber, is_masked
 
 ODD = 'Zq"<é>/ &+Zq1'  # every planted secret holds Zq, or is in NUMBERS
 NUMBERS = ["4111111111111111", "4111 1111", "555 0100", "918273"]

@@ -2,7 +2,7 @@ import json
 
 from proxy_harness import Api, recording, rows
 
-from restmeter.anonymize import is_masked
+from restmeter.proxy_addons.redaction.text import is_masked
 
 
 def test_the_client_gets_what_the_disk_never_sees(tmp_path):

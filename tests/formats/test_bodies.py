@@ -8,8 +8,9 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from restmeter.formats import bodies
-from restmeter.formats.bodies import decode_body, decompress_body, header
+from restmeter.formats.bodies import decode_body, decompress_body
+from restmeter.proxy_addons import codings
+from restmeter.proxy_addons.headers import header
 
 TEXT = "Größe " + random.Random(1).randbytes(20_000).hex() + "z" * 300_000
 PACKERS = [
@@ -60,7 +61,7 @@ def test_a_cut_body_is_flagged(coding, pack):
 
 @every_coding
 def test_decompression_is_bounded(coding, pack, monkeypatch):
-    monkeypatch.setattr(bodies, "MAX_DECOMPRESSED", 1 << 20)
+    monkeypatch.setattr(codings, "MAX_DECOMPRESSED", 1 << 20)
     assert "past 1 MiB" in decode_body(encoded(coding), pack(b"a" * (2 << 20))).problem
 
 

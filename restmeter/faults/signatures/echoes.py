@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
+from restmeter.proxy_addons.headers import parse_line
+
 _MOST_VALUES = 300
 _LONGEST = 1 << 17
 _FORM = re.compile(r"[\w.%\[\]-]+=\S*")
@@ -53,7 +55,7 @@ def _headers_values(headers: bytes) -> frozenset[str]:
 
 @lru_cache(maxsize=256)
 def _header_values(line: bytes) -> tuple[str, ...]:
-    name, _, value = line.decode(errors="replace").partition(":")
+    name, value = ((part or b"").decode(errors="replace") for part in parse_line(line))
     if _ROUTINE_HEADERS.fullmatch(name.lower()):
         return ()
     value = value.strip()

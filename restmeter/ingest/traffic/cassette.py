@@ -18,7 +18,7 @@ from restmeter.ingest.traffic.exchange import (
     body_bytes,
     cause,
     epoch_seconds,
-    header_lines,
+    raw_headers,
     split_url,
     status_of,
     to_bytes,
@@ -117,7 +117,7 @@ def _exchange(interaction: Any, text: str) -> Exchange:
 
 
 def _message(message: Any) -> Message:
-    headers = header_lines(
+    headers = raw_headers(
         (name, value)
         for name, values in (message.get("headers") or {}).items()
         for value in (values if isinstance(values, list) else [values])

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from restmeter.formats.bodies import header, undo_codings
 from restmeter.ingest.facts import Keep
+from restmeter.proxy_addons.codings import undo_codings
+from restmeter.proxy_addons.headers import header, header_lines
 
 MAX_ENTRY_BYTES = 512 << 20
 # What a field of the wrong type or range raises, on its way into an exchange.
@@ -117,13 +118,13 @@ def body_bytes(text: str, size: object) -> bytes:
     return to_bytes(text)
 
 
-def header_lines(pairs: Iterable[tuple[object, object]]) -> bytes:
-    """HTTP/2's pseudo-headers are left out, but for :authority, which is Host."""
+def raw_headers(pairs: Iterable[tuple[object, object]]) -> bytes:
+    """Names and values as raw lines. Of HTTP/2's pseudo-headers, :authority becomes Host."""
     fields = [(to_bytes(name), to_bytes("" if value is None else value)) for name, value in pairs]
     if not any(name.lower() == b"host" for name, _ in fields):
         fields = [(b"host" if name == b":authority" else name, value) for name, value in fields]
-    return b"".join(
-        _LINE_BREAK.sub(b" ", name + b": " + value) + b"\r\n"
+    return header_lines(
+        (_LINE_BREAK.sub(b" ", name), _LINE_BREAK.sub(b" ", value))
         for name, value in fields
         if not name.startswith(b":")
     )

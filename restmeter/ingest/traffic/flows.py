@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from restmeter.formats.bodies import header
 from restmeter.formats.files import open_binary
 from restmeter.ingest.facts import Note
 from restmeter.ingest.traffic.exchange import (
@@ -17,9 +16,10 @@ from restmeter.ingest.traffic.exchange import (
     Exchange,
     Message,
     cause,
-    header_lines,
+    raw_headers,
     status_of,
 )
+from restmeter.proxy_addons.headers import header
 
 _START = re.compile(r"\d{2,12}:\d{1,2}:[a-z_]+[;,]\d+:")
 _SCALARS: dict[bytes, Callable[[bytes], Any]] = {
@@ -107,7 +107,7 @@ def _message(state: Any, authority: bytes | None = None) -> Message:
     pairs = [(b":authority", authority)] if authority else []
     body = state.get("content", state.get("body"))  # None if it was streamed
     return Message(
-        header_lines([*pairs, *state["headers"]]), body if isinstance(body, bytes) else None
+        raw_headers([*pairs, *state["headers"]]), body if isinstance(body, bytes) else None
     )
 
 

@@ -11,7 +11,6 @@ from typing import Any
 from urllib.parse import quote_plus
 
 from restmeter.errors import RestmeterError
-from restmeter.formats.bodies import header
 from restmeter.formats.files import open_text
 from restmeter.ingest.facts import Note
 from restmeter.ingest.traffic.exchange import (
@@ -21,13 +20,14 @@ from restmeter.ingest.traffic.exchange import (
     body_bytes,
     cause,
     epoch_seconds,
-    header_lines,
     is_http,
+    raw_headers,
     split_url,
     status_of,
     to_bytes,
 )
 from restmeter.ingest.traffic.json_stream import JsonStream
+from restmeter.proxy_addons.headers import header
 
 _START = re.compile(
     r'\s*\{\s*(?:"[^"]*"\s*:\s*[^,{\[]*,\s*)*"log"\s*:\s*\{\s*'
@@ -103,7 +103,7 @@ def _request(request: Any) -> Message:
     posted = request.get("postData") or {}
     kind = (posted.get("text") or posted.get("params")) and posted.get("mimeType")
     if kind and not header(headers, "content-type"):
-        headers += header_lines([("Content-Type", kind)])
+        headers += raw_headers([("Content-Type", kind)])
     if text := posted.get("text"):
         body = _body(posted, size)
         # Schemathesis' --report-preserve-bytes writes base64 and does not say so.
@@ -130,7 +130,7 @@ def _response(response: Any, content: Any) -> Message:
 
 
 def _headers(message: Any) -> bytes:
-    return header_lines((h["name"], h.get("value")) for h in message.get("headers") or ())
+    return raw_headers((h["name"], h.get("value")) for h in message.get("headers") or ())
 
 
 def _body(holder: Any, size: int | None) -> bytes:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from restmeter.formats.bodies import header
 from restmeter.formats.files import read_bytes
 from restmeter.ingest.facts import Note
 from restmeter.ingest.traffic.exchange import (
@@ -15,9 +14,10 @@ from restmeter.ingest.traffic.exchange import (
     split_url,
     status_of,
 )
+from restmeter.proxy_addons.headers import TOKEN, header
 
 _FILE_NAME = re.compile(r"([0-9]+)-(request|response)\.txt(?:\.gz|\.xz|\.zst)?")
-_REQUEST_LINE = re.compile(rb"([\w!#$%&'*+.^`|~-]+) +(?:(.+?) +HTTP/[\d.]+|([/*]\S*|\S+://\S+)) *")
+_REQUEST_LINE = re.compile(rb"(%s) +(?:(.+?) +HTTP/[\d.]+|([/*]\S*|\S+://\S+)) *" % TOKEN.pattern)
 _STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +(\d{3})(?: .*)?")
 _CHUNK = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,15})(?:;[^\r\n]*)?(?:\r?\n|\Z)")
 

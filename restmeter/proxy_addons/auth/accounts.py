@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ..folder import RecordingError
+from ..headers import TOKEN
 
 if TYPE_CHECKING:
     from typing import TypeAlias
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 Account: TypeAlias = "dict[str, Any]"  # in quotes for Python 3.8
 FORM = "application/x-www-form-urlencoded"
 HEADER_VALUE = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f]*")
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 # A shape is a type, a tuple of choices, a list of one shape, or a mapping. "!" marks a needed key.
 _HEADERS = [{"name!": str, "value!": str}]
@@ -153,7 +153,10 @@ def _check_login(login: dict[str, Any]) -> None:
 def _check_headers(headers: list[dict[str, str]], place: str) -> None:
     for header in headers:
         name = header["name"]
-        _need(_HEADER_NAME.fullmatch(name), f"{place}: a header's name has a space, colon or such")
+        _need(
+            TOKEN.fullmatch(name.encode(errors="replace")),
+            f"{place}: a header's name has a space, colon or such",
+        )
         _need(HEADER_VALUE.fullmatch(header["value"]), f"{place}: {name} must be one line")
 
 

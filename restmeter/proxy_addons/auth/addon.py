@@ -3,26 +3,20 @@
 from __future__ import annotations
 
 import asyncio
-import base64
 import logging
-import re
 import ssl
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote_plus
 
 from mitmproxy import ctx, http
 
-from ..credentials import Credentials, Pairs
+from ..credentials import Credentials
 from ..recorder import PROBE, Recorder
+from .account_secrets import account_secrets, starred
 from .accounts import Account
 from .login import Login, LoginError
 from .masking import Mask
-
-_PUBLIC = re.compile(r"accept.*|content-.*|host|origin|referer|user-agent|x-requested-with", re.I)
-_PASSWORD = re.compile(r'(?:pass|pwd|secret|token|key)\w*(?:"\s*:\s*"([^"]+)|=([^&]+))', re.I)
 
 log = logging.getLogger("restmeter")
 
@@ -34,7 +28,7 @@ class Auth:
 
     def __init__(self, account: Account, target: str) -> None:
         self.login = Login(account, target)
-        self.mask = Mask(secret.encode() for secret in _secrets(account))
+        self.mask = Mask(secret.encode() for secret in account_secrets(account))
         self._waiting: list[http.HTTPFlow] = []  # for the login that is under way
         self._used: dict[str, Credentials] = {}  # by flow, until it is answered
         self._recorder: Recorder | None = None
@@ -103,33 +97,4 @@ class Auth:
         request.path = used.in_path(request.path)
         self._used[flow.id] = used
         if self._recorder and (exchange := self._recorder.in_flight.get(flow.id)):
-            exchange.hidden = Credentials(
-                _starred(used.headers), _starred(used.cookies), _starred(used.query)
-            )
-
-
-def _starred(pairs: Pairs) -> Pairs:
-    """Unlike a search for the values, this also hides short ones."""
-    return tuple(
-        (name, b"*" * len(value))
-        for name, value in pairs
-        if not _PUBLIC.fullmatch(name.decode("latin-1"))
-    )
-
-
-def _secrets(account: Account) -> Iterator[str]:
-    login = account.get("loginEndpointAuth", {})
-    for header in [*account.get("fixedHeaders", []), *login.get("headers", [])]:
-        name, value = header["name"], header["value"]
-        if not _PUBLIC.fullmatch(name):
-            yield value
-        if name.lower() == "cookie":
-            yield from re.findall(r"=([^;]+)", value)
-        if value.lower().startswith("basic "):
-            with suppress(ValueError):
-                yield base64.b64decode(value[6:]).decode().partition(":")[2]
-    if "payloadUserPwd" in login:
-        yield login["payloadUserPwd"]["password"]
-    for key in ("payloadRaw", "endpoint", "externalEndpointURL"):
-        for in_json, in_form in _PASSWORD.findall(login.get(key, "")):
-            yield in_json or unquote_plus(in_form)
+            exchange.hidden = starred(used)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import html
 import json
 import re
-import zlib
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
+from ..codings import MAX_SEARCHED, compressions, salvage
 from ..journal import Row
 
 try:
@@ -22,8 +21,6 @@ except ImportError:  # before version 7
 _SHORTEST = 8
 _WORD = re.compile(rb"[A-Za-z]{1,15}")
 _LOGINS_KEPT = 32  # each costs a search of every row
-_MAX_PLAIN = 32 << 20
-_CODING = re.compile(rb"^content-encoding:(.*)", re.IGNORECASE | re.MULTILINE)
 
 
 class Mask:
@@ -69,12 +66,11 @@ class Mask:
         """A compressed body is packed anew only if it held a secret, or is too large to search."""
         if not body:
             return body, size
-        named = b",".join(_CODING.findall(headers or b"")).decode("latin-1").lower()
-        codings = re.findall(r"gzip|deflate|br|zstd", named)[:4]
+        codings = compressions(headers)
         plain, too_large = body, False
         for coding in reversed(codings):
-            plain = _unpack(plain, coding)
-            too_large |= len(plain) > _MAX_PLAIN
+            plain = salvage(plain, coding, MAX_SEARCHED)
+            too_large |= len(plain) > MAX_SEARCHED
         masked = self._plain(plain, True)
         if not codings:
             return masked, size
@@ -98,32 +94,3 @@ def _spellings(secrets: Iterable[bytes]) -> set[bytes]:
             forms += [escaped.replace("+", "\\u002B")]
             found |= {secret, *map(str.encode, forms)}
     return found
-
-
-def _unpack(data: bytes, coding: str) -> bytes:
-    """As much as can be read, since a stored body may be cut."""
-    parts, size = [], 0
-    with suppress(Exception):  # each library has an error of its own
-        feed = _unpacker(data, coding)
-        for at in range(0, len(data), 256):
-            parts.append(feed(data[at : at + 256]))
-            size += len(parts[-1])
-            if size > _MAX_PLAIN:
-                break
-    return b"".join(parts)[: _MAX_PLAIN + 1]
-
-
-def _unpacker(data: bytes, coding: str) -> Callable[[bytes], bytes]:
-    """Every mitmproxy brings these libraries."""
-    feed: Callable[[bytes], bytes]
-    if coding == "br":
-        import brotli
-
-        feed = brotli.Decompressor().process
-    elif coding == "zstd":
-        zstd = vars(encoding)["zstd"].ZstdDecompressor()  # its library changed in version 12
-        feed = (zstd.decompressobj() if hasattr(zstd, "decompressobj") else zstd).decompress
-    else:
-        has_header = coding == "gzip" or int.from_bytes(data[:2], "big") % 31 == 0
-        feed = zlib.decompressobj(47 if has_header else -15).decompress
-    return feed

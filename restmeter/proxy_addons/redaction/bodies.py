@@ -83,7 +83,7 @@ def _part(scrubber: Scrubber, part: bytes, is_cut: bool, depth: int) -> bytes:
     new: bytes | None = content
     if _PART_CODING.search(head):
         new = None
-    elif scrubber.rules.is_secret(name):
+    elif scrubber.rules.is_sensitive(name):
         new = to_bytes(scrubber.hide(_decode(kind, content, is_cut)[0] or ""))
     elif not scrubber.rules.is_kept(name):
         new = redact_body(scrubber, kind, content, is_cut, depth + 1)

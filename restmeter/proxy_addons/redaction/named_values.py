@@ -1,18 +1,21 @@
-"""Finds the values of sensitive names in free text and in markup, well-formed or not."""
+"""Finds the values of sensitive names in free text, in markup and in JSON, well-formed or not."""
 
 from __future__ import annotations
 
 import html
+import json
 import re
 from collections.abc import Iterator
+from typing import Callable, NamedTuple
 from urllib.parse import unquote
 
-from .echoes import Span
-from .rules import Rules
+from .echoes import Unescaped
+from .rules import secret_shapes
+from .secret_names import is_secret
 
 # In {"name": "password", "value": …} and its like, one field says what the other holds.
-LABELS = ("name", "key", "field", "param", "type", "id")
-LABELLED = ("value", "content", "rejectedvalue", "invalidvalue")
+_LABELS = ("name", "key", "field", "param", "type", "id")
+_LABELLED = ("value", "content", "rejectedvalue", "invalidvalue")
 
 _NAME = re.compile(r"""(?<![\w.-])([\w.-]+)(["'\]]{0,2})[ \t]{0,8}(=>?|:)[ \t]{0,8}""")
 _VALUE = re.compile(
@@ -23,13 +26,36 @@ _PROSE = re.compile(r"[A-Za-z][a-z]{0,14} [a-z]")  # as in "password: must not b
 _MARKUP = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(/?)([^\s<>/]+)([^<>]*)>?|([^<]+)", re.DOTALL)
 _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s{0,8}=\s{0,8}("[^"]*|'[^']*|[^\s"']+)""")
 _CLOSING = re.compile(r"</([^\s<>/]+)")
+_EMPTY = ("input", "meta", "img", "link")  # HTML never closes these
+_JSON_START = re.compile(r'\s*[\[{"]|[^"]*"[^"]*"\s*:')
+_JSON = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
+
+NameTest = Callable[[str], bool]
 
 
-def in_pairs(text: str, rules: Rules) -> Iterator[Span]:
+class NamedValue(NamedTuple):
+    """A stretch of a text, what it says once unescaped, and the name that it stands under."""
+
+    start: int
+    end: int
+    value: str
+    name: str
+
+
+class JsonToken(NamedTuple):
+    """A key, a string or a number. A string's stretch is what stands between its quotes."""
+
+    place: NamedValue
+    kind: str  # key, string or bare
+    is_wanted: bool  # by its own name, by one above it, or by a label beside it
+    is_nested: bool
+
+
+def in_pairs(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
     """`name=value` and `name: value`, with or without quotes."""
     end = 0
     for name in _NAME.finditer(text):
-        if name.start() < end or not rules.is_secret(name[1]):
+        if name.start() < end or not is_wanted(name[1]):
             continue
         if name[3] == ":" and not name[2] and _PROSE.match(text, name.end()):
             continue
@@ -37,10 +63,12 @@ def in_pairs(text: str, rules: Rules) -> Iterator[Span]:
             start, end = value.span(value.lastindex or 0)
             plain = text[start:end]
             if plain not in ("null", "None", "true", "false"):
-                yield start, end, unquote(plain) if value[3] else html.unescape(plain)
+                yield NamedValue(
+                    start, end, unquote(plain) if value[3] else html.unescape(plain), name[1]
+                )
 
 
-def in_markup(text: str, rules: Rules) -> Iterator[Span]:
+def in_markup(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
     """All that a sensitive element holds. One that never closes counts only at the text's end."""
     closing = set(_CLOSING.findall(text))
     inside, depth = "", 0
@@ -51,25 +79,86 @@ def in_markup(text: str, rules: Rules) -> Iterator[Span]:
             value = text[start:end].strip()
             if depth and value:
                 start = text.index(value[0], start)
-                yield start, start + len(value), value if token[1] else html.unescape(value)
+                plain = value if token[1] else html.unescape(value)
+                yield NamedValue(start, start + len(value), plain, inside)
         elif token[2]:
             depth -= bool(depth) and name == inside
         else:
             attributes = list(_ATTRIBUTE.finditer(text, *token.span(4)))
-            is_secret = rules.is_secret(name) or any(
-                found[1].lower() in LABELS and rules.is_secret(found[2].lstrip("\"'"))
+            is_named = is_wanted(name) or any(
+                found[1].lower() in _LABELS and is_wanted(found[2].lstrip("\"'"))
                 for found in attributes
             )
             for found in attributes:
-                if depth or (is_secret and found[1].lower() in LABELLED):
+                if depth or (is_named and found[1].lower() in _LABELLED):
                     value = found[2].lstrip("\"'")
-                    yield found.end() - len(value), found.end(), html.unescape(value)
+                    start = found.end() - len(value)
+                    yield NamedValue(start, found.end(), html.unescape(value), name)
             if token[4].endswith("/"):
                 continue
             if depth:
                 depth += name == inside
-            elif is_secret and (name in closing or text.startswith("<")) and name not in _EMPTY:
+            elif is_named and (name in closing or text.startswith("<")) and name not in _EMPTY:
                 inside, depth = name, 1
 
 
-_EMPTY = ("input", "meta", "img", "link")  # HTML never closes these
+def looks_like_json(text: str) -> bool:
+    return ('"' in text or "[" in text or "{" in text) and bool(_JSON_START.match(text))
+
+
+def json_tokens(text: str, is_wanted: NameTest) -> Iterator[JsonToken]:
+    """Goes token by token, so that cut text, duplicate keys and any nesting do no harm."""
+    stack: list[tuple[str, bool]] = []
+    key, inherited, labelled = "", False, False
+    for token in _JSON.finditer(text):
+        raw, is_string = token[0], token[1] is not None
+        wanted = inherited or is_wanted(key) or (labelled and key.lower() in _LABELLED)
+        if raw in ("{", "["):
+            stack.append((key, inherited))
+            inherited, labelled = wanted, False
+        elif raw in ("}", "]"):
+            key, inherited = stack.pop() if stack else ("", False)
+            key, labelled = key if stack else "", False
+        elif raw not in ("true", "false", "null"):
+            value = _unquoted(token[1]) if is_string else raw
+            place = NamedValue(*token.span(int(is_string)), value, key)
+            if token[3]:
+                yield JsonToken(place, "key", False, bool(stack))
+                key = value
+                continue
+            yield JsonToken(place, "string" if is_string else "bare", wanted, bool(stack))
+            labelled |= not wanted and key.lower() in _LABELS and is_wanted(value)
+            key = key if stack else ""
+
+
+def named_values(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
+    """The values of the wanted names in a text of any kind. They may overlap."""
+    if looks_like_json(text):
+        yield from (token.place for token in json_tokens(text, is_wanted) if token.is_wanted)
+    if "<" in text:
+        yield from in_markup(text, is_wanted)
+    yield from in_pairs(text, is_wanted)
+
+
+def without_secrets(text: str, mask: str) -> str:
+    """The text with `mask` for each secret that its name or its look gives away."""
+    inner = Unescaped(text)  # JSON within a JSON string has its quotes escaped
+    spans = [(inner.origin(a), inner.origin(b)) for a, b in _secret_spans(inner.text)]
+    parts, at = [], 0
+    for start, end in sorted([*_secret_spans(text), *spans], key=lambda s: (s[0], -s[1])):
+        if start >= at:
+            parts += [text[at:start], mask]
+        at = max(at, end)
+    return "".join([*parts, text[at:]])
+
+
+def _secret_spans(text: str) -> list[tuple[int, int]]:
+    named = [(found.start, found.end) for found in named_values(text, is_secret) if found.value]
+    return [*named, *secret_shapes(text)]
+
+
+def _unquoted(content: str) -> str:
+    try:
+        return str(json.loads(f'"{content}"', strict=False)) if "\\" in content else content
+    except ValueError:
+        return content

@@ -7,24 +7,34 @@ import re
 from collections.abc import Callable
 from typing import Optional
 
-from ..auth.masking import _MAX_PLAIN, _unpack
+from ..codings import MAX_SEARCHED, compressions, salvage
+from ..headers import header, parse_line, split_lines
 from ..journal import Row
 from .bodies import redact_body, redact_form, to_bytes, to_text
 from .text import MASK, Scrubber
 
 PathRedactor = Callable[[str, str], Optional[str]]  # method and path; None if it has no opinion
-_LINE = re.compile(r"([^\r\n:]*)(:[ \t]*)?([^\r\n]*)(\r?\n?)((?:[ \t][^\r\n]*\r?\n?)*)")
 _STRUCTURAL = ("content-type", "content-length", "content-encoding", "transfer-encoding", "date")
 _DIGESTS = ("content-md5", "digest", "content-digest", "repr-digest")
 _COOKIE = re.compile(r'([^=;]*=\s*|)("?)([^;"]*)([^;]*;?)')
 
+_log = logging.getLogger("restmeter")
+
 
 class Redactor:
-    """`decompressed` is for logs whose bodies are plain, whatever their headers say."""
+    """Takes the sensitive values out of one run's rows, and remembers them in its scrubber.
+
+    `decompressed` is for logs whose bodies are plain, whatever their headers say.
+    """
 
     def __init__(
-        self, scrubber: Scrubber, paths: PathRedactor | None = None, decompressed: bool = False
+        self,
+        scrubber: Scrubber,
+        paths: PathRedactor | None = None,
+        decompressed: bool = False,
+        warn: Callable[..., None] = _log.warning,
     ) -> None:
+        self._warn = warn
         self._scrubber, self._paths, self._decompressed = scrubber, paths, decompressed
         self.failures = 0
 
@@ -36,7 +46,7 @@ class Redactor:
             return self._redact(row) if self._scrubber.finds else redacted
         except Exception as error:
             if not self.failures:
-                logging.getLogger("restmeter").warning(
+                self._warn(
                     "a request could not be redacted (%s), so it is kept without its content.",
                     type(error).__name__,
                 )
@@ -87,12 +97,9 @@ class Redactor:
     def _message(
         self, headers: bytes | None, body: bytes | None, size: int | None
     ) -> tuple[bytes | None, bytes | None, int | None]:
-        lines = [found.groups("") for found in _LINE.finditer(to_text(headers or b"")) if found[0]]
         new, is_cut = body, body is not None and (size or 0) > len(body)
         if body:
-            said = [(line[0].strip().lower(), line[2]) for line in lines]
-            kind = next((value for name, value in said if name == "content-type"), "")
-            codings = ",".join(value for name, value in said if name == "content-encoding")
+            kind, codings = header(headers, "content-type") or "", compressions(headers)
             plain = body if self._decompressed else _unpacked(body, codings)
             new = plain and redact_body(self._scrubber, kind, plain, is_cut)
             if new is None and self._decompressed and codings:  # the log's writer failed to
@@ -100,17 +107,26 @@ class Redactor:
                 new = plain and redact_body(self._scrubber, kind, plain, is_cut)
             if new is not None:
                 size = max(size or 0, len(new) + 1) if is_cut else len(new)
-        kept = []
-        for name, colon, value, ending, folded in lines:
-            lower = name.strip().lower()
-            if new != body and lower in ("content-encoding", *_DIGESTS):
-                continue
-            if new != body and new is not None and lower == "content-length":
-                value = str(size)
-            else:
-                value = self._header(lower, " ".join([value, *folded.split()]))
-            kept += [self._scrubber.plain(name, is_name=True), colon, value, ending]
-        return headers and to_bytes("".join(kept)), new, size
+        lines = (
+            self._line(line, new != body, None if new is None else size)
+            for line in split_lines(headers)
+        )
+        return headers and b"".join(lines), new, size
+
+    def _line(self, line: bytes, body_changed: bool, size: int | None) -> bytes:
+        """One header, redacted and true of the new body. Unless that changes it, its bytes stay."""
+        raw_name, raw_value = parse_line(line)
+        name, value = to_text(raw_name), to_text(raw_value or b"")
+        lower = name.strip().lower()
+        if body_changed and lower in ("content-encoding", *_DIGESTS):
+            return b""
+        resized = body_changed and size is not None and lower == "content-length"
+        new_value = str(size) if resized else self._header(lower, value)
+        new_name = self._scrubber.plain(name, is_name=True)
+        if (new_name, new_value) == (name, value):
+            return line
+        ending = line[len(line.rstrip(b"\r\n")) :]
+        return to_bytes(new_name if raw_value is None else f"{new_name}: {new_value}") + ending
 
     def _header(self, name: str, value: str) -> str:
         scrubber = self._scrubber
@@ -127,10 +143,10 @@ class Redactor:
         return scrubber.plain(_COOKIE.sub(cookie, value, int(name != "cookie")), is_name=True)
 
 
-def _unpacked(body: bytes, codings: str) -> bytes | None:
+def _unpacked(body: bytes, codings: list[str]) -> bytes | None:
     """A body that only claims to be compressed is returned as it is."""
-    for coding in reversed(re.findall(r"gzip|deflate|br|zstd", codings.lower())[:4]):
-        body = _unpack(body, coding) or body
-        if len(body) > _MAX_PLAIN:
+    for coding in reversed(codings):
+        body = salvage(body, coding, MAX_SEARCHED) or body
+        if len(body) > MAX_SEARCHED:
             return None
     return body

@@ -1,4 +1,4 @@
-"""Which names and which shapes of text are sensitive."""
+"""Which shapes of text are sensitive, and the user's own names and patterns."""
 
 from __future__ import annotations
 
@@ -6,27 +6,21 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_LAST_WORD = re.compile(r"pass|pwd?|pin|otp|totp|cv[vc]|ssn|iban|sid|auth|jwt|sig|mail|tel|mobile")
-_ENDING = re.compile(
-    r"(?:passw(?:or)?d|passphrase|passcode|secret|token|credential|authorization|cookie|session"
-    r"|sess(?:ion)?id|[cx]srf|signature|(?:api|access|private|secret|auth|session|subscription)key"
-    r"|(?:auth|authorization|security|verification|recovery|reset|pin|otp)code|codeverifier"
-    r"|email(?:address)?|phone|(?:phone|mobile|card|account|passport|security)(?:number|no)"
-    r"|creditcard|(?:first|last|sur|full|given|family)name|birth(?:date|day)|dateofbirth"
-    r"|forwarded(?:for)?|realip|clientip|connectingip)"
-    r"s?(?:hash|value|confirm|confirmation|repeat|again|new|old)?$"
-)
+from .secret_names import is_sensitive
+
 # Each begins only where a run of its characters does, or is bounded, so a search takes linear time.
-_SHAPES = re.compile(
-    r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}(?!\w)"
-    r"|(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){0,3}"
+_KEYS = re.compile(
+    r"(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){0,3}"
     r"|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_(?:live|test)_|sk-|AIza)[\w-]{16,}"
-    r"|A[KS]IA[A-Z0-9]{16}"
-    r"|\+[1-9](?:[ ().-]{0,2}\d){7,14}(?!\d)"
-    r"|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}(?![\w-])|\d{3}-\d\d-\d{4}(?![\w-]))"
+    r"|A[KS]IA[A-Z0-9]{16})"
     r"|\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*"
+)
+_KEYS_AND_PERSONAL = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}(?!\w)"
+    r"|(?<![\w-])(?:\+[1-9](?:[ ().-]{0,2}\d){7,14}(?!\d)"
+    r"|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}(?![\w-])|\d{3}-\d\d-\d{4}(?![\w-]))"
+    rf"|{_KEYS.pattern}"
 )
 _AFTER_A_SIGN = re.compile(
     r"\b[Bb]earer ((?![A-Za-z]{1,15}\b)[\w.~+/-]{8,}=*)|://[^\s/:@\"]{0,128}:([^\s/@\"]{1,128})@"
@@ -37,28 +31,36 @@ _CARD = re.compile(
 )
 
 
+def secret_shapes(text: str) -> Iterator[tuple[int, int]]:
+    """Where the text has a token, a key or a URL's password, known by its look alone."""
+    for pattern in (_AFTER_A_SIGN, _KEYS):
+        yield from (found.span(found.lastindex or 0) for found in pattern.finditer(text))
+
+
 class Rules:
-    """The built-in rules, with the user's. Names match in any case and with any punctuation."""
+    """What `anonymize` hides: the built-in rules, with the user's.
+
+    Names match in any case and with any punctuation.
+    """
 
     def __init__(
         self, names: Iterable[str] = (), patterns: Iterable[str] = (), keep: Iterable[str] = ()
     ) -> None:
         self._names, self._keep = set(map(_bare, names)), set(map(_bare, keep))
-        self._patterns = [_AFTER_A_SIGN, _SHAPES, *map(re.compile, patterns)]
-        self.is_secret = lru_cache(4096)(self._is_secret)
+        self._patterns = [_AFTER_A_SIGN, _KEYS_AND_PERSONAL, *map(re.compile, patterns)]
+        self.is_sensitive = lru_cache(4096)(self._is_sensitive)
 
     def is_kept(self, name: str) -> bool:
         return bool(self._keep) and _bare(name) in self._keep
 
-    def _is_secret(self, name: str) -> bool:
+    def _is_sensitive(self, name: str) -> bool:
         name = name[-128:]
         if self.is_kept(name):
             return False
         last_part = re.split(r"[.\[:]", name.rstrip("[]"))[-1]
         if _bare(name) in self._names or _bare(last_part) in self._names:
             return True
-        words = [word.lower() for word in _WORDS.findall(name)]
-        return bool(words and (_LAST_WORD.fullmatch(words[-1]) or _ENDING.search("".join(words))))
+        return is_sensitive(name)
 
     def shapes(self, text: str) -> Iterator[tuple[int, int]]:
         """Where the patterns match. Of a pattern with groups, only the last to match counts."""

@@ -11,15 +11,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from .echoes import Echoes, Span, Unescaped
-from .named_values import LABELLED, LABELS, in_markup, in_pairs
+from .named_values import in_markup, in_pairs, json_tokens, looks_like_json
 from .rules import Rules
 
 MASK = "***"
-_HIDDEN = re.compile(r"\*+|anon_[0-9a-f]{16}")
+_PSEUDONYM = "anon_[0-9a-f]{16}"
+MASKED = re.compile(rf"\*{{3,}}|(?:%2[aA]){{3,}}|{_PSEUDONYM}")  # what stands for a secret
+_HIDDEN = re.compile(rf"\*+|{_PSEUDONYM}")
 _DEEPEST = 6  # strings within strings, and escapes of escapes
 _SCHEME = re.compile(r"(?:bearer|basic|token|apikey|digest|negotiate|jwt) +(?=\S)", re.IGNORECASE)
-_JSON_START = re.compile(r'\s*[\[{"]|[^"]*"[^"]*"\s*:')
-_JSON = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{12,}={0,2}")
 _BASIC = re.compile(r"\b[Bb]asic ([A-Za-z0-9+/]{4,}={0,2})")
 _CODE = re.compile(  # what tells faults apart
@@ -33,8 +33,16 @@ _COMMON = re.compile(
 )
 
 
+def is_masked(value: str) -> bool:
+    """True if the value holds a `***` mask or a pseudonym, and so must never be sent."""
+    return bool(MASKED.search(value))
+
+
 class Scrubber:
-    """Without a key it masks. Beyond `memory` secrets, it forgets the older half."""
+    """Replaces sensitive values, and remembers them to find their echoes. One serves a whole copy.
+
+    With a key it writes pseudonyms, else masks. Beyond `memory` secrets, it forgets the older half.
+    """
 
     def __init__(self, rules: Rules, key: bytes | None, memory: int | None = None) -> None:
         self.rules, self._key, self._memory = rules, key, memory
@@ -66,12 +74,12 @@ class Scrubber:
     def field(self, name: str, value: str, depth: int = 0) -> str:
         if self.rules.is_kept(name):
             return value
-        return self.hide(value) if self.rules.is_secret(name) else self.text(value, depth)
+        return self.hide(value) if self.rules.is_sensitive(name) else self.text(value, depth)
 
     def text(self, text: str, depth: int = 0) -> str:
         if depth > _DEEPEST:
             return MASK
-        if ('"' in text or "[" in text or "{" in text) and _JSON_START.match(text):
+        if looks_like_json(text):
             text = self._json(text, depth)
             with suppress(ValueError, RecursionError):
                 json.loads(text, parse_int=str)
@@ -106,8 +114,8 @@ class Scrubber:
     def _spans(self, text: str, is_name: bool, layer: int) -> Iterator[Span]:
         yield from ((start, end, text[start:end]) for start, end in self.rules.shapes(text))
         if "<" in text:
-            yield from in_markup(text, self.rules)
-        guesses = list(in_pairs(text, self.rules))
+            yield from (found[:3] for found in in_markup(text, self.rules.is_sensitive))
+        guesses = [found[:3] for found in in_pairs(text, self.rules.is_sensitive)]
         for echoes in (self._older, self._known, self._nearby):
             guesses += [span for span in echoes.find(text) if not (is_name and span[2].isalpha())]
         if guesses:
@@ -127,49 +135,26 @@ class Scrubber:
                 yield inner.origin(start), inner.origin(end), value
 
     def _json(self, text: str, depth: int) -> str:
-        """Goes token by token, so that cut text, duplicate keys and any nesting do no harm."""
-        stack: list[tuple[str, bool]] = []
-        key, inherited, labelled = "", False, False
-
-        def replace(token: re.Match[str]) -> str:
-            nonlocal key, inherited, labelled
-            raw, is_string = token[0], token[1] is not None
-            is_secret = inherited or self.rules.is_secret(key)
-            is_secret |= labelled and key.lower() in LABELLED
-            if raw in ("{", "["):
-                stack.append((key, inherited))
-                inherited, labelled = is_secret, False
-            elif raw in ("}", "]"):
-                key, inherited = stack.pop() if stack else ("", False)
-                key, labelled = key if stack else "", False
-            if raw in ("{", "[", "}", "]", "true", "false", "null"):
-                return raw
-            value = _unquoted(token[1]) if is_string else raw
-            if token[3]:
-                key, new = value, self.plain(value, is_name=True)
-            elif self.rules.is_kept(key):
-                return raw
-            elif is_secret:
+        parts, at = [], 0
+        for token in json_tokens(text, self.rules.is_sensitive):
+            start, end, value, name = token.place
+            if token.kind == "key":
+                new = self.plain(value, is_name=True)
+            elif self.rules.is_kept(name):
+                continue
+            elif token.is_wanted:
                 new = self.hide(value)
             else:
-                labelled |= key.lower() in LABELS and self.rules.is_secret(value)
-                new = self.text(value, depth + 1) if is_string else self.plain(value)
-            if not stack and not token[3]:
-                key = ""
+                new = self.text(value, depth + 1) if token.kind == "string" else self.plain(value)
             if new == value:
-                return raw
-            if not is_string:
-                return f'"{new}"' if stack and _HIDDEN.fullmatch(new) else new
-            return json.dumps(new)[:-1] + token[2] + (token[3] or "")
-
-        return _JSON.sub(replace, text)
-
-
-def _unquoted(content: str) -> str:
-    try:
-        return str(json.loads(f'"{content}"', strict=False)) if "\\" in content else content
-    except ValueError:
-        return content
+                continue
+            if token.kind != "bare":
+                new = json.dumps(new)[1:-1]
+            elif token.is_nested and _HIDDEN.fullmatch(new):
+                new = f'"{new}"'
+            parts += [text[at:start], new]
+            at = end
+        return "".join([*parts, text[at:]])
 
 
 def _from_base64(text: str) -> str:

@@ -8,18 +8,18 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from restmeter.anonymize import is_masked
 from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification, load_specification
+from restmeter.proxy_addons.redaction.text import MASK, is_masked
 from restmeter.suites import suite_file
 from restmeter.suites.calls import Call, read_calls
 from restmeter.suites.generation import pools, schema_values
 from restmeter.suites.generation.changes import changed_operations
 from restmeter.suites.generation.inputs import ordinary, read_inputs
 from restmeter.suites.generation.user_values import Given, typed
-from restmeter.suites.generation.value_factory import MASK, MadeUp
+from restmeter.suites.generation.value_factory import ValueFactory
 from restmeter.suites.model import Case, Step, Suite
 from restmeter.suites.scenarios.finding import find_scenarios
 
@@ -90,12 +90,12 @@ class _Builder:
         self, specification: Specification, given: Given, seed: int, calls: Iterable[Call]
     ) -> None:
         self.given, self.seed, self.inputs = given, seed, read_inputs(specification)
-        self.made_up = MadeUp(self.inputs, given, seed)
+        self.factory = ValueFactory(self.inputs, given, seed)
         self.declared_bases = {o.name: o.base_paths for o in specification.operations}
         self.seen: dict[tuple[str, bool], dict[str, Step]] = {}
         self.bases, self.numbers = Counter[str](), Counter[str]()
         for call in calls:
-            self.made_up.learn(call.step, call.credential)
+            self.factory.learn(call.step, call.credential)
             self.bases[call.step.base_path] += call.passed
             distinct = self.seen.setdefault((call.step.operation, call.passed), {})
             distinct.setdefault(pools.identity(call.step), call.step)
@@ -113,7 +113,7 @@ class _Builder:
         return self._cases(operation, rows)
 
     def scenario(self, name: str, steps: Sequence[Step]) -> Iterator[Case]:
-        steps = [self.made_up.hide(step) for step in steps]
+        steps = [self.factory.hide(step) for step in steps]
         pooled = [pools.around_bindings(step, self._pools(step)) for step in steps]
         return self._cases(name, pools.combine(steps, pooled, self.seed))
 
@@ -121,14 +121,14 @@ class _Builder:
         for steps in {tuple(map(pools.identity, row)): row for row in rows}.values():
             self.numbers[name] += 1
             numbered = f"{name} ({self.numbers[name]})"
-            yield Case(numbered, self.made_up.fill(steps, numbered))
+            yield Case(numbered, self.factory.fill(steps, numbered))
 
     def _examples(self, operation: str) -> list[Step]:
         """Refused values would get whole tests refused, and so hide the pairs beside them."""
         if operation not in self.examples:
             passed, failed = (self.seen.get((operation, ok), {}).values() for ok in (True, False))
             steps = list(passed) or self._drawn(operation) or list(failed)
-            self.examples[operation] = [self.made_up.hide(step) for step in steps]
+            self.examples[operation] = [self.factory.hide(step) for step in steps]
         return self.examples[operation]
 
     def _drawn(self, operation: str) -> list[Step]:
@@ -156,7 +156,7 @@ class _Builder:
             if isinstance(rule, str):
                 fresh = any(isinstance(value, str) and is_masked(value) for value in old)
                 room = self.given.cap - (pools.ABSENT in old)
-                rule = [MASK] if fresh else self.made_up.matching(rule)[:room]
+                rule = [MASK] if fresh else self.factory.matching(rule)[:room]
             kind = inputs.at(field).get("type") if inputs else None
             found[field] = [typed(v, kind) for v in rule] + [v for v in old if v is pools.ABSENT]
         return found

@@ -8,29 +8,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from restmeter.anonymize import is_masked
 from restmeter.errors import RestmeterError
+from restmeter.proxy_addons.redaction.named_values import without_secrets
+from restmeter.proxy_addons.redaction.secret_names import is_secret
+from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
 from restmeter.suites.fields import PLACES, leaves, split, with_values
 from restmeter.suites.generation import schema_values
 from restmeter.suites.generation.inputs import Inputs, ordinary
 from restmeter.suites.generation.user_values import Given, field_name, typed
 from restmeter.suites.model import Step
 
-MASK = "***"
 _DRAWS = 100
-_SECRET = (
-    r"pass(?:word|wd|phrase|code)|pwd|secret|credential|authorization|(?:api|private|access).?key"
-    r"|token(?![a-z])|jwt|session.?id|(?<![a-z])(?:pass|pin|otp|cvv|cvc)(?![a-z])"
-)
-_SECRET_NAME = re.compile(_SECRET, re.IGNORECASE)
-_SECRET_IN_TEXT = re.compile(  # in XML, a query, or JSON that did not parse
-    rf"""((?:{_SECRET})[\w-]{{0,40}}(?:["']?\s*[:=]\s*|(?: [^<>]{{0,200}})?>(?:<!\[CDATA\[)?))"""
-    r"""(?:(")(?:[^"\\]|\\.)*|(')[^']*|(?<=[>\[])[^<\]\s][^<\]]*|[^\s"'<&,}]+)""",
-    re.IGNORECASE,
-)
 _WORD = re.compile(r"[\w.~+/-]{8,}")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_MASKS = re.compile(r"\*{3,}|(?:%2[aA]){3,}|anon_[0-9a-f]{16}")
 _BY_NAME = {
     r"e-?mail": "user-{hex}@example.com",
     r"pass|pwd": "Pw-{hex}-7x",
@@ -41,7 +31,7 @@ _BY_NAME = {
 }
 
 
-class MadeUp:
+class ValueFactory:
     def __init__(self, inputs: Mapping[str, Inputs], given: Given, seed: int) -> None:
         self._inputs, self._given, self._seed = inputs, given, seed
         self._secrets: set[str] = set()
@@ -64,7 +54,7 @@ class MadeUp:
             if self._is_secret(step, field) and type(value) in (str, int, float):
                 hidden[field] = MASK
             elif isinstance(value, str):
-                text = _SECRET_IN_TEXT.sub(rf"\1\2\3{MASK}", value)
+                text = without_secrets(value, MASK)
                 text = _WORD.sub(lambda w: MASK if w[0] in self._secrets else w[0], text)
                 is_address = field.startswith("/body/") and _EMAIL.fullmatch(value)
                 if is_address or (is_masked(value) and _EMAIL.fullmatch(value)):
@@ -101,9 +91,8 @@ class MadeUp:
 
     def _is_secret(self, step: Step, field: str) -> bool:
         schema = self._schema(step.operation, field)
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", " ".join(split(field)[1:]))
-        named = _SECRET_NAME.search(name) and "enum" not in schema
-        return bool(named) or schema.get("format") == "password"
+        named = any(map(is_secret, split(field)[1:])) and "enum" not in schema
+        return named or schema.get("format") == "password"
 
     def _value(self, operation: str, field: str, masked: str, tag: str) -> Any:
         schema, digest = self._schema(operation, field), hashlib.sha256(tag.encode()).hexdigest()
@@ -111,7 +100,7 @@ class MadeUp:
             values = self.matching(rule) if isinstance(rule, str) else rule
             return typed(self._next(values, repr(rule), tag), schema.get("type"))
         if field == "/body":
-            return _MASKS.sub(f"x{digest[:8]}", masked)
+            return MASKED.sub(f"x{digest[:8]}", masked)
         hints = ("email" * ("@" in masked), str(schema.get("format")), field_name(field))
         forms = (f for h in hints for name, f in _BY_NAME.items() if re.search(name, h, re.I))
         form = next(forms, None)

@@ -4,12 +4,13 @@ import json
 from typing import Any
 
 from restmeter import queries
-from restmeter.anonymize import is_masked
 from restmeter.errors import RestmeterError, warn
-from restmeter.faults.reproducers import _CREDENTIAL, _header_fields
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
+from restmeter.proxy_addons.headers import TOKEN, header_fields
+from restmeter.proxy_addons.redaction.secret_names import is_secret
+from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.replay.testing import Plan, Test
 from restmeter.suites.replay.wire import Request
 
@@ -58,9 +59,11 @@ def logged_plan(session: Session, only_faults: bool, accounts: int) -> Plan:
 def _without_credentials(row: dict[str, Any], keys: set[bytes]) -> tuple[Request, bytes]:
     """The request, and the credentials that were taken out of its headers."""
     headers, user = [], b""
-    for name, value in _header_fields(row["request_headers"] or b""):
+    for name, value in header_fields(row["request_headers"]):
         key = name.lower()
-        if key in keys or _CREDENTIAL.search(key[-40:]):
+        if not TOKEN.fullmatch(name):
+            continue
+        if key in keys or is_secret(name.decode()):
             user += value
         elif not is_masked(value.decode("latin-1")) and not (
             row["decompressed"] and key == b"content-encoding"

@@ -7,19 +7,20 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from restmeter.anonymize import is_masked
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats.bodies import decode_body
+from restmeter.proxy_addons.auth.account_secrets import account_secrets, starred
 from restmeter.proxy_addons.auth.accounts import Account
-from restmeter.proxy_addons.auth.addon import _secrets, _starred
 from restmeter.proxy_addons.auth.login import Login, LoginError
 from restmeter.proxy_addons.auth.masking import Mask
 from restmeter.proxy_addons.credentials import Credentials
+from restmeter.proxy_addons.headers import header_lines
 from restmeter.proxy_addons.in_flight import Body
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
+from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.replay.target import Target, origin
-from restmeter.suites.replay.wire import Blocked, Request, checked, header_lines
+from restmeter.suites.replay.wire import Blocked, Request, checked
 
 _MAX_BODY = 1 << 20
 
@@ -39,7 +40,9 @@ class Sender:
                 )
         self.target, self._timeout_s = target, timeout_s
         self.logins = [Login(account, str(target)) for account in accounts]
-        self._mask = Mask(secret.encode() for account in accounts for secret in _secrets(account))
+        self._mask = Mask(
+            secret.encode() for account in accounts for secret in account_secrets(account)
+        )
         self._lock = threading.Lock()
         self._spacing_s, self._next_at = 1 / rate if rate else 0.0, 0.0
 
@@ -94,7 +97,7 @@ class Sender:
         signed = request._replace(
             target=used.in_path(request.target), headers=used.in_headers(headers)
         )
-        hidden = Credentials(_starred(used.headers), _starred(used.cookies), _starred(used.query))
+        hidden = starred(used)
         row = self._exchange(signed)._replace(
             method=request.method,
             path=hidden.in_path(signed.target),

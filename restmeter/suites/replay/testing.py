@@ -1,7 +1,6 @@
 """Runs one test, and says how it went."""
 
 import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +8,8 @@ from typing import Any, NamedTuple
 
 from restmeter.faults.reproducers import curl_line
 from restmeter.faults.signatures.pages import read_frame
-from restmeter.formats.bodies import decode_body, header
+from restmeter.formats.bodies import decode_body
+from restmeter.proxy_addons.headers import header
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
 from restmeter.suites import fields
@@ -127,11 +127,8 @@ class Tester:
             row.request_headers,
             row.request_body,
             credentials=names,
+            own_variables=f"_ROLE_{step.role}" if step.role and step.role > 1 else "",
         )
-        if step.role and step.role > 1:
-            for name in names:
-                variable = "API_" + re.sub(r"\W", "_", name.upper()).removeprefix("API_")
-                line = line.replace(f'"${variable}"', f'"${variable}_ROLE_{step.role}"')
         bindings = step.bind.items() if isinstance(step, Step) else ()
         notes = [f"{name!a} is {to.source!a} of step {to.step}" for name, to in bindings]
         return f"{line} # {'; '.join(notes)}" if notes else line

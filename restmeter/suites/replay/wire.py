@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from restmeter.proxy_addons.credentials import Pairs
+from restmeter.proxy_addons.headers import TOKEN
 from restmeter.suites.model import Step
 
-_TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _ORIGIN = re.compile(rb"^https?://[^/?]*/?", re.IGNORECASE)
 # These say where a request goes, or where it ends.
@@ -33,14 +33,14 @@ class Request(NamedTuple):
 
 def checked(request: Request) -> Request:
     """The request without anything that names a host. Raises Blocked if it cannot be sent."""
-    if not _TOKEN.fullmatch(request.method) or request.method.upper() == b"CONNECT":
+    if not TOKEN.fullmatch(request.method) or request.method.upper() == b"CONNECT":
         raise Blocked("its method cannot be sent")
     target = _ORIGIN.sub(b"/", request.target)
     if not target.startswith(b"/"):
         raise Blocked("its path does not start with /")
     headers = tuple(pair for pair in request.headers if not _OURS.fullmatch(pair[0].lower()))
     for name, value in headers:
-        if not _TOKEN.fullmatch(name) or _CONTROL.search(value):
+        if not TOKEN.fullmatch(name) or _CONTROL.search(value):
             raise Blocked(f"its header {name.decode('latin-1')!a} is not one valid line")
     target = re.sub(rb"[^!-~]", lambda found: b"%%%02X" % found[0][0], target)
     return request._replace(target=target, headers=headers)
@@ -66,10 +66,6 @@ def from_step(step: Step) -> Request:
         headers["Content-Type"] = kind
     pairs = tuple((_bytes(name), _bytes(_text(value))) for name, value in headers.items())
     return Request(_bytes(method), _bytes(target), pairs, body, step.role)
-
-
-def header_lines(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
-    return b"".join(b"%s: %s\r\n" % pair for pair in headers)
 
 
 def _body(step: Step) -> tuple[str | None, bytes]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from restmeter.suites import fields
 from restmeter.suites.calls import Call
 from restmeter.suites.scenarios.naming import name_of
-from restmeter.suites.scenarios.users import Visit, is_masked
+from restmeter.suites.scenarios.users import Visit, is_starred
 
 _MAX_FIELDS = 500  # read from one message
 _MAX_OFFERS = 12  # remembered for one value, of those that created it and of the rest
@@ -137,4 +137,4 @@ def _offers(at: int, call: Call, sent: dict[str, str]) -> Iterator[tuple[str, _O
 def _values(leaves: Iterator[tuple[str, Any]]) -> dict[str, str]:
     """As text, since a number in a body is text in a path."""
     texts = ((p, str(v)) for p, v in islice(leaves, _MAX_FIELDS) if type(v) in (str, int))
-    return {pointer: text for pointer, text in texts if len(text) <= 500 and not is_masked(text)}
+    return {pointer: text for pointer, text in texts if len(text) <= 500 and not is_starred(text)}

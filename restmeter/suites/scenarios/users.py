@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from restmeter.errors import RestmeterError, warn
+from restmeter.proxy_addons.redaction.secret_names import is_credential, is_password
 from restmeter.suites import fields, messages
 from restmeter.suites.calls import Call
 
 _LOGIN = re.compile(r"/(?:(?:log|sign)[-_]?(?:in|out|on|off)|authenticate|oauth2?/token)/?$", re.I)
-_PASSWORD = re.compile(r"passw(?:or)?d|pwd|/pass$|secret", re.IGNORECASE)
-_TOKEN = re.compile(r"(?:token|jwt|session[-_]?(?:id|key)?|/authorization|/set-cookie)$", re.I)
 
 
 @dataclass(eq=False)
@@ -34,7 +33,8 @@ def parse_identity(texts: Sequence[object], where: str) -> list[tuple[str, str]]
     return rules
 
 
-def is_masked(text: str) -> bool:
+def is_starred(text: str) -> bool:
+    """Unlike a pseudonym, a mask is the same for every user."""
     return text.endswith("***") or text == "*" * len(text)
 
 
@@ -57,7 +57,7 @@ def split_visits(
             found.append((call, visit))
     if identity and found and set(current) == {None}:
         warn("No request of a run has the identity asked for, so all count as one user's.")
-    if any(user and is_masked(user) for user in current):
+    if any(user and is_starred(user) for user in current):
         warn("Masked identities cannot be told apart. Anonymise with pseudonyms instead.")
     return found
 
@@ -69,17 +69,21 @@ def is_idle(since: float | None, now: float | None, gap_s: float) -> bool:
 def _note_login(call: Call, accounts: dict[str, str]) -> bool:
     sent = fields.leaves(call.step)
     tokens: list[str] = []
-    if call.passed and any(map(_PASSWORD.search, sent)):
+    if call.passed and any(map(_holds_password, sent)):
         for pointer, value in fields.walk(call.response()):
-            if isinstance(value, str) and _TOKEN.search(pointer):
+            if isinstance(value, str) and is_credential(fields.split(pointer)[-1], "body"):
                 is_cookie = pointer == "/header/set-cookie"
                 tokens += re.findall(r"(?:^|, )[^=;,]+=([^;,]+)", value) if is_cookie else [value]
         names = [
-            str(v) for p, v in sent.items() if p.startswith("/body") and not _PASSWORD.search(p)
+            str(v) for p, v in sent.items() if p.startswith("/body") and not _holds_password(p)
         ]
-        if names and not any(map(is_masked, names)):
+        if names and not any(map(is_starred, names)):
             accounts.update({token.rpartition(" ")[2]: f"account {names}" for token in tokens})
     return bool(tokens or _LOGIN.search(call.step.operation))
+
+
+def _holds_password(pointer: str) -> bool:
+    return any(map(is_password, fields.split(pointer)))
 
 
 def _account(call: Call, accounts: dict[str, str]) -> str | None:

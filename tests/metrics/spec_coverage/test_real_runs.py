@@ -4,7 +4,7 @@ import json
 from urllib.parse import parse_qsl
 
 from restmeter import Study
-from restmeter.formats.bodies import header
+from restmeter.proxy_addons.headers import header
 
 
 def names(value, path=""):

@@ -1,0 +1,72 @@
+"""Puts shell variables in the place of a request's secrets, so that a reproducer can be shared."""
+
+import re
+from collections.abc import Collection, Iterable
+from urllib.parse import unquote_plus
+
+from restmeter.proxy_addons.redaction.named_values import NamedValue, named_values
+from restmeter.proxy_addons.redaction.secret_names import is_secret
+
+# Bytes to send, or the name of the shell variable that stands for them.
+Parts = list[bytes | str]
+
+_LONGEST_NAME = 60
+_FORM_FIELD = re.compile(r"(?:^|[?&])([^?&=]{1,200})=([^&]+)")
+_MULTIPART_FIELD = re.compile(
+    r'; ?name="?([^";\r\n]{1,200})"?\r?\n(?:[^\r\n]{1,200}\r?\n){0,4}\r?\n([^\r\n]+)'
+)
+
+
+class SecretVariables:
+    """Names the secrets of one request. Equal values under one name share a variable."""
+
+    def __init__(self, declared: Collection[str], suffix: str = "") -> None:
+        """`declared` names more secrets than the usual ones. Their variables end in `suffix`."""
+        self._declared, self._suffix = {name.lower() for name in declared}, suffix
+        self._numbers: dict[str, dict[bytes, int]] = {}
+
+    def in_header(self, name: bytes, value: bytes) -> bytes | str:
+        return self._variable(_text(name), value) if self._is_secret(_text(name)) else value
+
+    def in_form(self, form: bytes) -> Parts:
+        """For a form's body, or a target with its query."""
+        return self._replaced(form, self._fields(_FORM_FIELD, form))
+
+    def in_body(self, content_type: bytes, body: bytes) -> Parts:
+        kind = b"" if body.startswith((b"{", b"[")) else content_type.lower()
+        if b"x-www-form-urlencoded" in kind:
+            return self.in_form(body)
+        parts = self._fields(_MULTIPART_FIELD, body) if b"multipart" in kind else []
+        return self._replaced(body, [*parts, *named_values(_text(body), self._is_secret)])
+
+    def _is_secret(self, name: str) -> bool:
+        return name.lower() in self._declared or is_secret(name)
+
+    def _fields(self, field: re.Pattern[str], data: bytes) -> list[NamedValue]:
+        found = (
+            NamedValue(*m.span(2), m[2], unquote_plus(m[1])) for m in field.finditer(_text(data))
+        )
+        return [each for each in found if self._is_secret(each.name)]
+
+    def _replaced(self, data: bytes, secrets: Iterable[NamedValue]) -> Parts:
+        parts: Parts = []
+        at = 0
+        for start, end, _, name in sorted(secrets, key=lambda each: (each.start, -each.end)):
+            if at <= start < end:
+                parts += [data[at:start], self._variable(name, data[start:end])]
+                at = end
+        return [*parts, data[at:]]
+
+    def _variable(self, name: str, value: bytes) -> str:
+        # The prefix keeps a logged name from choosing one of the user's other variables.
+        word = re.sub(r"\W", "_", name[-_LONGEST_NAME:].rstrip("]").upper(), flags=re.ASCII)
+        variable = "API_" + word.removeprefix("API_")
+        variable += self._suffix if name.lower() in self._declared else ""
+        numbers = self._numbers.setdefault(variable, {})
+        number = numbers.setdefault(value, len(numbers) + 1)
+        return variable if number == 1 else f"{variable}_{number}"
+
+
+def _text(data: bytes) -> str:
+    """One character for each byte, so that places in the text are places in the bytes."""
+    return data.decode("latin-1")

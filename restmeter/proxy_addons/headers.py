@@ -1,0 +1,48 @@
+"""Reads and writes headers in the form that every log holds them: raw `Name: value` lines."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")  # what HTTP allows as a header's name or a method
+
+_LINE_END = re.compile(rb"(?<=\n)(?![ \t])")
+_FOLD = re.compile(rb"[ \t]*\r?\n[ \t]+")
+
+
+def header_lines(fields: Iterable[tuple[bytes, bytes]]) -> bytes:
+    return b"".join([b"%s: %s\r\n" % field for field in fields])
+
+
+def split_lines(headers: bytes | None) -> list[bytes]:
+    """Each header's bytes, with its line end and with the lines that are folded under it."""
+    return [line for line in _LINE_END.split(headers or b"") if line]
+
+
+def parse_line(line: bytes) -> tuple[bytes, bytes | None]:
+    """The name as it was sent, and the value on one line. Without a colon there is no value."""
+    name, colon, value = line.rstrip(b"\r\n").partition(b":")
+    if b"\n" in value:
+        value = _FOLD.sub(b" ", value)
+    return name, value.strip(b" \t") if colon else None
+
+
+def header_fields(headers: bytes | None) -> Iterator[tuple[bytes, bytes]]:
+    """The name and value of each well-formed line, in order."""
+    fields = map(parse_line, split_lines(headers))
+    return ((name, value) for name, value in fields if name and value is not None)
+
+
+def header_values(headers: bytes | None, name: str) -> list[str]:
+    """Every value of one header, whose name matches in any letter case."""
+    wanted = name.lower().encode(errors="replace")
+    if not headers or wanted not in headers.lower():  # the usual case, and a quick one
+        return []
+    fields = header_fields(headers)
+    return [v.decode(errors="replace") for n, v in fields if n.rstrip(b" \t").lower() == wanted]
+
+
+def header(headers: bytes | None, name: str) -> str | None:
+    """The first value of one header."""
+    return next(iter(header_values(headers, name)), None)
