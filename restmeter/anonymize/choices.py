@@ -1,12 +1,11 @@
-"""The user's rules and key."""
+"""What the user chooses about anonymizing: the rules, and the key that pseudonyms come from."""
 
 import os
-import re
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from restmeter.config.settings import Settings, check_keys
+from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import read_bytes
 from restmeter.proxy_addons.redaction.rules import Rules
@@ -16,24 +15,14 @@ _SHORTEST_KEY = 16
 
 
 def read_rules(settings: Settings, more_names: Iterable[str] = ()) -> Rules:
-    where, table = f"{settings.file}: [anonymize]", settings.table.get("anonymize", {})
-    if not isinstance(table, dict):
-        raise RestmeterError(f"{where} must be a table with names, patterns or keep.")
-    check_keys(table, ("names", "patterns", "keep"), where)
-    for key, texts in table.items():
-        if not isinstance(texts, list) or not all(isinstance(t, str) and t for t in texts):
-            raise RestmeterError(f'{where} {key} must be a list of texts, as in {key} = ["a"].')
+    """The built-in rules with those of the `[anonymize]` table, and `more_names` of secrets."""
+    table = settings.command_table("anonymize")
     names = [*table.get("names", ()), *more_names]
-    try:
-        return Rules(names, table.get("patterns", ()), table.get("keep", ()))
-    except re.error as error:
-        raise RestmeterError(
-            f"{where} patterns: {error.pattern!r} is not a regular expression ({error}). Mend it."
-        ) from None
+    return Rules(names, table.get("patterns", ()), table.get("keep", ()))
 
 
 def read_key(file: Path | None = None) -> bytes:
-    """From the file, else from the environment, else random."""
+    """The key for pseudonyms: from the file, else from the environment, else a random one."""
     if file is None and not os.environ.get(KEY_VARIABLE):
         return secrets.token_bytes(32)
     key = (read_bytes(file, 1 << 16) if file else os.fsencode(os.environ[KEY_VARIABLE])).strip()

@@ -5,15 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from restmeter.errors import RestmeterError
-from restmeter.faults.preprocessing import build_step
-
 DEFAULT_THRESHOLD = 0.7
 
 
 @dataclass(frozen=True)
 class FaultRules:
-    """None means "not said", so that the next source in line may say it."""
+    """A threshold and preprocessing steps. None means "not said", so the next source may say it."""
 
     threshold: float | None = None
     # Each step as canonical JSON, which keeps the rules comparable, hashable and picklable.
@@ -21,10 +18,20 @@ class FaultRules:
 
     @classmethod
     def parse(cls, table: Mapping[str, Any], where: str) -> "FaultRules":
-        """Read `similarity_threshold` and `preprocessing`. Errors begin with `where`."""
+        """Check and read `similarity_threshold` and `preprocessing`. Errors begin with `where`."""
+        from restmeter.config.fault_tables import FaultRulesTable
+        from restmeter.config.validation import validate
+
+        validate(FaultRulesTable, dict(table), where)
+        return cls.from_checked(table)
+
+    @classmethod
+    def from_checked(cls, table: Mapping[str, Any]) -> "FaultRules":
+        """Read a table that is known to be right: one that was checked, stored or shipped."""
+        threshold, steps = table.get("similarity_threshold"), table.get("preprocessing")
         return cls(
-            parse_threshold(table.get("similarity_threshold"), f"{where}: similarity_threshold"),
-            _parse_steps(table.get("preprocessing"), f"{where}: preprocessing"),
+            None if threshold is None else float(threshold),
+            None if steps is None else tuple(json.dumps(step, sort_keys=True) for step in steps),
         )
 
     def over(self, other: "FaultRules") -> "FaultRules":
@@ -41,27 +48,5 @@ class FaultRules:
 
     @classmethod
     def from_json(cls, text: str) -> "FaultRules":
-        return cls.parse(json.loads(text), "the stored fault rules")
-
-
-def parse_threshold(value: object, where: str) -> float | None:
-    if value is None:
-        return None
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise RestmeterError(
-            f"{where} is {value!r}. Write a number from 0 to 1, such as {DEFAULT_THRESHOLD}."
-        )
-    return float(value)
-
-
-def _parse_steps(steps: object, where: str) -> tuple[str, ...] | None:
-    if steps is None:
-        return None
-    if not isinstance(steps, list | tuple):
-        raise RestmeterError(f'{where} is {steps!r}. Write a list of steps, as in ["first_line"].')
-    for number, step in enumerate(steps, 1):
-        try:
-            build_step(step)
-        except ValueError as error:
-            raise RestmeterError(f"{where}, step {number}: {error}") from None
-    return tuple(json.dumps(step, sort_keys=True) for step in steps)
+        """The rules that `to_json` wrote."""
+        return cls.from_checked(json.loads(text))

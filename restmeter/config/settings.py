@@ -2,36 +2,23 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
-from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, TypeVar
 
-from restmeter.config.durations import parse_duration
+from restmeter.config import values
+from restmeter.config.durations import read_duration
 from restmeter.config.fault_rules import FaultRules
 from restmeter.config.names import parse_run_name
+from restmeter.config.problems import read_named, suggestion, unwanted
 from restmeter.errors import RestmeterError
 from restmeter.formats.documents import load_toml
-from restmeter.formats.remote import Remotes, is_url
+from restmeter.formats.remote import Remotes
 
 PathLike = str | os.PathLike[str]
-
-_API_KEYS = ("spec", "base_path", "host", "similarity_threshold", "preprocessing")
-_KEYS = (
-    *_API_KEYS,
-    "apis",
-    "budget",
-    "max_requests",
-    "definitions",
-    "api",
-    "signatures",
-    "anonymize",
-    "generate",
-    "scenarios",
-    "check",
-)
+T = TypeVar("T")
 
 
 class Options(TypedDict, total=False):
@@ -64,18 +51,8 @@ class ApiSettings:
     rules: FaultRules = field(default_factory=FaultRules)
     hosts: tuple[str, ...] = ()
 
-    @classmethod
-    def parse(
-        cls, table: Mapping[str, Any], where: str, folder: Path, remotes: Remotes
-    ) -> "ApiSettings":
-        return cls(
-            _path(table.get("spec"), f"{where}: spec", folder, remotes),
-            _texts(table.get("base_path"), f"{where}: base_path"),
-            FaultRules.parse(table, where),
-            _texts(table.get("host"), f"{where}: host"),
-        )
-
     def over(self, other: "ApiSettings") -> "ApiSettings":
+        """These settings, with whatever they leave unsaid taken from `other`."""
         return ApiSettings(
             self.spec or other.spec,
             self.base_paths or other.base_paths,
@@ -85,54 +62,84 @@ class ApiSettings:
 
 
 class Settings:
+    """The options of one command or `Study` over its `restmeter.toml`, read once at the start."""
+
     def __init__(self, options: Options) -> None:
-        check_keys(options, Options.__annotations__, "Study")
-        self.file, self.table = _read_file(options.get("config"))
-        where, folder = str(self.file), self.file.parent
-        self.remotes = remotes = Remotes()
+        given: Mapping[str, Any] = options
+        if unknown := [key for key in given if key not in Options.__annotations__]:
+            hint = suggestion(unknown[0], Options.__annotations__)
+            raise RestmeterError(f"Study: unknown setting {unknown[0]!r}. {hint}")
 
-        self._given = ApiSettings.parse(options, "the options", Path(), remotes)
-        self._general = ApiSettings.parse(self.table, where, folder, remotes)
-        self._per_api = {}
-        for api, table in _as_table(self.table.get("api", {}), f"{where}: api").items():
-            place = f"{where}: [api.{api}]"
-            check_keys(_as_table(table, place), _API_KEYS, place)
-            self._per_api[api] = ApiSettings.parse(table, place, folder, remotes)
+        def option(key: str, read: Callable[..., T], *args: object) -> T | None:
+            flag, value = f"--{key.replace('_', '-')}", given.get(key)
+            return None if value is None else read_named(flag, read, value, *args)
 
-        self.apis_folder = _path(options.get("apis"), "--apis", Path(), remotes) or _path(
-            self.table.get("apis"), f"{where}: apis", folder, remotes
+        config = options.get("config")
+        self.file = Path(config or "restmeter.toml")
+        self.table = load_toml(self.file) if config is not None or self.file.is_file() else {}
+        self.remotes = Remotes()
+
+        self._given = ApiSettings(
+            option("spec", values.read_path, Path(), self.remotes),
+            option("base_path", values.read_texts) or (),
+            FaultRules(option("similarity_threshold", values.read_threshold)),
+            option("host", values.read_texts) or (),
         )
-        self.coverage = _path(options.get("coverage"), "--coverage", Path())
+        self.coverage = option("coverage", values.read_path, Path())
         self.name = None if (name := options.get("name")) is None else parse_run_name(name)
-        self.apis = _texts(options.get("api"), "--api")
-        self.tools = _texts(options.get("tool"), "--tool")
-        self.jobs, self.scheduler = options.get("jobs"), options.get("scheduler")
-        if self.jobs is not None and (type(self.jobs) is not int or self.jobs < 1):
-            raise RestmeterError(f"--jobs is {self.jobs!r}. Write a whole number above 0.")
-        if not isinstance(self.scheduler, str | None):
-            raise RestmeterError(f"--scheduler is {self.scheduler!r}, but must be an address.")
+        self.apis = option("api", values.read_texts) or ()
+        self.tools = option("tool", values.read_texts) or ()
+        self.jobs = option("jobs", values.read_whole_number, 0)
+        self.scheduler = option("scheduler", _read_address)
+        self.until_s = option("until", _read_seconds)
 
-        self.definitions = options.get("definitions") or self.table.get("definitions")
-        if self.definitions not in (None, "default", "restgym"):
-            place = "--" if options.get("definitions") else f"{where}: "
-            raise RestmeterError(
-                f"{place}definitions is {self.definitions!r}. Use default or restgym."
-            )
-        # A budget of either kind among the options replaces the file's, of either kind.
-        budgets: Mapping[str, Any] = options
-        names = ("--budget", "--max-requests")
-        if all(budgets.get(key) is None for key in ("budget", "until", "max_requests")):
-            budgets, names = self.table, (f"{where}: budget", f"{where}: max_requests")
-        self.budget_s = _seconds(budgets.get("budget"), names[0])
-        self.until_s = _seconds(budgets.get("until"), "--until")
-        self.max_requests = _request_budget(budgets.get("max_requests"), names[1])
+        in_file = self._check_file(ignore=_overridden_keys(given))
+        self._general = _api_settings(in_file, self.table)
+        self._per_api = {
+            api: _api_settings(table.given(), self.table["api"][api])
+            for api, table in in_file.get("api", {}).items()
+        }
+        self.apis_folder: Path | None = in_file.get("apis") or option(
+            "apis", values.read_path, Path(), self.remotes
+        )
+        self.definitions: str | None = in_file.get("definitions")
+        if options.get("definitions"):
+            self.definitions = option("definitions", values.read_definitions)
+        self.budget_s: float | None = in_file.get("budget") or option("budget", _read_seconds)
+        self.max_requests: int | Literal["smallest"] | None = in_file.get("max_requests") or option(
+            "max_requests", values.read_request_budget
+        )
         if self.max_requests and (self.budget_s or self.until_s):
             raise RestmeterError(
                 "a time budget and a request budget were both given, but an area has one axis. "
                 "Keep --max-requests, or --budget and --until."
             )
 
+    def _check_file(self, ignore: Collection[str]) -> dict[str, Any]:
+        """The checked values at the top of the file."""
+        if not self.table:
+            return {}
+        from restmeter.config.settings_file import SettingsFile
+        from restmeter.config.validation import validate
+
+        context = {"folder": self.file.parent, "remotes": self.remotes}
+        return validate(SettingsFile, self.table, self.file, ignore=ignore, context=context).given()
+
+    def command_table(self, name: str, ignore: Collection[str] = ()) -> dict[str, Any]:
+        """The checked values of a table that only some commands use, such as `[generate]`.
+
+        A key that an option replaces is among those to `ignore`, and is not read.
+        """
+        if name not in self.table:
+            return {}
+        from restmeter.config.settings_file import COMMAND_TABLES
+        from restmeter.config.validation import validate
+
+        model = COMMAND_TABLES[name]
+        return validate(model, self.table[name], self.file, at=[name], ignore=ignore).given()
+
     def for_api(self, api: str | None) -> ApiSettings:
+        """The options, then the API's own table, then the top of the file."""
         own = self._per_api.get(api or "", ApiSettings())
         return self._given.over(own).over(self._general)
 
@@ -158,68 +165,35 @@ class Settings:
         return reading
 
     def selects(self, api: str, tool: str) -> bool:
+        """Whether `--api` and `--tool` let the runs of this pair through."""
         return (not self.apis or api in self.apis) and (not self.tools or tool in self.tools)
 
 
-def check_keys(table: Iterable[str], known: Iterable[str], where: str) -> None:
-    """Refuse a misspelt key, which would otherwise change a number in silence."""
-    known = sorted(known)
-    for key in table:
-        if key not in known:
-            close = get_close_matches(key, known, n=1)
-            hint = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(known)}."
-            raise RestmeterError(f"{where}: unknown setting {key!r}. {hint}")
+def _overridden_keys(options: Mapping[str, Any]) -> list[str]:
+    """The file's keys that the options replace. A budget of either kind replaces both kinds."""
+    keys = ["definitions"] if options.get("definitions") else []
+    if options.get("apis") is not None:
+        keys += ["apis"]
+    if any(options.get(key) is not None for key in ("budget", "until", "max_requests")):
+        keys += ["budget", "max_requests"]
+    return keys
 
 
-def _read_file(given: PathLike | None) -> tuple[Path, dict[str, Any]]:
-    path = Path(given or "restmeter.toml")
-    if given is None and not path.is_file():
-        return path, {}
-    table = load_toml(path)
-    check_keys(table, _KEYS, str(path))
-    return path, table
+def _api_settings(checked: Mapping[str, Any], written: Mapping[str, Any]) -> ApiSettings:
+    """One table's settings. Fault rules are kept as written, since a study stores that text."""
+    return ApiSettings(
+        checked.get("spec"),
+        checked.get("base_path", ()),
+        FaultRules.from_checked(written),
+        checked.get("host", ()),
+    )
 
 
-def _as_table(value: object, where: str) -> Mapping[str, Any]:
-    if not isinstance(value, Mapping):
-        raise RestmeterError(f"{where} is {value!r}, but must be a table such as [api.petstore].")
+def _read_seconds(value: object) -> float:
+    return read_duration(f"{value.total_seconds():f}s" if isinstance(value, timedelta) else value)
+
+
+def _read_address(value: object) -> str:
+    if not isinstance(value, str):
+        raise unwanted(value, "an address")
     return value
-
-
-def _path(value: object, where: str, folder: Path, remotes: Remotes | None = None) -> Path | None:
-    if value is None:
-        return None
-    if remotes and is_url(value):
-        return remotes.documents(str(value))
-    if not isinstance(value, str | os.PathLike):
-        raise RestmeterError(f"{where} is {value!r}, but must be a path.")
-    path = folder / Path(value).expanduser()
-    if not path.exists():
-        hint = " Download it first." if "://" in str(value) else ""
-        raise RestmeterError(f"{where} is {value}, which does not exist.{hint}")
-    return path
-
-
-def _texts(value: object, where: str) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
-    if not all(isinstance(item, str) for item in items):
-        raise RestmeterError(f"{where} is {value!r}, but must be text or a list of texts.")
-    return tuple(map(str, items))
-
-
-def _seconds(value: object, where: str) -> float | None:
-    if isinstance(value, timedelta):
-        value = f"{value.total_seconds():f}s"
-    return None if value is None else parse_duration(value, where)
-
-
-def _request_budget(value: object, where: str) -> int | Literal["smallest"] | None:
-    if value is None:
-        return None
-    if value == "smallest":
-        return "smallest"
-    if not str(value).isdecimal() or not 0 < int(str(value)) < 2**53:
-        raise RestmeterError(f"{where} is {value!r}. Write a whole number above 0, or smallest.")
-    return int(str(value))

@@ -3,23 +3,53 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import BeforeValidator, ConfigDict
+
+from restmeter.config.validation import Amount, Model, Wants, Wording, satisfies, validate
 from restmeter.errors import RestmeterError, warn
-from restmeter.experiment.fields import Table
 from restmeter.formats.documents import load_document
 from restmeter.ingest.api_folders import find_spec
 
 CONFIG = "restgym-config.yml"
-_SETTINGS = {"minimum_cpus": 4, "minimum_ram_gb": 4, "time_budget_mins": 60}  # as it ships
 _LIMITS = {"max_cpus": 8, "max_memory_gb": 16}  # what RESTgym allows each container
-# RESTgym reads YAML 1.1, where these are booleans too.
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# RESTgym reads YAML 1.1, where all these are booleans.
+_FLAGS = {
+    **dict.fromkeys(("true", "yes", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "0"), False),
+}
+
+# RESTgym also takes a whole number in quotes.
+_Quoted = Annotated[str, satisfies(lambda text: text.strip().isdecimal() and float(text) > 0)]
+_NUMBER = "a number above 0, without quotes or a unit"
+
+
+class _RestgymFile(Model):
+    """Other keys may be there: they belong to RESTgym's other programs, or to a fork."""
+
+    model_config = ConfigDict(extra="ignore")
+    wording = Wording(not_a_table="{key} must have lines such as `name: value`. Correct it.")
+
+
+class _CheckoutConfig(_RestgymFile):
+    minimum_cpus: Annotated[Amount | _Quoted, Wants(_NUMBER, example="minimum_cpus: 4")]
+    minimum_ram_gb: Annotated[Amount | _Quoted, Wants(_NUMBER, example="minimum_ram_gb: 4")]
+    time_budget_mins: Annotated[Amount | _Quoted, Wants(_NUMBER, example="time_budget_mins: 60")]
+
+
+class _ProgramConfig(_RestgymFile):
+    enabled: Annotated[
+        bool, BeforeValidator(lambda word: _FLAGS.get(str(word).lower())), Wants("true or false")
+    ]
 
 
 @dataclass(frozen=True)
 class Checkout:
-    """`programs` has, for "apis" and "tools", the fields of each name, with `enabled`."""
+    """What a RESTgym checkout says about an experiment.
+
+    `programs` has, for "apis" and "tools", the fields of each name, with `enabled`.
+    """
 
     root: Path
     budget_s: float
@@ -27,16 +57,14 @@ class Checkout:
 
 
 def read_checkout(root: Path) -> Checkout:
+    """Read the checkout whose top folder is `root`."""
     if not (root / CONFIG).is_file():
         raise RestmeterError(
             f"{root} has no {CONFIG}. Name the top folder of a RESTgym checkout, "
             "which holds that file, apis/ and tools/."
         )
-    config = _read(root / CONFIG, "time_budget_mins: 60")
-    for key, usual in _SETTINGS.items():
-        if key not in config:
-            raise RestmeterError(f"{root / CONFIG} has no {key}. Add, say, `{key}: {usual}`.")
-    cpus, memory_gb, minutes = (_number(config, key) for key in _SETTINGS)
+    config = validate(_CheckoutConfig, load_document(root / CONFIG) or {}, root / CONFIG)
+    cpus, memory_gb = float(config.minimum_cpus), float(config.minimum_ram_gb)
     # A machine with less than this still does one run at a time.
     shared = {"context": root, "cpus": cpus / 2, "memory_gb": memory_gb / 2, **_LIMITS}
     apis = {
@@ -45,41 +73,18 @@ def read_checkout(root: Path) -> Checkout:
     }
     # RESTgym expects a tool to keep going for the whole budget.
     tools = {name: {**shared, **own, "restart": True} for name, own in _programs(root, "tool")}
-    return Checkout(root, minutes * 60, {"apis": apis, "tools": tools})
+    return Checkout(root, float(config.time_budget_mins) * 60, {"apis": apis, "tools": tools})
 
 
 def _programs(root: Path, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The name and the own fields of each API or tool that the checkout has a folder for."""
     parent = root / f"{kind}s"
     for folder in sorted(parent.iterdir()) if parent.is_dir() else ():
         if folder.name.startswith(("#", ".")) or not folder.is_dir():
             continue
         manifest = folder / f"restgym-{kind}-config.yml"
         if manifest.is_file():
-            yield folder.name, {"enabled": _enabled(manifest), "dockerfile": folder / "Dockerfile"}
+            enabled = validate(_ProgramConfig, load_document(manifest) or {}, manifest).enabled
+            yield folder.name, {"enabled": enabled, "dockerfile": folder / "Dockerfile"}
         else:
             warn("%s is left out, because it has no %s.", folder, manifest.name)
-
-
-def _enabled(manifest: Path) -> bool:
-    table = _read(manifest, "enabled: true")
-    if "enabled" not in table:
-        raise RestmeterError(f"{manifest} has no enabled. Add `enabled: true` or `enabled: false`.")
-    word = str(table.values["enabled"]).lower()
-    if (flag := {**_FLAGS, "1": True, "0": False}.get(word)) is None:
-        raise table.wrong("enabled", "true or false")
-    return flag
-
-
-def _read(path: Path, example: str) -> Table:
-    """Other keys may be there: they belong to RESTgym's other programs, or to a fork."""
-    if not isinstance(values := load_document(path) or {}, dict):
-        raise RestmeterError(f"{path} must have lines such as `{example}`. Correct it.")
-    return Table(values, str(path), path.parent)
-
-
-def _number(config: Table, key: str) -> float:
-    """RESTgym also takes a whole number in quotes."""
-    value = config.values[key]
-    if isinstance(value, str) and value.strip().isdecimal() and float(value) > 0:
-        return float(value)
-    return config.amount(key)

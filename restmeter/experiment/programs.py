@@ -1,40 +1,36 @@
 """One `[apis.NAME]` or `[tools.NAME]` table, over what a checkout says about that name."""
 
-import dataclasses
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from restmeter.config.settings import check_keys
-from restmeter.errors import RestmeterError, warn
+from restmeter.errors import RestmeterError
 from restmeter.experiment.definition import Program, Tool
-from restmeter.experiment.fields import Table, check_name
 
 P = TypeVar("P", bound=Program)
 
-VARIABLES = ("API", "TOOL", "RUN", "HOST", "PORT", "TIME_BUDGET", "SPEC", "PYTHON", "API_PORT")
+_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?")
 
 
-def read_program(
+def build_program(
     kind: type[P],
     name: str,
-    table: Table,
+    table: Mapping[str, Any],
     inherited: Mapping[str, Any],
     limits: Mapping[str, float],
-) -> P | None:
-    """None if it is switched off, in which case its files need not exist."""
-    keys = {field.name for field in dataclasses.fields(kind)} & _READERS.keys()
-    check_keys(table.values, {*keys, "enabled"}, table.where)
-    fields = {"folder": table.base, **inherited, **limits}
-    enabled = fields.pop("enabled", True)
-    if not (table.flag("enabled") if "enabled" in table else enabled):
-        if table.values and "enabled" not in table:
-            warn("%s is disabled in the checkout. Add enabled = true to run it.", table.where)
-        return None
-    check_name(name, table.where)
+    where: str,
+) -> P:
+    """An enabled program, from its checked table over the `limits` over what it `inherited`."""
+    if not _NAME.fullmatch(name):
+        raise RestmeterError(
+            f"{where}: {name!r} cannot be a name, because names become folders. Use up to 64 "
+            "letters, digits, '.', '-' and '_', and start and end with a letter or a digit."
+        )
+    fields = {**inherited, **limits}
     if "image" in table:
         fields.update(dockerfile=None, context=None)
-    fields.update({key: _READERS[key](table, key) for key in table.values if key != "enabled"})
+    fields.update(table)
+    fields.pop("enabled", None)
     for size in ("cpus", "memory_gb"):
         if size in limits or size in table:  # what the user says is also the limit
             fields.pop(f"max_{size}", None)
@@ -42,11 +38,12 @@ def read_program(
         fields["context"] = dockerfile.parent
     program = kind(name=name, **fields)
     if problem := _contradiction(program, table):
-        raise RestmeterError(f"{table.where}: {problem}")
+        raise RestmeterError(f"{where}: {problem}")
     return program
 
 
-def _contradiction(program: Program, table: Table) -> str | None:
+def _contradiction(program: Program, table: Mapping[str, Any]) -> str | None:
+    """Why settings that are each right cannot go together, if they cannot."""
     if program.image and program.dockerfile:
         return "it has both an image and a dockerfile. Keep one."
     if not program.is_container and not program.command:
@@ -67,55 +64,9 @@ def _contradiction(program: Program, table: Table) -> str | None:
                 return f"{key} is for a plain command, but this is a container. Remove {key}."
     elif program.privileged:
         return "privileged is for a container, but this is a plain command. Remove privileged."
-    elif table.values.get("outbound_network") is False:
+    elif table.get("outbound_network") is False:
         return (
             "a plain command cannot be kept off the network. "
             "Remove outbound_network, or give it an image or a dockerfile."
         )
     return None
-
-
-def _env(table: Table, key: str) -> dict[str, str]:
-    env = Table(table.values[key], f"{table.where}: {key}", table.base)
-    for name, value in env.values.items():
-        _check_variable(name, env.where)
-        if type(value) not in (str, int) or "\0" in str(value):
-            raise env.wrong(name, "text in quotes")
-    return {name: str(value) for name, value in env.values.items()}
-
-
-def _pass_env(table: Table, key: str) -> tuple[str, ...]:
-    where = f"{table.where}: {key}"
-    # No message here repeats the value, since somebody may have put a secret in it.
-    if isinstance(table.values[key], Mapping) or "=" in str(table.values[key]):
-        raise RestmeterError(f'{where} takes names without values, such as ["LLM_KEY"].')
-    for name in (names := table.texts(key)):
-        _check_variable(name, where)
-    return names
-
-
-def _check_variable(name: str, where: str) -> None:
-    if not re.fullmatch(r"[A-Za-z_][\w.-]*", name, re.ASCII):
-        raise RestmeterError(f"{where}: {name!r} is not a variable's name, such as LLM_KEY.")
-    if name in VARIABLES:
-        raise RestmeterError(f"{where}: restmeter sets {name} for each run. Remove it.")
-
-
-def _ready_path(table: Table, key: str) -> str:
-    if not re.fullmatch(r"/[!-~]*", path := table.text(key)):
-        raise table.wrong(key, 'a path as it stands in a URL, such as "/health"')
-    return path
-
-
-_READERS: dict[str, Callable[[Table, str], object]] = {
-    "image": Table.text,
-    "command": Table.command,
-    "classes": Table.paths,
-    "env": _env,
-    "pass_env": _pass_env,
-    "ready_path": _ready_path,
-    **dict.fromkeys(("dockerfile", "spec", "auth"), Table.file),
-    **dict.fromkeys(("context", "folder"), Table.folder),
-    **dict.fromkeys(("cpus", "memory_gb", "start_timeout_s"), Table.amount),
-    **dict.fromkeys(("outbound_network", "gpu", "privileged", "restart"), Table.flag),
-}

@@ -22,45 +22,15 @@ _MASKS = {
 }
 
 
-def build_step(written: object) -> Step:
-    """Turn a step as users write it into a function. ValueError says what is wrong with it."""
-    if isinstance(written, str):
-        name, argument = written, None
-    elif isinstance(written, Mapping) and len(written) == 1:
-        [(name, argument)] = written.items()
-    else:
-        raise ValueError(f"a step is a name, or one name with its settings, not {written!r}")
-    if name not in _STEPS:
-        raise ValueError(f"unknown step {name!r}. The steps are: {', '.join(_STEPS)}")
-    build, example = _STEPS[name]
-    try:
-        return build(argument)
-    except ValueError as error:
-        raise ValueError(f"{name} {error}. For example: {example}") from None
+def build_step(written: str | Mapping[str, Any]) -> Step:
+    """Turn a step into a function. `config.fault_tables` has checked how it is written."""
+    [(name, settings)] = [(written, None)] if isinstance(written, str) else written.items()
+    return STEP_BUILDERS[name](settings)
 
 
-def _settings(argument: object, kinds: Mapping[str, type], *required: str) -> Mapping[str, Any]:
-    if not isinstance(argument, Mapping):
-        raise ValueError(f"needs a table of settings, not {argument!r}")
-    for key, value in argument.items():
-        if key not in kinds:
-            raise ValueError(f"has no setting {key!r}, only {', '.join(kinds)}")
-        if not isinstance(value, kinds[key]) or isinstance(value, bool):
-            wanted = {str: "text", int: "a whole number", list: "a list"}[kinds[key]]
-            raise ValueError(f"needs {wanted} for {key}, not {value!r}")
-    for key in required:
-        if not argument.get(key):
-            raise ValueError(f"needs a value for {key}")
-    return argument
-
-
-def _json_fields(argument: object) -> Step:
-    settings = _settings(argument, {"fields": list, "separator": str, "min_length": int}, "fields")
-    fields = settings["fields"]
+def _json_fields(settings: Mapping[str, Any]) -> Step:
+    fields, min_length = settings["fields"], settings.get("min_length", 0)
     separator: str = settings.get("separator", " ")
-    min_length = settings.get("min_length", 0)
-    if not all(isinstance(field, str) for field in fields):
-        raise ValueError(f"needs names in fields, not {fields!r}")
 
     def step(text: str) -> str:
         try:
@@ -73,13 +43,8 @@ def _json_fields(argument: object) -> Step:
     return step
 
 
-def _mask(argument: object) -> Step:
-    kinds = [argument] if isinstance(argument, str) else argument
-    if not isinstance(kinds, list):
-        raise ValueError(f"needs a list, not {argument!r}")
-    for kind in kinds:
-        if not isinstance(kind, str) or kind not in _MASKS:
-            raise ValueError(f"does not know {kind!r}, only {', '.join(_MASKS)}")
+def _mask(written: str | list[str]) -> Step:
+    kinds = [written] if isinstance(written, str) else written
     masks = [(re.compile(regex), word) for kind, (regex, word) in _MASKS.items() if kind in kinds]
 
     def step(text: str) -> str:
@@ -90,21 +55,15 @@ def _mask(argument: object) -> Step:
     return step
 
 
-def _first_line(argument: object) -> Step:
-    if argument not in (None, True, {}):
-        raise ValueError("takes no settings")
+def _first_line(_: object) -> Step:
     return lambda text: text.partition("\n")[0]
 
 
-def _drop_prefix(argument: object) -> Step:
-    if not isinstance(argument, str):
-        raise ValueError(f"needs text, not {argument!r}")
-    return lambda text: text.removeprefix(argument)
+def _drop_prefix(prefix: str) -> Step:
+    return lambda text: text.removeprefix(prefix)
 
 
-def _between(argument: object) -> Step:
-    settings = _settings(argument, {"start": str, "end": str}, "start", "end")
-
+def _between(settings: Mapping[str, str]) -> Step:
     def step(text: str) -> str:
         start, end = text.find(settings["start"]), text.find(settings["end"])
         return text if start < 0 or end < 0 else text[start:end]
@@ -112,23 +71,17 @@ def _between(argument: object) -> Step:
     return step
 
 
-def _replace(argument: object) -> Step:
-    settings = _settings(argument, {"text": str, "pattern": str, "with": str})
-    if bool(settings.get("text")) == bool(settings.get("pattern")):
-        raise ValueError("needs either text or pattern")
-    try:
-        pattern = re.compile(settings.get("pattern") or re.escape(settings["text"]))
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"has a pattern that is no regular expression: {error}") from None
+def _replace(settings: Mapping[str, str]) -> Step:
+    pattern = re.compile(settings.get("pattern") or re.escape(settings["text"]))
     literal = settings.get("with", "").replace("\\", r"\\")
     return lambda text: pattern.sub(literal, text)
 
 
-_STEPS: dict[str, tuple[Callable[[object], Step], str]] = {
-    "between": (_between, '{ between = { start = "<body>", end = "</body>" } }'),
-    "drop_prefix": (_drop_prefix, '{ drop_prefix = "Error: " }'),
-    "first_line": (_first_line, '"first_line"'),
-    "json_fields": (_json_fields, '{ json_fields = { fields = ["title", "detail"] } }'),
-    "mask": (_mask, '{ mask = ["uuids", "timestamps", "numbers"] }'),
-    "replace": (_replace, '{ replace = { pattern = "[0-9]+", with = " " } }'),
+STEP_BUILDERS: dict[str, Callable[[Any], Step]] = {
+    "between": _between,
+    "drop_prefix": _drop_prefix,
+    "first_line": _first_line,
+    "json_fields": _json_fields,
+    "mask": _mask,
+    "replace": _replace,
 }

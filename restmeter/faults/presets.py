@@ -10,7 +10,7 @@ from restmeter.config.fault_rules import FaultRules
 
 def preset(api: str) -> FaultRules:
     """The rules that ship for an API of this name; they say nothing if there are none."""
-    return FaultRules.parse(_presets().get(api, {}), f"the preset for {api}")
+    return FaultRules.from_checked(_presets().get(api, {}))
 
 
 @cache

@@ -8,18 +8,15 @@ from typing import Any
 from restmeter.errors import RestmeterError
 from restmeter.formats.documents import load_document
 from restmeter.formats.files import read_text
-from restmeter.gate.model import CODE_METRICS, Api, Count, Snapshot
+from restmeter.gate.model import Api, Count, Snapshot
 
 FORMAT = 1
 _MARK = "restmeter_baseline"
 _MOST_BYTES = 16 << 20
-_NONE = type(None)
-_API = {"title": str | _NONE, "covered": list, "missed": list, "code": dict, "faults": dict}
-_FAULT = {"algorithm": int, "rules": str, "description": str, "example": dict | _NONE}
-_EXAMPLE = {"method": str, "path": str, "operation": str | _NONE, "status": int}
 
 
 def is_one(path: Path) -> bool:
+    """Whether a path is a baseline file, as opposed to a study or a log."""
     with suppress(RestmeterError):
         if path.is_file() and path.stat().st_size < _MOST_BYTES:
             text = read_text(path, _MOST_BYTES)
@@ -28,25 +25,29 @@ def is_one(path: Path) -> bool:
 
 
 def read(path: Path) -> Snapshot:
+    """Load a baseline, or say where it is damaged."""
+    from restmeter.config.validation import validate
+    from restmeter.gate.baseline_schema import BaselineFile
+
     document = load_document(path)
-    try:
-        _expect(document, {_MARK: int}, "the top")
-        if document[_MARK] != FORMAT:
-            raise RestmeterError(
-                f"{path} is a baseline of format {document[_MARK]}, and this restmeter reads "
-                f"format {FORMAT}. Upgrade restmeter."
-            )
-        _expect(document, {"definitions": str, "apis": dict}, "the top")
-        apis = {name: _api(api, name) for name, api in document["apis"].items()}
-    except ValueError as error:
+    version = document.get(_MARK) if isinstance(document, dict) else None
+    if isinstance(version, int) and version != FORMAT:
         raise RestmeterError(
-            f"{path} is a damaged baseline: {error}. Restore it, or write it with --save-baseline."
+            f"{path} is a baseline of format {version}, and this restmeter reads "
+            f"format {FORMAT}. Upgrade restmeter."
+        )
+    try:
+        validate(BaselineFile, document, path)
+    except RestmeterError as error:
+        raise RestmeterError(
+            f"{error} It is a damaged baseline. Restore it, or write it with --save-baseline."
         ) from None
+    apis = {name: _api(api) for name, api in document["apis"].items()}
     return Snapshot(document["definitions"], apis)
 
 
 def text(snapshot: Snapshot, path: Path) -> str:
-    """Examples that the file at `path` already has stay, so that only real changes show."""
+    """The JSON to save at `path`. Examples already there stay, so that only real changes show."""
     before: dict[str, Api] = {}
     with suppress(RestmeterError):
         before = read(path).apis if is_one(path) else {}
@@ -68,24 +69,6 @@ def text(snapshot: Snapshot, path: Path) -> str:
     return json.dumps(document, indent=2, sort_keys=True) + "\n"
 
 
-def _api(api: Any, name: str) -> Api:
-    _expect(api, _API, name)
-    if not all(isinstance(operation, str) for operation in api["covered"] + api["missed"]):
-        raise ValueError(f"an operation of {name} is not text")
-    counts = {}
-    for metric, count in api["code"].items():
-        _expect(count, {"covered": int, "total": int}, f"{name}, {metric}")
-        counts[metric] = covered, total = Count(count["covered"], count["total"])
-        if metric not in CODE_METRICS or not 0 <= covered <= total or not total:
-            raise ValueError(f"{name} cannot have {covered} of {total} for {metric}")
-    for signature, fault in api["faults"].items():
-        _expect(fault, _FAULT, f"fault {signature}")
-        if fault["example"] is not None:
-            _expect(fault["example"], _EXAMPLE | {"response": str, "echoed": list}, signature)
+def _api(api: dict[str, Any]) -> Api:
+    counts = {metric: Count(c["covered"], c["total"]) for metric, c in api["code"].items()}
     return Api(api["title"], set(api["covered"]), set(api["missed"]), counts, api["faults"])
-
-
-def _expect(table: object, kinds: dict[str, Any], where: str) -> None:
-    for key, kind in kinds.items():
-        if not isinstance(table, dict) or key not in table or not isinstance(table[key], kind):
-            raise ValueError(f"at {where}, {key} is missing or of the wrong type")

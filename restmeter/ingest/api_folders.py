@@ -18,7 +18,7 @@ _SUFFIXES = ("json", "yaml", "yml")
 
 
 class Labellings:
-    """Each file is read once, however many runs use it."""
+    """Chooses the `Labelling` of each run during one load, and reads each file only once."""
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self._settings, self._database = settings, database
@@ -61,6 +61,7 @@ class Labellings:
 
 
 def find_spec(apis: Path, api: str) -> Path | None:
+    """The specification of an API in a folder of APIs, such as a RESTgym checkout has."""
     if not apis.is_dir():
         raise RestmeterError(f"--apis is {apis}, which is not a folder. For one file, use --spec.")
     own = apis / api

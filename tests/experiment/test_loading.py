@@ -121,6 +121,30 @@ def test_a_secret_put_in_pass_env_is_not_repeated(tmp_path):
     assert "hunter2" not in str(error.value)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        TOOL + 'pass_env = ["sk/hunter2"]',
+        TOOL + 'pass_env = {KEY = "hunter2"}',
+        TOOL + 'env = "KEY=hunter2"',
+        TOOL + 'env = {KEY = ["hunter2"]}',
+        TOOL + 'env = {"KEY=hunter2" = ""}',
+        '[[tools.fuzz]]\nenv = {KEY = "hunter2"}',
+    ],
+)
+def test_no_slip_around_a_secret_repeats_it(tmp_path, text):
+    with pytest.raises(RestmeterError) as error:
+        experiment(tmp_path, tool=text)
+    assert "hunter2" not in str(error.value)
+
+
+def test_only_the_keys_of_a_disabled_program_are_checked(tmp_path):
+    disabled = TOOL + '[tools.off]\nenabled = false\ndockerfile = "gone"\ncpus = "many"\n'
+    assert [tool.name for tool in experiment(tmp_path, tool=disabled).tools] == ["fuzz"]
+    with pytest.raises(RestmeterError, match="Did you mean image"):
+        experiment(tmp_path, tool=disabled + 'imag = "x"')
+
+
 @pytest.mark.parametrize("name", ["", "gone"])
 def test_no_experiment_points_to_init(tmp_path, name):
     with pytest.raises(RestmeterError, match="restmeter init"):

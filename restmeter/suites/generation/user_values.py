@@ -1,14 +1,15 @@
 """The values that users give for fields: lists and regular expressions."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from restmeter.anonymize import is_masked
-from restmeter.config.settings import Settings, check_keys
+from restmeter.config.problems import read_named
+from restmeter.config.settings import Settings
+from restmeter.config.values import read_field_values, read_max_values, read_regex
 from restmeter.errors import RestmeterError
+from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.fields import split
 
 MAX_VALUES = 6
@@ -16,7 +17,10 @@ Rule = list[Any] | str
 
 
 class Given:
-    """Arguments first, then the `[generate]` table."""
+    """What the user said about values for one `generate`: arguments, then the `[generate]` table.
+
+    `cap` is the most values that a field gets. `unused` has the keys that no field has asked for.
+    """
 
     def __init__(
         self,
@@ -25,26 +29,24 @@ class Given:
         values: Mapping[str, Any],
         patterns: Mapping[str, Any],
     ) -> None:
-        where = f"{settings.file}: [generate]"
-        table = _table(settings.table.get("generate", {}), where)
-        check_keys(table, ("max_values", "values", "patterns"), where)
-        self.cap = table.get("max_values", MAX_VALUES) if max_values is None else max_values
-        if type(self.cap) is not int or self.cap < 2:
-            place = f"{where} max_values" if max_values is None else "--max-values"
-            raise RestmeterError(f"{place} is {self.cap!r}. Write a whole number above 1.")
-        self._rules: dict[str, Rule] = {}
-        for given, check, place in (
-            (table.get("patterns", {}), _pattern, f"{where} patterns"),
-            (table.get("values", {}), _list, f"{where} values"),
-            (patterns, _pattern, "--pattern"),
-            (values, _list, "--values"),
-        ):
-            for key, rule in _table(given, place).items():
-                self._rules[key] = check(rule, f"{place}: {key}")
+        table = settings.command_table("generate", [] if max_values is None else ["max_values"])
+        self.cap: int = table.get("max_values", MAX_VALUES)
+        if max_values is not None:
+            self.cap = read_named("--max-values", read_max_values, max_values)
+        self._rules: dict[str, Rule] = dict(table.get("patterns", {}))
+        for key, items in table.get("values", {}).items():
+            self._rules[key] = _sendable(items, f"{settings.file}: [generate.values]: {key}")
+        for name, pattern, key in _entries("--pattern", patterns):
+            self._rules[key] = read_named(name, read_regex, pattern)
+        for name, items, key in _entries("--values", values):
+            self._rules[key] = _sendable(read_named(name, read_field_values, items), name)
         self.unused = set(self._rules)
 
     def rule(self, operation: str, field: str) -> Rule | None:
-        """A field goes by its name or its pointer, after an operation or not. The closest wins."""
+        """The list or pattern for a field, if any.
+
+        A key is the field's name or its pointer, after an operation or not. The closest wins.
+        """
         name = field_name(field)
         for key in (f"{operation} {field}", f"{operation} {name}", field, name):
             if key in self._rules:
@@ -66,25 +68,16 @@ def typed(value: Any, like: str | None) -> Any:
     return [value] if like == "array" and not isinstance(value, list | None) else value
 
 
-def _table(node: Any, where: str) -> Mapping[str, Any]:
-    if not isinstance(node, Mapping):
-        raise RestmeterError(f"{where} is {node!r}. Write a table.")
-    return node
+def _entries(option: str, by_field: object) -> list[tuple[str, Any, str]]:
+    """Each entry of an option: how a message names it, its value and its key."""
+    if not isinstance(by_field, Mapping):
+        raise RestmeterError(f"{option} must be a dict with an entry for each field.")
+    return [(f"{option}: {key}", value, key) for key, value in by_field.items()]
 
 
-def _list(values: Any, where: str) -> Rule:
-    if not isinstance(values, list | tuple) or not values:
-        raise RestmeterError(f'{where} is {values!r}. Write a list, such as ["a", "b"].')
+def _sendable(values: list[Any], where: str) -> list[Any]:
+    """The values as JSON has them. Refuses those that `anonymize` has masked."""
     text = json.dumps(values, default=lambda value: value.isoformat())  # TOML has dates
     if is_masked(text):
         raise RestmeterError(f"{where} holds a masked value, which is never sent. Give a real one.")
     return list(json.loads(text))
-
-
-def _pattern(pattern: Any, where: str) -> Rule:
-    try:
-        return str(re.compile(pattern).pattern)
-    except (re.error, TypeError) as error:
-        raise RestmeterError(
-            f"{where} is no regular expression ({error}). Write one such as '[0-9]{{4}}'."
-        ) from None

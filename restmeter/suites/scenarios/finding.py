@@ -1,14 +1,12 @@
 """What users do in several steps, and how operations depend on one another."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import pyarrow as pa
 
 from restmeter.config.durations import parse_duration
-from restmeter.config.settings import check_keys
-from restmeter.errors import RestmeterError
 from restmeter.metrics.session import Session
 from restmeter.suites.calls import Call, read_calls
 from restmeter.suites.scenarios.data_flow import Edge, Link, find_links
@@ -18,7 +16,7 @@ from restmeter.suites.scenarios.users import Visit, parse_identity, split_visits
 
 __all__ = ["Scenario", "answer", "find_scenarios"]
 
-_GAP = "30m"
+_DEFAULT_GAP_S = 30 * 60.0
 _STEPS = pa.schema(
     {
         "scenario": pa.string(),
@@ -71,21 +69,19 @@ def answer(
 def _linked_runs(
     session: Session, identity: str | Sequence[str], gap: str | None
 ) -> Iterator[tuple[list[tuple[Call, Visit]], list[Link], float]]:
-    """Each run is taken alone: its API may have started afresh, and given out the same ids."""
-    where, table = (
-        f"{session.settings.file}: scenarios",
-        session.settings.table.get("scenarios", {}),
-    )
-    if not isinstance(table, Mapping):
-        raise RestmeterError(f"{where} is {table!r}, but must be a table: [scenarios].")
-    check_keys(table, ("identity", "gap"), where)
-    given = identity or table.get("identity", ())
-    texts = given if isinstance(given, (list, tuple)) else [given]
-    rules = parse_identity(texts, "--identity" if identity else f"{where}: identity")
-    if gap is None:
-        gap_s = parse_duration(table.get("gap", _GAP), f"{where}: gap")
+    """Each run's calls, the links between them, and the idle gap in seconds.
+
+    A run is taken alone, since its API may have started afresh and given out the same ids.
+    """
+    settings = session.settings
+    overridden = {"identity": bool(identity), "gap": gap is not None}
+    table = settings.command_table("scenarios", [key for key in overridden if overridden[key]])
+    if identity:
+        texts = identity if isinstance(identity, list | tuple) else [identity]
+        rules = parse_identity(texts, "--identity")
     else:
-        gap_s = parse_duration(gap, "--gap")
+        rules = parse_identity(table.get("identity", ()), f"{settings.file}: [scenarios]: identity")
+    gap_s = table.get("gap", _DEFAULT_GAP_S) if gap is None else parse_duration(gap, "--gap")
     for _, run in groupby(read_calls(session), lambda call: call.run_id):
         calls = split_visits(list(run), rules, gap_s)
         yield calls, find_links(calls), gap_s

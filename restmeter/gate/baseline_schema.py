@@ -1,0 +1,72 @@
+"""The models that a baseline file is checked against, once it is known to be of this format."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, ConfigDict, InstanceOf, model_validator
+
+from restmeter.config.problems import Problem
+from restmeter.config.validation import Model, Wants, Wording
+from restmeter.gate.model import CODE_METRICS
+
+
+def _only_code_metrics(counts: dict[str, Any]) -> dict[str, Any]:
+    if unknown := [metric for metric in counts if metric not in CODE_METRICS]:
+        raise Problem(f"has {unknown[0]!r}, but can only have {', '.join(CODE_METRICS)}.")
+    return counts
+
+
+_Text = Annotated[str, Wants("text")]
+_Whole = Annotated[InstanceOf[int], Wants("a whole number")]
+_Operations = Annotated[list[str], Wants("a list of operations")]
+
+
+class _JsonObject(Model):
+    """Keys that this release does not know are let through, since a later one may add some."""
+
+    model_config = ConfigDict(extra="ignore")
+    wording = Wording(
+        table="at {}",
+        not_a_table="{key} is {found}, but must be a JSON object.",
+        missing="{key} is missing.",
+    )
+
+
+class _Count(_JsonObject):
+    covered: _Whole
+    total: _Whole
+
+    @model_validator(mode="after")
+    def _is_a_share(self) -> Self:
+        if not 0 <= self.covered <= self.total or not self.total:
+            raise Problem(f"it cannot have {self.covered} of {self.total}.")
+        return self
+
+
+class _Example(_JsonObject):
+    method: _Text
+    path: _Text
+    operation: _Text | None
+    status: _Whole
+    response: _Text
+    echoed: Annotated[list[Any], Wants("a list")]
+
+
+class _Fault(_JsonObject):
+    algorithm: _Whole
+    rules: _Text
+    description: _Text
+    example: _Example | None
+
+
+class _Api(_JsonObject):
+    title: _Text | None
+    covered: _Operations
+    missed: _Operations
+    code: Annotated[dict[str, _Count], AfterValidator(_only_code_metrics)]
+    faults: dict[str, _Fault]
+
+
+class BaselineFile(_JsonObject):
+    restmeter_baseline: _Whole
+    definitions: _Text
+    apis: dict[str, _Api]
