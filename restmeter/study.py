@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, Ty
 
 import pyarrow as pa
 
-from restmeter import export
 from restmeter.config.settings import Options, PathLike, Settings
 from restmeter.errors import RestmeterError, collecting_warnings
+from restmeter.export import write_export
 from restmeter.ingest.study_file import log_progress, update_study
 from restmeter.metrics.audit import audit_runs
 from restmeter.metrics.code_coverage import measure_code_coverage
@@ -178,9 +178,9 @@ class Study:
         missing: str | None = None,
     ) -> None:
         """Write one HTML page and, into the folder `figures`, its figures and LaTeX tables."""
-        from restmeter import report
+        from restmeter.report import write_report
 
-        self._ask(report.write, Path(out), _maybe(figures), _several(baseline), missing)
+        self._ask(write_report, Path(out), _maybe(figures), _several(baseline), missing)
 
     def gate(
         self,
@@ -196,16 +196,16 @@ class Study:
 
         `minimum` is another name for `min`.
         """
-        from restmeter import gate
+        from restmeter.gate import run_gate
 
         if min and minimum:
             raise RestmeterError("min and minimum are one argument. Give only min.")
         paths = map(_maybe, (baseline, save_baseline, junit, summary))
-        return self._rows(gate.run, min or minimum or {}, *paths)
+        return self._rows(run_gate, min or minimum or {}, *paths)
 
     def export(self, *, to: str, out: PathLike) -> None:
         """Write the study for other programs: as `parquet`, `restgym`, `har` or `wfc`."""
-        self._ask(export.write, to, Path(out))
+        self._ask(write_export, to, Path(out))
 
     def anonymize(
         self, out: PathLike, *, mask: bool = False, key_file: PathLike | None = None
@@ -219,9 +219,9 @@ class Study:
         self, *, identity: str | Sequence[str] = (), gap: str | None = None, graph: bool = False
     ) -> "pl.DataFrame":
         """One row per step of each common sequence of calls or, with `graph`, per dependency."""
-        from restmeter.suites.scenarios import finding
+        from restmeter.suites.scenarios.finding import list_scenarios
 
-        return self._rows(finding.answer, identity, gap, graph)
+        return self._rows(list_scenarios, identity, gap, graph)
 
     def generate(
         self,

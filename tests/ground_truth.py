@@ -11,7 +11,7 @@ from spring_example import SPEC, running
 
 from restmeter.config.fault_rules import FaultRules
 from restmeter.faults.buckets import Bucketer
-from restmeter.faults.signatures import Exchange, Signer
+from restmeter.faults.signatures import FailedCall, Signer
 from restmeter.openapi import Matcher, load_specification
 
 SPLIT = json.dumps(
@@ -49,7 +49,7 @@ def failures(har):
         operation = spec.operations[matcher.match(method.encode(), path.encode())].name
         (cause,) = (h["value"] for h in response["headers"] if h["name"].lower() == "x-thrown-at")
         found.append(
-            (cause, Exchange(method, path, response["status"], text, body, headers, operation))
+            (cause, FailedCall(method, path, response["status"], text, body, headers, operation))
         )
     return found
 

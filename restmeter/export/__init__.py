@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 KINDS = ("parquet", "restgym", "har", "wfc")
 
 
-def write(session: "Session", kind: str, out: Path) -> None:
+def write_export(session: "Session", kind: str, out: Path) -> None:
     if kind not in KINDS:
         raise RestmeterError(f"--to is {kind!r}. Use {', '.join(KINDS[:-1])} or {KINDS[-1]}.")
     import_module(f"restmeter.export.{kind}").write(session, out)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from restmeter.faults.signatures import Exchange, identify
+from restmeter.faults.signatures import FailedCall, identify
 from restmeter.faults.signatures.echoes import sent_values
 from restmeter.formats.bodies import decode_body
 from restmeter.proxy_addons.redaction.named_values import without_secrets
@@ -50,7 +50,7 @@ def stamp(version: int, rules: str) -> dict[str, Any]:
 
 
 def sign(example: dict[str, Any], rules: str) -> str | None:
-    exchange = Exchange(
+    exchange = FailedCall(
         example["method"],
         example["path"],
         example["status"],

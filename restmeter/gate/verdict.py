@@ -16,7 +16,7 @@ log = logging.getLogger("restmeter")
 _SCHEMA = pa.schema({k: pa.bool_() if k == "passed" else pa.string() for k in Check._fields})
 
 
-def run(
+def run_gate(
     session: Session,
     minimum: Mapping[str, float | str],
     baseline: Path | None = None,

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from restmeter.config.fault_rules import DEFAULT_THRESHOLD, FaultRules
 from restmeter.faults.buckets import Bucketer
 from restmeter.faults.presets import preset
-from restmeter.faults.signatures import NO_RULES, VERSION, Exchange, Signer
+from restmeter.faults.signatures import NO_RULES, VERSION, FailedCall, Signer
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.facts import ANSWERED
 from restmeter.openapi import Matcher, RestgymMatcher, Specification
@@ -121,7 +121,7 @@ class Labeller:
 
     def _sign(self, status: int, text: str, request: list[Any]) -> tuple[str, str] | None:
         method, path, headers, body, operation_id = request
-        exchange = Exchange(
+        exchange = FailedCall(
             (method or b"").decode(errors="replace"),
             (path or b"").decode(errors="replace"),
             status,

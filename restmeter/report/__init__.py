@@ -19,7 +19,7 @@ from restmeter.store.database import is_study
 log = logging.getLogger("restmeter")
 
 
-def write(
+def write_report(
     session: Session,
     out: Path,
     figures: Path | None = None,

@@ -23,8 +23,8 @@ def api_sections(material: Material) -> Iterator[Section]:
     results = material.results
     if results is None:
         return
-    medians = grouped(comparison.medians(results).to_pylist(), "api")
-    pairs = grouped(comparison.pairs(results).to_pylist(), "api")
+    medians = grouped(comparison.median_table(results).to_pylist(), "api")
+    pairs = grouped(comparison.pair_table(results).to_pylist(), "api")
     sound, operations = grouped(results.rows, "api"), grouped(material.operations, "api")
     for api in material.apis:
         if api not in sound:

@@ -24,7 +24,9 @@ class Material:
         self.sound = [r for r in self.runs if self.is_single or _name(r) not in self.failed]
         left_out = set(map(_name, self.runs)) - set(map(_name, self.sound))
         self.left_out = [list(name) for name in sorted(left_out)]
-        self.results = comparison.load(session) if self.sound and not self.is_single else None
+        self.results = (
+            comparison.load_results(session) if self.sound and not self.is_single else None
+        )
         self.apis = list(grouped(self.runs, "api"))
         self.looks = looks(sorted(grouped(self.runs, "tool")))
         self.faults: list[Row] = faults.list_faults(session).to_pylist()

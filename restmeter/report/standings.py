@@ -15,7 +15,9 @@ def leaderboard(material: Material, baselines: tuple[str, ...], missing: str | N
     results = material.results
     if results is None:
         return Section("Leaderboard", [])
-    scores = comparison.scores(results, baselines, missing).to_pylist()  # it checks the options
+    scores = comparison.league_scores(
+        results, baselines, missing
+    ).to_pylist()  # it checks the options
     if len(results.tools) < 2:
         return Section("Leaderboard", [])
     for row in scores:
@@ -28,7 +30,7 @@ def leaderboard(material: Material, baselines: tuple[str, ...], missing: str | N
 
 
 def _ranks(material: Material, results: comparison.Results) -> list[Part]:
-    rows = comparison.ranks(results).to_pylist()
+    rows = comparison.rank_table(results).to_pylist()
     charts = []
     for metric, own in grouped(rows, "metric").items():
         if own[0]["apis"] > 1:

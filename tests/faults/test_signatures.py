@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from trace_samples import DOTNET, GO, JAVA, NODE, PYTHON
 
-from restmeter.faults.signatures import VERSION, Exchange, identify
+from restmeter.faults.signatures import VERSION, FailedCall, identify
 
 STATE = "IllegalStateException: Order … has no lines"
 FRAME = "shop.Orders.total (Orders.java:41)"
@@ -34,7 +34,7 @@ WHITELABEL = (
 
 def fault(body, path="/orders/17", sent=None, operation="GET /orders/{id}", status=500):
     text = body if isinstance(body, str) else json.dumps(body)
-    return identify(Exchange("GET", path, status, text, json.dumps(sent), b"", operation))
+    return identify(FailedCall("GET", path, status, text, json.dumps(sent), b"", operation))
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """Fault signatures: an id for a 5XX's cause that depends on that one exchange alone."""
 
 from restmeter.faults.signatures.rules import NO_RULES, parse_rules, rules_for
-from restmeter.faults.signatures.signing import VERSION, Exchange, Fault, Signer, identify
+from restmeter.faults.signatures.signing import VERSION, FailedCall, Fault, Signer, identify
 
 __all__ = [
     "NO_RULES",
     "VERSION",
-    "Exchange",
+    "FailedCall",
     "Fault",
     "Signer",
     "identify",

@@ -23,7 +23,7 @@ _FIXED_SEGMENT = re.compile(r"[A-Za-z_.-]{1,40}|v\d{1,2}(?:\.\d)?")
 _ID_SEGMENT = re.compile(r"[\w.-]+", re.ASCII)
 
 
-class Exchange(NamedTuple):
+class FailedCall(NamedTuple):
     """The parts of a 5XX exchange that its signature may depend on. The bodies are decoded."""
 
     method: str
@@ -41,7 +41,7 @@ class Fault(NamedTuple):
     frame: str | None  # the first in the application's own code, if the response has a trace
 
 
-def identify(exchange: Exchange, rules: str = NO_RULES) -> Fault | None:
+def identify(exchange: FailedCall, rules: str = NO_RULES) -> Fault | None:
     """None if one of the rules, which are as `rules_for` gives them, ignores this fault."""
     signed = Signer(rules).sign(exchange)
     frame = read_frame(exchange.response_text)
@@ -56,7 +56,7 @@ class Signer:
         self._read: dict[str, Thrown] = {}
         self._read_chars = 0
 
-    def sign(self, exchange: Exchange) -> tuple[str, str] | None:
+    def sign(self, exchange: FailedCall) -> tuple[str, str] | None:
         """The signature and its description."""
         method, path, status, text, request_text, headers, operation = exchange
         kind, message = self._read.get(text) or self._first_sight(text)
@@ -75,7 +75,7 @@ class Signer:
         return thrown
 
     def _ruled(
-        self, signature: str, description: str, exchange: Exchange
+        self, signature: str, description: str, exchange: FailedCall
     ) -> tuple[str, str] | None:
         rule = first_fitting(self._rules, signature, description, exchange.operation)
         if "ignore" in rule:

@@ -1,17 +1,31 @@
 """Statistics on tools, and the REST League's scores.
 
-`compare` and `league` answer one question each. To ask several, `load` the runs once.
+`compare` and `league` answer one question each. To ask several, `load_results` the runs once.
 """
 
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError
-from restmeter.metrics.comparison.results import Results, load
-from restmeter.metrics.comparison.scores import scores
-from restmeter.metrics.comparison.tables import medians, pairs, ranks, warn_of_thin_samples
+from restmeter.metrics.comparison.results import Results, load_results
+from restmeter.metrics.comparison.scores import league_scores
+from restmeter.metrics.comparison.tables import (
+    median_table,
+    pair_table,
+    rank_table,
+    warn_of_thin_samples,
+)
 from restmeter.metrics.session import Session
 
-__all__ = ["Results", "compare", "league", "load", "medians", "pairs", "ranks", "scores"]
+__all__ = [
+    "Results",
+    "compare",
+    "league",
+    "league_scores",
+    "load_results",
+    "median_table",
+    "pair_table",
+    "rank_table",
+]
 
 
 def compare(
@@ -25,12 +39,12 @@ def compare(
         raise RestmeterError(f"--table is {table!r}. Use pairs, medians or ranks.")
     if type(seed) is not int or seed < 0:
         raise RestmeterError(f"--seed is {seed!r}. Write a whole number from 0 up.")
-    results = load(session, keep_failed)
+    results = load_results(session, keep_failed)
     metrics = results.choose(metrics)
     warn_of_thin_samples(results)
     if table == "medians":
-        return medians(results, metrics, seed)
-    return pairs(results, metrics) if table == "pairs" else ranks(results, metrics)
+        return median_table(results, metrics, seed)
+    return pair_table(results, metrics) if table == "pairs" else rank_table(results, metrics)
 
 
 def league(
@@ -39,4 +53,4 @@ def league(
     missing: str | None = None,
     keep_failed: bool = False,
 ) -> pa.Table:
-    return scores(load(session, keep_failed), baselines, missing)
+    return league_scores(load_results(session, keep_failed), baselines, missing)

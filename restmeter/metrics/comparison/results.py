@@ -54,7 +54,7 @@ class Results:
             return database.table(queries.read(f"select/{query}"), {"tools": self.tools, **params})
 
 
-def load(session: Session, keep_failed: bool = False) -> Results:
+def load_results(session: Session, keep_failed: bool = False) -> Results:
     files = [source for source in session.sources if is_csv(source)]
     if files and len(files) < len(session.sources):
         raise RestmeterError(

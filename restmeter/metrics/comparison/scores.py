@@ -22,7 +22,9 @@ _METRICS = (
 )
 
 
-def scores(results: Results, baselines: Sequence[str] = (), missing: str | None = None) -> pa.Table:
+def league_scores(
+    results: Results, baselines: Sequence[str] = (), missing: str | None = None
+) -> pa.Table:
     if missing is not None and missing not in _TREATMENTS:
         raise RestmeterError(f"--missing is {missing!r}. Use zero, skip or drop-api.")
     for name in baselines:

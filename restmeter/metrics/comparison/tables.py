@@ -47,7 +47,7 @@ def warn_of_thin_samples(results: Results) -> None:
         warn("%s is the only tool, so there are no pairs.", results.tools[0])
 
 
-def pairs(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
+def pair_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
     rows = []
     for family in _samples(results, metrics):
         found = [_pair(a, b) for a, b in combinations(family, 2)]
@@ -58,7 +58,7 @@ def pairs(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
     return pa.Table.from_pylist(rows, _PAIRS)
 
 
-def medians(results: Results, metrics: Sequence[str] = (), seed: int = 0) -> pa.Table:
+def median_table(results: Results, metrics: Sequence[str] = (), seed: int = 0) -> pa.Table:
     rows = [row for family in _samples(results, metrics) for row in family]
     for row in rows:
         if row["runs"] > 1:
@@ -68,7 +68,7 @@ def medians(results: Results, metrics: Sequence[str] = (), seed: int = 0) -> pa.
     return pa.Table.from_pylist(rows, _MEDIANS)
 
 
-def ranks(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
+def rank_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
     metrics = results.choose(metrics)
     found = results.select("compare_ranks", metrics).to_pylist()
     rows: list[Row] = []

@@ -14,7 +14,7 @@ from restmeter.suites.scenarios.episodes import find_episodes
 from restmeter.suites.scenarios.sequences import Scenario, common_scenarios
 from restmeter.suites.scenarios.users import Visit, parse_identity, split_visits
 
-__all__ = ["Scenario", "answer", "find_scenarios"]
+__all__ = ["Scenario", "find_scenarios", "list_scenarios"]
 
 _DEFAULT_GAP_S = 30 * 60.0
 _STEPS = pa.schema(
@@ -38,7 +38,7 @@ def find_scenarios(
     return common_scenarios(episode for run in runs for episode in find_episodes(*run))
 
 
-def answer(
+def list_scenarios(
     session: Session,
     identity: str | Sequence[str] = (),
     gap: str | None = None,
