@@ -1,44 +1,36 @@
-"""Seeded values for a JSON schema, from hypothesis-jsonschema."""
+"""Seeded values for a JSON schema, from hypothesis-jsonschema.
 
+Hypothesis mixes the constants of a program's modules into what it draws, and writes to the current
+folder. So it runs in a process of its own, where a seed gives the same values to every program.
+"""
+
+import atexit
 import json
-import tempfile
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
-from unittest import mock
 
-import hypothesis
-from hypothesis import configuration, strategies
-from hypothesis.internal.conjecture import providers
+from restmeter.errors import RestmeterError
+
+_WORKER_FILE = Path(__file__).with_name("schema_worker.py")
+# Run as text, the worker is no module with a file, in which Hypothesis would look for constants.
+_BOOTSTRAP = "import sys; sys.path += sys.argv[2:]; exec(open(sys.argv[1], 'rb').read())"
+_EXIT_SECONDS = 2
 
 
 def draw(schema: dict[str, Any], count: int, seed: int) -> list[Any]:
-    """Up to `count` distinct values. None at all if nothing fits the schema."""
-    found: dict[str, Any] = {}
-    formats = {"uuid": strategies.uuids(version=4).map(str)}
-    with _isolated():
-        from hypothesis_jsonschema import from_schema  # even importing it writes files
-
-        @hypothesis.seed(seed)
-        @hypothesis.settings(
-            max_examples=count,
-            database=None,
-            deadline=None,
-            derandomize=False,
-            phases=[hypothesis.Phase.generate],
-            suppress_health_check=list(hypothesis.HealthCheck),
-            verbosity=hypothesis.Verbosity.quiet,
+    """Up to `count` distinct values that fit a schema. None at all if nothing does."""
+    answer = _worker.ask({"schema": schema, "count": count, "seed": seed})
+    if "error" in answer:
+        raise RestmeterError(
+            f"cannot make up values with Hypothesis: {answer['error']}. "
+            "Try: pip install --upgrade hypothesis hypothesis-jsonschema"
         )
-        @hypothesis.given(
-            strategies.deferred(lambda: from_schema(schema, custom_formats=formats, codec="ascii"))
-        )
-        def collect(value: Any) -> None:
-            found[json.dumps(value, sort_keys=True)] = value
-
-        with suppress(Exception):  # each invalid schema or foreign pattern has its own error
-            collect()
-    return [json.loads(text) for text in found]
+    return list(answer["values"])
 
 
 def matching(pattern: str, count: int, seed: int) -> list[str]:
@@ -47,22 +39,71 @@ def matching(pattern: str, count: int, seed: int) -> list[str]:
     return draw(schema, count, seed)
 
 
-@contextmanager
-def _isolated() -> Iterator[None]:
-    """Hypothesis would write to the current folder, and mix in constants of imported modules.
+class _Worker:
+    """The process of `schema_worker`. It starts at the first request, and lasts as long as ours.
 
-    Those differ from one program to the next, and the same seed must give the same suite.
+    Threads take turns. If it fails or a request is interrupted, the next request starts another.
     """
-    home = configuration.storage_directory(intent_to_write=False)
-    empty = providers.Constants()  # type: ignore[attr-defined]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        warnings.catch_warnings(action="ignore"),
-        mock.patch.object(providers, "_get_local_constants", return_value=empty),
-        mock.patch.object(providers, "CONSTANTS_CACHE", {}),
-    ):
-        configuration.set_hypothesis_home_dir(folder)
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        """Let go of the process without ending it, as a forked child must."""
+        self._lock = threading.Lock()
+        self._process: Any = None
+
+    def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        line = json.dumps(request).encode() + b"\n"
+        with self._lock:
+            try:
+                return self._exchange(line)
+            except (OSError, ValueError) as error:
+                self.stop()
+                cause = error if isinstance(error, OSError) else "its process ended early"
+                return {"error": str(cause)}
+            except BaseException:
+                self.stop()  # or its answer would be taken for that of the next request
+                raise
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process is None:
+            return
+        process.terminate()
         try:
-            yield
-        finally:
-            configuration.set_hypothesis_home_dir(getattr(home, "path", None))
+            process.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+        for pipe in (process.stdin, process.stdout):
+            with suppress(OSError):
+                pipe.close()
+
+    def _exchange(self, line: bytes) -> dict[str, Any]:
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            self._process = _start_worker()
+        self._process.stdin.write(line)
+        self._process.stdin.flush()
+        return dict(json.loads(self._process.stdout.readline()))
+
+
+def _start_worker() -> subprocess.Popen[bytes]:
+    """Start a Python that finds our libraries, but loads no site hooks, plugins or settings."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("HYPOTHESIS_")}
+    fixed = {"HYPOTHESIS_NO_PLUGINS": "1", "PYTHONHASHSEED": "0", "PYTHONPATH": ""}
+    return subprocess.Popen(
+        [sys.executable, "-S", "-P", "-c", _BOOTSTRAP, str(_WORKER_FILE), *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=inherited | fixed,
+        start_new_session=True,  # Ctrl-C is for us to handle
+    )
+
+
+_worker = _Worker()
+atexit.register(_worker.stop)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_worker.forget)

@@ -1,0 +1,74 @@
+"""The program that draws values with Hypothesis, in a process that `schema_values` starts.
+
+Each line of its input is a JSON request, and each line of its output the JSON answer. It imports
+nothing of restmeter, since Hypothesis would draw on the constants of an editable install.
+"""
+
+import gc
+import json
+import os
+import signal
+import sys
+import tempfile
+import warnings
+from typing import Any
+
+_PLAIN_SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
+
+
+def serve() -> None:
+    """Answer requests until the input ends, or until SIGTERM."""
+    answers, sys.stdout = sys.stdout, sys.stderr
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the folder is removed
+    warnings.simplefilter("ignore")
+    gc.set_threshold(50_000)  # imports and draws leave little garbage to search for
+    with tempfile.TemporaryDirectory(prefix="restmeter-") as folder:
+        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = folder
+        for line in sys.stdin:
+            try:
+                answer: dict[str, Any] = {"values": _draw(**json.loads(line))}
+            except Exception as error:
+                answer = {"error": f"{type(error).__name__}: {error}"}
+            print(json.dumps(answer), file=answers, flush=True)
+
+
+def _draw(schema: dict[str, Any], count: int, seed: int) -> list[Any]:
+    """Distinct values for a schema. Raises only if the libraries fail on a plain one too."""
+    # Only now that they have a folder, since even importing them writes files.
+    import hypothesis
+    from hypothesis import strategies
+    from hypothesis_jsonschema import from_schema
+
+    found: dict[str, None] = {}
+    formats = {"uuid": strategies.uuids(version=4).map(str)}
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=count,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(
+        strategies.deferred(lambda: from_schema(schema, custom_formats=formats, codec="ascii"))
+    )
+    def collect(value: Any) -> None:
+        found[json.dumps(value, sort_keys=True)] = None
+
+    try:
+        collect()
+    except Exception:  # each invalid schema or foreign pattern has its own error
+        if schema is _PLAIN_SCHEMA:
+            raise
+        _draw(_PLAIN_SCHEMA, 1, seed)
+    return [json.loads(text) for text in found]
+
+
+if __name__ == "__main__":
+    try:
+        serve()
+    finally:
+        os._exit(0)  # the parent is waiting, and nothing is left to tidy
