@@ -24,7 +24,7 @@ _HERE = Path(__file__).parent
 _REQUIREMENTS = """\
 mitmproxy>=11.0.2,<13
 # Seals the log into Parquet. Without it the image is smaller and the logs are larger.
-pyarrow>=20
+pyarrow>=21
 # A quicker event loop. The proxy also runs without it.
 uvloop>=0.19
 # Add what your own addons import.
@@ -32,6 +32,8 @@ uvloop>=0.19
 
 
 class Context(NamedTuple):
+    """A build context that has been written, with what is needed to build and run its image."""
+
     folder: Path
     api: str
     engine: str
@@ -61,7 +63,8 @@ def attach(
     jacoco_agent: Path | None = None,
     jacoco_cli: Path | None = None,
 ) -> Context:
-    _check_words(base, python_image, user, workdir)
+    """Write a build context whose image is `base` with the recorder in front of its API."""
+    _check_dockerfile_words(base, python_image, user, workdir)
     api = re.split("[:@]", base.partition("@")[0].rpartition("/")[2])[0] or "api"
     folder = out or Path(f"{api}-restmeter")
     if folder.is_dir() and any(folder.iterdir()):
@@ -86,8 +89,8 @@ def attach(
     if not image.entrypoint and not image.command:
         raise RestmeterError(f"{base} has no command. End with -- and the one that starts the API.")
     image = replace(image, workdir=workdir or image.workdir)
-    settings["target"] = f"http://localhost:{_port(base, image, port, address[1])}"
-    settings["classes"] = [] if no_coverage else _classes(base, image, classes)
+    settings["target"] = f"http://localhost:{_api_port(base, image, port, address[1])}"
+    settings["classes"] = [] if no_coverage else _classes_to_measure(base, image, classes)
 
     files = {
         f"app/{name}": path for name, path in zip(settings["addons"], scripts, strict=True)
@@ -107,7 +110,7 @@ def attach(
         command=json.dumps(image.command),
     )
     try:
-        _write(folder, dockerfile, settings, files)
+        _write_context(folder, dockerfile, settings, files)
     except OSError as error:
         raise RestmeterError(
             f"cannot write the build context {folder}: {error}. Choose another --out."
@@ -117,8 +120,10 @@ def attach(
     return Context(folder, api, image.engine, address[1], settings["classes"], user or image.user)
 
 
-def _check_words(base: str, python_image: str, user: str | None, workdir: str | None) -> None:
-    """These go into the Dockerfile unquoted."""
+def _check_dockerfile_words(
+    base: str, python_image: str, user: str | None, workdir: str | None
+) -> None:
+    """Refuse values that are unsafe in the Dockerfile, where they go unquoted."""
     reference = r"\w[\w./:@-]*"
     for what, text, form, example in (
         ("BASE_IMAGE", base, reference, "petstore:1.0"),
@@ -130,7 +135,7 @@ def _check_words(base: str, python_image: str, user: str | None, workdir: str | 
             raise RestmeterError(f"{what} is {text!r}, but must look like {example}.")
 
 
-def _port(base: str, image: Image, given: int | None, proxy: int) -> int:
+def _api_port(base: str, image: Image, given: int | None, proxy: int) -> int:
     if given is None and len(image.ports) != 1:
         exposed = f"the ports {', '.join(map(str, image.ports))}" if image.ports else "no port"
         raise RestmeterError(f"{base} exposes {exposed}. Say where the API listens, with --port.")
@@ -143,7 +148,7 @@ def _port(base: str, image: Image, given: int | None, proxy: int) -> int:
     return port
 
 
-def _classes(base: str, image: Image, given: Sequence[str]) -> list[str]:
+def _classes_to_measure(base: str, image: Image, given: Sequence[str]) -> list[str]:
     jar = jar_of(image)
     classes = list(given) or ([jar] if jar else [])
     environment = dict(entry.partition("=")[::2] for entry in image.environment)
@@ -155,7 +160,9 @@ def _classes(base: str, image: Image, given: Sequence[str]) -> list[str]:
     return classes
 
 
-def _write(folder: Path, dockerfile: str, settings: dict[str, Any], files: dict[str, Path]) -> None:
+def _write_context(
+    folder: Path, dockerfile: str, settings: dict[str, Any], files: dict[str, Path]
+) -> None:
     addons = folder / "app/proxy_addons"
     caches = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(proxy_addons.__file__).parent, addons, ignore=caches)
