@@ -26,5 +26,5 @@ def run(
     """
     from restmeter.experiment import loading, plan, runner
 
-    experiment = plan.narrowed(loading.load(Path(path)), repetitions, budget, api, tool)
+    experiment = plan.apply_options(loading.load(Path(path)), repetitions, budget, api, tool)
     return runner.preview(experiment) if dry_run else runner.complete(experiment, scheduler)

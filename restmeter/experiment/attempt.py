@@ -8,50 +8,57 @@ from contextlib import ExitStack, closing
 from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import images, processes, run_log, specifications
 from restmeter.experiment.definition import Attempt, Experiment
-from restmeter.experiment.engine import connect, explained, remove_labelled
+from restmeter.experiment.engine import connect, explaining_engine_errors, remove_labelled
 from restmeter.experiment.markers import Markers
-from restmeter.experiment.side import Side
-from restmeter.experiment.stage import Stage
-from restmeter.experiment.variables import missing_variables
+from restmeter.experiment.run_setup import RunSetup
+from restmeter.experiment.running_program import RunningProgram
+from restmeter.experiment.variables import explain_missing_variables
 
 INTERRUPTED = "interrupted"
 _POLL_S = 0.2
 _TOOL_GRACE_S = 2  # short, since what it sends now is beyond the budget
 _RECORDER_GRACE_S = 180  # for the last dump and the reports that are still to be made
-_NOT_READY = (None, 502, 503, 504)
-_SILENT_STARTS = 3
-_CRASHED = 126  # from here up, a status means that it could not be started, or was killed
+_NOT_READY_STATUSES = (None, 502, 503, 504)
+_MAX_SILENT_STARTS = 3
+_LOWEST_CRASH_STATUS = (
+    126  # from here up, a status means that it could not be started, or was killed
+)
 
 
 def prepare(experiment: Experiment) -> dict[str, str]:
     """Build or pull the images. Returns why each program that cannot run cannot."""
-    programs = {images.key(program): program for program in (*experiment.apis, *experiment.tools)}
-    causes = {key: missing_variables(program) for key, program in programs.items()}
+    programs = {
+        images.program_key(program): program for program in (*experiment.apis, *experiment.tools)
+    }
+    causes = {key: explain_missing_variables(program) for key, program in programs.items()}
     if _needs_engine(experiment):
         with closing(connect()) as client:
             for key, program in programs.items():
                 if program.is_container and not causes[key]:
-                    causes[key] = images.provide(client, program, experiment.results)
+                    causes[key] = images.build_or_pull(client, program, experiment.results)
     return {key: cause for key, cause in causes.items() if cause}
 
 
 def carry_out(
     attempt: Attempt, stop: threading.Event, on_phase: Callable[[str], None]
 ) -> str | None:
-    """None if the run completed, else the cause. Nothing of it is left running."""
+    """Do one run, and return why it failed, or None if it completed.
+
+    Nothing of it is left running.
+    """
     markers = Markers(attempt)
     cause = None
     try:
-        with explained():
+        with explaining_engine_errors():
             markers.start()
             with ExitStack() as stack:
-                _run(attempt, markers, stop, on_phase, stack)
+                _run_api_and_tool(attempt, markers, stop, on_phase, stack)
             if not run_log.has_requests(attempt.folder):
-                raise RestmeterError(_silence(attempt))
+                raise RestmeterError(_explain_empty_log(attempt))
     except RestmeterError as error:
         cause = str(error)
     try:
-        with explained():
+        with explaining_engine_errors():
             markers.finish(cause)
     except RestmeterError as error:
         return cause or str(error)
@@ -60,9 +67,9 @@ def carry_out(
 
 def remove_leftovers(experiment: Experiment, runs: Collection[str] | None = None) -> None:
     """Remove what a killed runner left of these runs, or of all in the results folder."""
-    processes.end_recorded(experiment.results, runs)
+    processes.end_leftover_processes(experiment.results, runs)
     if _needs_engine(experiment):
-        with closing(connect()) as client, explained():
+        with closing(connect()) as client, explaining_engine_errors():
             remove_labelled(client, experiment.results, runs)
         specifications.remove_folders(experiment.results, runs)
 
@@ -71,28 +78,29 @@ def _needs_engine(experiment: Experiment) -> bool:
     return any(program.is_container for program in (*experiment.apis, *experiment.tools))
 
 
-def _run(
+def _run_api_and_tool(
     attempt: Attempt,
     markers: Markers,
     stop: threading.Event,
     on_phase: Callable[[str], None],
     stack: ExitStack,
 ) -> None:
-    _pause(stop, 0)
+    """Start the API, run the tool against it, and let the recorder take its last sample."""
+    _sleep_unless_stopped(stop, 0)
     on_phase("starting")
-    stage = Stage(attempt, stack)
-    markers.facts["images"] = stage.digests
-    api = stage.api()
+    setup = RunSetup(attempt, stack)
+    markers.facts["images"] = setup.digests
+    api = setup.api()
     api.start()
-    _await_answer(attempt, stage, api, stop)
-    tool = stage.tool()
+    _await_answer(attempt, setup, api, stop)
+    tool = setup.tool()
     try:
         # Before the start, so that no request can come before time zero.
-        markers.tool_starts()
+        markers.note_tool_start()
         deadline = time.monotonic() + attempt.experiment.budget_s
         tool.start()
         on_phase("running")
-        _watch(attempt, api, tool, deadline, stop, markers.facts["tool_statuses"])
+        _watch_tool(attempt, api, tool, deadline, stop, markers.facts["tool_statuses"])
     finally:
         on_phase("stopping")
         tool.stop(_TOOL_GRACE_S)
@@ -104,67 +112,78 @@ def _run(
         )
     if not run_log.dumps_on_sigterm(attempt.folder):
         run_log.await_sample(attempt.folder, lambda: stop.is_set() or api.status() is not None)
-    _check_alive(attempt, api, "during the run")
+    _require_api_alive(attempt, api, "during the run")
     if not run_log.dumps_on_sigterm(attempt.folder):
-        _pause(stop, 0)
+        _sleep_unless_stopped(stop, 0)
     elif not api.stop(_RECORDER_GRACE_S):
         raise RestmeterError(f"the API had not stopped {_RECORDER_GRACE_S} s after SIGTERM.")
 
 
-def _await_answer(attempt: Attempt, stage: Stage, api: Side, stop: threading.Event) -> None:
+def _await_answer(
+    attempt: Attempt, setup: RunSetup, api: RunningProgram, stop: threading.Event
+) -> None:
     deadline = time.monotonic() + attempt.api.start_timeout_s
-    while (status := stage.probe()) in _NOT_READY:
-        _check_alive(attempt, api, "before it answered")
+    while (status := setup.probe()) in _NOT_READY_STATUSES:
+        _require_api_alive(attempt, api, "before it answered")
         if time.monotonic() > deadline:
             last = f" (the last status was {status})" if status else ""
             raise RestmeterError(
                 f"the API did not answer GET {attempt.api.ready_path} within "
                 f"{attempt.api.start_timeout_s:g} s{last}. Check its port, or give it longer to "
-                f"start. {run_log.last_words(attempt, attempt.api, api)}"
+                f"start. {run_log.quote_log_end(attempt, attempt.api, api)}"
             )
-        _pause(stop, _POLL_S)
+        _sleep_unless_stopped(stop, _POLL_S)
 
 
-def _watch(
-    attempt: Attempt, api: Side, tool: Side, deadline: float, stop: threading.Event, ends: list[int]
+def _watch_tool(
+    attempt: Attempt,
+    api: RunningProgram,
+    tool: RunningProgram,
+    deadline: float,
+    stop: threading.Event,
+    ends: list[int],
 ) -> None:
+    """Wait for the deadline or the tool's end, and restart the tool if it is set to.
+
+    Each status that it ends with is added to `ends`.
+    """
     while (left := deadline - time.monotonic()) > 0:
-        _pause(stop, min(left, _POLL_S))
-        _check_alive(attempt, api, "during the run")
+        _sleep_unless_stopped(stop, min(left, _POLL_S))
+        _require_api_alive(attempt, api, "during the run")
         if (status := tool.status()) is None:
             continue
         ends.append(status)
         # Many tools end with 1 when they have found a fault, so a restart forgives that.
-        if status >= _CRASHED or (status and not attempt.tool.restart):
+        if status >= _LOWEST_CRASH_STATUS or (status and not attempt.tool.restart):
             hint = "If that only means that it found faults, set restart = true. " * (status == 1)
             raise RestmeterError(
-                f"the tool ended with status {status}{tool.remark()}. {hint}"
-                + run_log.last_words(attempt, attempt.tool, tool)
+                f"the tool ended with status {status}{tool.exit_remark()}. {hint}"
+                + run_log.quote_log_end(attempt, attempt.tool, tool)
             )
         if not attempt.tool.restart or time.monotonic() >= deadline:
             return
-        if len(ends) == _SILENT_STARTS and run_log.is_surely_empty(attempt.folder):
+        if len(ends) == _MAX_SILENT_STARTS and run_log.is_surely_empty(attempt.folder):
             return
         tool.start()
 
 
-def _check_alive(attempt: Attempt, api: Side, when: str) -> None:
+def _require_api_alive(attempt: Attempt, api: RunningProgram, when: str) -> None:
     if (status := api.status()) is not None:
         raise RestmeterError(
-            f"the API ended with status {status}{api.remark()} {when}. "
-            + run_log.last_words(attempt, attempt.api, api)
+            f"the API ended with status {status}{api.exit_remark()} {when}. "
+            + run_log.quote_log_end(attempt, attempt.api, api)
         )
 
 
-def _silence(attempt: Attempt) -> str:
+def _explain_empty_log(attempt: Attempt) -> str:
     held_back = (attempt.folder / "results.db").exists()
     return (
         "the tool sent no request that was logged. It must call http://${HOST}:${PORT}. "
         + "RESTgym's recorder saves requests only in hundreds. " * held_back
-        + run_log.last_words(attempt, attempt.tool)
+        + run_log.quote_log_end(attempt, attempt.tool)
     )
 
 
-def _pause(stop: threading.Event, seconds: float) -> None:
+def _sleep_unless_stopped(stop: threading.Event, seconds: float) -> None:
     if stop.wait(seconds):
         raise RestmeterError(INTERRUPTED)

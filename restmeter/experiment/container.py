@@ -14,16 +14,19 @@ from docker.types import DeviceRequest, Mount
 
 from restmeter.experiment import specifications
 from restmeter.experiment.definition import Attempt, Program
-from restmeter.experiment.engine import labels, remove_container
+from restmeter.experiment.engine import remove_container, run_labels
 from restmeter.experiment.run_log import log_path
 
-PORT = 9090
-_KILLED = 137
+RECORDER_PORT = 9090
+_KILLED_STATUS = 137
 _ALL_GPUS = "nvidia.com/gpu=all"
 
 
 class Container:
-    """Removed, with its logs kept, when `stack` closes."""
+    """The container of one run's API or tool, as a `RunningProgram`.
+
+    It is removed, with its logs kept, when `stack` closes.
+    """
 
     def __init__(
         self, client: DockerClient, attempt: Attempt, program: Program, stack: ExitStack
@@ -41,11 +44,12 @@ class Container:
         specs: Path | None,
         network: dict[str, Any],
     ) -> None:
+        """Create the container, with its limits and the run's folder mounted. It is not started."""
         attempt, program, info = self._attempt, self._program, self._client.info()
         inside = f"/results/{attempt.api.name}/{attempt.tool.name}/{attempt.run}"
         mounts = [Mount(inside, str(attempt.folder), "bind")]
         if specs:
-            mounts.append(Mount(specifications.INSIDE, str(specs), "bind", read_only=True))
+            mounts.append(Mount(specifications.MOUNT_POINT, str(specs), "bind", read_only=True))
         # Opened now, so that no container can put a link in their place.
         self._logs = {
             stream: self._stack.enter_context(log_path(attempt, program, stream).open("wb"))
@@ -57,16 +61,16 @@ class Container:
             command or None,
             name=self.id,
             environment=environment,
-            labels=labels(attempt) | {"restmeter.role": self._role},
+            labels=run_labels(attempt) | {"restmeter.role": self._role},
             mounts=mounts,
-            user=self._user(image, info),
+            user=self._choose_user(image, info),
             nano_cpus=round(min(max(program.cpus, program.max_cpus), info["NCPU"]) * 1e9),
             mem_limit=round(program.memory_limit_gb * 2**30),
             memswap_limit=round(program.memory_limit_gb * 2**30),
             privileged=program.privileged,
             security_opt=[] if program.privileged else ["no-new-privileges"],
             use_config_proxy=False,
-            **self._gpu(),
+            **self._gpu_options(),
             **network,
         )
         self._stack.callback(self.save_logs)
@@ -78,11 +82,11 @@ class Container:
         try:
             self._state = self._client.api.inspect_container(self.id)["State"]
         except NotFound:
-            self._state = {"Status": "removed", "ExitCode": _KILLED}
+            self._state = {"Status": "removed", "ExitCode": _KILLED_STATUS}
         ended = self._state["Status"] in ("exited", "stopped", "dead", "removed")
         return self._state["ExitCode"] if ended else None
 
-    def remark(self) -> str:
+    def exit_remark(self) -> str:
         limit = f" (it ran out of its {self._program.memory_limit_gb:g} GB of memory)"
         return limit if self._state.get("OOMKilled") else ""
 
@@ -91,7 +95,7 @@ class Container:
             return True
         began = time.monotonic()
         self._client.api.stop(self.id, timeout=math.ceil(grace_s))
-        return time.monotonic() - began < grace_s or self.status() != _KILLED
+        return time.monotonic() - began < grace_s or self.status() != _KILLED_STATUS
 
     def save_logs(self) -> None:
         for stream, file in self._logs.items():
@@ -105,15 +109,18 @@ class Container:
                 file.flush()
 
     def execute(self, command: list[str]) -> bytes:
-        """Its output, which is empty if it could not be started."""
+        """Run a command inside, and return its output, which is empty if it could not start."""
         try:
             execution = self._client.api.exec_create(self.id, command, stderr=False)
             return bytes(self._client.api.exec_start(execution["Id"]) or b"")
         except APIError:
             return b""
 
-    def _user(self, image: str, info: dict[str, Any]) -> str | None:
-        """An API that would be root is us, as under RESTgym, so that the results are ours."""
+    def _choose_user(self, image: str, info: dict[str, Any]) -> str | None:
+        """Choose the user to run as, or None for the image's own.
+
+        An API that would run as root runs as us, as under RESTgym, so that the results are ours.
+        """
         if self._client.api.inspect_image(image)["Config"].get("User") not in (None, "", "root"):
             for folder in (self._attempt.folder, self._attempt.folder / "logs"):
                 self._stack.callback(folder.chmod, folder.stat().st_mode)
@@ -122,7 +129,7 @@ class Container:
         rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
         return None if rootless or self._role == "tool" else f"{os.getuid()}:{os.getgid()}"
 
-    def _gpu(self) -> dict[str, Any]:
+    def _gpu_options(self) -> dict[str, Any]:
         if not self._program.gpu:
             return {}
         if "podman" in str(self._client.version()).lower():
@@ -130,11 +137,11 @@ class Container:
         return {"device_requests": [DeviceRequest(count=-1, capabilities=[["gpu"]])]}
 
 
-def own_network(client: DockerClient, attempt: Attempt, stack: ExitStack) -> str:
-    """A way out that no other run shares."""
+def create_own_network(client: DockerClient, attempt: Attempt, stack: ExitStack) -> str:
+    """Create a way out that no other run shares, and return the network's name."""
     name = f"restmeter-{uuid.uuid4().hex[:12]}"
     podman = "podman" in str(client.version()).lower()  # Docker keeps networks apart by itself
     options = {"isolate": "true"} if podman else None
-    client.api.create_network(name, driver="bridge", labels=labels(attempt), options=options)
+    client.api.create_network(name, driver="bridge", labels=run_labels(attempt), options=options)
     stack.callback(client.api.remove_network, name)
     return name

@@ -37,7 +37,10 @@ class Program:
 
 @dataclass(frozen=True)
 class Api(Program):
-    """A container records itself on port 9090. A plain command is put behind `restmeter record`."""
+    """An API under test.
+
+    A container records itself on port 9090. A plain command is put behind `restmeter record`.
+    """
 
     spec: Path | None = None
     ready_path: str = "/"
@@ -49,11 +52,15 @@ class Api(Program):
 
 @dataclass(frozen=True)
 class Tool(Program):
+    """A testing tool, which sends requests to the API for as long as the budget lasts."""
+
     restart: bool = False  # start it again if it finishes before the budget ends
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """The APIs and tools to pair, how often and how long they run, and where the results go."""
+
     source: Path  # experiment.toml, or the RESTgym checkout
     apis: tuple[Api, ...]
     tools: tuple[Tool, ...]

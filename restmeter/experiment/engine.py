@@ -12,26 +12,27 @@ from restmeter.errors import RestmeterError
 from restmeter.experiment.definition import Attempt
 
 RESULTS_LABEL, RUN_LABEL = "restmeter.results", "restmeter.run"
-_PATIENCE_S = 300
-_ADVICE = (
+_ENGINE_TIMEOUT_S = 300
+_NO_ENGINE_ADVICE = (
     "Start Docker, or Podman's service (systemctl --user start podman.socket), or set DOCKER_HOST "
     "to its socket. APIs and tools that are plain commands need no engine."
 )
 
 
 def connect() -> docker.DockerClient:
+    """Connect to the engine at DOCKER_HOST, or else at the first usual socket that answers."""
     named = os.environ.get("DOCKER_HOST")
     hosts = [named] if named else [f"unix://{path}" for path in _usual_sockets() if path.exists()]
     problems = []
     for host in hosts:
         try:
             environment = {**os.environ, "DOCKER_HOST": host}
-            return docker.from_env(environment=environment, timeout=_PATIENCE_S)
+            return docker.from_env(environment=environment, timeout=_ENGINE_TIMEOUT_S)
         except (DockerException, OSError) as error:
             denied = "Permission denied" in str(error)
             problems.append(f"{host} {'may not be used by you' if denied else 'does not answer'}")
     found = "; ".join(problems) or "neither Docker's nor Podman's socket exists"
-    raise RestmeterError(f"found no container engine: {found}. {_ADVICE}")
+    raise RestmeterError(f"found no container engine: {found}. {_NO_ENGINE_ADVICE}")
 
 
 def _usual_sockets() -> list[Path]:
@@ -43,8 +44,8 @@ def _usual_sockets() -> list[Path]:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """Turns what the engine or the system raises into a message."""
+def explaining_engine_errors() -> Iterator[None]:
+    """Turn what the engine or the system raises in the block into a RestmeterError."""
     try:
         yield
     except APIError as error:
@@ -53,13 +54,16 @@ def explained() -> Iterator[None]:
         raise RestmeterError(str(error)) from error
 
 
-def labels(attempt: Attempt) -> dict[str, str]:
+def run_labels(attempt: Attempt) -> dict[str, str]:
+    """The labels that tie a container or a network to its results folder and its run."""
     return {RESULTS_LABEL: str(attempt.experiment.results.resolve()), RUN_LABEL: attempt.run}
 
 
 def remove_labelled(
     client: docker.DockerClient, results: Path, runs: Collection[str] | None
 ) -> None:
+    """Remove the containers and networks of these runs, or of all in the results folder."""
+
     def is_meant(found: dict[str, str] | None) -> bool:
         found = found or {}
         ours = found.get(RESULTS_LABEL) == str(results.resolve())

@@ -23,7 +23,11 @@ log = logging.getLogger("restmeter")
 
 
 class Ledger:
-    """The study remembers what it has read, so that only new or changed logs are read."""
+    """Audits and marks the runs in a results folder, for one call of `restmeter.run`.
+
+    The study remembers what it has read, so that only new or changed logs are read. Without
+    `write`, nothing in the folder changes.
+    """
 
     def __init__(self, experiment: Experiment, *, write: bool) -> None:
         self._experiment, self._write = experiment, write
@@ -41,39 +45,44 @@ class Ledger:
         done: list[Path] = []
         for api in self._experiment.apis:
             tools = {run.tool.name for run in plan.pairs(self._experiment) if run.api == api}
-            folders = [folder for folder in self._folders(api) if folder.parent.name in tools]
-            causes = self._audit(api, list(filter(_completed, folders)))
+            folders = [folder for folder in self._run_folders(api) if folder.parent.name in tools]
+            causes = self._audit(api, list(filter(_is_completed, folders)))
             done += [folder for folder, cause in causes.items() if not cause]
             for folder in folders:
                 if self._write and (folder / "runner.json").exists():
-                    _mark(folder, causes.get(folder, "The runner was stopped in mid-run."))
+                    _write_verdict(folder, causes.get(folder, "The runner was stopped in mid-run."))
         budget_s = self._experiment.budget_s
         if other := [f for f in done if abs((read_budget(f) or budget_s) - budget_s) > 1]:
             warn(
                 "%d of the runs that count as done had another budget than %s, such as %s. To do "
                 "them again, move them out of the results folder.",
-                *(len(other), plan.spelled(budget_s), other[0]),
+                *(len(other), plan.format_duration(budget_s), other[0]),
             )
         return Counter((folder.parent.parent.name, folder.parent.name) for folder in done)
 
     def judge(self, attempt: Attempt, cause: str | None) -> str | None:
         """Audit and mark a run that has ended, with `cause` if it failed. None if it is done."""
-        if _completed(attempt.folder):  # also if its worker died before it could say so
+        if _is_completed(attempt.folder):  # also if its worker died before it could say so
             cause = self._audit(attempt.api, [attempt.folder])[attempt.folder]
         else:
             cause = cause or "The run did not complete."
-        _mark(attempt.folder, cause)
+        _write_verdict(attempt.folder, cause)
         return cause
 
     def publish(self) -> tuple[Path, Path]:
-        """The study and the report. Failed runs are in both, and left out of the statistics."""
+        """Write the study and the report, and return their paths.
+
+        Failed runs are in both, and left out of the statistics.
+        """
         for api in self._experiment.apis:
-            if folders := self._folders(api):
+            if folders := self._run_folders(api):
                 try:
-                    with quietly():
-                        Study.ingest(*folders, db=self.study, **options(self._experiment, api))
+                    with muting_this_thread():
+                        Study.ingest(
+                            *folders, db=self.study, **study_options(self._experiment, api)
+                        )
                 except RestmeterError as error:
-                    if any(map(_verified, folders)):
+                    if any(map(_is_verified, folders)):
                         raise
                     warn("%s is not in the report: %s", api.name, error)
         report = self._experiment.results / "report.html"
@@ -81,37 +90,44 @@ class Ledger:
             study.report(report)
         return self.study, report
 
-    def _folders(self, api: Api) -> list[Path]:
+    def _run_folders(self, api: Api) -> list[Path]:
         found = (self._experiment.results / api.name).glob("*/*/")
-        return sorted(f for f in found if _completed(f) or (f / "started.txt").exists())
+        return sorted(f for f in found if _is_completed(f) or (f / "started.txt").exists())
 
     def _audit(self, api: Api, folders: Sequence[Path]) -> dict[Path, str | None]:
-        """Each run's errors. A study that someone holds open must not fail a run."""
+        """Each run's audit errors, or None. A study that someone holds open must not fail a run."""
         if not folders:
             return {}
-        said = options(self._experiment, api) | {"tool": {f.parent.name for f in folders}}
+        options = study_options(self._experiment, api) | {"tool": {f.parent.name for f in folders}}
         causes: dict[Path, str | None] = {}
-        with self._one_writer, quietly():
+        with self._one_writer, muting_this_thread():
             with (
                 suppress(RestmeterError),
                 (
-                    Study.ingest(*folders, db=self.study, **said)
+                    Study.ingest(*folders, db=self.study, **options)
                     if self._write
-                    else Study(*filter(Path.exists, [self.study]), *folders, **said)
+                    else Study(*filter(Path.exists, [self.study]), *folders, **options)
                 ) as study,
             ):
-                causes = _causes(study, folders)
+                causes = _audit_errors(study, folders)
             for folder in folders:
                 if folder not in causes:
-                    causes[folder] = _alone(folder, said)
+                    causes[folder] = _audit_alone(folder, options)
         return causes
 
     def _set_aside_an_outdated_study(self) -> None:
-        """A run that was taken out of the folder must not stay in the report."""
+        """Rename the study if it has a run that was taken out of the folder.
+
+        Such a run must not stay in the report.
+        """
         if not (self._write and self.study.exists()):
             return
         sources = []
-        with quietly(), suppress(RestmeterError), closing(Session.of([self.study], {})) as study:
+        with (
+            muting_this_thread(),
+            suppress(RestmeterError),
+            closing(Session.of([self.study], {})) as study,
+        ):
             rows = study.select("select api, tool, run from _store.runs").to_pylist()
             sources = [tuple(row.values()) for row in rows]
         if gone := [n for n in sources if not self._experiment.results.joinpath(*n).exists()]:
@@ -123,14 +139,14 @@ class Ledger:
             )
 
 
-def options(experiment: Experiment, api: Api) -> Options:
-    """How this API's runs are read."""
+def study_options(experiment: Experiment, api: Api) -> Options:
+    """The options of `Study` under which this API's runs are read."""
     folder, settings = experiment.apis_folder, experiment.settings
     return {"api": api.name, "spec": api.spec, "apis": folder, "config": settings}
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
+def muting_this_thread() -> Iterator[None]:
     """Keep this thread's messages out of the runner's progress."""
     thread = threading.get_ident()
 
@@ -144,7 +160,7 @@ def quietly() -> Iterator[None]:
         log.removeFilter(from_another_thread)
 
 
-def _causes(study: Study, folders: Sequence[Path]) -> dict[Path, str | None]:
+def _audit_errors(study: Study, folders: Sequence[Path]) -> dict[Path, str | None]:
     """Each folder's audit errors, or None. A run that could not be read is left out."""
     found: dict[tuple[str, ...], list[str]] = {
         name: [] for name in study.metrics().select("api", "tool", "run").rows()
@@ -162,26 +178,32 @@ def _causes(study: Study, folders: Sequence[Path]) -> dict[Path, str | None]:
     }
 
 
-def _alone(folder: Path, said: Options) -> str | None:
-    """Under its folder's name, whichever it recorded."""
+def _audit_alone(folder: Path, options: Options) -> str | None:
+    """One run's audit errors, read without the study.
+
+    It goes by its folder's name, whichever name it recorded.
+    """
     try:
-        with Study(folder, **(said | {"name": "/".join(folder.parts[-3:])})) as study:
+        with Study(folder, **(options | {"name": "/".join(folder.parts[-3:])})) as study:
             rows = study.check().filter(severity="error").select("check", "message").rows()
     except RestmeterError as error:
         return f"unreadable: {error}"
     return "\n".join(map(": ".join, rows)) or None
 
 
-def _completed(folder: Path) -> bool:
+def _is_completed(folder: Path) -> bool:
     return (folder / "completed.txt").exists()
 
 
-def _verified(folder: Path) -> bool:
+def _is_verified(folder: Path) -> bool:
     return (folder / "verified.txt").exists()
 
 
-def _mark(folder: Path, cause: str | None) -> None:
-    """The first cause that was written is the nearest to the failure, and stays."""
+def _write_verdict(folder: Path, cause: str | None) -> None:
+    """Write errors.txt with the cause, or else verified.txt.
+
+    The first cause that was written is the nearest to the failure, and stays.
+    """
     marker = folder / ("errors.txt" if cause else "verified.txt")
     try:
         folder.mkdir(parents=True, exist_ok=True)

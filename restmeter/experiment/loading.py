@@ -11,12 +11,12 @@ from restmeter.config.experiment_file import (
 )
 from restmeter.config.validation import validate
 from restmeter.errors import RestmeterError, warn
-from restmeter.experiment.checkout import CONFIG, Checkout, read_checkout
+from restmeter.experiment.checkout import RESTGYM_CONFIG, Checkout, read_checkout
 from restmeter.experiment.definition import Api, Experiment, Tool
 from restmeter.experiment.programs import P, build_program
 from restmeter.formats.documents import load_toml
 
-FILE = "experiment.toml"
+EXPERIMENT_FILE = "experiment.toml"
 _WAYS_TO_START = {"image", "dockerfile", "command"}
 
 
@@ -29,21 +29,25 @@ def load(path: Path) -> Experiment:
 
 
 def _load(path: Path) -> Experiment:
-    if (path / FILE).is_file():
-        path /= FILE
-    elif path.name == CONFIG and path.is_file():
+    if (path / EXPERIMENT_FILE).is_file():
+        path /= EXPERIMENT_FILE
+    elif path.name == RESTGYM_CONFIG and path.is_file():
         path = path.parent
     if path.is_file():
         path = path.parent.resolve() / path.name
-        return _Reader(path, path.parent, load_toml(path)).experiment()
-    if (path / CONFIG).is_file():
+        return _ExperimentReader(path, path.parent, load_toml(path)).experiment()
+    if (path / RESTGYM_CONFIG).is_file():
         path = path.resolve()
-        return _Reader(path, path, {}, read_checkout(path)).experiment()
-    cause = f"has neither an {FILE} nor a {CONFIG}" if path.is_dir() else "does not exist"
+        return _ExperimentReader(path, path, {}, read_checkout(path)).experiment()
+    cause = (
+        f"has neither an {EXPERIMENT_FILE} nor a {RESTGYM_CONFIG}"
+        if path.is_dir()
+        else "does not exist"
+    )
     raise RestmeterError(f"{path} {cause}. To start an experiment, try: restmeter init")
 
 
-class _Reader:
+class _ExperimentReader:
     """Joins one experiment's file with its checkout, either of which may be absent."""
 
     def __init__(
@@ -65,8 +69,8 @@ class _Reader:
         results = self.top.get("results", self.folder / "results")
         if results.is_file():
             raise RestmeterError(f"{self.source}: {results} is a file. Set results to a folder.")
-        options = _only(self.top, "repetitions", "seed", "retries", "settings")
-        options |= _only(self.limits, "machine_share", "parallel")
+        options = _pick_keys(self.top, "repetitions", "seed", "retries", "settings")
+        options |= _pick_keys(self.limits, "machine_share", "parallel")
         if (beside := self.folder / "restmeter.toml").is_file():
             options.setdefault("settings", beside)
         if self.checkout and (self.checkout.root / "apis").is_dir():
@@ -103,7 +107,7 @@ class _Reader:
             raise RestmeterError(
                 f"{self.source} has no {key.replace('api', 'API')} to run. {hint}."
             )
-        _check_distinct([program.name for program in programs], self.source)
+        _refuse_names_alike_but_for_case([program.name for program in programs], self.source)
         return programs
 
     def _program(self, kind: type[P], model: type[ProgramTable], key: str, name: str) -> P | None:
@@ -128,7 +132,7 @@ class _Reader:
             if written and "enabled" not in written:
                 warn("%s is disabled in the checkout. Add enabled = true to run it.", where)
             return None
-        sizes = _only(self.limits, "cpus", "memory_gb")
+        sizes = _pick_keys(self.limits, "cpus", "memory_gb")
         inherited = {"folder": self.folder, **inherited}
         return build_program(kind, name, table.given(), inherited, sizes, where)
 
@@ -144,11 +148,11 @@ class _Reader:
         return frozenset((api, tool) for api, tool in pairs)
 
 
-def _only(table: dict[str, Any], *keys: str) -> dict[str, Any]:
+def _pick_keys(table: dict[str, Any], *keys: str) -> dict[str, Any]:
     return {key: table[key] for key in keys if key in table}
 
 
-def _check_distinct(names: list[str], where: Path) -> None:
+def _refuse_names_alike_but_for_case(names: list[str], where: Path) -> None:
     """Refuse names that differ only in case, since they may share one folder."""
     seen: dict[str, str] = {}
     for name in names:

@@ -11,7 +11,10 @@ from restmeter.errors import RestmeterError
 
 @contextmanager
 def sole_runner(results: Path) -> Iterator[None]:
-    """The system releases the lock with its process, so none is left by a kill or a reboot."""
+    """Hold the lock of a results folder while the block lasts, or say who has it.
+
+    The system releases the lock with its process, so none is left by a kill or a reboot.
+    """
     try:
         import fcntl
     except ImportError:
@@ -20,7 +23,7 @@ def sole_runner(results: Path) -> Iterator[None]:
         results.mkdir(parents=True, exist_ok=True)
         file = (results / ".runner.lock").open("a+b", buffering=0)
     except OSError as error:
-        raise _unusable(results, error) from None
+        raise _unusable_folder_error(results, error) from None
     with file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -34,11 +37,11 @@ def sole_runner(results: Path) -> Iterator[None]:
                 "it, and run this again. To see what is left, add --dry-run."
             ) from None
         except OSError as error:
-            raise _unusable(results, error) from None
+            raise _unusable_folder_error(results, error) from None
         yield
 
 
-def _unusable(results: Path, error: OSError) -> RestmeterError:
+def _unusable_folder_error(results: Path, error: OSError) -> RestmeterError:
     return RestmeterError(
         f"cannot use {results} for results: {error.strerror}. Choose a folder that is writable, "
         "has room and supports file locks."

@@ -5,17 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from restmeter.experiment.definition import Attempt
-from restmeter.experiment.plan import Size, Wanted
+from restmeter.experiment.plan import MachineSize, PendingRun
 
 OnPhase = Callable[[str], None]
 
 
 @dataclass(frozen=True, eq=False)
 class Machine:
-    size: Size
+    """A host that has prepared its images, and takes runs for as long as it is there."""
+
+    size: MachineSize
     broken: dict[str, str]  # why "apis/NAME" or "tools/NAME" could not be built
     carry_out: Callable[[Attempt, threading.Event, OnPhase], str | None]
     name: str | None = None
 
-    def obstacle(self, run: Wanted) -> str | None:
+    def obstacle(self, run: PendingRun) -> str | None:
+        """Why this machine cannot do the run, or None if it can."""
         return self.broken.get(f"apis/{run.api.name}") or self.broken.get(f"tools/{run.tool.name}")

@@ -16,7 +16,7 @@ P = TypeVar("P", bound=Program)
 
 
 @dataclass(frozen=True)
-class Wanted:
+class PendingRun:
     """A run that is still to do."""
 
     api: Api
@@ -29,20 +29,24 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Size:
-    """What a machine has."""
+class MachineSize:
+    """The CPUs and the memory that a machine has."""
 
     cpus: float
     memory_gb: float
 
     @classmethod
-    def here(cls) -> "Size":
+    def here(cls) -> "MachineSize":
+        """The size of this machine, counting only the CPUs that this process may use."""
         process = psutil.Process()
         cpus = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else None
         return cls(cpus or psutil.cpu_count() or 1, psutil.virtual_memory().total / 2**30)
 
-    def holds(self, runs: Sequence[Wanted], experiment: Experiment) -> bool:
-        """A lone run always fits, or a small machine could do nothing."""
+    def holds(self, runs: Sequence[PendingRun], experiment: Experiment) -> bool:
+        """Whether these runs fit at once in the experiment's share of the machine.
+
+        A lone run always fits, or a small machine could do nothing.
+        """
         programs = [program for run in runs for program in (run.api, run.tool)]
         share = experiment.machine_share + 1e-9
         return len(runs) == 1 or (
@@ -52,7 +56,7 @@ class Size:
         )
 
 
-def narrowed(
+def apply_options(
     experiment: Experiment,
     repetitions: int | None,
     budget: str | None,
@@ -66,22 +70,26 @@ def narrowed(
         experiment,
         repetitions=repetitions or experiment.repetitions,
         budget_s=experiment.budget_s if budget is None else parse_duration(budget, "--budget"),
-        apis=_chosen(experiment.apis, apis, "--api"),
-        tools=_chosen(experiment.tools, tools, "--tool"),
+        apis=_select_by_name(experiment.apis, apis, "--api"),
+        tools=_select_by_name(experiment.tools, tools, "--tool"),
     )
 
 
-def pairs(experiment: Experiment) -> list[Wanted]:
-    every = (Wanted(api, tool) for api in experiment.apis for tool in experiment.tools)
+def pairs(experiment: Experiment) -> list[PendingRun]:
+    """One run for each pair of an API and a tool that is not skipped, sorted by name."""
+    every = (PendingRun(api, tool) for api in experiment.apis for tool in experiment.tools)
     return sorted((run for run in every if run.pair not in experiment.skip), key=lambda r: r.pair)
 
 
-def size(experiment: Experiment) -> int:
+def total_runs(experiment: Experiment) -> int:
     return len(pairs(experiment)) * experiment.repetitions
 
 
-def still_to_do(experiment: Experiment, done: Mapping[Pair, int]) -> list[Wanted]:
-    """Each repetition is shuffled apart, so an experiment that is cut short stays balanced."""
+def still_to_do(experiment: Experiment, done: Mapping[Pair, int]) -> list[PendingRun]:
+    """List the runs that are missing, in the order in which to do them.
+
+    Each repetition is shuffled apart, so an experiment that is cut short stays balanced.
+    """
     runs = []
     for repetition in range(experiment.repetitions):
         batch = pairs(experiment)
@@ -90,8 +98,8 @@ def still_to_do(experiment: Experiment, done: Mapping[Pair, int]) -> list[Wanted
     return runs
 
 
-def needed_for(experiment: Experiment, runs: Sequence[Wanted]) -> Experiment:
-    """Without the APIs and tools that have nothing left to do, and so need no image."""
+def needed_for(experiment: Experiment, runs: Sequence[PendingRun]) -> Experiment:
+    """Narrow the experiment to the APIs and tools of these runs. The rest need no image."""
     apis, tools = {run.api.name for run in runs}, {run.tool.name for run in runs}
     return replace(
         experiment,
@@ -102,11 +110,14 @@ def needed_for(experiment: Experiment, runs: Sequence[Wanted]) -> Experiment:
 
 def duration_s(
     experiment: Experiment,
-    waiting: Sequence[Wanted],
-    machines: Sequence[tuple[Size, Sequence[tuple[float, Wanted]]]],
+    waiting: Sequence[PendingRun],
+    machines: Sequence[tuple[MachineSize, Sequence[tuple[float, PendingRun]]]],
     each_s: float,
 ) -> float:
-    """Plays the schedule through. Each machine comes with its runs, and their seconds left."""
+    """Estimate how long the runs will take, by playing the schedule through.
+
+    Each machine comes with its runs, and their seconds left.
+    """
     busy = [(size, list(runs)) for size, runs in machines]
     now = 0.0
     for run in waiting if busy else ():
@@ -124,14 +135,17 @@ def duration_s(
     return max((end for _, held in busy for end, _ in held), default=0.0)
 
 
-def spelled(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
+    """A duration as in `1h 5m` or `2m 30s`. From an hour on, the seconds are left out."""
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     parts = [(hours, "h"), (minutes, "m"), (0 if hours else rest, "s")]
     return " ".join(f"{number}{unit}" for number, unit in parts if number) or "0s"
 
 
-def _chosen(programs: tuple[P, ...], names: str | Sequence[str], option: str) -> tuple[P, ...]:
+def _select_by_name(
+    programs: tuple[P, ...], names: str | Sequence[str], option: str
+) -> tuple[P, ...]:
     names = [names] if isinstance(names, str) else names
     known = [program.name for program in programs]
     for name in names:

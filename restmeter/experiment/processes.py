@@ -16,12 +16,18 @@ import psutil
 from restmeter.experiment.definition import Attempt, Program
 from restmeter.experiment.run_log import log_path
 
-_GUARD = Path(__file__).with_name("guard.py")
+_GUARD = Path(__file__).with_name("orphan_guard.py")
 _FORMAT = 1
 _LEFTOVER_GRACE_S = 10
 
 
 class Process:
+    """The command of one run's API or tool, as a `RunningProgram`.
+
+    While it runs, a file records its process, so that the next runner can end it if this one is
+    killed.
+    """
+
     def __init__(
         self, attempt: Attempt, program: Program, command: list[str], environment: dict[str, str]
     ) -> None:
@@ -54,7 +60,7 @@ class Process:
         code = self._child.poll() if self._child else None
         return 128 - code if code and code < 0 else code
 
-    def remark(self) -> str:
+    def exit_remark(self) -> str:
         return ""
 
     def stop(self, grace_s: float) -> bool:
@@ -62,15 +68,16 @@ class Process:
         if not child:
             return True
         with child:
-            in_time = _end(child.pid, lambda: child.poll() is None, grace_s)
+            in_time = _end_process_group(child.pid, lambda: child.poll() is None, grace_s)
         self._record.unlink(missing_ok=True)
         return in_time
 
     def save_logs(self) -> None:
-        """It writes them itself."""
+        """Do nothing, since the process writes straight to its log files."""
 
 
-def end_recorded(results: Path, runs: Collection[str] | None) -> None:
+def end_leftover_processes(results: Path, runs: Collection[str] | None) -> None:
+    """End the processes that a killed runner left on this host, of these runs or of all."""
     for record in results.glob("*/*/.*.process"):
         with suppress(OSError, ValueError, LookupError, TypeError):
             facts = json.loads(record.read_bytes())
@@ -81,11 +88,13 @@ def end_recorded(results: Path, runs: Collection[str] | None) -> None:
 
 
 def _end_if_same(pid: int, started_at: float) -> None:
-    """The id alone may be another program's by now."""
+    """End a process if it started at that time. The id alone may be another program's by now."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         if process.create_time() == started_at:
-            _end(pid, lambda: process.is_running() and _is_awake(process), _LEFTOVER_GRACE_S)
+            _end_process_group(
+                pid, lambda: process.is_running() and _is_awake(process), _LEFTOVER_GRACE_S
+            )
 
 
 def _is_awake(process: psutil.Process) -> bool:
@@ -94,23 +103,23 @@ def _is_awake(process: psutil.Process) -> bool:
     return False
 
 
-def _end(leader: int, lives: Callable[[], bool], grace_s: float) -> bool:
-    """End its group, and its descendants that left the group. False if it had to be killed."""
+def _end_process_group(leader: int, lives: Callable[[], bool], grace_s: float) -> bool:
+    """End a leader's group, and its descendants that left it. False if it had to be killed."""
     family = []
     if lives():
         with suppress(psutil.Error):
             family = psutil.Process(leader).children(recursive=True)
-        _signal(leader, signal.SIGTERM)
+        _signal_group(leader, signal.SIGTERM)
     deadline = time.monotonic() + grace_s
     while (late := lives()) and time.monotonic() < deadline:
         time.sleep(0.02)
-    _signal(leader, signal.SIGKILL)
+    _signal_group(leader, signal.SIGKILL)
     for member in family:
         with suppress(psutil.Error):
             member.kill()
     return not late
 
 
-def _signal(group: int, number: int) -> None:
+def _signal_group(group: int, number: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)

@@ -18,7 +18,7 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import attempt
 from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.machines import Machine, OnPhase
-from restmeter.experiment.plan import Size
+from restmeter.experiment.plan import MachineSize
 from restmeter.ingest.workers import cluster
 
 _POLL_S = 0.5
@@ -26,8 +26,8 @@ _ORPHANED_AFTER_S = 120
 _WORKERLESS_S = 120
 
 
-class Hosts:
-    """The runner's side. Workers may come and go at any time."""
+class ClusterHosts:
+    """The runner's view of a cluster, for one experiment. Workers may come and go at any time."""
 
     def __init__(self, client: Any, experiment: Experiment) -> None:
         self._client, self._experiment = client, experiment
@@ -59,6 +59,7 @@ class Hosts:
         return [m.result() for m in self._machines.values() if m.done() and not m.exception()]
 
     def _enlist(self, worker: str) -> None:
+        """Have a worker prepare its host, unless another does. Raises what preparing raised."""
         if worker not in self._hosts:
             self._hosts[worker] = self._call(worker, socket.gethostname)
         if worker in self._machines:
@@ -69,16 +70,18 @@ class Hosts:
 
     def _prepare(self, worker: str) -> Machine:
         self._call(worker, cluster.require_build, cluster.build())
-        size, broken = self._follow(worker, _prepare, self._experiment, threading.Event(), len)
+        size, broken = self._run_on_worker(
+            worker, _prepare_host, self._experiment, threading.Event(), len
+        )
         return Machine(size, broken, partial(self._carry_out, worker), self._hosts[worker])
 
     def _carry_out(
         self, worker: str, run: Attempt, stop: threading.Event, on_phase: OnPhase
     ) -> str | None:
-        cause: str | None = self._follow(worker, attempt.carry_out, run, stop, on_phase)
+        cause: str | None = self._run_on_worker(worker, attempt.carry_out, run, stop, on_phase)
         return cause
 
-    def _follow(
+    def _run_on_worker(
         self,
         worker: str,
         work: Callable[..., Any],
@@ -86,10 +89,11 @@ class Hosts:
         stop: threading.Event,
         on_phase: Callable[[str], object],
     ) -> Any:
+        """Start `work` in a thread of the worker, and poll it until it has a result."""
         key = uuid.uuid4().hex
-        self._call(worker, _begin, key, str(self._experiment.results), work, subject)
+        self._call(worker, _begin_job, key, str(self._experiment.results), work, subject)
         while True:
-            ended, value = self._call(worker, _look, key, stop.is_set())
+            ended, value = self._call(worker, _poll_job, key, stop.is_set())
             if ended:
                 return value
             on_phase(value)
@@ -113,8 +117,8 @@ class Hosts:
 
 
 @dataclass
-class _Work:
-    """The worker's side of one piece of work."""
+class _WorkerJob:
+    """One piece of work on a worker, kept until the runner has fetched its result."""
 
     results: str
     stop: threading.Event = field(default_factory=threading.Event)
@@ -123,11 +127,12 @@ class _Work:
     future: Future[Any] = field(default_factory=Future)
 
 
-_under_way: dict[str, _Work] = {}
+_under_way: dict[str, _WorkerJob] = {}
 
 
-def _begin(key: str, results: str, function: Callable[..., Any], subject: object) -> None:
-    work = _under_way[key] = _Work(results)
+def _begin_job(key: str, results: str, function: Callable[..., Any], subject: object) -> None:
+    """On a worker, start a job in a thread. It is stopped if the runner ceases to poll it."""
+    work = _under_way[key] = _WorkerJob(results)
     work.future = _in_thread(partial(function, subject, work.stop, partial(setattr, work, "phase")))
 
     def stop_once_orphaned() -> None:
@@ -138,8 +143,8 @@ def _begin(key: str, results: str, function: Callable[..., Any], subject: object
     _in_thread(stop_once_orphaned)
 
 
-def _look(key: str, stop: bool) -> tuple[bool, Any]:
-    """Whether the work has ended, and its result or else its phase."""
+def _poll_job(key: str, stop: bool) -> tuple[bool, Any]:
+    """On a worker, say whether a job has ended, with its result or else its phase."""
     work = _under_way[key]
     work.looked_at = time.monotonic()
     if stop:
@@ -152,9 +157,10 @@ def _look(key: str, stop: bool) -> tuple[bool, Any]:
     return True, work.future.result()
 
 
-def _prepare(
+def _prepare_host(
     experiment: Experiment, stop: threading.Event, _: OnPhase
-) -> tuple[Size, dict[str, str]]:
+) -> tuple[MachineSize, dict[str, str]]:
+    """On a worker, clear away what a killed runner left, and get the images."""
     if not (experiment.results / ".runner.lock").exists():
         raise RestmeterError(
             f"it does not see the runner's {experiment.results}. Mount that folder and the "
@@ -165,11 +171,14 @@ def _prepare(
             work.stop.set()  # a killed runner's
             work.future.exception()
     attempt.remove_leftovers(experiment)
-    return Size.here(), attempt.prepare(experiment)
+    return MachineSize.here(), attempt.prepare(experiment)
 
 
 def _in_thread(function: Callable[[], Any]) -> Future[Any]:
-    """Unlike an executor's, this thread does not keep its process from ending."""
+    """Call a function in a daemon thread.
+
+    Unlike an executor's, this thread does not keep its process from ending.
+    """
     future: Future[Any] = Future()
 
     def call() -> None:

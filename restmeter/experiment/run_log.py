@@ -1,4 +1,4 @@
-"""Looks at what the two sides have written into a run's folder."""
+"""Looks at what the API, the tool and the recorder have written into a run's folder."""
 
 import re
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from restmeter.experiment.definition import Attempt, Program
-from restmeter.experiment.side import Side
+from restmeter.experiment.running_program import RunningProgram
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic import recorded, restgym
 
@@ -15,14 +15,18 @@ _TAIL_BYTES = 600
 
 
 def log_path(attempt: Attempt, program: Program, stream: str) -> Path:
+    """The file for a program's stdout or stderr. A tool named like its API gets a suffix."""
     twin = program is attempt.tool and program.name == attempt.api.name
     return attempt.folder / "logs" / f"{program.name}{'-tool' * twin}-{stream}.log"
 
 
-def last_words(attempt: Attempt, program: Program, side: Side | None = None) -> str:
-    """Points to the log. It is not quoted if it might hold a value that must not be stored."""
-    if side:
-        side.save_logs()
+def quote_log_end(attempt: Attempt, program: Program, running: RunningProgram | None = None) -> str:
+    """Quote the end of a program's log, for an error message.
+
+    A log that might hold a value that must not be stored is named, but not quoted.
+    """
+    if running:
+        running.save_logs()
     for stream in ("stderr", "stdout"):
         path = log_path(attempt, program, stream)
         if path.is_file() and not path.is_symlink() and (size := path.stat().st_size):
@@ -35,32 +39,38 @@ def last_words(attempt: Attempt, program: Program, side: Side | None = None) -> 
 
 
 def last_lines(text: str, count: int) -> str:
-    """Indented, and with nothing in them that could steer a terminal."""
+    """The last lines of a text, indented, and with nothing that could steer a terminal."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", text)
     lines = [line for line in text.splitlines() if line.strip()][-count:]
     return "\n".join("  " + re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
 
 
-def is_ours(folder: Path) -> bool:
+def is_recorded_by_restmeter(folder: Path) -> bool:
     """Whether restmeter's recorder writes the log, and not RESTgym's."""
     return (folder / "run.json").exists()
 
 
 def dumps_on_sigterm(folder: Path) -> bool:
-    """Whether our recorder started the API. As an addon in another image it hears no signal."""
-    return is_ours(folder) and (folder / "logs" / "api.log").exists()
+    """Whether the recorder takes a last coverage dump at SIGTERM.
+
+    It does if it is ours and started the API. As an addon in another image it hears no signal.
+    """
+    return is_recorded_by_restmeter(folder) and (folder / "logs" / "api.log").exists()
 
 
 def has_requests(folder: Path) -> bool:
-    if is_ours(folder):
+    if is_recorded_by_restmeter(folder):
         return any(map(len, recorded.read_exchanges(folder, Keep.FAULTS, [])))
     log = folder / "results.db"
     return log.exists() and any(map(len, restgym.read_exchanges(log, Keep.FAULTS, [])))
 
 
 def is_surely_empty(folder: Path) -> bool:
-    """RESTgym's recorder holds rows back, so while it runs its log proves nothing."""
-    return is_ours(folder) and not has_requests(folder)
+    """Whether it is certain that no request has come so far.
+
+    RESTgym's recorder holds rows back, so while it runs its log proves nothing.
+    """
+    return is_recorded_by_restmeter(folder) and not has_requests(folder)
 
 
 def await_sample(folder: Path, give_up: Callable[[], bool]) -> None:

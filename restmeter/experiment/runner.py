@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from restmeter.errors import RestmeterError
-from restmeter.experiment import attempt, plan, remote, status
+from restmeter.experiment import attempt, plan, remote, status_table
 from restmeter.experiment.definition import Experiment
 from restmeter.experiment.ledger import Ledger
 from restmeter.experiment.locks import sole_runner
@@ -20,18 +20,19 @@ log = logging.getLogger("restmeter")
 
 
 def preview(experiment: Experiment) -> Outcome:
-    """Needs no engine, and writes nothing."""
-    runs = _plan(experiment, Ledger(experiment, write=False))
+    """List the runs that are still to do. This needs no engine, and writes nothing."""
+    runs = _plan_and_announce(experiment, Ledger(experiment, write=False))
     return Outcome([run.pair for run in runs])
 
 
 def complete(experiment: Experiment, scheduler: str | None = None) -> Outcome:
+    """Do the runs that are missing, here or on a Dask cluster, and write the study and report."""
     ledger = Ledger(experiment, write=True)
     with sole_runner(experiment.results), _stopped_by_signals(None):
-        runs = _plan(experiment, ledger)
+        runs = _plan_and_announce(experiment, ledger)
         schedule = Schedule(experiment, runs, ledger)
         if runs:
-            _work(schedule, scheduler)
+            _work_through(schedule, scheduler)
         elif not scheduler:
             with suppress(RestmeterError):  # a report needs no engine
                 attempt.remove_leftovers(experiment)
@@ -40,42 +41,49 @@ def complete(experiment: Experiment, scheduler: str | None = None) -> Outcome:
         for (api, tool), cause in schedule.failures.items():
             log.error("gave up on %s against %s. %s", tool, api, cause)
         study = report = None
-        if schedule.done or len(runs) < plan.size(experiment):
+        if schedule.done or len(runs) < plan.total_runs(experiment):
             study, report = ledger.publish()
         return Outcome(schedule.given_up, schedule.failures, study, report)
 
 
-def _plan(experiment: Experiment, ledger: Ledger) -> list[plan.Wanted]:
+def _plan_and_announce(experiment: Experiment, ledger: Ledger) -> list[plan.PendingRun]:
     runs = plan.still_to_do(experiment, ledger.done())
-    seconds = plan.duration_s(experiment, runs, [(plan.Size.here(), [])], experiment.budget_s)
-    log.info("Runs to do: %d of %d.", len(runs), plan.size(experiment))
+    seconds = plan.duration_s(
+        experiment, runs, [(plan.MachineSize.here(), [])], experiment.budget_s
+    )
+    log.info("Runs to do: %d of %d.", len(runs), plan.total_runs(experiment))
     if runs:
         log.info(
             "At %s each, they take %s on this machine, plus the time to build and start.",
-            *(plan.spelled(experiment.budget_s), plan.spelled(seconds)),
+            *(plan.format_duration(experiment.budget_s), plan.format_duration(seconds)),
         )
     return runs
 
 
-def _work(schedule: Schedule, scheduler: str | None) -> None:
+def _work_through(schedule: Schedule, scheduler: str | None) -> None:
     needed = plan.needed_for(schedule.experiment, schedule.waiting)
     with ExitStack() as stack:
         if scheduler:
-            machines = remote.Hosts(stack.enter_context(cluster.connect(scheduler)), needed).ready
+            machines = remote.ClusterHosts(
+                stack.enter_context(cluster.connect(scheduler)), needed
+            ).ready
         else:
             attempt.remove_leftovers(schedule.experiment)
-            here = Machine(plan.Size.here(), attempt.prepare(needed), attempt.carry_out)
+            here = Machine(plan.MachineSize.here(), attempt.prepare(needed), attempt.carry_out)
 
             def machines() -> Sequence[Machine]:
                 return [here]
 
-        with _stopped_by_signals(schedule.stop), status.shown(schedule):
+        with _stopped_by_signals(schedule.stop), status_table.showing_progress(schedule):
             schedule.work(machines)
 
 
 @contextmanager
 def _stopped_by_signals(stop: threading.Event | None) -> Iterator[None]:
-    """The first signal sets `stop`, if there is one. Any other interrupts at once."""
+    """Handle Ctrl-C, SIGTERM and SIGHUP while the block lasts.
+
+    The first signal sets `stop`, if there is one. Any other interrupts at once.
+    """
 
     def handle(*_: object) -> None:
         if stop is None or stop.is_set():

@@ -15,7 +15,7 @@ from restmeter.experiment import plan
 from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.ledger import Ledger
 from restmeter.experiment.machines import Machine
-from restmeter.experiment.plan import Pair, Wanted
+from restmeter.experiment.plan import Pair, PendingRun
 
 log = logging.getLogger("restmeter")
 
@@ -24,7 +24,7 @@ log = logging.getLogger("restmeter")
 class Job:
     """A run under way."""
 
-    wanted: Wanted
+    wanted: PendingRun
     attempt: Attempt
     machine: Machine
     began: float = field(default_factory=time.monotonic)
@@ -38,7 +38,12 @@ class Job:
 
 
 class Schedule:
-    def __init__(self, experiment: Experiment, runs: Sequence[Wanted], ledger: Ledger) -> None:
+    """The runs that are waiting, under way and given up, for one call of `restmeter.run`.
+
+    The status table reads it from other threads.
+    """
+
+    def __init__(self, experiment: Experiment, runs: Sequence[PendingRun], ledger: Ledger) -> None:
         self.experiment, self._ledger = experiment, ledger
         self.waiting, self.total, self.done = list(runs), len(runs), 0
         self.jobs: list[Job] = []
@@ -52,7 +57,7 @@ class Schedule:
         self._took_s = 0.0
 
     def work(self, machines: Callable[[], Sequence[Machine]]) -> None:
-        """Until all is done or given up, or `stop` is set. No run outlasts this call."""
+        """Do runs until all are done or given up, or `stop` is set. No run outlasts this call."""
         try:
             while (self.waiting or self.jobs) and not self.stop.is_set():
                 if self.waiting:
@@ -68,32 +73,35 @@ class Schedule:
                 self.jobs.remove(self._ended.get())
 
     def seconds_left(self) -> float:
-        """By how long runs have taken so far, with their start and their audit."""
+        """Estimate the time left from how long runs have taken, with their start and audit."""
         each_s = self._took_s / self.done if self.done else self.experiment.budget_s
         now, jobs = time.monotonic(), list(self.jobs)
         busy = [
-            (m.size, [(max(job.began + each_s - now, 1), job.wanted) for job in _on(m, jobs)])
+            (m.size, [(max(job.began + each_s - now, 1), job.wanted) for job in _jobs_on(m, jobs)])
             for m in self._machines
         ]
         return plan.duration_s(self.experiment, list(self.waiting), busy, each_s)
 
     def _start_what_fits(self) -> None:
-        """Strictly in order, so that small runs never keep a large one waiting."""
+        """Start waiting runs while there is room.
+
+        They go strictly in order, so that small runs never keep a large one waiting.
+        """
         while self.waiting and self._machines and not self.stop.is_set():
             run = self.waiting[0]
             able = [machine for machine in self._machines if not machine.obstacle(run)]
             if not able:
                 self._give_up(run.pair, self._machines[0].obstacle(run) or "")
                 continue
-            for machine in sorted(able, key=lambda machine: len(_on(machine, self.jobs))):
-                beside = [job.wanted for job in _on(machine, self.jobs)]
+            for machine in sorted(able, key=lambda machine: len(_jobs_on(machine, self.jobs))):
+                beside = [job.wanted for job in _jobs_on(machine, self.jobs)]
                 if machine.size.holds([run, *beside], self.experiment):
                     self._start(self.waiting.pop(0), machine)
                     break
             else:
                 return
 
-    def _start(self, run: Wanted, machine: Machine) -> None:
+    def _start(self, run: PendingRun, machine: Machine) -> None:
         # Names are times, as RESTgym's are. One that is taken gives way to the next second's.
         for second in count(int(time.time())):
             name = time.strftime("run-%Y%m%d-%H%M%S", time.localtime(second))
@@ -107,7 +115,10 @@ class Schedule:
         self.jobs.append(job)
 
     def _carry_out(self, job: Job) -> None:
-        """The audit is part of the job, so that it uses this run's CPUs and not another's."""
+        """Do and audit one run, in a thread of its own.
+
+        The audit is part of the job, so that it uses this run's CPUs and not another's.
+        """
         try:
             try:
                 cause = job.machine.carry_out(
@@ -123,6 +134,7 @@ class Schedule:
             self._ended.put(job)
 
     def _settle(self, job: Job) -> None:
+        """Count a job that has ended as done, or queue it again, or give it up."""
         self.jobs.remove(job)
         run, retries = job.wanted, self.experiment.retries
         if job.fatal:
@@ -131,7 +143,9 @@ class Schedule:
             self.done += 1
             self._took_s += time.monotonic() - job.began
             self._failures_in_a_row[run.pair] = 0
-            left = f", about {plan.spelled(self.seconds_left())} left" if self.waiting else ""
+            left = (
+                f", about {plan.format_duration(self.seconds_left())} left" if self.waiting else ""
+            )
             log.info("%s: done (%d of %d%s)", job.name, self.done, self.total, left)
         elif not self.stop.is_set():
             warn("%s failed. %s", job.name, job.cause)
@@ -150,5 +164,5 @@ class Schedule:
         self.failures[pair] = cause
 
 
-def _on(machine: Machine, jobs: Sequence[Job]) -> list[Job]:
+def _jobs_on(machine: Machine, jobs: Sequence[Job]) -> list[Job]:
     return [job for job in jobs if job.machine is machine]

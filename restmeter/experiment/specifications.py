@@ -12,23 +12,26 @@ from restmeter.experiment.definition import Api, Attempt
 from restmeter.formats.documents import load_document
 from restmeter.openapi.references import referenced_files
 
-INSIDE = "/specifications"
+MOUNT_POINT = "/specifications"
 
 
-def path_inside(api: Api) -> str:
-    as_json, as_yaml = _names(api)
-    return f"{INSIDE}/{as_json if api.spec and api.spec.suffix == '.json' else as_yaml}"
+def path_in_container(api: Api) -> str:
+    as_json, as_yaml = _restgym_file_names(api)
+    return f"{MOUNT_POINT}/{as_json if api.spec and api.spec.suffix == '.json' else as_yaml}"
 
 
 @contextmanager
-def folder(attempt: Attempt) -> Iterator[Path | None]:
-    """Beside the run, since an engine that can mount the run's folder can mount this too."""
+def folder_to_mount(attempt: Attempt) -> Iterator[Path | None]:
+    """Fill a folder with the API's specification for the block, or yield None if it has none.
+
+    It lies beside the run, since an engine that can mount the run's folder can mount this too.
+    """
     if not attempt.api.spec:
         yield None
         return
     target = attempt.folder.with_name(f".{attempt.run}.specifications")
     try:
-        _fill(target, attempt.api, attempt.api.spec)
+        _write_json_and_yaml(target, attempt.api, attempt.api.spec)
         for path in (target, *target.rglob("*")):
             path.chmod(0o755 if path.is_dir() else 0o644)
         yield target
@@ -37,22 +40,23 @@ def folder(attempt: Attempt) -> Iterator[Path | None]:
 
 
 def remove_folders(results: Path, runs: Collection[str] | None) -> None:
+    """Remove the folders that a killed runner left, of these runs or of all."""
     for path in results.glob("*/*/.*.specifications"):
         if runs is None or path.stem[1:] in runs:
             shutil.rmtree(path, ignore_errors=True)
 
 
-def _names(api: Api) -> tuple[str, str]:
+def _restgym_file_names(api: Api) -> tuple[str, str]:
     return f"{api.name}-openapi.json", f"{api.name}.yaml"
 
 
-def _fill(target: Path, api: Api, spec: Path) -> None:
-    as_json, as_yaml = names = _names(api)
+def _write_json_and_yaml(target: Path, api: Api, spec: Path) -> None:
+    as_json, as_yaml = names = _restgym_file_names(api)
     # RESTgym's APIs come with both, and each tool must get the one that it gets there.
     twins = [spec.with_name(name) for name in names] if spec.name in names else []
     for path in (spec, *twins):
         _copy_with_references(path, target)
-    shutil.copyfile(spec, target / Path(path_inside(api)).name)
+    shutil.copyfile(spec, target / Path(path_in_container(api)).name)
     if not (target / as_json).exists():
         (target / as_json).write_text(json.dumps(load_document(spec), default=str))
     if not (target / as_yaml).exists():

@@ -9,11 +9,14 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def write_starter(folder: Path) -> None:
-    """If any of its files is there already, none is written."""
+    """Copy the templates of `restmeter init` into a folder.
+
+    If any of its files is there already, none is written.
+    """
     files = {
-        **_files(_PACKAGE / "experiment/templates", folder),
+        **_sources_by_target(_PACKAGE / "experiment/templates", folder),
         folder / "apis/calls/openapi.json": _PACKAGE / "demo/openapi.json",
-        **_files(_PACKAGE / "proxy_addons", folder / "apis/my-api/recorder"),
+        **_sources_by_target(_PACKAGE / "proxy_addons", folder / "apis/my-api/recorder"),
     }
     for target in files:
         blocked = (above for above in target.parents if os.path.isfile(above))  # noqa: PTH113
@@ -33,7 +36,7 @@ def write_starter(folder: Path) -> None:
         ) from None
 
 
-def _files(source: Path, target: Path) -> dict[Path, Path]:
+def _sources_by_target(source: Path, target: Path) -> dict[Path, Path]:
     found = sorted(source.rglob("*"), key=lambda path: (len(path.parts), path))
     return {
         target / path.relative_to(source): path

@@ -12,34 +12,41 @@ from restmeter.experiment.definition import Attempt, Program
 HOST = "127.0.0.1"
 
 
-def minutes(seconds: float) -> str:
+def format_minutes(seconds: float) -> str:
     return f"{seconds / 60:.9f}".rstrip("0").rstrip(".")
 
 
-def variables(attempt: Attempt, program: Program, **ports: int) -> dict[str, str]:
+def run_variables(attempt: Attempt, program: Program, **ports: int) -> dict[str, str]:
+    """The variables that a program gets for this run, with the given `ports` among them."""
     budget_s, spec = attempt.experiment.budget_s, attempt.api.spec
     known = {"API": attempt.api.name, "TOOL": attempt.tool.name, "RUN": attempt.run, "HOST": HOST}
     known |= {name: str(port) for name, port in ports.items()}
     if not program.is_container:
-        known |= {"TIME_BUDGET": minutes(budget_s), "PYTHON": sys.executable}
+        known |= {"TIME_BUDGET": format_minutes(budget_s), "PYTHON": sys.executable}
         return known | ({"SPEC": str(spec)} if spec else {})
     # Whole minutes, since RESTgym's tools do shell arithmetic on them.
     known["TIME_BUDGET"] = str(math.ceil(budget_s / 60))
     if program is attempt.tool:
         known["PYTHON"] = "python3"
-        known |= {"SPEC": specifications.path_inside(attempt.api)} if spec else {}
+        known |= {"SPEC": specifications.path_in_container(attempt.api)} if spec else {}
     return known
 
 
-def missing_variables(program: Program) -> str | None:
+def explain_missing_variables(program: Program) -> str | None:
+    """A message that names what `pass_env` lists and the environment lacks, or None."""
     if missing := [name for name in program.pass_env if name not in os.environ]:
         return f"{program.name} needs {', '.join(missing)} from the environment. Export it first."
     return None
 
 
-def expanded(program: Program, known: dict[str, str]) -> tuple[list[str], dict[str, str]]:
-    """Its command and environment. Any other ${NAME} is left for a shell to see."""
-    if cause := missing_variables(program):
+def command_and_environment(
+    program: Program, known: dict[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """A program's command and environment, with the `known` variables filled in.
+
+    Any other ${NAME} is left for a shell to see.
+    """
+    if cause := explain_missing_variables(program):
         raise RestmeterError(cause)
 
     def fill(text: str) -> str:

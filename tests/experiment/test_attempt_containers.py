@@ -138,7 +138,7 @@ def test_a_failed_build_does_not_hold_up_the_others(tmp_path, client):
         dockerfile.write_text(f"FROM scratch\nLABEL restmeter.test=1\nCOPY {name}.txt /\n")
         tools.append(Tool(name, dockerfile=dockerfile, context=tmp_path))
     causes = prepare(replace(attempt_of(tmp_path, API, tools[0]).experiment, tools=tuple(tools)))
-    client.api.remove_image(images.reference(tools[0]))
+    client.api.remove_image(images.image_name(tools[0]))
     assert list(causes) == ["tools/absent"]
     assert "cannot build" in causes["tools/absent"]
     assert "absent.txt" in causes["tools/absent"]
@@ -148,7 +148,7 @@ def test_only_our_own_leftovers_are_removed(tmp_path, client):
     first = attempt_of(tmp_path, API, boxed(""))
     attempts = [first, replace(first, run="run-2"), attempt_of(tmp_path / "other", API, first.tool)]
     image = containers.python_image()
-    made = [client.containers.create(image, "sh", labels=engine.labels(a)).id for a in attempts]
+    made = [client.containers.create(image, "sh", labels=engine.run_labels(a)).id for a in attempts]
 
     def left():
         found = client.api.containers(all=True, filters={"label": engine.RESULTS_LABEL})

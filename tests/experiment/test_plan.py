@@ -55,10 +55,10 @@ def test_skipped_pairs_and_surplus_runs_leave_nothing_to_do():
 @pytest.mark.parametrize(
     ("size", "parallel", "minutes"),
     [
-        pytest.param(plan.Size(1, 1), None, 27, id="too small for one run"),
-        pytest.param(plan.Size(10, 100), None, 7, id="8 CPUs hold 4 runs"),
-        pytest.param(plan.Size(100, 5), None, 14, id="4 GB hold 2 runs"),
-        pytest.param(plan.Size(100, 100), 3, 9, id="at most 3"),
+        pytest.param(plan.MachineSize(1, 1), None, 27, id="too small for one run"),
+        pytest.param(plan.MachineSize(10, 100), None, 7, id="8 CPUs hold 4 runs"),
+        pytest.param(plan.MachineSize(100, 5), None, 14, id="4 GB hold 2 runs"),
+        pytest.param(plan.MachineSize(100, 100), 3, 9, id="at most 3"),
     ],
 )
 def test_duration(size, parallel, minutes):

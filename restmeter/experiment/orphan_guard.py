@@ -14,6 +14,7 @@ _GRACE_S = 15
 
 
 def main(command: list[str]) -> int:
+    """Run the command, and return its status as a shell would report it."""
     signal.signal(signal.SIGTERM, lambda *_: None)  # the group gets it, and the command decides
     try:
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
@@ -21,14 +22,14 @@ def main(command: list[str]) -> int:
         print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr)
         return 127
     orphaned = threading.Event()
-    threading.Thread(target=_outlive_runner, args=(orphaned,), daemon=True).start()
+    threading.Thread(target=_end_group_when_runner_dies, args=(orphaned,), daemon=True).start()
     code = child.wait()
     if orphaned.is_set():
         os.killpg(0, signal.SIGKILL)
     return 128 - code if code < 0 else code
 
 
-def _outlive_runner(orphaned: threading.Event) -> None:
+def _end_group_when_runner_dies(orphaned: threading.Event) -> None:
     os.read(0, 1)
     orphaned.set()
     os.killpg(0, signal.SIGTERM)

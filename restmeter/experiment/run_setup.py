@@ -1,4 +1,4 @@
-"""Sets up the two sides of a run, each a container or a plain command, so that they can meet."""
+"""Sets up a run's API and tool, each a container or a plain command, so that they can meet."""
 
 import socket
 import sys
@@ -13,27 +13,30 @@ from urllib.parse import urlsplit
 
 from restmeter.errors import RestmeterError
 from restmeter.experiment import images, probes, run_log, specifications
-from restmeter.experiment.container import PORT, Container, own_network
+from restmeter.experiment.container import RECORDER_PORT, Container, create_own_network
 from restmeter.experiment.definition import Attempt, Program
 from restmeter.experiment.engine import connect
 from restmeter.experiment.processes import Process
-from restmeter.experiment.side import Side
-from restmeter.experiment.variables import HOST, expanded, variables
+from restmeter.experiment.running_program import RunningProgram
+from restmeter.experiment.variables import HOST, command_and_environment, run_variables
 
 _ABANDON_GRACE_S = 10
 _ports_lock = threading.Lock()
 _recent_ports: deque[int] = deque(maxlen=256)
 
 
-class Stage:
-    """Whatever it makes is removed when `stack` closes."""
+class RunSetup:
+    """Makes the API and the tool of one attempt, with their ports and their network.
+
+    Whatever it makes is removed when `stack` closes.
+    """
 
     def __init__(self, attempt: Attempt, stack: ExitStack) -> None:
-        _check_mix(attempt)
+        _refuse_unreachable_pair(attempt)
         self._attempt, self._stack = attempt, stack
         self._port: int | None = None  # the recorder's, on this machine
-        self._api_port = PORT
-        self._box: Container | None = None
+        self._api_port = RECORDER_PORT
+        self._api_container: Container | None = None
         self.digests: dict[str, Any] = {"api": None, "tool": None}
         for role, program in (("api", attempt.api), ("tool", attempt.tool)):
             if program.is_container:
@@ -41,43 +44,47 @@ class Stage:
                     self._client = stack.enter_context(closing(connect()))
                 self.digests[role] = images.digests(self._client, program)
 
-    def api(self) -> Side:
+    def api(self) -> RunningProgram:
+        """Make the API, not yet started. A plain command is put behind `restmeter record`."""
         attempt, api = self._attempt, self._attempt.api
         if not api.is_container:
             self._api_port = _free_port()
             scratch = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-"))
             self._address_file = Path(scratch, "address")
             # PORT too, since that is where many frameworks listen by themselves.
-            known = variables(attempt, api, PORT=self._api_port, API_PORT=self._api_port)
-            return self._process(api, known, self._recorder())
+            known = run_variables(attempt, api, PORT=self._api_port, API_PORT=self._api_port)
+            return self._process(api, known, self._recorder_command())
         network: dict[str, Any] = {"network_mode": "none"}
         if api.outbound_network or attempt.tool.outbound_network:
-            network = {"network": own_network(self._client, attempt, self._stack)}
+            network = {"network": create_own_network(self._client, attempt, self._stack)}
         if not attempt.tool.is_container:
-            network["ports"] = {f"{PORT}/tcp": (HOST, _free_port())}
-            self._port = network["ports"][f"{PORT}/tcp"][1]
-        self._box = self._container("api", api, variables(attempt, api), network)
-        self._inside = probes.Inside(self._box, api.ready_path)
-        return self._box
+            network["ports"] = {f"{RECORDER_PORT}/tcp": (HOST, _free_port())}
+            self._port = network["ports"][f"{RECORDER_PORT}/tcp"][1]
+        self._api_container = self._container("api", api, run_variables(attempt, api), network)
+        self._container_probe = probes.ContainerProbe(self._api_container, api.ready_path)
+        return self._api_container
 
     def probe(self) -> int | None:
-        """The status of an answer, asked for the way that the tool will."""
+        """Ask the API the way that the tool will. Returns the status, or None if it is silent."""
         attempt = self._attempt
-        if self._box and attempt.tool.is_container:
-            return self._inside.ask()
+        if self._api_container and attempt.tool.is_container:
+            return self._container_probe.ask()
         if not self._port and self._address_file.exists():
             self._port = urlsplit(self._address_file.read_text()).port
-        return probes.ask(self._port, attempt.api.ready_path) if self._port else None
+        return probes.probe_port(self._port, attempt.api.ready_path) if self._port else None
 
-    def tool(self) -> Side:
+    def tool(self) -> RunningProgram:
+        """Make the tool, not yet started. The API must have answered, so that its port is known."""
         attempt, tool = self._attempt, self._attempt.tool
-        known = variables(attempt, tool, PORT=self._port or PORT)
+        known = run_variables(attempt, tool, PORT=self._port or RECORDER_PORT)
         if not tool.is_container:
             return self._process(tool, known, [])
-        network = {"network_mode": f"container:{self._box.id}" if self._box else "host"}
+        network = {
+            "network_mode": f"container:{self._api_container.id}" if self._api_container else "host"
+        }
         return self._container("tool", tool, known, network)
 
-    def _recorder(self) -> list[str]:
+    def _recorder_command(self) -> list[str]:
         attempt, api = self._attempt, self._attempt.api
         return [
             *(sys.executable, "-P", "-m", "restmeter", "record", f"--listen={HOST}:0"),
@@ -92,7 +99,7 @@ class Stage:
         ]
 
     def _process(self, program: Program, known: dict[str, str], prefix: list[str]) -> Process:
-        command, environment = expanded(program, known)
+        command, environment = command_and_environment(program, known)
         process = Process(self._attempt, program, [*prefix, *command], environment)
         self._stack.callback(process.stop, _ABANDON_GRACE_S)
         return process
@@ -101,17 +108,22 @@ class Stage:
         self, role: str, program: Program, known: dict[str, str], network: dict[str, Any]
     ) -> Container:
         attempt, stack = self._attempt, self._stack
-        specs = stack.enter_context(specifications.folder(attempt)) if role == "tool" else None
+        specs = (
+            stack.enter_context(specifications.folder_to_mount(attempt)) if role == "tool" else None
+        )
         image = self.digests[role]["id"]
         box = Container(self._client, attempt, program, stack)
-        box.create(image, *expanded(program, known), specs, network)
+        box.create(image, *command_and_environment(program, known), specs, network)
         graceful = partial(run_log.dumps_on_sigterm, attempt.folder)
         stack.callback(lambda: box.stop(_ABANDON_GRACE_S if graceful() else 1))
         return box
 
 
-def _check_mix(attempt: Attempt) -> None:
-    """A container that meets a plain command is not cut off, so that must be asked for."""
+def _refuse_unreachable_pair(attempt: Attempt) -> None:
+    """Refuse to pair a plain command with a container that has no network.
+
+    A container that meets a plain command is not cut off, so that must be asked for.
+    """
     api, tool = attempt.api, attempt.tool
     boxed, plain = (api, tool) if api.is_container else (tool, api)
     if api.is_container != tool.is_container and not boxed.outbound_network:
@@ -123,7 +135,10 @@ def _check_mix(attempt: Attempt) -> None:
 
 
 def _free_port() -> int:
-    """Not one that was just given to another run, whose API may not be listening yet."""
+    """Find a free port.
+
+    It is not one that was just given to another run, whose API may not be listening yet.
+    """
     with _ports_lock:
         while True:
             with socket.socket() as listener:

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from restmeter.experiment import ledger
-from restmeter.experiment.plan import spelled
+from restmeter.experiment.plan import format_duration
 from restmeter.experiment.schedule import Job, Schedule
 from restmeter.output.text import one_line
 from restmeter.study import Study
@@ -22,7 +22,9 @@ _CPU_SHARE = 0.02  # of one core, for counting: the rest belongs to the tools
 _LEAST_PAUSE_S = 2
 
 
-class Status:
+class StatusTable:
+    """Draws a schedule's jobs while it works, with the latest counts read from their logs."""
+
     def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule
         self._counts: dict[str, list[str]] = {}
@@ -32,26 +34,33 @@ class Status:
         caption = f"{schedule.done} of {schedule.total} done"
         if schedule.given_up:
             caption += f", {len(schedule.given_up)} given up"
-        caption += f", about {spelled(schedule.seconds_left())} left"
+        caption += f", about {format_duration(schedule.seconds_left())} left"
         table = Table("api", "tool", "phase", box=None, caption=caption, caption_justify="left")
         for heading in ("time", *_COUNTS):
             table.add_column(heading, justify="right")
         for job in list(schedule.jobs):
-            age = spelled(time.monotonic() - job.began)
+            age = format_duration(time.monotonic() - job.began)
             cells = (*job.wanted.pair, job.phase, age, *self._counts.get(job.name, ()))
             table.add_row(*(Text(one_line(cell)) for cell in cells))
         return table
 
     def count(self, job: Job) -> None:
-        """By the same SQL as the final figures."""
-        options = ledger.options(self._schedule.experiment, job.attempt.api)
+        """Count a job's requests, operations and faults, by the same SQL as the final figures."""
+        options = ledger.study_options(self._schedule.experiment, job.attempt.api)
         # A log that is being written may be missing or torn. The next look will do.
-        with ledger.quietly(), suppress(Exception), Study(job.attempt.folder, **options) as study:
+        with (
+            ledger.muting_this_thread(),
+            suppress(Exception),
+            Study(job.attempt.folder, **options) as study,
+        ):
             row = study.metrics().select(_COUNTS.values()).row(0)
             self._counts[job.name] = ["" if number is None else f"{number:,}" for number in row]
 
     def keep_counting(self, over: threading.Event) -> None:
-        """The longer the logs, the more rarely they are read."""
+        """Count the jobs in turn until `over` is set.
+
+        The longer the logs, the more rarely they are read.
+        """
         pause_s: float = _LEAST_PAUSE_S
         looked: dict[str, float] = {}
         while not over.wait(pause_s):
@@ -64,11 +73,12 @@ class Status:
 
 
 @contextmanager
-def shown(schedule: Schedule) -> Iterator[None]:
+def showing_progress(schedule: Schedule) -> Iterator[None]:
+    """Show the table while the block lasts, if standard error is a terminal."""
     if not sys.stderr.isatty():
         yield
         return
-    status, over = Status(schedule), threading.Event()
+    status, over = StatusTable(schedule), threading.Event()
     counter = threading.Thread(target=status.keep_counting, args=[over], daemon=True)
     console = Console(stderr=True)
     with Live(get_renderable=status.table, console=console, refresh_per_second=1, transient=True):
@@ -81,7 +91,10 @@ def shown(schedule: Schedule) -> Iterator[None]:
 
 
 def _has_traffic(job: Job) -> bool:
-    """The pause after a look is long, so none is spent on a run that has nothing to show."""
+    """Whether a job's log is worth a look.
+
+    The pause after a look is long, so none is spent on a run that has nothing to show.
+    """
     folder = job.attempt.folder
     with suppress(OSError):
         logs = [*folder.glob("interactions/*"), *folder.glob("results.db")]
