@@ -23,7 +23,10 @@ _LARGEST_BODY = 1 << 20
 
 
 class Server(ThreadingTCPServer):
-    """Listens on loopback only, and starts with no rooms and the two accounts of `ACCOUNTS`."""
+    """The demo API with all its data, which lasts until the server is closed.
+
+    It listens on loopback only, and starts with no rooms and the two accounts of `ACCOUNTS`.
+    """
 
     allow_reuse_address = daemon_threads = True
     request_queue_size = 128
@@ -44,6 +47,8 @@ class Server(ThreadingTCPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Answers the requests of one connection, by calling the server's `Service`."""
+
     server: Server
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -53,10 +58,11 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def answer(self) -> None:
+        """Answer one request, of any method."""
         path, _, query = self.path.partition("?")
         routes = self.server.routes(path)
         try:
-            status, text = self._outcome(path, routes, query, self._read_body())
+            status, text = self._call_operation(path, routes, query, self._read_body())
         except Refusal as refusal:
             status, text = refusal.status, json.dumps({"message": str(refusal)})
         self.send_response(status)
@@ -75,7 +81,7 @@ class Handler(BaseHTTPRequestHandler):
     do_HEAD = do_OPTIONS = do_TRACE = do_QUERY = answer
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The log is for exceptions; the proxy keeps the requests."""
+        """Log nothing. The log is for exceptions, and the proxy keeps the requests."""
 
     def _read_body(self) -> bytes:
         length = self.headers.get("Content-Length", "0")
@@ -85,9 +91,10 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         raise Refusal(400, f"send a Content-Length of at most {_LARGEST_BODY}")
 
-    def _outcome(
+    def _call_operation(
         self, path: str, routes: dict[str, tuple[Operation, str]], query: str, body: bytes
     ) -> tuple[int, str]:
+        """The status and the body of the answer. A bug's exception is logged, and gives 500."""
         if (self.command, path) == ("GET", "/openapi.json"):
             return 200, SPECIFICATION.read_text(encoding="utf-8")
         if self.command not in routes:

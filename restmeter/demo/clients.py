@@ -21,7 +21,10 @@ class BudgetSpent(Exception):
 
 
 class Client:
-    """Speaks straight to one address: `http.client` heeds no HTTP_PROXY variable."""
+    """One tool's connection to the API, and the number of requests that it has left.
+
+    It speaks straight to one address: `http.client` heeds no HTTP_PROXY variable.
+    """
 
     def __init__(self, url: str, budget: int = REQUESTS) -> None:
         self.connection = HTTPConnection(urlsplit(url).netloc, timeout=60)
@@ -43,6 +46,7 @@ class Client:
         return response.status, json.loads(response.read() or b"null")
 
     def log_in(self, name: str, password: str) -> str:
+        """Log in, and return the token."""
         return str(self.send("POST", "/login", name=name, password=password)[1]["token"])
 
     def close(self) -> None:
@@ -56,14 +60,14 @@ def fuzzer(client: Client, random: Random) -> None:
         operation = random.choice(operations)
         path = re.sub(r"\{\w+}", str(random.randint(0, 12)), operation.path)
         fields = {
-            name: _value(schema, random)
+            name: _random_value(schema, random)
             for name, schema in operation.fields.items()
             if random.random() < 0.85
         }
         client.send(operation.method, path, token if random.random() < 0.9 else "", **fields)
 
 
-def _value(schema: Json, random: Random) -> Any:
+def _random_value(schema: Json, random: Random) -> Any:
     if random.random() < (0.05 if "enum" in schema else 0.35):
         return random.choice(_ODD_VALUES)
     if schema["type"] == "integer":

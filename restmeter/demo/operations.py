@@ -9,6 +9,8 @@ from restmeter.demo import SPECIFICATION
 
 @dataclass(frozen=True)
 class Operation:
+    """One operation of the demo API. `name` is its method of `Service`, and `success` a status."""
+
     method: str
     path: str
     name: str

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from restmeter.errors import RestmeterError
 
-_PATIENCE_S = 120
+_PROXY_TIMEOUT_S = 120
 
 
 @contextmanager
@@ -31,23 +31,23 @@ def recording(target: str, folder: Path, name: str, log: Path) -> Iterator[str]:
     finally:
         proxy.terminate()
         try:
-            proxy.wait(_PATIENCE_S)
+            proxy.wait(_PROXY_TIMEOUT_S)
         except subprocess.TimeoutExpired:
             proxy.kill()
             proxy.wait()
     if proxy.returncode != 0:
-        raise _failure(f"ended with status {proxy.returncode}", log)
+        raise _proxy_error(f"ended with status {proxy.returncode}", log)
 
 
 def _await_address(proxy: subprocess.Popen[bytes], address_file: Path, log: Path) -> str:
-    deadline = time.monotonic() + _PATIENCE_S
+    deadline = time.monotonic() + _PROXY_TIMEOUT_S
     while proxy.poll() is None and time.monotonic() < deadline:
         if address_file.exists():
             return address_file.read_text()
         time.sleep(0.02)
-    raise _failure("did not start", log)
+    raise _proxy_error("did not start", log)
 
 
-def _failure(what: str, log: Path) -> RestmeterError:
+def _proxy_error(what: str, log: Path) -> RestmeterError:
     said = log.read_text(encoding="utf-8", errors="replace").strip().rpartition("\n")[2]
     return RestmeterError(f"the demo's proxy {what}. The last line of {log} is: {said}")

@@ -29,6 +29,8 @@ class Refusal(Exception):
 
 @dataclass
 class Request:
+    """What an operation is called with. `user` is empty if nobody is logged in."""
+
     user: str = ""
     id: str = ""
     """The path's one parameter."""
@@ -46,7 +48,10 @@ class Request:
 
 
 class Service:
-    """One method for each `operationId` of the specification."""
+    """The accounts, rooms and calls of one server, kept in memory until it ends.
+
+    It has one method for each `operationId` of the specification.
+    """
 
     def __init__(self) -> None:
         self.passwords = dict(ACCOUNTS)

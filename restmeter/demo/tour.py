@@ -28,7 +28,7 @@ def record_demo(out: Path) -> Path:
     """
     results = out / "results"
     try:
-        _prepare(out)
+        _prepare_folder(out)
         number = next(n for n in count(1) if not any(results.glob(f"{API_NAME}/*/run-{n}")))
         log.info("Recording %d requests from each client: %s", REQUESTS, ", ".join(TOOLS))
         with ThreadPoolExecutor(len(TOOLS)) as pool:
@@ -40,8 +40,11 @@ def record_demo(out: Path) -> Path:
     return results
 
 
-def _prepare(out: Path) -> None:
-    """Demo runs must never be mixed into someone's real results."""
+def _prepare_folder(out: Path) -> None:
+    """Mark the folder as the demo's, and copy the specification into it.
+
+    Demo runs must never be mixed into someone's real results.
+    """
     taken = [out / name for name in ("results", "apis", STUDY, REPORT) if (out / name).exists()]
     if taken and not (out / _MARKER).exists():
         raise RestmeterError(
