@@ -20,7 +20,7 @@ select run_id, api, tool, run, keep, document
 from _store.scope left join _store.specs using (spec_id) order by api, tool, run
 """
 # What clients, proxies and tracers add by themselves, or what holds for one exchange only.
-_ROUTINE = re.compile(
+_ROUTINE_HEADER = re.compile(
     r"host|connection|keep-alive|te|trailer|transfer-encoding|upgrade.*|expect|via|forwarded|date"
     r"|content-(?:type|length|encoding|md5|digest)|digest|accept-(?:encoding|charset)|user-agent"
     r"|cookie|origin|referer|cache-control|pragma|dnt|priority|if-.*|sec-.*|proxy-.*|cf-.*|b3"
@@ -45,6 +45,7 @@ class Call:
 
     @property
     def passed(self) -> bool:
+        """Whether it was answered with a status below 400."""
         return self.status is not None and self.status < 400
 
     def response(self) -> dict[str, Any]:
@@ -55,7 +56,7 @@ class Call:
 
 def read_calls(session: Session) -> Iterator[Call]:
     """Each request that matched an operation, in order. The sources must be of one API."""
-    runs = _runs(session)
+    runs = _runs_with_specification(session)
     for run in runs:
         if run["keep"] < Keep.ALL:
             warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
@@ -63,10 +64,10 @@ def read_calls(session: Session) -> Iterator[Call]:
         database = session.database(Keep.ALL)
         table = database.table(queries.read("select/replay_calls"), [run["run_id"]])
         for batch in table.to_batches(1000):
-            yield from (_call(row, keys) for row in batch.to_pylist())
+            yield from (_parse_call(row, keys) for row in batch.to_pylist())
 
 
-def _runs(session: Session) -> list[dict[str, Any]]:
+def _runs_with_specification(session: Session) -> list[dict[str, Any]]:
     runs: list[dict[str, Any]] = session.select(_RUNS, keep=Keep.ALL).to_pylist()
     apis = sorted({run["api"] for run in runs})
     if len(apis) > 1:
@@ -81,7 +82,8 @@ def _runs(session: Session) -> list[dict[str, Any]]:
     return [run for run in runs if run["document"]]
 
 
-def _call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
+def _parse_call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
+    """Take a logged request apart. Its credentials and routine headers stay out of the step."""
     headers = messages.headers_by_name(row["request_headers"])
     query = messages.query_fields(row["target"])
     found = {
@@ -92,7 +94,9 @@ def _call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
     meaningful = {
         name: value
         for name, value in headers.items()
-        if name not in found and not _ROUTINE.fullmatch(name) and (name, value) != ("accept", "*/*")
+        if name not in found
+        and not _ROUTINE_HEADER.fullmatch(name)
+        and (name, value) != ("accept", "*/*")
     }
     for name, value in sorted(messages.cookies(headers).items()):
         if is_credential(name, "cookie") or ("cookie", name.lower()) in keys:

@@ -9,14 +9,15 @@ from typing import Any
 from restmeter.suites.model import Step
 
 PLACES = ("path", "query", "header", "body")
-_INDEX = re.compile(r"[0-9]{1,4}")
+_LIST_INDEX = re.compile(r"[0-9]{1,4}")
 
 
-def split(pointer: str) -> list[str]:
+def split_pointer(pointer: str) -> list[str]:
+    """The keys of a JSON pointer, unescaped."""
     return [part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:]]
 
 
-def child(pointer: str, key: object) -> str:
+def child_pointer(pointer: str, key: object) -> str:
     return f"{pointer}/" + str(key).replace("~", "~0").replace("/", "~1")
 
 
@@ -24,12 +25,12 @@ def walk(value: Any, pointer: str = "", *, lists: bool = True) -> Iterator[tuple
     """Each scalar and each empty object or list. Without `lists`, a list is one value."""
     if value and (isinstance(value, dict) or (lists and isinstance(value, list))):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from walk(inner, child(pointer, key), lists=lists)
+            yield from walk(inner, child_pointer(pointer, key), lists=lists)
     else:
         yield pointer, value
 
 
-def leaves(step: Step, *, lists: bool = True) -> dict[str, Any]:
+def request_fields(step: Step, *, lists: bool = True) -> dict[str, Any]:
     """The request's fields. A list's elements go by their index, and a text body is `/body`."""
     found: dict[str, Any] = {}
     for place in PLACES:
@@ -43,7 +44,7 @@ def with_values(step: Step, values: Mapping[str, Any]) -> Step:
     """A copy with these fields set. What is missing on the way to one is added."""
     places = {place: copy.deepcopy(getattr(step, place)) for place in PLACES}
     for pointer, value in values.items():
-        _put(places, split(pointer), copy.deepcopy(value))
+        _put(places, split_pointer(pointer), copy.deepcopy(value))
     return replace(step, **places)
 
 
@@ -51,7 +52,7 @@ def _put(node: Any, keys: list[str], value: Any) -> Any:
     if not keys:
         return value
     key, rest = keys[0], keys[1:]
-    if isinstance(node, list) and _INDEX.fullmatch(key):
+    if isinstance(node, list) and _LIST_INDEX.fullmatch(key):
         node.extend([None] * (int(key) + 1 - len(node)))
         node[int(key)] = _put(node[int(key)], rest, value)
         return node
@@ -60,12 +61,12 @@ def _put(node: Any, keys: list[str], value: Any) -> Any:
     return node
 
 
-def lookup(document: Any, pointer: str) -> Any:
+def value_at(document: Any, pointer: str) -> Any:
     """The value at a pointer, or None."""
-    for key in split(pointer):
+    for key in split_pointer(pointer):
         if isinstance(document, dict):
             document = document.get(key)
-        elif isinstance(document, list) and _INDEX.fullmatch(key) and int(key) < len(document):
+        elif isinstance(document, list) and _LIST_INDEX.fullmatch(key) and int(key) < len(document):
             document = document[int(key)]
         else:
             return None

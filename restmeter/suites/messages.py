@@ -28,24 +28,28 @@ def headers_by_name(raw: bytes | None) -> dict[str, str]:
     """A message's headers by their names in lower case. Repeated ones are joined."""
     fields: dict[str, str] = {}
     for raw_name, raw_value in header_fields(raw):
-        name, value = _text(raw_name).strip().lower(), _text(raw_value)
+        name, value = _decode_utf8(raw_name).strip().lower(), _decode_utf8(raw_value)
         separator = "; " if name == "cookie" else ", "
         fields[name] = fields[name] + separator + value if name in fields else value
     return fields
 
 
 def cookies(headers: dict[str, str]) -> dict[str, str]:
+    """The cookies that a request sent, by name. `headers` is from `headers_by_name`."""
     pairs = (pair.partition("=") for pair in headers.get("cookie", "").split(";"))
     return {name.strip(): value.strip() for name, equals, value in pairs if equals}
 
 
 def query_fields(target: bytes) -> dict[str, Any]:
-    return _grouped(parse_qsl(_text(target.partition(b"?")[2]), keep_blank_values=True))
+    """The query's values by name. A name that is repeated gets a list."""
+    return _group_by_name(
+        parse_qsl(_decode_utf8(target.partition(b"?")[2]), keep_blank_values=True)
+    )
 
 
 def path_fields(template: str, target: bytes) -> tuple[str, dict[str, Any]]:
     """The base path before a template, and the values of the template's parameters."""
-    wanted, names, open_ended = _parsed(template)
+    wanted, names, open_ended = _template_parts(template)
     sent = [segment for segment in split_target(target) if segment]
     start = max(0, len(sent) - len(wanted))
     if open_ended:
@@ -54,7 +58,9 @@ def path_fields(template: str, target: bytes) -> tuple[str, dict[str, Any]]:
         last = start + len(wanted) - 1
         sent[last:] = [b"/".join(sent[last:])]
     pairs = zip(wanted, sent[start:], strict=False)
-    values = [_text(value) for segment, text in pairs for value in _between(segment, text)]
+    values = [
+        _decode_utf8(value) for segment, text in pairs for value in _parameter_values(segment, text)
+    ]
     base = "".join("/" + quote(segment, safe=":@") for segment in sent[:start])
     return base, dict(zip(names, values + [""] * len(names), strict=False))
 
@@ -67,26 +73,26 @@ def parse_body(headers: bytes | None, body: bytes | None, decompressed: bool) ->
     kind = declared.partition(";")[0].strip().lower()
     if kind == "multipart/form-data":
         plain = body if decompressed else decompress_body(headers, body)
-        if fields := _multipart(declared, plain or body):
+        if fields := _multipart_fields(declared, plain or body):
             return fields
     text = decode_body(headers, body, decompressed).text
     if kind == "application/x-www-form-urlencoded" and not text.startswith(("{", "[")):
-        return _grouped(parse_qsl(text, keep_blank_values=True))
+        return _group_by_name(parse_qsl(text, keep_blank_values=True))
     if "json" in kind or (not kind and text.startswith(("{", "["))):
         with suppress(ValueError, RecursionError):
-            value = json.loads(text, parse_constant=_finite, parse_float=_finite)
+            value = json.loads(text, parse_constant=_parse_finite, parse_float=_parse_finite)
             if not _too_deep(value):
                 return value
     return text
 
 
 @lru_cache(maxsize=4096)
-def _parsed(template: str) -> tuple[list[Segment], list[str], bool]:
+def _template_parts(template: str) -> tuple[list[Segment], list[str], bool]:
     segments = [segment for segment in parse_template(template) if segment != (b"",)]
     return segments, parameter_names(template), is_catch_all(template)
 
 
-def _between(segment: Segment, text: bytes) -> tuple[bytes, ...]:
+def _parameter_values(segment: Segment, text: bytes) -> tuple[bytes, ...]:
     """What stands between a segment's literals, each of which takes its earliest place."""
     if len(segment) == 1:
         return ()
@@ -98,18 +104,18 @@ def _between(segment: Segment, text: bytes) -> tuple[bytes, ...]:
     return (*values, rest)
 
 
-def _multipart(content_type: str, body: bytes) -> dict[str, Any]:
+def _multipart_fields(content_type: str, body: bytes) -> dict[str, Any]:
     head = f"Content-Type: {re.sub(r'[^ -~]', '', content_type)}\r\n\r\n".encode()
     pairs = []
     with suppress(ValueError, IndexError, RecursionError):
         for part in message_from_bytes(head + body, policy=policy.compat32).walk():
             name = part.get_param("name", header="content-disposition")
             if isinstance(name, str) and isinstance(data := part.get_payload(decode=True), bytes):
-                pairs.append((name, _text(data)))
-    return _grouped(pairs)
+                pairs.append((name, _decode_utf8(data)))
+    return _group_by_name(pairs)
 
 
-def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+def _group_by_name(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
     groups: dict[str, list[str]] = {}
     for name, value in pairs:
         groups.setdefault(name, []).append(value)
@@ -127,11 +133,11 @@ def _too_deep(value: Any) -> bool:
     return True
 
 
-def _finite(text: str) -> float:
+def _parse_finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(text)
     return number
 
 
-def _text(raw: bytes) -> str:
+def _decode_utf8(raw: bytes) -> str:
     return raw.decode("utf-8", "replace")

@@ -41,6 +41,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Suite:
+    """The tests of one API, as `generate` writes them and `replay` runs them."""
+
     api: str
     seed: int
     specification: str | None  # as self-contained JSON, so that a replay can be measured

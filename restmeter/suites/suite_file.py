@@ -13,7 +13,7 @@ from restmeter.output.files import replacing
 from restmeter.suites.model import Step, Suite
 
 VERSION = 1
-_MARK = "restmeter_suite"
+_VERSION_KEY = "restmeter_suite"
 
 
 class _Dumper(yaml.SafeDumper):
@@ -22,19 +22,22 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
-    def text(self, data: str) -> yaml.ScalarNode:
-        """Quoted unless plain to any YAML reader: version 1.2 takes `1e3` and `089` for numbers."""
+    def represent_text(self, data: str) -> yaml.ScalarNode:
+        """Quote a string, unless it is plain to any YAML reader.
+
+        Version 1.2 takes `1e3` and `089` for numbers.
+        """
         plain = data.isprintable() and re.match(r"[A-Za-z_/]", data)
         return self.represent_scalar("tag:yaml.org,2002:str", data, None if plain else '"')
 
 
-_Dumper.add_representer(str, _Dumper.text)
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def write(suite: Suite, path: Path) -> None:
     """Save a suite. Its specification is one long line, and so comes last."""
     document = {
-        _MARK: VERSION,
+        _VERSION_KEY: VERSION,
         "api": suite.api,
         "seed": suite.seed,
         "cases": [
@@ -71,12 +74,12 @@ def read(path: Path) -> Suite:
     from restmeter.suites.suite_schema import SuiteFile
 
     document = load_document(path)
-    if not isinstance(document, dict) or _MARK not in document:
+    if not isinstance(document, dict) or _VERSION_KEY not in document:
         raise RestmeterError(
-            f"{path} has no `{_MARK}` key, so it is not a suite. "
+            f"{path} has no `{_VERSION_KEY}` key, so it is not a suite. "
             "Write one with: restmeter generate SOURCE -o suite.yaml"
         )
-    if type(version := document[_MARK]) is int and version != VERSION:
+    if type(version := document[_VERSION_KEY]) is int and version != VERSION:
         raise RestmeterError(
             f"{path} is a suite of version {version}, and this restmeter reads version "
             f"{VERSION}. Upgrade restmeter, or generate the suite again."

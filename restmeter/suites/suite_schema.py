@@ -11,11 +11,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from restmeter.config.problems import Problem
 from restmeter.config.validation import NOT_EMPTY, UNSET, Model, Wants, Wording, matches
 from restmeter.openapi.templates import parameter_names
-from restmeter.suites.fields import PLACES, split
+from restmeter.suites.fields import PLACES, split_pointer
 from restmeter.suites.model import Binding, Case, Step, Suite
 
 
-def _json_object(text: str) -> str:
+def _require_json_object(text: str) -> str:
     with suppress(ValueError, RecursionError):
         if isinstance(json.loads(text), dict):
             return text
@@ -35,6 +35,8 @@ _Values = Annotated[dict[str, Any], Wants("a mapping of names to values", secret
 
 
 class _Mapping(Model):
+    """The base of these models, which words their messages for YAML."""
+
     wording = Wording(
         key="`{}`",
         table="{}",
@@ -44,7 +46,7 @@ class _Mapping(Model):
     @model_validator(mode="before")
     @classmethod
     def _without_empty_keys(cls, node: object) -> object:
-        """A known key with nothing after it counts as left out."""
+        """Drop each known key with nothing after it, so that it counts as left out."""
         if not isinstance(node, dict):
             return node
         return {k: v for k, v in node.items() if v is not None or k not in cls.model_fields}
@@ -71,7 +73,7 @@ class _Step(_Mapping):
         for field, binding in self.bind.items():
             _check_pointer(field, PLACES)
             _check_pointer(binding.source, ("body", "header"))
-        known = {*self.path, *(split(f)[-1] for f in self.bind if f.startswith("/path/"))}
+        known = {*self.path, *(split_pointer(f)[-1] for f in self.bind if f.startswith("/path/"))}
         for name in parameter_names(self.operation.partition(" ")[2]):
             if name and name not in known:
                 raise Problem(f"{{{name}}} has no value. Give it one under `path`.")
@@ -100,11 +102,13 @@ class _Case(_Mapping):
 
 
 class SuiteFile(_Mapping):
+    """The top level of a suite's file."""
+
     restmeter_suite: _Whole
     api: _Text
     seed: _Whole = 0
     cases: Annotated[list[_Case], Wants("a list of cases", item="case")]
-    specification: Annotated[_Text, AfterValidator(_json_object)] | None = None
+    specification: Annotated[_Text, AfterValidator(_require_json_object)] | None = None
 
     def to_suite(self) -> Suite:
         cases = (Case(case.name, tuple(map(_Step.to_step, case.steps))) for case in self.cases)

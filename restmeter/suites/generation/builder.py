@@ -17,8 +17,8 @@ from restmeter.suites import suite_file
 from restmeter.suites.calls import Call, read_calls
 from restmeter.suites.generation import pools, schema_values
 from restmeter.suites.generation.changes import changed_operations
-from restmeter.suites.generation.inputs import ordinary, read_inputs
-from restmeter.suites.generation.user_values import Given, typed
+from restmeter.suites.generation.inputs import narrow_to_plausible, read_inputs
+from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.generation.value_factory import ValueFactory
 from restmeter.suites.model import Case, Step, Suite
 from restmeter.suites.scenarios.finding import find_scenarios
@@ -45,31 +45,39 @@ def generate(
     gap: str | None = None,
 ) -> Suite:
     """Write a suite to `out`, and return it."""
-    given = Given(session.settings, max_values, values or {}, patterns or {})
+    user_values = UserValues(session.settings, max_values, values or {}, patterns or {})
     found = session.select(_SPECIFICATION, keep=Keep.ALL).to_pylist()
     if not found:
         raise RestmeterError("no run has a specification, and a suite needs one. Try: --spec FILE")
     specification = Specification.from_document(found[0]["document"], found[0]["source"] or "")
-    wanted = _selected(specification, operations, changed_since)
-    builder = _Builder(specification, given, seed, read_calls(session))
-    cases = [case for name in wanted for case in builder.single(name)]
+    wanted = _select_operations(specification, operations, changed_since)
+    builder = _CaseBuilder(specification, user_values, seed, read_calls(session))
+    cases = [case for name in wanted for case in builder.operation_cases(name)]
     for scenario in find_scenarios(session, identity, gap):
         if any(step.operation in wanted for step in scenario.steps):
-            cases += builder.scenario(scenario.name, scenario.steps)
+            cases += builder.scenario_cases(scenario.name, scenario.steps)
     # Last, so that the other cases still find what the traffic found.
     cases.sort(key=lambda case: any(s.operation.startswith("DELETE ") for s in case.steps))
-    for key in sorted(given.unused):
+    for key in sorted(user_values.unused):
         warn("the values for %r are not used: no field of the suite has that name.", key)
     suite = Suite(found[0]["api"], seed, specification.document, tuple(cases))
     suite_file.write(suite, out)
     log.info(
         "Wrote %s: %d tests of %d operations, with up to %d values a field.",
-        *(out, len(cases), len({s.operation for case in cases for s in case.steps}), given.cap),
+        *(
+            out,
+            len(cases),
+            len({s.operation for case in cases for s in case.steps}),
+            user_values.cap,
+        ),
     )
     return suite
 
 
-def _selected(specification: Specification, asked: Sequence[str], old: Path | None) -> list[str]:
+def _select_operations(
+    specification: Specification, asked: Sequence[str], old: Path | None
+) -> list[str]:
+    """The operations that were asked for or have changed since `old`. With neither, all."""
     names = [operation.name for operation in specification.operations]
     wanted = changed_operations(load_specification(old), specification) if old else set()
     for text in asked:
@@ -85,23 +93,30 @@ def _selected(specification: Specification, asked: Sequence[str], old: Path | No
     return [name for name in names if name in wanted or not (asked or old)]
 
 
-class _Builder:
+class _CaseBuilder:
+    """Makes the cases of one suite. It holds the traffic's distinct requests, by operation."""
+
     def __init__(
-        self, specification: Specification, given: Given, seed: int, calls: Iterable[Call]
+        self,
+        specification: Specification,
+        user_values: UserValues,
+        seed: int,
+        calls: Iterable[Call],
     ) -> None:
-        self.given, self.seed, self.inputs = given, seed, read_inputs(specification)
-        self.factory = ValueFactory(self.inputs, given, seed)
+        self.user_values, self.seed, self.inputs = user_values, seed, read_inputs(specification)
+        self.factory = ValueFactory(self.inputs, user_values, seed)
         self.declared_bases = {o.name: o.base_paths for o in specification.operations}
         self.seen: dict[tuple[str, bool], dict[str, Step]] = {}
         self.bases, self.numbers = Counter[str](), Counter[str]()
         for call in calls:
-            self.factory.learn(call.step, call.credential)
+            self.factory.learn_secrets(call.step, call.credential)
             self.bases[call.step.base_path] += call.passed
             distinct = self.seen.setdefault((call.step.operation, call.passed), {})
-            distinct.setdefault(pools.identity(call.step), call.step)
+            distinct.setdefault(pools.request_key(call.step), call.step)
         self.examples: dict[str, list[Step]] = {}
 
-    def single(self, operation: str) -> Iterator[Case]:
+    def operation_cases(self, operation: str) -> Iterator[Case]:
+        """The cases of one request each that cover an operation's pairs of values."""
         shapes: dict[str | None, Step] = {}
         for step in self._examples(operation):
             shapes.setdefault(step.content_type, step)
@@ -110,28 +125,32 @@ class _Builder:
             for step in shapes.values()
             for row in pools.combine([step], [self._pools(step)], self.seed)
         )
-        return self._cases(operation, rows)
+        return self._numbered_cases(operation, rows)
 
-    def scenario(self, name: str, steps: Sequence[Step]) -> Iterator[Case]:
-        steps = [self.factory.hide(step) for step in steps]
-        pooled = [pools.around_bindings(step, self._pools(step)) for step in steps]
-        return self._cases(name, pools.combine(steps, pooled, self.seed))
+    def scenario_cases(self, name: str, steps: Sequence[Step]) -> Iterator[Case]:
+        """The cases that cover a scenario's pairs of values, within and across its steps."""
+        steps = [self.factory.mask_secrets(step) for step in steps]
+        pooled = [pools.pools_for_scenario(step, self._pools(step)) for step in steps]
+        return self._numbered_cases(name, pools.combine(steps, pooled, self.seed))
 
-    def _cases(self, name: str, rows: Iterable[tuple[Step, ...]]) -> Iterator[Case]:
-        for steps in {tuple(map(pools.identity, row)): row for row in rows}.values():
+    def _numbered_cases(self, name: str, rows: Iterable[tuple[Step, ...]]) -> Iterator[Case]:
+        for steps in {tuple(map(pools.request_key, row)): row for row in rows}.values():
             self.numbers[name] += 1
             numbered = f"{name} ({self.numbers[name]})"
-            yield Case(numbered, self.factory.fill(steps, numbered))
+            yield Case(numbered, self.factory.fill_masks(steps, numbered))
 
     def _examples(self, operation: str) -> list[Step]:
-        """Refused values would get whole tests refused, and so hide the pairs beside them."""
+        """The requests to take an operation's values from: passed, else drawn, else refused.
+
+        Refused values would get whole tests refused, and so hide the pairs beside them.
+        """
         if operation not in self.examples:
             passed, failed = (self.seen.get((operation, ok), {}).values() for ok in (True, False))
-            steps = list(passed) or self._drawn(operation) or list(failed)
-            self.examples[operation] = [self.factory.hide(step) for step in steps]
+            steps = list(passed) or self._draw_from_schema(operation) or list(failed)
+            self.examples[operation] = [self.factory.mask_secrets(step) for step in steps]
         return self.examples[operation]
 
-    def _drawn(self, operation: str) -> list[Step]:
+    def _draw_from_schema(self, operation: str) -> list[Step]:
         if not (inputs := self.inputs.get(operation)):
             return []
         declared = self.declared_bases[operation] or ("",)
@@ -139,24 +158,29 @@ class _Builder:
         base = next((base for base in used if base in declared), (*used, *declared)[0])
         blank = Step(operation, base, 1 if inputs.secured else None)
         blank = replace(blank, content_type=inputs.content_type)
-        requests = schema_values.draw(ordinary(inputs.schema, MASK), _DRAWS, self.seed)
+        requests = schema_values.draw(narrow_to_plausible(inputs.schema, MASK), _DRAWS, self.seed)
         if not requests:
             warn("%s: found no input that fits its schema. Record a request.", operation)
         return [replace(blank, **request) for request in requests]
 
     def _pools(self, step: Step) -> pools.Pools:
+        """The values to try in each field of a step. The user's replace those of the examples."""
         operation, inputs = step.operation, self.inputs.get(step.operation)
-        found = pools.pool(self._examples(operation), step.content_type, self.given.cap, self.seed)
+        found = pools.pool_values(
+            self._examples(operation), step.content_type, self.user_values.cap, self.seed
+        )
         declared = inputs.fields() if inputs else []
         unseen = [f for f in declared if isinstance(step.body, dict) or not f.startswith("/body")]
         for field in dict.fromkeys([*found, *unseen]):
-            if field == pools.ROLE or not (rule := self.given.rule(operation, field)):
+            if field == pools.ROLE or not (rule := self.user_values.rule(operation, field)):
                 continue
             old = found.get(field, [pools.ABSENT])
             if isinstance(rule, str):
                 fresh = any(isinstance(value, str) and is_masked(value) for value in old)
-                room = self.given.cap - (pools.ABSENT in old)
+                room = self.user_values.cap - (pools.ABSENT in old)
                 rule = [MASK] if fresh else self.factory.matching(rule)[:room]
-            kind = inputs.at(field).get("type") if inputs else None
-            found[field] = [typed(v, kind) for v in rule] + [v for v in old if v is pools.ABSENT]
+            kind = inputs.schema_at(field).get("type") if inputs else None
+            found[field] = [as_declared_type(v, kind) for v in rule] + [
+                v for v in old if v is pools.ABSENT
+            ]
         return found

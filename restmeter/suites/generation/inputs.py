@@ -9,63 +9,86 @@ from restmeter.openapi.parameters import declared_parameters
 from restmeter.openapi.schemas import Node, Schemas, as_list
 from restmeter.openapi.security import required_schemes
 from restmeter.openapi.templates import parameter_names
-from restmeter.suites.fields import child, split
+from restmeter.suites.fields import child_pointer, split_pointer
 
 _DEEPEST_OPTIONAL, _DEEPEST = 4, 8
-_ROUTINE = ("accept", "content-type", "authorization", "cookie", "host", "content-length")
+_ROUTINE_HEADERS = ("accept", "content-type", "authorization", "cookie", "host", "content-length")
 _TYPES = ("object", "array", "string", "integer", "number", "boolean")
-_KEPT = ("enum", "const", "format", "pattern", "minLength", "maxLength", "minimum", "maximum")
-_KEPT_TOO = ("multipleOf", "minItems", "maxItems", "uniqueItems", "example")
+_KEPT_KEYWORDS = (
+    "enum",
+    "const",
+    "format",
+    "pattern",
+    "minLength",
+    "maxLength",
+    "minimum",
+    "maximum",
+)
+_ALSO_KEPT_KEYWORDS = ("multipleOf", "minItems", "maxItems", "uniqueItems", "example")
 
 
 @dataclass(frozen=True)
-class Inputs:
+class OperationInputs:
+    """What one operation takes: its fields, its content type, and whether it needs a login."""
+
     schema: Node  # an object of `path`, `query`, `header` and `body`, without references
     content_type: str | None
     secured: bool
 
-    def at(self, field: str) -> Node:
+    def schema_at(self, field: str) -> Node:
         """The schema of a field. Empty if it is not declared."""
         node = self.schema
-        for key in split(field):
+        for key in split_pointer(field):
             node = node.get("items") or node.get("properties", {}).get(key, {})
         return node
 
     def fields(self, pointer: str = "") -> list[str]:
-        names = self.at(pointer).get("properties")
+        """The pointer of each declared field at or below `pointer`. A list is one field."""
+        names = self.schema_at(pointer).get("properties")
         if names is None:
             return [pointer]
-        return [field for name in names for field in self.fields(child(pointer, name))]
+        return [field for name in names for field in self.fields(child_pointer(pointer, name))]
 
 
-def read_inputs(specification: Specification) -> dict[str, Inputs]:
+def read_inputs(specification: Specification) -> dict[str, OperationInputs]:
+    """The inputs of each operation, by its name, such as `GET /pets`."""
     root = json.loads(specification.document)
     schemas = Schemas(root)
     return {
-        f"{method} {path}": _inputs(schemas, root, path, item, operation)
+        f"{method} {path}": _operation_inputs(schemas, root, path, item, operation)
         for method, path, item, operation in operation_objects(root)
     }
 
 
-def _inputs(schemas: Schemas, root: Node, path: str, item: Node, operation: Node) -> Inputs:
-    places = {place: _object({}, []) for place in ("path", "query", "header")}
+def _operation_inputs(
+    schemas: Schemas, root: Node, path: str, item: Node, operation: Node
+) -> OperationInputs:
+    places = {place: _object_schema({}, []) for place in ("path", "query", "header")}
     in_path = [name for name in parameter_names(path) if name]
-    places["path"] = _object({name: {"type": "string"} for name in in_path}, in_path)
+    places["path"] = _object_schema({name: {"type": "string"} for name in in_path}, in_path)
     consumes = list(map(str, as_list(operation.get("consumes", root.get("consumes")))))
     content_type = None
     for parameter in declared_parameters(schemas, item, operation):
         place, name = str(parameter.get("in")), parameter["name"]
-        schema = _plain(schemas, [parameter.get("schema", parameter)], 0)
+        schema = _flatten_schema(schemas, [parameter.get("schema", parameter)], 0)
         schema |= {"example": parameter["example"]} if "example" in parameter else {}
         if place == "body":
-            places["body"], content_type = schema, _preferred(consumes or ["application/json"])
+            places["body"], content_type = (
+                schema,
+                _preferred_content_type(consumes or ["application/json"]),
+            )
             continue
         if place == "formData":
             forms = [kind for kind in consumes if "form" in kind]
-            place, content_type = "body", _preferred(forms or ["application/x-www-form-urlencoded"])
-            places.setdefault(place, _object({}, []))
+            place, content_type = (
+                "body",
+                _preferred_content_type(forms or ["application/x-www-form-urlencoded"]),
+            )
+            places.setdefault(place, _object_schema({}, []))
         name = name.lower() if place == "header" else name
-        if (place == "header" and name in _ROUTINE) or (place == "path" and name not in in_path):
+        if (place == "header" and name in _ROUTINE_HEADERS) or (
+            place == "path" and name not in in_path
+        ):
             continue
         if target := places.get(place):
             is_spread = place == "query" and parameter.get("style") != "deepObject"
@@ -75,24 +98,26 @@ def _inputs(schemas: Schemas, root: Node, path: str, item: Node, operation: Node
             if parameter.get("required") is True and name in target["properties"]:
                 target["required"] = sorted({*target.get("required", []), name})
     if content := schemas.mapping(schemas.mapping(operation.get("requestBody")).get("content")):
-        content_type = _preferred(list(content))
-        places["body"] = _plain(schemas, [schemas.mapping(content[content_type]).get("schema")], 0)
+        content_type = _preferred_content_type(list(content))
+        places["body"] = _flatten_schema(
+            schemas, [schemas.mapping(content[content_type]).get("schema")], 0
+        )
     if content_type and "*" in content_type:
         content_type = "application/json"
     secured = bool(required_schemes(root, operation))
-    return Inputs(_object(places, list(places)), content_type, secured)
+    return OperationInputs(_object_schema(places, list(places)), content_type, secured)
 
 
-def _preferred(kinds: list[str]) -> str:
+def _preferred_content_type(kinds: list[str]) -> str:
     return min(kinds, key=lambda kind: ("json" not in kind, "form" not in kind))
 
 
-def _object(properties: Node, required: list[str]) -> Node:
+def _object_schema(properties: Node, required: list[str]) -> Node:
     return {"type": "object", "properties": properties, "required": list(dict.fromkeys(required))}
 
 
-def _parts(schemas: Schemas, nodes: list[Any]) -> list[Node]:
-    """All of an allOf, and the first choice of a oneOf or anyOf."""
+def _schemas_to_merge(schemas: Schemas, nodes: list[Any]) -> list[Node]:
+    """These schemas, with all of an allOf, and the first choice of a oneOf or anyOf."""
     waiting, parts = list(nodes), list[Node]()
     while waiting and len(parts) < 50:
         parts.append(part := schemas.mapping(waiting.pop(0)))
@@ -101,18 +126,21 @@ def _parts(schemas: Schemas, nodes: list[Any]) -> list[Node]:
     return parts
 
 
-def _plain(schemas: Schemas, nodes: list[Any], depth: int) -> Node:
-    parts = _parts(schemas, nodes)
+def _flatten_schema(schemas: Schemas, nodes: list[Any], depth: int) -> Node:
+    """Merge schemas into one of a single type, without references or read-only properties."""
+    parts = _schemas_to_merge(schemas, nodes)
     merged = {key: value for part in reversed(parts) for key, value in part.items()}
     implied = "object" if "properties" in merged else "array" if "items" in merged else "string"
     declared = as_list(merged.get("type")) or [merged.get("type")]
     kind = next((one for one in declared if one in _TYPES), implied)
-    schema = {key: merged[key] for key in _KEPT + _KEPT_TOO if key in merged} | {"type": kind}
+    schema = {key: merged[key] for key in _KEPT_KEYWORDS + _ALSO_KEPT_KEYWORDS if key in merged} | {
+        "type": kind
+    }
     for bound, key in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         limit = schema.pop(bound, None) if merged.get(key) is True else merged.get(key)
         schema |= {key: limit} if type(limit) in (int, float) else {}
     if kind == "array" and depth < _DEEPEST:
-        schema["items"] = _plain(schemas, [merged.get("items")], depth + 1)
+        schema["items"] = _flatten_schema(schemas, [merged.get("items")], depth + 1)
     if kind == "object":
         required = [str(name) for part in parts for name in as_list(part.get("required"))]
         listed: dict[str, list[Any]] = {}
@@ -121,13 +149,18 @@ def _plain(schemas: Schemas, nodes: list[Any], depth: int) -> Node:
                 wanted = name in required or depth < _DEEPEST_OPTIONAL
                 if wanted and not schemas.mapping(inner).get("readOnly"):
                     listed.setdefault(name, []).append(inner)
-        properties = {name: _plain(schemas, inner, depth + 1) for name, inner in listed.items()}
-        schema |= _object(properties, [name for name in required if name in properties])
+        properties = {
+            name: _flatten_schema(schemas, inner, depth + 1) for name, inner in listed.items()
+        }
+        schema |= _object_schema(properties, [name for name in required if name in properties])
     return schema
 
 
-def ordinary(schema: Node, mask: str | None = None) -> Node:
-    """Narrowed to values that a person might send. With `mask`, that stands for personal ones."""
+def narrow_to_plausible(schema: Node, mask: str | None = None) -> Node:
+    """Narrow a schema to values that a person might send.
+
+    If `mask` is given, it stands for the personal ones.
+    """
     kind, example = schema.get("type", "string"), schema.get("example")
     if "const" in schema or as_list(schema.get("enum")):
         return {"enum": as_list(schema.get("enum")) or [schema["const"]]}
@@ -137,29 +170,32 @@ def ordinary(schema: Node, mask: str | None = None) -> Node:
         return {"const": str(example) if kind == "string" else example}
     narrow = {key: value for key, value in schema.items() if key != "example"} | {"type": kind}
     if kind == "object":
-        inner = {name: ordinary(one, mask) for name, one in schema.get("properties", {}).items()}
+        inner = {
+            name: narrow_to_plausible(one, mask)
+            for name, one in schema.get("properties", {}).items()
+        }
         return narrow | {"properties": inner, "additionalProperties": False}
     if kind == "array":
-        items = ordinary(schema.get("items", {}), mask)
-        most = max(_whole(schema.get("minItems"), 0), min(_whole(schema.get("maxItems"), 2), 2))
+        items = narrow_to_plausible(schema.get("items", {}), mask)
+        most = max(_int_or(schema.get("minItems"), 0), min(_int_or(schema.get("maxItems"), 2), 2))
         return narrow | {"items": items, "maxItems": most}
     if kind in ("integer", "number"):
         lows = [schema[key] for key in ("minimum", "exclusiveMinimum") if key in schema]
         if schema.keys() & {"maximum", "exclusiveMaximum", "multipleOf"}:
             return narrow
-        low = _whole(lows[0], 0) if lows else 1
+        low = _int_or(lows[0], 0) if lows else 1
         return {"minimum": low, "maximum": low + 99} | narrow | {"type": "integer"}
     if kind == "string" and schema.get("format") in ("uri", "url"):
         return {"type": kind, "pattern": r"\Ahttps://example\.com/[a-z]{4}\Z"}
     formatted = schema.get("format") in ("date", "date-time", "time", "uuid", "ipv4", "ipv6")
     if kind == "string" and not formatted:
         narrow.pop("format", None)
-        most = _whole(schema.get("maxLength"), 10**6)
-        least = min(max(_whole(schema.get("minLength"), 0), 4), most)
+        most = _int_or(schema.get("maxLength"), 10**6)
+        least = min(max(_int_or(schema.get("minLength"), 0), 4), most)
         pattern = str(schema.get("pattern", f"^[a-z]{{{least},{min(least + 6, most)}}}$"))
         narrow["pattern"] = pattern[:-1] + r"\Z" if pattern.endswith("$") else pattern
     return narrow
 
 
-def _whole(value: Any, default: int) -> int:
+def _int_or(value: Any, default: int) -> int:
     return int(value) if isinstance(value, int | float) else default

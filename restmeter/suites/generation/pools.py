@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from restmeter.suites.fields import leaves, with_values
+from restmeter.suites.fields import request_fields, with_values
 from restmeter.suites.generation import pairwise
 from restmeter.suites.model import Step
 
@@ -16,19 +16,19 @@ ROLE = "role"  # varied like a field: with credentials, and without
 Pools = dict[str, list[Any]]
 
 
-def identity(step: Step) -> str:
-    """Equal for duplicate requests."""
+def request_key(step: Step) -> str:
+    """A text that is equal for duplicate requests."""
     return json.dumps(vars(step), sort_keys=True, default=repr)
 
 
-def pool(steps: Sequence[Step], content_type: str | None, cap: int, seed: int) -> Pools:
+def pool_values(steps: Sequence[Step], content_type: str | None, cap: int, seed: int) -> Pools:
     """One operation's commonest values. Body fields come only from bodies of this type."""
     counts: dict[str, Counter[str]] = {}
     bodies = 0
     for step in steps:
         alike = step.content_type == content_type
         bodies += alike
-        found = leaves(step if alike else replace(step, body=None), lists=False)
+        found = request_fields(step if alike else replace(step, body=None), lists=False)
         if found.get("/body") == {}:
             del found["/body"]
         for field, value in (found | {ROLE: step.role}).items():
@@ -44,8 +44,8 @@ def pool(steps: Sequence[Step], content_type: str | None, cap: int, seed: int) -
 
 
 def combine(steps: Sequence[Step], pools: Sequence[Pools], seed: int) -> Iterator[tuple[Step, ...]]:
-    """The steps again and again, until they held every pair of values, within and across steps."""
-    shapes = [[_shape(one, outer) for one in pools] for outer in (False, True)]
+    """Repeat the steps until they have held every pair of values, within and across steps."""
+    shapes = [[_without_overlaps(one, outer) for one in pools] for outer in (False, True)]
     for shape in shapes[:1] if shapes[0] == shapes[1] else shapes:
         fields = [
             (n, field, values) for n, one in enumerate(shape) for field, values in one.items()
@@ -55,33 +55,41 @@ def combine(steps: Sequence[Step], pools: Sequence[Pools], seed: int) -> Iterato
             for (n, field, values), index in zip(fields, row, strict=True):
                 if values[index] is not ABSENT:
                     chosen[n][field] = values[index]
-            yield tuple(map(_built, steps, chosen))
+            yield tuple(map(_build_step, steps, chosen))
 
 
-def _shape(pools: Pools, outer: bool) -> Pools:
-    """A field that is now an object and now null cannot be both. This keeps one of the two."""
-    nested = [(above, field) for field in pools for above in _above(field) if above in pools]
+def _without_overlaps(pools: Pools, outer: bool) -> Pools:
+    """Of two fields of which one lies within the other, keep the `outer` or else the inner.
+
+    A field that is now an object and now null cannot be both.
+    """
+    nested = [
+        (above, field) for field in pools for above in _parent_pointers(field) if above in pools
+    ]
     dropped = {inner if outer else above for above, inner in nested}
     return {field: values for field, values in pools.items() if field not in dropped}
 
 
-def _above(field: str) -> list[str]:
+def _parent_pointers(field: str) -> list[str]:
     return [field[:at] for at in range(1, len(field)) if field[at] == "/"]
 
 
-def _built(step: Step, values: dict[str, Any]) -> Step:
+def _build_step(step: Step, values: dict[str, Any]) -> Step:
     role = values.pop(ROLE, step.role)
     body: Any = {} if isinstance(step.body, dict) else None
     return with_values(replace(step, role=role, path={}, query={}, header={}, body=body), values)
 
 
-def around_bindings(step: Step, pools: Pools) -> Pools:
-    """In a scenario, the role stays, and so does whatever holds a bound value."""
-    holders = {field for bound in step.bind for field in (bound, *_above(bound))}
+def pools_for_scenario(step: Step, pools: Pools) -> Pools:
+    """Narrow a step's pools to what may vary.
+
+    In a scenario, the role stays, and so does whatever holds a bound value.
+    """
+    holders = {field for bound in step.bind for field in (bound, *_parent_pointers(bound))}
     free = {
         field: values
         for field, values in pools.items()
-        if field != ROLE and field not in holders and not step.bind.keys() & _above(field)
+        if field != ROLE and field not in holders and not step.bind.keys() & _parent_pointers(field)
     }
-    own = leaves(step, lists=False)
+    own = request_fields(step, lists=False)
     return free | {field: [v] for field, v in own.items() if field not in free and v != {}}

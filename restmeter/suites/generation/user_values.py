@@ -10,13 +10,13 @@ from restmeter.config.settings import Settings
 from restmeter.config.values import read_field_values, read_max_values, read_regex
 from restmeter.errors import RestmeterError
 from restmeter.proxy_addons.redaction.text import is_masked
-from restmeter.suites.fields import split
+from restmeter.suites.fields import split_pointer
 
 MAX_VALUES = 6
 Rule = list[Any] | str
 
 
-class Given:
+class UserValues:
     """What the user said about values for one `generate`: arguments, then the `[generate]` table.
 
     `cap` is the most values that a field gets. `unused` has the keys that no field has asked for.
@@ -35,11 +35,11 @@ class Given:
             self.cap = read_named("--max-values", read_max_values, max_values)
         self._rules: dict[str, Rule] = dict(table.get("patterns", {}))
         for key, items in table.get("values", {}).items():
-            self._rules[key] = _sendable(items, f"{settings.file}: [generate.values]: {key}")
-        for name, pattern, key in _entries("--pattern", patterns):
+            self._rules[key] = _sendable_values(items, f"{settings.file}: [generate.values]: {key}")
+        for name, pattern, key in _option_entries("--pattern", patterns):
             self._rules[key] = read_named(name, read_regex, pattern)
-        for name, items, key in _entries("--values", values):
-            self._rules[key] = _sendable(read_named(name, read_field_values, items), name)
+        for name, items, key in _option_entries("--values", values):
+            self._rules[key] = _sendable_values(read_named(name, read_field_values, items), name)
         self.unused = set(self._rules)
 
     def rule(self, operation: str, field: str) -> Rule | None:
@@ -57,10 +57,10 @@ class Given:
 
 def field_name(field: str) -> str:
     """The last part of a pointer that is no index."""
-    return next((key for key in reversed(split(field)) if not key.isdigit()), "")
+    return next((key for key in reversed(split_pointer(field)) if not key.isdigit()), "")
 
 
-def typed(value: Any, like: str | None) -> Any:
+def as_declared_type(value: Any, like: str | None) -> Any:
     """Text from a flag or a pattern, as the type that the specification declares."""
     if isinstance(value, str) and like not in (None, "string"):
         with suppress(ValueError):
@@ -68,14 +68,14 @@ def typed(value: Any, like: str | None) -> Any:
     return [value] if like == "array" and not isinstance(value, list | None) else value
 
 
-def _entries(option: str, by_field: object) -> list[tuple[str, Any, str]]:
+def _option_entries(option: str, by_field: object) -> list[tuple[str, Any, str]]:
     """Each entry of an option: how a message names it, its value and its key."""
     if not isinstance(by_field, Mapping):
         raise RestmeterError(f"{option} must be a dict with an entry for each field.")
     return [(f"{option}: {key}", value, key) for key, value in by_field.items()]
 
 
-def _sendable(values: list[Any], where: str) -> list[Any]:
+def _sendable_values(values: list[Any], where: str) -> list[Any]:
     """The values as JSON has them. Refuses those that `anonymize` has masked."""
     text = json.dumps(values, default=lambda value: value.isoformat())  # TOML has dates
     if is_masked(text):

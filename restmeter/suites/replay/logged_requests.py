@@ -11,11 +11,15 @@ from restmeter.openapi.security import api_keys
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 from restmeter.proxy_addons.redaction.secret_names import is_secret
 from restmeter.proxy_addons.redaction.text import is_masked
-from restmeter.suites.replay.testing import Plan, Test
+from restmeter.suites.replay.tester import Plan, Test
 from restmeter.suites.replay.wire import Request
 
 
-def logged_plan(session: Session, only_faults: bool, accounts: int) -> Plan:
+def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
+    """Make a test of each logged request, or of each fault's smallest.
+
+    The log's sets of credentials take the test accounts in turn.
+    """
     runs = session.select(
         "select distinct api, spec_id, document, base_paths from _store.scope "
         "left join _store.specs using (spec_id) order by all",

@@ -30,19 +30,19 @@ from restmeter.proxy_addons.folder import RecordingError, RunFolder, write_atomi
 from restmeter.proxy_addons.log import Log
 from restmeter.store.database import is_study
 from restmeter.suites import suite_file
-from restmeter.suites.replay.logged_requests import logged_plan
+from restmeter.suites.replay.logged_requests import plan_from_log
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import ServerLog
 from restmeter.suites.replay.target import check_host, check_target
-from restmeter.suites.replay.testing import Outcome, Plan, Test, Tester
+from restmeter.suites.replay.tester import Plan, Test, Tester, TestOutcome
 
 if TYPE_CHECKING:
     from restmeter.proxy_addons.assembly import Coverage
 
-FAILURES = ("failed", "remains")
+FAILING_RESULTS = ("failed", "remains")
 _COLUMNS = pa.schema(
     (field.name, pa.int64() if field.name in ("step", "status", "line") else pa.string())
-    for field in fields(Outcome)
+    for field in fields(TestOutcome)
 )
 log = logging.getLogger("restmeter")
 
@@ -68,7 +68,10 @@ def replay(
     host: Sequence[str] = (),
     faults: bool = False,
 ) -> pa.Table:
-    """One row per test. The arguments are the options of `restmeter replay`."""
+    """Run the tests against the target, and record them in `out`.
+
+    Returns one row per test. The arguments are the options of `restmeter replay`.
+    """
     address, folder = check_target(target, allow_remote), Path(out)
     if concurrency < 1 or not (rate is None or 0 < rate < math.inf):
         raise RestmeterError("--concurrency and --rate must be numbers above 0.")
@@ -77,10 +80,10 @@ def replay(
     budget_s = None if budget is None else parse_duration(budget, "--budget")
     quiet_s = parse_duration(log_wait, "--log-wait")
     names = {} if name is None else parse_run_name(name, for_folders=True)._asdict()
-    coverage = _coverage(jacoco, classes, allow_remote)
+    coverage = _plan_coverage(jacoco, classes, allow_remote)
     accounts = list(load_accounts(Path(auth)).values()) if auth else []
     sender = Sender(address, accounts, parse_duration(timeout, "--timeout"), rate)
-    plan = _plan(Path(source), Options(spec=spec, api=api, host=host), faults, len(accounts))
+    plan = _load_plan(Path(source), Options(spec=spec, api=api, host=host), faults, len(accounts))
     roles = {step.role for test in plan.tests for step in test.steps if step.role}
     if accounts and max(roles, default=0) > len(accounts):
         raise RestmeterError(
@@ -97,7 +100,9 @@ def replay(
         server = stack.enter_context(closing(ServerLog(Path(server_log)))) if server_log else None
         try:
             written = _open_run(stack, folder, facts | {"budget_s": budget_s}, plan, coverage)
-            outcomes = _run(Tester(sender, written, server, quiet_s), plan, concurrency, budget_s)
+            outcomes = _run_tests(
+                Tester(sender, written, server, quiet_s), plan, concurrency, budget_s
+            )
             stack.close()
         except OSError as error:
             raise RestmeterError(
@@ -106,12 +111,12 @@ def replay(
         except RecordingError as error:
             raise RestmeterError(str(error)) from None
     for outcome in outcomes if faults else ():
-        _as_fault(outcome)
-    _sum_up(outcomes, written.count, folder, plan)
-    return pa.Table.from_pylist(list(map(_row, outcomes)), _COLUMNS)
+        _reword_for_fault(outcome)
+    _log_summary(outcomes, written.count, folder, plan)
+    return pa.Table.from_pylist(list(map(_outcome_row, outcomes)), _COLUMNS)
 
 
-def _coverage(
+def _plan_coverage(
     jacoco: str | None, classes: Sequence[PathLike], allow_remote: bool
 ) -> "Coverage | None":
     if jacoco:
@@ -121,13 +126,13 @@ def _coverage(
     return plan_sampling((), list(map(Path, classes)), jacoco)
 
 
-def _plan(source: Path, options: Options, only_faults: bool, accounts: int) -> Plan:
+def _load_plan(source: Path, options: Options, only_faults: bool, accounts: int) -> Plan:
     if not source.exists():
         raise RestmeterError(f"{source} does not exist.")
     is_run = source.is_dir() or source.name == "run.json"
     if only_faults or is_run or is_study(source) or log_format(source, named=False):
         with closing(Session([source], Settings(options))) as session:
-            plan = logged_plan(session, only_faults, accounts)
+            plan = plan_from_log(session, only_faults, accounts)
             if session.errors:
                 raise RestmeterError(f"some runs of {source} are unreadable. Name the others.")
             return plan
@@ -142,6 +147,7 @@ def _plan(source: Path, options: Options, only_faults: bool, accounts: int) -> P
 def _open_run(
     stack: ExitStack, path: Path, facts: dict[str, Any], plan: Plan, coverage: "Coverage | None"
 ) -> Log:
+    """Make the run folder, start to sample coverage and return the log. `stack` closes them."""
     folder = RunFolder(path, facts)
     stack.callback(folder.close, "stopped")
     if plan.specification:
@@ -162,12 +168,14 @@ def _open_run(
     return written
 
 
-def _run(tester: Tester, plan: Plan, concurrency: int, budget_s: float | None) -> list[Outcome]:
+def _run_tests(
+    tester: Tester, plan: Plan, concurrency: int, budget_s: float | None
+) -> list[TestOutcome]:
     deadline = time.monotonic() + (budget_s or math.inf)
 
-    def run(test: Test) -> Outcome:
+    def run(test: Test) -> TestOutcome:
         if time.monotonic() >= deadline:
-            return Outcome(test.name, "skipped", error="--budget was used up")
+            return TestOutcome(test.name, "skipped", error="--budget was used up")
         return tester.run(test)
 
     pool = ThreadPoolExecutor(concurrency, "restmeter-replay")
@@ -179,7 +187,8 @@ def _run(tester: Tester, plan: Plan, concurrency: int, budget_s: float | None) -
     return outcomes
 
 
-def _as_fault(outcome: Outcome) -> None:
+def _reword_for_fault(outcome: TestOutcome) -> None:
+    """Change a result to say whether the known fault remains or is fixed."""
     if outcome.result == "failed":
         outcome.result = "remains"
     elif outcome.result == "passed" and outcome.status in (401, 403, 429):
@@ -190,14 +199,14 @@ def _as_fault(outcome: Outcome) -> None:
             outcome.error = "or the target's data is not what the fault needs"
 
 
-def _row(outcome: Outcome) -> dict[str, Any]:
+def _outcome_row(outcome: TestOutcome) -> dict[str, Any]:
     return {
         key: value.encode(errors="replace").decode() if isinstance(value, str) else value
         for key, value in asdict(outcome).items()
     }
 
 
-def _sum_up(outcomes: list[Outcome], requests: int, folder: Path, plan: Plan) -> None:
+def _log_summary(outcomes: list[TestOutcome], requests: int, folder: Path, plan: Plan) -> None:
     counts = Counter(outcome.result for outcome in outcomes)
     words = ["restmeter", "metrics", str(folder)]
     if plan.specification:

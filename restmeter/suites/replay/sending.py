@@ -19,24 +19,27 @@ from restmeter.proxy_addons.in_flight import Body
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
 from restmeter.proxy_addons.redaction.text import is_masked
-from restmeter.suites.replay.target import Target, origin
+from restmeter.suites.replay.target import Target, origin_of
 from restmeter.suites.replay.wire import Blocked, Request, checked
 
 _MAX_BODY = 1 << 20
 
 
 class Sender:
-    """Threads may share it. Each request has a connection of its own, so none is found stale."""
+    """Sends the requests of one replay, and holds its logins and its rate limit.
+
+    Threads may share it. Each request has a connection of its own, so none is found stale.
+    """
 
     def __init__(
         self, target: Target, accounts: Sequence[Account], timeout_s: float, rate: float | None
     ) -> None:
         for account in accounts:
             url = account.get("loginEndpointAuth", {}).get("externalEndpointURL")
-            if url and origin(url) != target:
+            if url and origin_of(url) != target:
                 raise RestmeterError(
-                    f"the account {account['name']!r} logs in at {origin(url)}, but a replay sends "
-                    f"only to {target}. Get a token first, and give it under fixedHeaders."
+                    f"the account {account['name']!r} logs in at {origin_of(url)}, but a replay "
+                    f"sends only to {target}. Get a token first, and give it under fixedHeaders."
                 )
         self.target, self._timeout_s = target, timeout_s
         self.logins = [Login(account, str(target)) for account in accounts]
@@ -47,7 +50,7 @@ class Sender:
         self._spacing_s, self._next_at = 1 / rate if rate else 0.0, 0.0
 
     def prepare(self, roles: set[int]) -> None:
-        """Fail early if the API is away or an account is wrong."""
+        """Connect and log the roles in, to fail early if the API is away or an account is wrong."""
         try:
             with closing(self._connection()) as connection:
                 connection.connect()
@@ -64,12 +67,15 @@ class Sender:
                 ) from None
 
     def send(self, request: Request, log: Log) -> tuple[Row, Row]:
-        """The exchange as it was, and as it was logged: without the accounts' secrets."""
+        """Send a request, and once more if a 401 leads to new credentials.
+
+        Returns the exchange as it was, and as it was logged: without the accounts' secrets.
+        """
         request = checked(request)
         login = self.logins[request.role - 1] if request.role and self.logins else None
         used = login.credentials if login else Credentials()
         _refuse_masked(request, used)
-        rows = self._logged(request, used, log)
+        rows = self._send_and_log(request, used, log)
         if login and rows[0].status == 401:
             login.rejected(used)
             try:
@@ -79,13 +85,14 @@ class Sender:
                 warn("%s cannot log in: %s.", name, error)
                 raise Blocked(f"it got 401, and {name} cannot log in again") from None
             if fresh != used:
-                return self._logged(request, fresh, log)
+                return self._send_and_log(request, fresh, log)
         return rows
 
     def masked(self, text: str) -> str:
+        """The text without the accounts' secrets."""
         return self._mask(Row(0, error=text)).error or ""
 
-    def _logged(self, request: Request, used: Credentials, log: Log) -> tuple[Row, Row]:
+    def _send_and_log(self, request: Request, used: Credentials, log: Log) -> tuple[Row, Row]:
         with self._lock:
             self._mask.add(used.secrets)
             at = max(self._next_at, time.monotonic())
@@ -111,12 +118,16 @@ class Sender:
         return row, logged
 
     def _connection(self) -> http.client.HTTPConnection:
-        """Unlike urllib, this follows no redirect and reads no proxy variable."""
+        """Make a connection to the target.
+
+        Unlike urllib, this follows no redirect and reads no proxy variable.
+        """
         is_tls = self.target.scheme == "https"
         kind = http.client.HTTPSConnection if is_tls else http.client.HTTPConnection
         return kind(self.target.host, self.target.port, timeout=self._timeout_s)
 
     def _exchange(self, request: Request) -> Row:
+        """Send one request, and read its answer until the timeout. A failure is told in the row."""
         row, body, late = Row(time.time(), outcome="refused"), Body(_MAX_BODY), threading.Event()
         timer = None
         with closing(self._connection()) as connection:
@@ -126,7 +137,7 @@ class Sender:
                 # The socket's own timeout starts anew with each byte, so it ends no slow stream.
                 timer = threading.Timer(self._timeout_s, _hang_up, (connection.sock, late))
                 timer.start()
-                with closing(_ask(connection, request)) as answer:
+                with closing(_send_request(connection, request)) as answer:
                     lines = "".join(f"{name}: {value}\r\n" for name, value in answer.getheaders())
                     row = row._replace(
                         responded_at=time.time(),
@@ -154,7 +165,9 @@ class Sender:
         return row._replace(response_body=bytes(body.kept), response_size=body.size)
 
 
-def _ask(connection: http.client.HTTPConnection, request: Request) -> http.client.HTTPResponse:
+def _send_request(
+    connection: http.client.HTTPConnection, request: Request
+) -> http.client.HTTPResponse:
     line = request.method.decode(), request.target.decode()
     connection.putrequest(*line, skip_host=True, skip_accept_encoding=True)
     for name, value in request.headers:
@@ -171,6 +184,7 @@ def _hang_up(connection: socket.socket, late: threading.Event) -> None:
 
 
 def _refuse_masked(request: Request, used: Credentials) -> None:
+    """Block a request that would send a mask in place of a real value."""
     blank = Credentials(query=tuple((name, b"") for name, _ in used.query))
     headers = header_lines(request.headers)
     parts = {

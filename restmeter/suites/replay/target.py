@@ -11,12 +11,15 @@ _URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?/?", re.ASC
 
 
 class Target(NamedTuple):
+    """The scheme, host and port that requests are sent to."""
+
     scheme: str
     host: str
     port: int
 
     @property
     def authority(self) -> str:
+        """The host and port as in a Host header, which leaves out the scheme's usual port."""
         host = f"[{self.host}]" if ":" in self.host else self.host
         return host if self.port == _usual_port(self.scheme) else f"{host}:{self.port}"
 
@@ -24,15 +27,16 @@ class Target(NamedTuple):
         return f"{self.scheme}://{self.authority}"
 
 
-def origin(url: str) -> Target:
+def origin_of(url: str) -> Target:
     parts = urlsplit(url)
     port = _usual_port(parts.scheme) if parts.port is None else parts.port
     return Target(parts.scheme, parts.hostname or "", port)
 
 
 def check_target(url: str, allow_remote: bool) -> Target:
+    """Parse --target. It must be only an origin, and on loopback unless `allow_remote` is set."""
     try:
-        target = origin(url) if _URL.fullmatch(url) else None
+        target = origin_of(url) if _URL.fullmatch(url) else None
     except ValueError:
         target = None
     if not target or not target.port:
@@ -45,6 +49,7 @@ def check_target(url: str, allow_remote: bool) -> Target:
 
 
 def check_host(host: str, option: str, allow_remote: bool) -> None:
+    """Refuse a host that is not on loopback, unless `allow_remote` is set."""
     try:
         is_loopback = ipaddress.ip_address(host).is_loopback
     except ValueError:

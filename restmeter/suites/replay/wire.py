@@ -10,10 +10,10 @@ from restmeter.proxy_addons.credentials import Pairs
 from restmeter.proxy_addons.headers import TOKEN
 from restmeter.suites.model import Step
 
-_CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
+_CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _ORIGIN = re.compile(rb"^https?://[^/?]*/?", re.IGNORECASE)
 # These say where a request goes, or where it ends.
-_OURS = re.compile(
+_RESERVED_HEADER = re.compile(
     rb"host|forwarded|x-forwarded-host|content-length|transfer-encoding|connection|keep-alive"
     rb"|expect|upgrade|te|proxy-.*|:.*"
 )
@@ -24,6 +24,8 @@ class Blocked(Exception):
 
 
 class Request(NamedTuple):
+    """A request as bytes, without credentials. `role` says which account's are to be added."""
+
     method: bytes
     target: bytes
     headers: Pairs = ()
@@ -38,51 +40,54 @@ def checked(request: Request) -> Request:
     target = _ORIGIN.sub(b"/", request.target)
     if not target.startswith(b"/"):
         raise Blocked("its path does not start with /")
-    headers = tuple(pair for pair in request.headers if not _OURS.fullmatch(pair[0].lower()))
+    headers = tuple(
+        pair for pair in request.headers if not _RESERVED_HEADER.fullmatch(pair[0].lower())
+    )
     for name, value in headers:
-        if not TOKEN.fullmatch(name) or _CONTROL.search(value):
+        if not TOKEN.fullmatch(name) or _CONTROL_CHARACTER.search(value):
             raise Blocked(f"its header {name.decode('latin-1')!a} is not one valid line")
     target = re.sub(rb"[^!-~]", lambda found: b"%%%02X" % found[0][0], target)
     return request._replace(target=target, headers=headers)
 
 
 def from_step(step: Step) -> Request:
+    """Encode a step, whose bindings are filled in already, as a request."""
     method, _, template = step.operation.partition(" ")
 
     def parameter(found: re.Match[str]) -> str:
         if found[1] not in step.path:
             raise Blocked(f"it has no value for /path/{found[1]}")
         value = step.path[found[1]]
-        text = ",".join(map(_text, value if isinstance(value, list) else [value]))
-        return text.replace(".", "%2E") if text in (".", "..") else quote(_bytes(text), ",")
+        text = ",".join(map(_as_text, value if isinstance(value, list) else [value]))
+        return text.replace(".", "%2E") if text in (".", "..") else quote(_as_bytes(text), ",")
 
     target = step.base_path.rstrip("/") + re.sub(r"\{([^{}]+)}", parameter, template)
-    if query := urlencode(list(_form(step.query)), quote_via=quote):
+    if query := urlencode(list(_form_pairs(step.query)), quote_via=quote):
         target += ("&" if "?" in target else "?") + query
     headers = dict(step.header)
-    kind, body = _body(step)
+    kind, body = _encode_body(step)
     if kind:
         headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
         headers["Content-Type"] = kind
-    pairs = tuple((_bytes(name), _bytes(_text(value))) for name, value in headers.items())
-    return Request(_bytes(method), _bytes(target), pairs, body, step.role)
+    pairs = tuple((_as_bytes(name), _as_bytes(_as_text(value))) for name, value in headers.items())
+    return Request(_as_bytes(method), _as_bytes(target), pairs, body, step.role)
 
 
-def _body(step: Step) -> tuple[str | None, bytes]:
+def _encode_body(step: Step) -> tuple[str | None, bytes]:
     kind, body = step.content_type, step.body
     lower = (kind or "").lower()
     if body is None:
         return kind, b""
     if isinstance(body, dict) and "x-www-form-urlencoded" in lower:
-        return kind, urlencode(list(_form(body))).encode()
+        return kind, urlencode(list(_form_pairs(body))).encode()
     if isinstance(body, dict) and lower.startswith("multipart/"):
-        return _multipart(lower.partition(";")[0], list(_form(body)))
+        return _encode_multipart(lower.partition(";")[0], list(_form_pairs(body)))
     if isinstance(body, str) and "json" not in lower:
-        return kind, _bytes(body)
+        return kind, _as_bytes(body)
     return kind or "application/json", json.dumps(body).encode()
 
 
-def _multipart(kind: str, fields: list[tuple[bytes, bytes]]) -> tuple[str, bytes]:
+def _encode_multipart(kind: str, fields: list[tuple[bytes, bytes]]) -> tuple[str, bytes]:
     boundary = b"restmeter"
     while any(boundary in value for _, value in fields):
         boundary += b"%d" % len(boundary)
@@ -91,15 +96,15 @@ def _multipart(kind: str, fields: list[tuple[bytes, bytes]]) -> tuple[str, bytes
     return f"{kind}; boundary={boundary.decode()}", b"".join(parts) + b"--%s--\r\n" % boundary
 
 
-def _form(fields: dict[str, Any]) -> Iterator[tuple[bytes, bytes]]:
+def _form_pairs(fields: dict[str, Any]) -> Iterator[tuple[bytes, bytes]]:
     for name, values in fields.items():
         for value in values if isinstance(values, list) else [values]:
-            yield _bytes(name), _bytes(_text(value))
+            yield _as_bytes(name), _as_bytes(_as_text(value))
 
 
-def _text(value: Any) -> str:
+def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
-def _bytes(text: str) -> bytes:
+def _as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogatepass")

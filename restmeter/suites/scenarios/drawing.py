@@ -11,6 +11,7 @@ Rows = Sequence[Mapping[str, Any]]
 
 
 def scenario_lines(steps: Rows) -> Iterator[str]:
+    """Each scenario with its steps, from the rows of `list_scenarios`."""
     for step in steps:
         if step["step"] == 1:
             yield from [""] if step is not steps[0] else []
@@ -23,6 +24,7 @@ def scenario_lines(steps: Rows) -> Iterator[str]:
 
 
 def graph_lines(edges: Rows) -> Iterator[str]:
+    """Each operation, and below it the fields that its responses feed."""
     for producer, group in groupby(edges, lambda edge: edge["producer"]):
         yield one_line(producer)
         for edge in group:
@@ -31,17 +33,21 @@ def graph_lines(edges: Rows) -> Iterator[str]:
 
 
 def mermaid_lines(edges: Rows) -> Iterator[str]:
+    """The dependencies as a Mermaid flowchart."""
     operations = sorted({edge[end] for edge in edges for end in ("producer", "consumer")})
     nodes = {operation: f"n{number}" for number, operation in enumerate(operations, 1)}
     yield "flowchart LR"
     for operation, node in nodes.items():
-        yield f"  {node}[{_label(operation)}]"
+        yield f"  {node}[{_mermaid_label(operation)}]"
     for edge in edges:
-        label = _label(f"{edge['source']} to {edge['field']}")
+        label = _mermaid_label(f"{edge['source']} to {edge['field']}")
         yield f"  {nodes[edge['producer']]} -->|{label}| {nodes[edge['consumer']]}"
 
 
-def _label(text: str) -> str:
-    """Whatever Mermaid, Markdown or HTML could act on is written as a character code."""
+def _mermaid_label(text: str) -> str:
+    """Quote a text for Mermaid.
+
+    Whatever Mermaid, Markdown or HTML could act on is written as a character code.
+    """
     plain = re.sub(r"[^A-Za-z0-9 /{}-]", lambda found: f"#{ord(found[0])};", one_line(text))
     return f'"{plain}"'

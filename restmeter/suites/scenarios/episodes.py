@@ -16,15 +16,22 @@ Episode = tuple[Step, ...]
 
 
 @dataclass
-class _Run:
+class _LinkedCalls:
+    """One run's calls, and the links into each, while they are cut into episodes.
+
+    A call goes by its position in `calls`.
+    """
+
     calls: Sequence[tuple[Call, Visit]]
     inputs: dict[int, list[Link]]
 
     def roles(self, members: Iterable[int]) -> dict[str | None, int]:
+        """Number the users who sent these calls with credentials, from 1."""
         users = (self.calls[at][1].user for at in members if self.calls[at][0].step.role)
         return {user: number for number, user in enumerate(dict.fromkeys(users), 1)}
 
     def fits(self, members: Sequence[int]) -> bool:
+        """Whether these calls have few enough steps and users for one episode."""
         return len(members) <= MAX_STEPS and len(self.roles(members)) <= _MAX_ROLES
 
     def ancestry(self, last: int) -> list[int]:
@@ -37,6 +44,7 @@ class _Run:
         return sorted(found)
 
     def episode(self, members: Sequence[int]) -> Episode:
+        """Turn these calls into steps, with a binding for each link."""
         roles, steps = self.roles(members), []
         for at in members:
             call, visit = self.calls[at]
@@ -51,13 +59,16 @@ class _Run:
 def find_episodes(
     calls: Sequence[tuple[Call, Visit]], links: Iterable[Link], gap_s: float
 ) -> Iterator[Episode]:
-    """Calls that values connect are one episode. What is left of each visit is another."""
+    """Cut a run's calls into episodes.
+
+    Calls that values connect are one episode. What is left of each visit is another.
+    """
     inputs = defaultdict(list)
     for link in links:
         if not is_idle(calls[link.producer][1].last_at, calls[link.consumer][0].started_at, gap_s):
             inputs[link.consumer].append(link)
-    run = _Run(calls, dict(inputs))
-    group_of = _connected(link for of_call in inputs.values() for link in of_call)
+    run = _LinkedCalls(calls, dict(inputs))
+    group_of = _connected_groups(link for of_call in inputs.values() for link in of_call)
     groups, visits = defaultdict(list), defaultdict(list)
     for at, (_, visit) in enumerate(calls):
         visits[visit].append(at)
@@ -77,11 +88,14 @@ def find_episodes(
         for start in range(0, len(rest), MAX_STEPS):
             yield run.episode(rest[start : start + MAX_STEPS])
     for group, members in groups.items():
-        yield from map(run.episode, _fitted(run, members, beside[group]))
+        yield from map(run.episode, _cut_to_fit(run, members, beside[group]))
 
 
-def _fitted(run: _Run, members: list[int], beside: list[int]) -> Iterable[list[int]]:
-    """A group that is too large, as when many use one room, is cut into chains of needs."""
+def _cut_to_fit(run: _LinkedCalls, members: list[int], beside: list[int]) -> Iterable[list[int]]:
+    """Make episodes of a group, with the writes `beside` it if they fit.
+
+    A group that is too large, as when many use one room, is cut into chains of needs.
+    """
     for whole in (sorted(members + beside), members):
         if run.fits(whole):
             return [whole]
@@ -93,7 +107,7 @@ def _fitted(run: _Run, members: list[int], beside: list[int]) -> Iterable[list[i
     return chains[::-1]
 
 
-def _connected(links: Iterable[Link]) -> dict[int, int]:
+def _connected_groups(links: Iterable[Link]) -> dict[int, int]:
     """For each linked call, one call that stands for its whole group."""
     parents: dict[int, int] = {}
 

@@ -17,7 +17,7 @@ from restmeter.suites.scenarios.users import Visit, parse_identity, split_visits
 __all__ = ["Scenario", "find_scenarios", "list_scenarios"]
 
 _DEFAULT_GAP_S = 30 * 60.0
-_STEPS = pa.schema(
+_STEP_COLUMNS = pa.schema(
     {
         "scenario": pa.string(),
         "support": pa.int64(),
@@ -27,7 +27,7 @@ _STEPS = pa.schema(
         "takes": pa.string(),
     }
 )
-_EDGES = pa.schema(dict.fromkeys(Edge._fields, pa.string()) | {"uses": pa.int64()})
+_EDGE_COLUMNS = pa.schema(dict.fromkeys(Edge._fields, pa.string()) | {"uses": pa.int64()})
 
 
 def find_scenarios(
@@ -49,7 +49,7 @@ def list_scenarios(
         runs = _linked_runs(session, identity, gap)
         uses = Counter(link.edge for _, links, _ in runs for link in links)
         edges = [edge._asdict() | {"uses": count} for edge, count in sorted(uses.items())]
-        return pa.Table.from_pylist(edges, _EDGES)
+        return pa.Table.from_pylist(edges, _EDGE_COLUMNS)
     rows = []
     for scenario in find_scenarios(session, identity, gap):
         for number, step in enumerate(scenario.steps, 1):
@@ -62,8 +62,8 @@ def list_scenarios(
                 step.operation,
                 takes or None,
             )
-            rows.append(dict(zip(_STEPS.names, row, strict=True)))
-    return pa.Table.from_pylist(rows, _STEPS)
+            rows.append(dict(zip(_STEP_COLUMNS.names, row, strict=True)))
+    return pa.Table.from_pylist(rows, _STEP_COLUMNS)
 
 
 def _linked_runs(

@@ -18,6 +18,8 @@ MAX_SCENARIOS = 20
 
 @dataclass(frozen=True)
 class Scenario:
+    """A sequence of calls that users make, with the values that pass between its steps."""
+
     name: str
     steps: tuple[Step, ...]  # from one recorded episode
     support: int  # how many episodes hold these calls in this order
@@ -35,41 +37,53 @@ def longest_common_subsequence(first: Sequence[T], second: Sequence[T]) -> tuple
 
 
 def common_scenarios(episodes: Iterable[Episode]) -> list[Scenario]:
-    """The commonest first. What was seen once counts only if it alone shows some dependency."""
+    """Find the scenarios in the episodes, the commonest first.
+
+    What was seen once counts only if it alone shows some dependency.
+    """
     counts: Counter[Shape] = Counter()
     examples: dict[Shape, Episode] = {}
     for episode in (episode for episode in episodes if len(episode) > 1):
         counts[shape := _shape(episode)] += 1
-        examples[shape] = max(examples.get(shape, episode), episode, key=_bindings)
+        examples[shape] = max(examples.get(shape, episode), episode, key=_count_bindings)
     shapes = [shape for shape, _ in counts.most_common(_MAX_SHAPES)]
     pairs = combinations(shapes[:_MAX_COMPARED], 2)
     patterns = dict.fromkeys([*shapes, *(longest_common_subsequence(*pair) for pair in pairs)])
     found: dict[Shape, tuple[Episode, int]] = {}
     for pattern in (pattern for pattern in patterns if len(pattern) > 1):
         example = examples[
-            next(s for s in (pattern, *shapes) if s in examples and _holds(s, pattern))
+            next(s for s in (pattern, *shapes) if s in examples and _has_subsequence(s, pattern))
         ]
         steps = _with_producers(example, pattern)
         if (shape := _shape(steps)) not in found:
-            found[shape] = (steps, sum(counts[other] for other in shapes if _holds(other, shape)))
-    chosen = _choose(found)
+            found[shape] = (
+                steps,
+                sum(counts[other] for other in shapes if _has_subsequence(other, shape)),
+            )
+    chosen = _choose_scenarios(found)
     names: Counter[str] = Counter()
     scenarios = []
     for steps, support in sorted(chosen, key=lambda one: (-one[1], -len(one[0]))):
         names[name := f"{steps[0].operation} to {steps[-1].operation}"] += 1
         suffix = f" ({names[name]})" if names[name] > 1 else ""
-        scenarios.append(Scenario(name + suffix, _roles_from_one(steps), support))
+        scenarios.append(Scenario(name + suffix, _renumber_roles(steps), support))
     return scenarios
 
 
-def _choose(found: dict[Shape, tuple[Episode, int]]) -> list[tuple[Episode, int]]:
-    """Those that show a new dependency go first, so that the limit does not cut them off."""
+def _choose_scenarios(found: dict[Shape, tuple[Episode, int]]) -> list[tuple[Episode, int]]:
+    """Choose the candidates to keep.
+
+    Those that show a new dependency go first, so that the limit does not cut them off.
+    """
     needed: list[tuple[Episode, int]] = []
     common: list[tuple[Episode, int]] = []
     shown: set[tuple[str, str, str]] = set()
     for shape in sorted(found, key=lambda s: (found[s][1] < 2, -found[s][1] * (len(s) - 1))):
         steps, support = found[shape]
-        if any(n >= support and _holds(_shape(longer), shape) for longer, n in needed + common):
+        if any(
+            n >= support and _has_subsequence(_shape(longer), shape)
+            for longer, n in needed + common
+        ):
             continue
         dependencies = {
             (steps[binding.step - 1].operation, step.operation, field)
@@ -88,11 +102,11 @@ def _shape(steps: Episode) -> Shape:
     return tuple((step.operation, step.role) for step in steps)
 
 
-def _bindings(steps: Episode) -> int:
+def _count_bindings(steps: Episode) -> int:
     return sum(len(step.bind) for step in steps)
 
 
-def _holds(shape: Shape, pattern: Shape) -> bool:
+def _has_subsequence(shape: Shape, pattern: Shape) -> bool:
     rest = iter(shape)
     return all(call in rest for call in pattern)
 
@@ -111,6 +125,6 @@ def _with_producers(example: Episode, pattern: Shape) -> Episode:
     )
 
 
-def _roles_from_one(steps: Episode) -> Episode:
+def _renumber_roles(steps: Episode) -> Episode:
     order = list(dict.fromkeys(step.role for step in steps if step.role))
     return tuple(replace(s, role=s.role and order.index(s.role) + 1) for s in steps)

@@ -21,6 +21,7 @@ class Visit:
 
 
 def parse_identity(texts: Sequence[object], where: str) -> list[tuple[str, str]]:
+    """Read rules such as `header:X-User` as (kind, name). `where` names them in a message."""
     rules = []
     for text in texts:
         kind, _, name = str(text).partition(":")
@@ -34,21 +35,27 @@ def parse_identity(texts: Sequence[object], where: str) -> list[tuple[str, str]]
 
 
 def is_starred(text: str) -> bool:
-    """Unlike a pseudonym, a mask is the same for every user."""
+    """Whether a text is masked with stars.
+
+    Unlike a pseudonym, a mask is the same for every user.
+    """
     return text.endswith("***") or text == "*" * len(text)
 
 
 def split_visits(
     calls: Sequence[Call], identity: Sequence[tuple[str, str]], gap_s: float
 ) -> list[tuple[Call, Visit]]:
-    """A run's passing calls, without logins and logouts: those are the auth file's job."""
+    """Pair each of a run's passing calls with its visit.
+
+    Logins and logouts are left out: those are the auth file's job.
+    """
     accounts: dict[str, str] = {}  # by token, so that a user who logs in again stays one user
     current: dict[str | None, Visit] = {}
     found = []
     for call in calls:
         if _note_login(call, accounts):
             continue
-        user = _named_user(call, identity) if identity else _account(call, accounts)
+        user = _user_by_rules(call, identity) if identity else _user_by_credential(call, accounts)
         visit, now = current.get(user), call.started_at
         if visit is None or is_idle(visit.last_at, now, gap_s):
             visit = current[user] = Visit(user, now)
@@ -63,15 +70,17 @@ def split_visits(
 
 
 def is_idle(since: float | None, now: float | None, gap_s: float) -> bool:
+    """Whether more than the gap lies between two times. False if either is unknown."""
     return since is not None and now is not None and now - since > gap_s
 
 
 def _note_login(call: Call, accounts: dict[str, str]) -> bool:
-    sent = fields.leaves(call.step)
+    """Whether a call logs in or out. The tokens that a login gave are added to `accounts`."""
+    sent = fields.request_fields(call.step)
     tokens: list[str] = []
     if call.passed and any(map(_holds_password, sent)):
         for pointer, value in fields.walk(call.response()):
-            if isinstance(value, str) and is_credential(fields.split(pointer)[-1], "body"):
+            if isinstance(value, str) and is_credential(fields.split_pointer(pointer)[-1], "body"):
                 is_cookie = pointer == "/header/set-cookie"
                 tokens += re.findall(r"(?:^|, )[^=;,]+=([^;,]+)", value) if is_cookie else [value]
         names = [
@@ -83,23 +92,23 @@ def _note_login(call: Call, accounts: dict[str, str]) -> bool:
 
 
 def _holds_password(pointer: str) -> bool:
-    return any(map(is_password, fields.split(pointer)))
+    return any(map(is_password, fields.split_pointer(pointer)))
 
 
-def _account(call: Call, accounts: dict[str, str]) -> str | None:
+def _user_by_credential(call: Call, accounts: dict[str, str]) -> str | None:
     words = (call.credential or "").split()
     return next((accounts[word] for word in words if word in accounts), call.credential)
 
 
-def _named_user(call: Call, identity: Sequence[tuple[str, str]]) -> str | None:
+def _user_by_rules(call: Call, identity: Sequence[tuple[str, str]]) -> str | None:
     for kind, name in identity:
         if kind == "header":
             value = call.headers.get(name.lower())
         elif kind == "cookie":
             value = messages.cookies(call.headers).get(name)
         else:
-            sent = fields.leaves(call.step).items()
-            value = next((v for p, v in sent if name in (p, fields.split(p)[-1])), None)
+            sent = fields.request_fields(call.step).items()
+            value = next((v for p, v in sent if name in (p, fields.split_pointer(p)[-1])), None)
         if value not in (None, ""):
             return str(value)
     return None

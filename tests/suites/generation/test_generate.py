@@ -130,7 +130,7 @@ def test_the_cap_keeps_absence_and_a_null_object_is_paired_too():
     blank = Step("POST /pets", content_type="application/json")
     steps = [replace(blank, body={"age": n, "owner": {"id": 1}}) for n in range(9)]
     steps.append(replace(blank, body={"owner": None}))
-    pooled = pools.pool(steps, blank.content_type, 3, 0)
+    pooled = pools.pool_values(steps, blank.content_type, 3, 0)
     bodies = [step.body for (step,) in pools.combine(steps[:1], [pooled], 0)]
     for owner in (None, {"id": 1}):
         ages = {body.get("age") for body in bodies if body.get("owner", 0) == owner}

@@ -71,7 +71,7 @@ def test_an_error_line_fails_only_its_own_test(server):
 
 
 def test_a_failure_waits_for_its_stack(server, monkeypatch):
-    monkeypatch.setattr("restmeter.suites.replay.testing._PATIENCE_S", 60)
+    monkeypatch.setattr("restmeter.suites.replay.tester._PATIENCE_S", 60)
     (row,) = replay(server, "/late", server_log=server.file, log_wait="1ms")
     assert (row["error"], row["file"], row["line"]) == ("java.lang.Error: late", "Cart.java", 7)
 

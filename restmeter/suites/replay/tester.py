@@ -23,12 +23,16 @@ _ERROR_CHARS = 500
 
 
 class Test(NamedTuple):
+    """A case of a suite, or one logged request, to be sent."""
+
     name: str
     steps: Sequence[Step | Request]
     obstacle: str | None = None  # why it cannot be sent
 
 
 class Plan(NamedTuple):
+    """The tests of one replay, and what is needed to measure its run afterwards."""
+
     api: str
     specification: str | None
     base_paths: tuple[str, ...]
@@ -36,7 +40,9 @@ class Plan(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class TestOutcome:
+    """How one test went. This is one row of what `replay` returns."""
+
     test: str
     result: str
     step: int | None = None
@@ -51,15 +57,19 @@ class Outcome:
 
 
 class Tester:
-    """With a server log, only one thread may use it: new lines belong to the latest request."""
+    """Runs and judges the tests of one replay.
+
+    With a server log, only one thread may use it: new lines belong to the latest request.
+    """
 
     def __init__(self, sender: Sender, log: Log, server: ServerLog | None, quiet_s: float) -> None:
         self._sender, self._log, self._server, self._quiet_s = sender, log, server, quiet_s
-        self._latest: tuple[Outcome, Test, list[Row]] | None = None
+        self._latest: tuple[TestOutcome, Test, list[Row]] | None = None
         self._unexplained = 0  # failures in a row for which the log had no stack
 
-    def run(self, test: Test) -> Outcome:
-        outcome = Outcome(test.name, "passed")
+    def run(self, test: Test) -> TestOutcome:
+        """Send a test's steps in order, until one fails or is blocked."""
+        outcome = TestOutcome(test.name, "passed")
         answers: list[Row] = []
         logged: list[Row] = []
         try:
@@ -67,7 +77,11 @@ class Tester:
                 raise Blocked(test.obstacle)
             for number, step in enumerate(test.steps, 1):
                 outcome.step, outcome.request, outcome.status = number, None, None
-                request = step if isinstance(step, Request) else from_step(_bound(step, answers))
+                request = (
+                    step
+                    if isinstance(step, Request)
+                    else from_step(_with_bound_values(step, answers))
+                )
                 answer, row = self._sender.send(request, self._log)
                 answers.append(answer)
                 logged.append(row)
@@ -91,7 +105,8 @@ class Tester:
                 self._fail(*self._latest, finding)
 
     def _judge(self, row: Row) -> Finding | None:
-        seen = _in_answer(row)
+        """The error of the latest request, from its answer and the server's log, or None."""
+        seen = _error_in_answer(row)
         if not self._server:
             return seen
         is_worth_waiting = seen and self._unexplained < 3
@@ -105,7 +120,7 @@ class Tester:
             return seen._replace(error=f"{seen.error}; logged: {logged.error}")
         return logged or seen
 
-    def _fail(self, outcome: Outcome, test: Test, rows: list[Row], finding: Finding) -> None:
+    def _fail(self, outcome: TestOutcome, test: Test, rows: list[Row], finding: Finding) -> None:
         masked = self._sender.masked
         outcome.result, outcome.step, outcome.status = "failed", len(rows), rows[-1].status
         outcome.error = masked(finding.error)[:_ERROR_CHARS]
@@ -134,7 +149,7 @@ class Tester:
         return f"{line} # {'; '.join(notes)}" if notes else line
 
 
-def _in_answer(row: Row) -> Finding | None:
+def _error_in_answer(row: Row) -> Finding | None:
     if row.error:
         return Finding(row.error if row.status else f"no answer: {row.error}")
     if not 500 <= (row.status or 0) <= 599:
@@ -144,12 +159,16 @@ def _in_answer(row: Row) -> Finding | None:
     return find_stack(text) or Finding(brief, None, read_frame(text))
 
 
-def _bound(step: Step, answers: list[Row]) -> Step:
+def _with_bound_values(step: Step, answers: list[Row]) -> Step:
     values = {}
     for name, binding in step.bind.items():
         answer = answers[binding.step - 1] if 0 < binding.step <= len(answers) else None
         # A refusal may have a field of the same name, such as an id of its own.
-        value = _value(answer, binding.source) if answer and (answer.status or 0) < 400 else None
+        value = (
+            _value_in_answer(answer, binding.source)
+            if answer and (answer.status or 0) < 400
+            else None
+        )
         if value is None:
             raise Blocked(
                 f"{name} needs {binding.source} of step {binding.step}, whose answer "
@@ -159,10 +178,10 @@ def _bound(step: Step, answers: list[Row]) -> Step:
     return fields.with_values(replace(step, bind={}), values) if values else step
 
 
-def _value(answer: Row, source: str) -> Any:
+def _value_in_answer(answer: Row, source: str) -> Any:
     if source.startswith("/header/"):
         return header(answer.response_headers, source.removeprefix("/header/"))
     body: Any = decode_body(answer.response_headers, answer.response_body).text
     with suppress(ValueError, RecursionError):
         body = json.loads(body)
-    return fields.lookup({"body": body}, source)
+    return fields.value_at({"body": body}, source)
