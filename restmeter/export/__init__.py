@@ -13,6 +13,7 @@ KINDS = ("parquet", "restgym", "har", "wfc")
 
 
 def write_export(session: "Session", kind: str, out: Path) -> None:
+    """Write the session's runs to `out`, as one of `KINDS`."""
     if kind not in KINDS:
         raise RestmeterError(f"--to is {kind!r}. Use {', '.join(KINDS[:-1])} or {KINDS[-1]}.")
     import_module(f"restmeter.export.{kind}").write(session, out)

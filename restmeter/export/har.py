@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote
 
 from restmeter.errors import warn
-from restmeter.export.places import Run, run_path, save_each
+from restmeter.export.destinations import Run, run_path, write_file_per_run
 from restmeter.formats.bodies import decompress_body
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
@@ -28,12 +28,13 @@ _KEPT_IN_URL = punctuation.replace("#", "")
 
 
 def write(session: Session, out: Path) -> None:
+    """Write an archive for each run into the folder `out`, or one run's to the file `out`."""
     database = session.database(Keep.ALL)
     runs = database.records("select * from _store.scope order by api, tool, run")
-    save_each(runs, out, ".har", lambda run: _archive(database, run))
+    write_file_per_run(runs, out, ".har", lambda run: _archive_pieces(database, run))
 
 
-def _archive(database: Database, run: Run) -> Iterator[str]:
+def _archive_pieces(database: Database, run: Run) -> Iterator[str]:
     if run["keep"] < Keep.ALL:
         warn("%s was stored without bodies, but for those of faults.", run_path(run))
     if run["requests"] and run["first_request_at"] is None:
@@ -46,18 +47,18 @@ def _archive(database: Database, run: Run) -> Iterator[str]:
     while values := result.fetchone():
         row = dict(zip(names, values, strict=True))
         # A run went to one server, whatever its later Host headers were made to say.
-        host = host or _host(row["request_headers"])
-        yield separator + json.dumps(_entry(row, host, run["decompressed"]))
+        host = host or _valid_host(row["request_headers"])
+        yield separator + json.dumps(_har_entry(row, host, run["decompressed"]))
         separator = ",\n"
     yield "\n]}}\n"
 
 
-def _host(headers: bytes | None) -> str:
+def _valid_host(headers: bytes | None) -> str:
     found = _HOST.fullmatch(header(headers, "host") or "")
     return found[0] if found and int(found[2] or 0) < 65536 else "unknown.invalid"
 
 
-def _entry(row: Run, host: str, decompressed: bool) -> Json:
+def _har_entry(row: Run, host: str, decompressed: bool) -> Json:
     started, responded = row["started_at"], row["responded_at"]
     wait = 0 if None in (started, responded) else max(0, round((responded - started) * 1000, 3))
     entry = {
@@ -81,28 +82,33 @@ def _request(row: Run, host: str, decompressed: bool) -> Json:
     headers, body, size = (row[f"request_{part}"] for part in ("headers", "body", "size"))
     query = parse_qsl(target.partition("?")[2], keep_blank_values=True)
     request = {
-        "method": _text(row["method"] or b""),
+        "method": _decode_utf8_or_latin1(row["method"] or b""),
         "url": f"http://{host}/{target.removeprefix('/')}",
         "queryString": [{"name": name, "value": value} for name, value in query],
-        **_message(headers, size),
+        **_shared_message_fields(headers, size),
     }
     if body:
         plain = (None if decompressed else decompress_body(headers, body)) or body
         # HAR has no field that marks a request's body as base64, so this is a custom one.
-        request["postData"] = _content(headers, plain, "_encoding") | _cut(body, size)
+        request["postData"] = _content(headers, plain, "_encoding") | _truncation_comment(
+            body, size
+        )
         request["bodySize"] = len(plain)
     return request
 
 
 def _response(row: Run, decompressed: bool) -> Json:
-    """What the API did not answer has status 0, as in a browser's archive."""
+    """The response of an entry.
+
+    What the API did not answer has status 0, as in a browser's archive.
+    """
     outcome, status = row["outcome"], row["status"]
     answered = outcome in ("answered", "cut") and status is not None
     parts = (row[f"response_{part}"] if answered else None for part in ("headers", "body", "size"))
     headers, body, size = parts
     plain = body if decompressed else decompress_body(headers, body)
     plain = body if plain is None else plain
-    cut = _cut(body, size)
+    cut = _truncation_comment(body, size)
     known_size = size if cut or plain is None else len(plain)
     unknown_size = -1 if answered else 0
     response = {
@@ -114,7 +120,7 @@ def _response(row: Run, decompressed: bool) -> Json:
             **_content(headers, plain, "encoding"),
             **cut,
         },
-        **_message(headers, size),
+        **_shared_message_fields(headers, size),
     }
     if outcome != "answered" or not answered:
         details = (outcome, None if answered else status, row["error"])
@@ -122,12 +128,15 @@ def _response(row: Run, decompressed: bool) -> Json:
     return response
 
 
-def _message(headers: bytes | None, size: int | None) -> Json:
+def _shared_message_fields(headers: bytes | None, size: int | None) -> Json:
     fields = (parse_line(line) for line in split_lines(headers) if line.strip())
     return {
         "httpVersion": "",
         "cookies": [],
-        "headers": [{"name": _text(n), "value": _text(v or b"")} for n, v in fields],
+        "headers": [
+            {"name": _decode_utf8_or_latin1(n), "value": _decode_utf8_or_latin1(v or b"")}
+            for n, v in fields
+        ],
         "headersSize": -1,
         "bodySize": -1 if size is None else size,
     }
@@ -143,12 +152,12 @@ def _content(headers: bytes | None, body: bytes | None, encoding_field: str) -> 
         return content | {"text": b64encode(body).decode(), encoding_field: "base64"}
 
 
-def _cut(body: bytes | None, size: int | None) -> Json:
+def _truncation_comment(body: bytes | None, size: int | None) -> Json:
     is_cut = body is not None and (size or 0) > len(body)
     return {"comment": f"The log holds this body truncated, from {size} bytes."} if is_cut else {}
 
 
-def _text(raw: bytes) -> str:
+def _decode_utf8_or_latin1(raw: bytes) -> str:
     try:
         return raw.decode()
     except UnicodeDecodeError:

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from restmeter import queries
-from restmeter.export.places import new_folder, require_empty
+from restmeter.export.destinations import new_folder, require_empty
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.output.progress import track
@@ -15,6 +15,7 @@ _OPTIONS = "format parquet, compression zstd, kv_metadata {restmeter_export: '1'
 
 
 def write(session: Session, out: Path) -> None:
+    """Write each public view to a folder of its own in `out`, which must be new or empty."""
     views = queries.public_views()
     require_empty(out)
     database = session.database(Keep.ALL, lines=True)
@@ -29,7 +30,10 @@ def write(session: Session, out: Path) -> None:
 
 
 def _write_view(database: Database, view: queries.View, folder: Path) -> None:
-    """DuckDB percent-encodes the names, so none can lead out of the folder."""
+    """Write one view, split by API and tool.
+
+    DuckDB percent-encodes the names, so none can lead out of the folder.
+    """
     folder.mkdir()
     if keys := [key for key in ("api", "tool") if key in view.columns]:
         database.execute(

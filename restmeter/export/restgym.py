@@ -10,7 +10,7 @@ from pathlib import Path
 
 from restmeter import queries
 from restmeter.errors import RestmeterError, warn
-from restmeter.export.places import Run, new_folder, require_empty, run_path, save
+from restmeter.export.destinations import Run, new_folder, require_empty, run_path, write_new_file
 from restmeter.metrics.session import Session
 
 log = logging.getLogger("restmeter")
@@ -25,6 +25,7 @@ _WHOLE_RUNS = {
 
 
 def write(session: Session, out: Path) -> None:
+    """Write RESTgym's files into the new folder `out`, by its definitions and its budgets."""
     require_empty(out)
     summary, aggregate = (queries.read(f"select/restgym_{n}") for n in ("summary", "aggregate"))
     database = session.database()
@@ -32,19 +33,19 @@ def write(session: Session, out: Path) -> None:
     if settings.budget_s or settings.until_s or settings.max_requests:
         warn("RESTgym's files have budgets of their own, so the one given is not used.")
     with session.variables(**_WHOLE_RUNS):
-        runs = _processed(database.records(summary))
+        runs = _runs_restgym_would_process(database.records(summary))
         by_time = database.records(aggregate)
         database.execute("set variable max_requests = 'smallest'")
         by_request = database.records(aggregate)
     with new_folder(out) as draft:
-        save(draft / "time_budget.csv", [_csv(by_time)])
-        save(draft / "request_budget.csv", [_csv(by_request)])
+        write_new_file(draft / "time_budget.csv", [_aggregate_csv(by_time)])
+        write_new_file(draft / "request_budget.csv", [_aggregate_csv(by_request)])
         for run in runs:
-            save(draft / run_path(run) / "summary.json", [_summary(run)])
+            write_new_file(draft / run_path(run) / "summary.json", [_summary_json(run)])
     log.info("%s: both aggregate files written, and a summary for each of their runs.", out)
 
 
-def _processed(runs: Sequence[Run]) -> list[Run]:
+def _runs_restgym_would_process(runs: Sequence[Run]) -> list[Run]:
     for run in runs:
         if run["lacks"]:
             warn("%s is left out, as in RESTgym: it has no %s.", run_path(run), run["lacks"])
@@ -56,7 +57,7 @@ def _processed(runs: Sequence[Run]) -> list[Run]:
     )
 
 
-def _summary(run: Run) -> str:
+def _summary_json(run: Run) -> str:
     summary = {
         "interactions": {name: run[name] for name in ("count", *_COUNTS)},
         "final_code_coverage": {name: run[name] for name in ("branch", "line", "method")},
@@ -64,8 +65,11 @@ def _summary(run: Run) -> str:
     return json.dumps(summary, indent=4)
 
 
-def _csv(rows: Sequence[Run]) -> str:
-    """Names are written as paths are, so that none is read as a spreadsheet's formula."""
+def _aggregate_csv(rows: Sequence[Run]) -> str:
+    """An aggregate table as CSV.
+
+    Names are written as paths are, so that none is read as a spreadsheet's formula.
+    """
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(rows[0])

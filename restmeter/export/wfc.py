@@ -9,7 +9,7 @@ from typing import Any
 
 from restmeter import queries
 from restmeter.errors import warn
-from restmeter.export.places import Run, run_path, save_each
+from restmeter.export.destinations import Run, run_path, write_file_per_run
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
@@ -20,9 +20,10 @@ _ENDPOINTS = "select method || ':' || path as id from _store.operations where sp
 
 
 def write(session: Session, out: Path) -> None:
+    """Write a report for each run into the folder `out`, or one run's to the file `out`."""
     database = session.database()
     runs = database.records("select * from _store.scope order by api, tool, run")
-    save_each(
+    write_file_per_run(
         runs, out, "/report.json", lambda run: [json.dumps(_report(database, run), indent=2), "\n"]
     )
 
@@ -43,7 +44,7 @@ def _report(database: Database, run: Run) -> dict[str, Any]:
         "creationTime": datetime.now(UTC).isoformat(timespec="seconds"),
         "faults": {
             "totalNumber": len({call["fault_signature"] for call in faults}),
-            "foundFaults": [_fault(call) for call in faults],
+            "foundFaults": [_found_fault(call) for call in faults],
         },
         "problemDetails": {
             "rest": {
@@ -51,7 +52,8 @@ def _report(database: Database, run: Run) -> dict[str, Any]:
                 "evaluatedHttpCalls": sum(call["requests"] for call in calls),
                 "endpointIds": list(dict.fromkeys(operation["id"] for operation in operations)),
                 "coveredHttpStatus": [
-                    _names(call) | {"httpStatus": [call["answer"]] if call["answer"] else []}
+                    _endpoint_and_case_ids(call)
+                    | {"httpStatus": [call["answer"]] if call["answer"] else []}
                     for call in covered
                 ],
             }
@@ -67,14 +69,20 @@ def _report(database: Database, run: Run) -> dict[str, Any]:
     }
 
 
-def _names(call: Run) -> dict[str, Any]:
+def _endpoint_and_case_ids(call: Run) -> dict[str, Any]:
     return {"endpointId": call["endpoint"], "testCaseId": f"request-{call['seq']}"}
 
 
-def _fault(call: Run) -> dict[str, Any]:
-    """The schema describes `operationId` and requires `endpointId`, so there are both."""
+def _found_fault(call: Run) -> dict[str, Any]:
+    """One entry of `foundFaults`.
+
+    The schema describes `operationId` and requires `endpointId`, so there are both.
+    """
     category = {"code": HTTP_STATUS_500, "context": call["fault_signature"]}
-    return _names(call) | {"operationId": call["endpoint"], "faultCategories": [category]}
+    return _endpoint_and_case_ids(call) | {
+        "operationId": call["endpoint"],
+        "faultCategories": [category],
+    }
 
 
 def _caveats(run: Run, calls: Sequence[Run], *, timed: bool) -> list[str]:

@@ -18,21 +18,24 @@ from restmeter.output.progress import track
 
 log = logging.getLogger("restmeter")
 Run = Mapping[str, Any]
-_LONGEST = 200
-_SPECIAL = re.compile(r"^[.-]|\.$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).", re.IGNORECASE)
+_LONGEST_NAME = 200
+_UNSAFE_IN_NAME = re.compile(
+    r"^[.-]|\.$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).", re.IGNORECASE
+)
 
 
 def require_empty(out: Path) -> None:
-    with _explained(out):
+    """Refuse an `out` that exists and is not an empty folder."""
+    with _explaining_write_errors(out):
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise RestmeterError(f"{out} is not an empty folder. Give -o a new one.")
 
 
 @contextmanager
 def new_folder(out: Path) -> Iterator[Path]:
-    """A draft, whose contents appear in `out` together once the block ends without an error."""
+    """Yield a draft folder, whose contents appear in `out` together if the block has no error."""
     require_empty(out)
-    with _explained(out):
+    with _explaining_write_errors(out):
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".restmeter-", dir=out) as scratch:
             draft = Path(scratch).resolve()
@@ -43,24 +46,27 @@ def new_folder(out: Path) -> Iterator[Path]:
 
 def run_path(run: Run) -> str:
     """`api/tool/run`, with whatever a file system could misread percent-encoded."""
-    return "/".join(_safe(run[key]) for key in ("api", "tool", "run"))
+    return "/".join(_safe_file_name(run[key]) for key in ("api", "tool", "run"))
 
 
-def save(path: Path, pieces: Iterable[str]) -> None:
-    """Fails if the file exists, as where two runs differ only in a case that the disk ignores."""
+def write_new_file(path: Path, pieces: Iterable[str]) -> None:
+    """Write a file that must not exist yet.
+
+    This fails where two runs differ only in a case that the disk ignores.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
 
 
-def save_each(
+def write_file_per_run(
     runs: Sequence[Run], out: Path, ending: str, text: Callable[[Run], Iterable[str]]
 ) -> None:
     """Write each run's path plus `ending`, or `out` itself if it is named like such a file."""
     if not out.name.lower().endswith("." + ending.rpartition(".")[2]) or out.is_dir():
         with new_folder(out) as draft:
             for run in track(runs, "Writing runs"):
-                save(draft / (run_path(run) + ending), text(run))
+                write_new_file(draft / (run_path(run) + ending), text(run))
     elif len(runs) != 1:
         raise RestmeterError(
             f"{out} can hold one run, but there are {len(runs)}. Give -o a folder, or name one run."
@@ -73,15 +79,15 @@ def save_each(
     log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")
 
 
-def _safe(name: str) -> str:
-    safe = _SPECIAL.sub(lambda found: f"%{ord(found[0]):02X}", quote(name, safe="")) or "%"
-    if len(safe) > _LONGEST:
-        return f"{safe[: _LONGEST - 17]}+{hashlib.sha256(safe.encode()).hexdigest()[:16]}"
+def _safe_file_name(name: str) -> str:
+    safe = _UNSAFE_IN_NAME.sub(lambda found: f"%{ord(found[0]):02X}", quote(name, safe="")) or "%"
+    if len(safe) > _LONGEST_NAME:
+        return f"{safe[: _LONGEST_NAME - 17]}+{hashlib.sha256(safe.encode()).hexdigest()[:16]}"
     return safe
 
 
 @contextmanager
-def _explained(out: Path) -> Iterator[None]:
+def _explaining_write_errors(out: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, duckdb.OperationalError) as error:
