@@ -211,7 +211,7 @@ class Study:
         self, out: PathLike, *, mask: bool = False, key_file: PathLike | None = None
     ) -> None:
         """Copy the runs into the new folder `out`, without their sensitive values."""
-        from restmeter.anonymize.tree import write_anonymous_copy
+        from restmeter.anonymize.results_tree import write_anonymous_copy
 
         self._ask(write_anonymous_copy, Path(out), mask, _maybe(key_file))
 

@@ -12,20 +12,23 @@ from restmeter.openapi.templates import Segment, fits, parameter_names, parse_te
 from restmeter.proxy_addons.redaction.bodies import to_bytes, to_text
 from restmeter.proxy_addons.redaction.text import Scrubber
 
-_SAMPLES = ("example", "examples", "x-example", "x-examples", "default")
-_PROSE = ("description", "summary", "url", "email")
+_EXAMPLE_KEYS = ("example", "examples", "x-example", "x-examples", "default")
+_PROSE_KEYS = ("description", "summary", "url", "email")
 _MAPS_OF_NAMES = ("properties", "headers", "schemas", "definitions", "responses")
 
 
 def enum_values(root: Any) -> Iterator[str]:
-    """These are public, even if one also stands under a sensitive name."""
+    """Every value of every `enum`. These are public, even under a sensitive name."""
     for node in all_objects(root):
         if isinstance(node.get("enum"), list):
             yield from map(str, node["enum"])
 
 
 def redact_document(node: Any, scrubber: Scrubber, name: str = "", parent: str = "") -> Any:
-    """Only examples, defaults and prose change, so that it documents what it did."""
+    """Copy a specification without its secrets.
+
+    Only examples, defaults and prose change, so that it still describes the same API.
+    """
     if isinstance(node, list):
         return [redact_document(item, scrubber, name) for item in node]
     if not isinstance(node, dict):
@@ -35,22 +38,24 @@ def redact_document(node: Any, scrubber: Scrubber, name: str = "", parent: str =
     name = "password" if node.get("format") == "password" else str(node.get("name", name))
     redacted = {}
     for key, value in node.items():
-        if key in _SAMPLES:
-            redacted[key] = _sample(value, scrubber, name)
-        elif key in _PROSE and isinstance(value, str):
+        if key in _EXAMPLE_KEYS:
+            redacted[key] = _redact_example(value, scrubber, name)
+        elif key in _PROSE_KEYS and isinstance(value, str):
             redacted[key] = scrubber.plain(value, is_name=True)
         else:
             redacted[key] = redact_document(value, scrubber, name, key)
     return redacted
 
 
-def _sample(value: Any, scrubber: Scrubber, name: str) -> Any:
+def _redact_example(value: Any, scrubber: Scrubber, name: str) -> Any:
     if isinstance(value, list):
-        return [_sample(item, scrubber, name) for item in value]
+        return [_redact_example(item, scrubber, name) for item in value]
     if isinstance(value, dict):
         inherits = scrubber.rules.is_sensitive(name)
         return {
-            key: item if key == "$ref" else _sample(item, scrubber, name if inherits else key)
+            key: item
+            if key == "$ref"
+            else _redact_example(item, scrubber, name if inherits else key)
             for key, item in value.items()
         }
     if value is None or isinstance(value, bool):
@@ -59,7 +64,7 @@ def _sample(value: Any, scrubber: Scrubber, name: str) -> Any:
     return value if new == str(value) else new
 
 
-class Paths:
+class PathRedactor:
     """Redacts a path's parameters and never its literal parts, so that its operation stays."""
 
     def __init__(self, spec: Specification, base_paths: list[str], scrubber: Scrubber) -> None:
@@ -82,10 +87,10 @@ class Paths:
         for at in reversed([at for at, part in enumerate(parts) if part]):
             segment = template.pop() if template else (b"", b"")
             own = [names.pop() for _ in segment[1:] if names]
-            parts[at] = self._segment(parts[at], segment, own)
+            parts[at] = self._redact_segment(parts[at], segment, own)
         return "/".join(parts)
 
-    def _segment(self, raw: str, segment: Segment, names: list[str]) -> str:
+    def _redact_segment(self, raw: str, segment: Segment, names: list[str]) -> str:
         scrubber, plain = self._scrubber, to_bytes(unquote(raw, errors="surrogateescape"))
         if plain in self._literals or any(map(scrubber.rules.is_kept, names)):
             return raw

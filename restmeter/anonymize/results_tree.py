@@ -11,10 +11,10 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from restmeter.anonymize.choices import read_key, read_rules
-from restmeter.anonymize.specifications import Paths, enum_values, redact_document
+from restmeter.anonymize.rules_and_key import read_key, read_rules
+from restmeter.anonymize.specifications import PathRedactor, enum_values, redact_document
 from restmeter.errors import RestmeterError, warn
-from restmeter.export.places import Run, new_folder, require_empty, run_path, save
+from restmeter.export.destinations import Run, new_folder, require_empty, run_path, write_new_file
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification
@@ -30,8 +30,8 @@ from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")
 _COLUMNS = ", ".join(Row._fields[:-1])
-_ROWS = f"select {_COLUMNS} from _store.kept_requests where run_id = ? order by seq"
-_COVERAGE = "code-coverage"
+_ROWS_OF_RUN = f"select {_COLUMNS} from _store.kept_requests where run_id = ? order by seq"
+_COVERAGE_FOLDER = "code-coverage"
 
 
 def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path | None) -> None:
@@ -54,7 +54,7 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
 
     def redactor(run: Run) -> Redactor:
         spec = specs.get(run["spec_id"])
-        paths = Paths(spec, run["base_paths"], scrubber) if spec else None
+        paths = PathRedactor(spec, run["base_paths"], scrubber) if spec else None
         return Redactor(scrubber, paths, run["decompressed"], warn)
 
     for run in track(runs, "Finding secrets"):
@@ -66,24 +66,24 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
         for api, run in {run_path(r).partition("/")[0]: r for r in runs if r["spec_id"]}.items():
             scrubber.next_exchange()
             document = redact_document(json.loads(specs[run["spec_id"]].document), scrubber)
-            _declare(document, run["base_paths"])
-            save(draft / "apis" / api / "openapi.json", [json.dumps(document, indent=1)])
+            _declare_base_paths(document, run["base_paths"])
+            write_new_file(draft / "apis" / api / "openapi.json", [json.dumps(document, indent=1)])
         for run in track(runs, "Writing runs"):
             folder = draft / "results" / run_path(run)
-            save(folder / "run.json", [json.dumps(_manifest(run), indent=2), "\n"])
+            write_new_file(folder / "run.json", [json.dumps(_manifest(run), indent=2), "\n"])
             _write_segments(folder / segments.FOLDER, map(redactor(run), _rows(database, run)))
             _copy_coverage(database, run, folder)
     log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")
 
 
 def _rows(database: Database, run: Run) -> Iterator[Row]:
-    result = database.connection.execute(_ROWS, [run["run_id"]])
+    result = database.connection.execute(_ROWS_OF_RUN, [run["run_id"]])
     while rows := result.fetchmany(256):
         yield from starmap(Row, rows)
 
 
 def _write_segments(folder: Path, rows: Iterable[Row]) -> None:
-    """Not through a journal, which cannot say that a time is unknown."""
+    """Write rows straight to Parquet segments. A journal cannot say that a time is unknown."""
     folder.mkdir()
     for number, batch in enumerate(_batches(rows), 1):
         first = number * segments.SEQS_PER_FILE
@@ -114,8 +114,8 @@ def _manifest(run: Run) -> dict[str, Any]:
     }
 
 
-def _declare(document: dict[str, Any], base_paths: list[str]) -> None:
-    """The copy then needs no --base-path."""
+def _declare_base_paths(document: dict[str, Any], base_paths: list[str]) -> None:
+    """Add the base paths to a specification's servers, so that the copy needs no --base-path."""
     if base_paths:
         servers = document.get("servers")
         added = [{"url": "/" + path.lstrip("/")} for path in base_paths]
@@ -123,16 +123,16 @@ def _declare(document: dict[str, Any], base_paths: list[str]) -> None:
 
 
 def _copy_coverage(database: Database, run: Run, folder: Path) -> None:
-    """Only the reports that were read, and their list: other files could hold anything."""
+    """Copy the coverage reports that were read, and their list. Other files could hold anything."""
     samples = "select distinct file from _store.samples where run_id = ?"
     names = {Path(row["file"]).name for row in database.records(samples, [run["run_id"]])}
     stems = {name.rpartition(".")[0] for name in names}
-    source = Path(run["source"]) / _COVERAGE
+    source = Path(run["source"]) / _COVERAGE_FOLDER
     if names and not source.is_dir():
         warn("%s is copied without code coverage: there is no %s.", run_path(run), source)
     elif names:
-        (folder / _COVERAGE).mkdir()
+        (folder / _COVERAGE_FOLDER).mkdir()
         for path in source.iterdir():
             is_report = path.name in names or (path.stem in stems and path.suffix != ".exec")
             if path.is_file() and (is_report or path.name == "dumps.jsonl"):
-                shutil.copy2(path, folder / _COVERAGE)
+                shutil.copy2(path, folder / _COVERAGE_FOLDER)
