@@ -10,10 +10,10 @@ from restmeter.errors import RestmeterError
 from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
 from restmeter.output.text import printable
-from restmeter.report import closing, findings, paper, single_run, standings
+from restmeter.report import closing_sections, findings, paper, single_run, standings
 from restmeter.report.apis import api_sections
-from restmeter.report.material import Material
 from restmeter.report.parts import Section
+from restmeter.report.report_data import ReportData
 from restmeter.store.database import is_study
 
 log = logging.getLogger("restmeter")
@@ -26,32 +26,33 @@ def write_report(
     baselines: tuple[str, ...] = (),
     missing: str | None = None,
 ) -> None:
+    """Write the page to `out` and, into the folder `figures`, its figures and LaTeX tables."""
     if out.resolve() in {source.resolve() for source in session.sources}:
         raise RestmeterError(f"{out} is a source. Write the report to another file.")
     if is_study(out):
         raise RestmeterError(f"{out} is a database. Write the report to another file.")
     if figures:
-        paper.prepare(figures)
+        paper.make_folder(figures)
     with replacing(out) as file:  # opened first, so that a wrong path fails before the long work
-        material = Material(session)
-        if material.is_single:
-            sections = single_run.sections(material)
+        data = ReportData(session)
+        if data.is_single:
+            sections = single_run.single_run_sections(data)
         else:
             sections = [
-                standings.leaderboard(material, baselines, missing),
-                *api_sections(material),
-                findings.faults(material),
-                findings.only_one_tool(material),
+                standings.leaderboard_section(data, baselines, missing),
+                *api_sections(data),
+                findings.faults_section(data),
+                findings.only_one_tool_section(data),
             ]
-        sections += [closing.audit(material), closing.method(material)]
+        sections += [closing_sections.audit_section(data), closing_sections.method_section(data)]
         shown = [section for section in sections if section.parts]
-        file.write(_page(material, shown).encode())
+        file.write(_render_page(data, shown).encode())
     log.info("Wrote %s", out)
     if figures:
-        paper.write(figures, shown)
+        paper.write_figures_and_tables(figures, shown)
 
 
-def _page(material: Material, sections: list[Section]) -> str:
+def _render_page(data: ReportData, sections: list[Section]) -> str:
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -63,6 +64,4 @@ def _page(material: Material, sections: list[Section]) -> str:
         files(__package__).joinpath(name).read_text(encoding="utf-8")
         for name in ("page.html", "page.css")
     )
-    return environment.from_string(template).render(
-        material=material, sections=sections, style=style
-    )
+    return environment.from_string(template).render(data=data, sections=sections, style=style)

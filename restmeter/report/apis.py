@@ -8,38 +8,39 @@ import pyarrow as pa
 from restmeter.metrics import comparison
 from restmeter.queries.registry import CURVES
 from restmeter.report import plots
-from restmeter.report.material import Material, grouped
-from restmeter.report.parts import Chart, Charts, Part, Row, Section, Table, Text, table
+from restmeter.report.parts import Chart, Charts, Part, Row, Section, Table, Text, table_parts
+from restmeter.report.report_data import ReportData, group_rows
 
 _CURVES = [metric.name for metric in CURVES]
 _ENOUGH_RUNS = 10
-_BANDS = (
+_BANDS_NOTE = (
     "Lines are medians over runs, and bands hold the middle half. "
     "A run that ends before its tool's longest keeps its last value."
 )
 
 
-def api_sections(material: Material) -> Iterator[Section]:
-    results = material.results
+def api_sections(data: ReportData) -> Iterator[Section]:
+    """A section for each API, with its curves, final values, statistics and operations."""
+    results = data.results
     if results is None:
         return
-    medians = grouped(comparison.median_table(results).to_pylist(), "api")
-    pairs = grouped(comparison.pair_table(results).to_pylist(), "api")
-    sound, operations = grouped(results.rows, "api"), grouped(material.operations, "api")
-    for api in material.apis:
+    medians = group_rows(comparison.median_table(results).to_pylist(), "api")
+    pairs = group_rows(comparison.pair_table(results).to_pylist(), "api")
+    sound, operations = group_rows(results.rows, "api"), group_rows(data.operations, "api")
+    for api in data.apis:
         if api not in sound:
             yield Section(api, [Text("The audit finds errors in every run on this API.")])
             continue
         parts = [
-            *progress(material, api),
-            _final_values(material, sound[api]),
-            *table(
+            *progress_charts(data, api),
+            _final_value_charts(data, sound[api]),
+            *table_parts(
                 "Medians",
                 _without_api(medians.get(api, [])),
                 note="Each median has a bootstrap interval.",
                 folded=True,
             ),
-            *table(
+            *table_parts(
                 "Effect sizes",
                 _without_api(pairs.get(api, [])),
                 note="A12 is the chance that a run of the first tool beats a run of the second, "
@@ -47,42 +48,43 @@ def api_sections(material: Material) -> Iterator[Section]:
                 most=400,
                 folded=True,
             ),
-            *_operations(operations.get(api, []), sorted(grouped(sound[api], "tool"))),
+            *_operations_table(operations.get(api, []), sorted(group_rows(sound[api], "tool"))),
         ]
         yield Section(api, parts)
 
 
-def progress(material: Material, api: str) -> Iterator[Part]:
+def progress_charts(data: ReportData, api: str) -> Iterator[Part]:
+    """An API's curves, by time and by request. A metric that was not measured has none."""
     for axis, title in (("time", "By time"), ("requests", "By request")):
-        rows = [row for row in material.curves if (row["api"], row["axis"]) == (api, axis)]
+        rows = [row for row in data.curves if (row["api"], row["axis"]) == (api, axis)]
         charts = [
-            Chart(metric, partial(plots.curves, metric, axis, measured, material.looks))
+            Chart(metric, partial(plots.draw_curves, metric, axis, measured, data.looks))
             for metric in _CURVES
             if (measured := [row for row in rows if any(row[metric])])
         ]
-        if charts and material.is_single:
+        if charts and data.is_single:
             yield Charts(title, charts)
         elif charts:
             yield Charts(
-                title, charts, _BANDS, {r["tool"]: material.looks[r["tool"]] for r in rows}
+                title, charts, _BANDS_NOTE, {r["tool"]: data.looks[r["tool"]] for r in rows}
             )
 
 
-def _final_values(material: Material, runs: list[Row]) -> Charts:
+def _final_value_charts(data: ReportData, runs: list[Row]) -> Charts:
     charts = []
     for metric in _CURVES:
-        tools = grouped((run for run in runs if run[metric] is not None), "tool")
+        tools = group_rows((run for run in runs if run[metric] is not None), "tool")
         if values := {tool: [run[metric] for run in own] for tool, own in tools.items()}:
-            charts.append(Chart(metric, partial(plots.boxes, metric, values, material.looks)))
+            charts.append(Chart(metric, partial(plots.draw_boxes, metric, values, data.looks)))
     note = "Dots are runs. A box holds the middle half of them."
-    if min(map(len, grouped(runs, "tool").values())) < _ENOUGH_RUNS:
+    if min(map(len, group_rows(runs, "tool").values())) < _ENOUGH_RUNS:
         note += f" With under {_ENOUGH_RUNS} runs of a tool, real differences may not show."
     return Charts("Final values", charts, note)
 
 
-def _operations(rows: list[Row], tools: list[str]) -> Iterator[Part]:
+def _operations_table(rows: list[Row], tools: list[str]) -> Iterator[Part]:
     cells, shades = [], []
-    for operation, own in grouped(rows, "operation").items():
+    for operation, own in group_rows(rows, "operation").items():
         counts = {row["tool"]: (row["covering"], row["runs"]) for row in own if row["runs"]}
         found = [counts.get(tool) for tool in tools]
         cells.append([operation, *(n and f"{n[0]}/{n[1]}" for n in found)])

@@ -39,32 +39,38 @@ _STYLE: Any = {
 }
 
 
-class Look(NamedTuple):
+class ToolStyle(NamedTuple):
+    """The colour and the dashes that one tool has in every figure."""
+
     colour: str
     dashes: tuple[float, ...]
 
     @property
     def line(self) -> dict[str, Any]:
+        """The keyword arguments that draw a matplotlib line in this style."""
         return {"color": self.colour, "linestyle": (0, self.dashes) if self.dashes else "-"}
 
 
-def looks(tools: Sequence[str]) -> dict[str, Look]:
-    """Past eight tools the colours come round again, with dashes."""
+def looks(tools: Sequence[str]) -> dict[str, ToolStyle]:
+    """Give each tool its style. Past eight tools the colours come round again, with dashes."""
     return {
-        tool: Look(_COLOURS[n % len(_COLOURS)], _DASHES[n // len(_COLOURS) % len(_DASHES)])
+        tool: ToolStyle(_COLOURS[n % len(_COLOURS)], _DASHES[n // len(_COLOURS) % len(_DASHES)])
         for n, tool in enumerate(tools)
     }
 
 
-def label(name: str) -> str:
-    """A long name loses its middle, since variants of a tool tend to differ at the end."""
+def short_label(name: str) -> str:
+    """A name that fits in a figure.
+
+    A long name loses its middle, since variants of a tool tend to differ at the end.
+    """
     text, half = one_line(name), _LONGEST_NAME // 2
     return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    """Our style, whatever the user's own matplotlibrc says."""
+def report_style() -> Iterator[None]:
+    """Draw in our style while the block lasts, whatever the user's own matplotlibrc says."""
     with _one_at_a_time, matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         matplotlib.rcdefaults()
@@ -73,9 +79,12 @@ def styled() -> Iterator[None]:
 
 
 def inline_svg(draw: Callable[[], Figure]) -> str:
-    """Without the prologue, and the ids of groups, which would repeat from figure to figure."""
+    """Draw a figure as SVG to put into the page.
+
+    It has no prologue, and no ids of groups, which would repeat from figure to figure.
+    """
     buffer = io.StringIO()
-    with styled():
+    with report_style():
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         draw().savefig(buffer, format="svg", metadata=metadata)
     svg = re.sub(r'<g id="[^"]*"', "<g", buffer.getvalue())

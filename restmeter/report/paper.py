@@ -18,18 +18,22 @@ from restmeter.report.parts import Chart, Charts, Section, Table
 _METADATA: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
-def prepare(folder: Path) -> None:
+def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise _unwritable(folder, error) from error
+        raise _unwritable_folder_error(folder, error) from error
 
 
-def write(folder: Path, sections: Sequence[Section]) -> None:
+def write_figures_and_tables(folder: Path, sections: Sequence[Section]) -> None:
+    """Write each chart and table of the sections to files that are named after their titles."""
     taken: set[str] = set()
 
     def stem(*words: str) -> Path:
-        """Names come from logs, so only their letters and digits reach a path."""
+        """A path that is not yet taken, without a suffix.
+
+        Names come from logs, so only their letters and digits reach a path.
+        """
         name = re.sub("[^a-z0-9]+", "-", " ".join(w[:60] for w in words).lower()).strip("-")
         free = next(n for i in count(1) if (n := name if i == 1 else f"{name}-{i}") not in taken)
         taken.add(free)
@@ -43,19 +47,19 @@ def write(folder: Path, sections: Sequence[Section]) -> None:
                     stem(section.title, part.title).with_suffix(".tex").write_text(text, "utf-8")
                 elif isinstance(part, Charts):
                     for chart in part.charts:
-                        _save(stem(section.title, part.title, chart.name), chart, part)
+                        _save_chart(stem(section.title, part.title, chart.name), chart, part)
     except OSError as error:
-        raise _unwritable(folder, error) from error
+        raise _unwritable_folder_error(folder, error) from error
 
 
-def _save(stem: Path, chart: Chart, group: Charts) -> None:
-    """Away from the page, each figure needs a legend of its own."""
-    with drawing.styled():
+def _save_chart(stem: Path, chart: Chart, group: Charts) -> None:
+    """Save a chart in each format. Away from the page, each figure needs a legend of its own."""
+    with drawing.report_style():
         figure = chart.draw()
         if group.legend:
             figure.legend(
                 [Line2D([], [], **look.line) for look in group.legend.values()],
-                [drawing.label(tool) for tool in group.legend],
+                [drawing.short_label(tool) for tool in group.legend],
                 loc="upper center",
                 bbox_to_anchor=(0.5, 0),
                 ncols=2,
@@ -68,7 +72,7 @@ def _save(stem: Path, chart: Chart, group: Charts) -> None:
             )
 
 
-def _unwritable(folder: Path, error: OSError) -> RestmeterError:
+def _unwritable_folder_error(folder: Path, error: OSError) -> RestmeterError:
     return RestmeterError(
         f"cannot write to {folder}: {error.strerror or error}. Give --figures a writable folder."
     )

@@ -18,13 +18,15 @@ _LONGEST_CELL = 400
 
 @dataclass(frozen=True)
 class Text:
+    """A paragraph."""
+
     kind: ClassVar = "text"
     text: str
 
 
 @dataclass(frozen=True)
 class Table:
-    """The page shows the first `most` rows, and LaTeX gets them all."""
+    """A table with a title. The page shows the first `most` rows, and LaTeX gets them all."""
 
     kind: ClassVar = "table"
     title: str
@@ -52,6 +54,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
+    """One figure, not yet drawn."""
+
     name: str
     draw: Callable[[], Figure]  # called late, so that only one figure is in memory at a time
 
@@ -62,15 +66,19 @@ class Chart:
 
 @dataclass(frozen=True)
 class Charts:
+    """Figures that share a title, a note and a legend."""
+
     kind: ClassVar = "charts"
     title: str
     charts: Sequence[Chart]
     note: str = ""
-    legend: Mapping[str, drawing.Look] = field(default_factory=dict)
+    legend: Mapping[str, drawing.ToolStyle] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Faults:
+    """The faults of one API that are shown, out of `total`."""
+
     kind: ClassVar = "faults"
     title: str
     rows: Sequence[Row]
@@ -82,12 +90,17 @@ Part = Text | Table | Charts | Faults
 
 @dataclass(frozen=True)
 class Section:
+    """A heading and what stands under it. One without parts is left out of the report."""
+
     title: str
     parts: Sequence[Part]
 
 
-def table(title: str, rows: Iterable[Row], columns: str = "", **options: Any) -> list[Part]:
-    """A table of the named columns, less those that are unknown throughout. Empty without rows."""
+def table_parts(title: str, rows: Iterable[Row], columns: str = "", **options: Any) -> list[Part]:
+    """A table of the named columns, less those that are unknown throughout.
+
+    It comes in a list, which is empty without rows.
+    """
     rows = list(rows)
     names = columns.split() or list(rows[0] if rows else ())
     known = {n: [row[n] for row in rows] for n in names if any(r[n] is not None for r in rows)}
@@ -98,5 +111,5 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def counted(number: int, noun: str) -> str:
+def count_with_noun(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,16 +8,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from restmeter.queries.registry import SHARES
-from restmeter.report.drawing import Look, label
+from restmeter.report.drawing import ToolStyle, short_label
 from restmeter.report.parts import Row
 
 _WIDTH = 3.4  # inches: one column of a two-column paper
-_LETTER = 0.072  # inches that a letter of a label takes
+_LETTER_WIDTH = 0.072  # inches that a letter of a label takes
 
 
-def curves(metric: str, axis: str, rows: Sequence[Row], looks: Mapping[str, Look]) -> Figure:
-    """`rows` are those of select/median_curves.sql for one API and axis."""
-    figure, axes = _panel(metric, height=2.3, left=0.55, bottom=0.45)
+def draw_curves(
+    metric: str, axis: str, rows: Sequence[Row], looks: Mapping[str, ToolStyle]
+) -> Figure:
+    """Each tool's median curve, in a band that holds the middle half of its runs.
+
+    `rows` are those of select/median_curves.sql for one API and axis.
+    """
+    figure, axes = _new_figure(metric, height=2.3, left=0.55, bottom=0.45)
     minutes = axis == "time" and max(row["x"][-1] for row in rows) > 300
     for row in rows:
         steps = [
@@ -34,16 +39,18 @@ def curves(metric: str, axis: str, rows: Sequence[Row], looks: Mapping[str, Look
     axes.set_xlim(left=0)
     top = (axes.dataLim.y1 or 1) if metric in SHARES else max(axes.dataLim.y1, 1)
     axes.set_ylim(-0.03 * top, 1.06 * top)
-    _ticks(axes.xaxis, axis)
-    _ticks(axes.yaxis, metric)
+    _set_ticks(axes.xaxis, axis)
+    _set_ticks(axes.yaxis, metric)
     return figure
 
 
-def boxes(metric: str, values: Mapping[str, Sequence[float]], looks: Mapping[str, Look]) -> Figure:
+def draw_boxes(
+    metric: str, values: Mapping[str, Sequence[float]], looks: Mapping[str, ToolStyle]
+) -> Figure:
     """A box for each tool, whose whiskers span all its runs, and a dot for each value."""
-    names = [label(tool) for tool in values]
-    left = min(0.25 + _LETTER * max(map(len, names)), 2.1)
-    figure, axes = _panel(metric, height=0.75 + 0.25 * len(names), left=left, bottom=0.3)
+    names = [short_label(tool) for tool in values]
+    left = min(0.25 + _LETTER_WIDTH * max(map(len, names)), 2.1)
+    figure, axes = _new_figure(metric, height=0.75 + 0.25 * len(names), left=left, bottom=0.3)
     for place, (tool, sample) in enumerate(values.items()):
         colour = looks[tool].colour
         if len(sample) > 1:
@@ -69,20 +76,23 @@ def boxes(metric: str, values: Mapping[str, Sequence[float]], looks: Mapping[str
     span = max(most - least, 0.02 if metric in SHARES else 2)
     start = max(0, (least + most - span) / 2)
     axes.set_xlim(start - 0.07 * span, start + 1.07 * span)
-    _ticks(axes.xaxis, metric, most=3)
+    _set_ticks(axes.xaxis, metric, most=3)
     return figure
 
 
-def critical_difference(
-    metric: str, ranks: Mapping[str, float], difference: float | None, looks: Mapping[str, Look]
+def draw_critical_difference(
+    metric: str,
+    ranks: Mapping[str, float],
+    difference: float | None,
+    looks: Mapping[str, ToolStyle],
 ) -> Figure:
     """Average ranks, with a bar over each group of tools that Nemenyi's test cannot tell apart."""
     tools = sorted(ranks, key=ranks.__getitem__)
     bars = cliques([ranks[tool] for tool in tools], difference) if difference else []
-    names = [f"{label(tool)}  {ranks[tool]:.2f}" for tool in tools]
-    left = 0.25 + _LETTER * max(map(len, names))
+    names = [f"{short_label(tool)}  {ranks[tool]:.2f}" for tool in tools]
+    left = 0.25 + _LETTER_WIDTH * max(map(len, names))
     height = 0.9 + 0.22 * len(tools) + 0.11 * len(bars)
-    figure, axes = _panel(metric, height, left, bottom=0.45, width=3.8)
+    figure, axes = _new_figure(metric, height, left, bottom=0.45, width=3.8)
     top = -0.5 * len(bars) - 0.7
     for place, tool in enumerate(tools):
         axes.plot([0.8, ranks[tool], ranks[tool]], [place, place, top], **looks[tool].line)
@@ -108,10 +118,13 @@ def cliques(ranks: Sequence[float], difference: float) -> list[tuple[float, floa
     return spans
 
 
-def _panel(
+def _new_figure(
     metric: str, height: float, left: float, bottom: float, width: float = _WIDTH
 ) -> tuple[Figure, Axes]:
-    """Margins are in inches. They are fixed, since a layout engine would double the time taken."""
+    """Make a figure with one pair of axes.
+
+    Margins are in inches. They are fixed, since a layout engine would double the time taken.
+    """
     figure = Figure(figsize=(width, height))
     axes = figure.add_axes(
         (left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + 0.3) / height)
@@ -121,14 +134,16 @@ def _panel(
     return figure, axes
 
 
-def _ticks(axis: Axis, quantity: str, most: int = 5) -> None:
+def _set_ticks(axis: Axis, quantity: str, most: int = 5) -> None:
     share = quantity in SHARES
     whole = not share and quantity != "time"
     axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
-    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{100 * v:g}%" if share else _short(v)))
+    axis.set_major_formatter(
+        FuncFormatter(lambda v, _: f"{100 * v:g}%" if share else _abbreviate_number(v))
+    )
 
 
-def _short(value: float) -> str:
+def _abbreviate_number(value: float) -> str:
     return (
         f"{value / 1e6:g}M"
         if value >= 1e6

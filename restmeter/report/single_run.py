@@ -2,39 +2,39 @@
 
 from restmeter import queries
 from restmeter.report import findings
-from restmeter.report.apis import progress
-from restmeter.report.material import Material
-from restmeter.report.parts import Part, Section, Text, table
+from restmeter.report.apis import progress_charts
+from restmeter.report.parts import Part, Section, Text, table_parts
+from restmeter.report.report_data import ReportData
 
 _NO_SPECIFICATION = "This run has no specification. Give one with --spec FILE."
 
 
-def sections(material: Material) -> list[Section]:
-    has_specification = material.runs[0]["operations_total"] is not None
+def single_run_sections(data: ReportData) -> list[Section]:
+    has_specification = data.runs[0]["operations_total"] is not None
     return [
         Section(
             "Uncovered operations",
-            _uncovered(material) if has_specification else [Text(_NO_SPECIFICATION)],
+            _uncovered_operations(data) if has_specification else [Text(_NO_SPECIFICATION)],
         ),
-        findings.faults(material),
-        Section("Unmatched requests", _unmatched(material) if has_specification else []),
-        Section("Least covered code", _code(material)),
-        Section("Progress", list(progress(material, material.apis[0]))),
+        findings.faults_section(data),
+        Section("Unmatched requests", _unmatched_requests(data) if has_specification else []),
+        Section("Least covered code", _least_covered_classes(data)),
+        Section("Progress", list(progress_charts(data, data.apis[0]))),
     ]
 
 
-def _uncovered(material: Material) -> list[Part]:
-    return table(
+def _uncovered_operations(data: ReportData) -> list[Part]:
+    return table_parts(
         "Operations without a 2XX",
-        material.select("from main.operations where not covered"),
+        data.select("from main.operations where not covered"),
         "operation reason requests message",
     ) or [Text("Every operation of the specification got a 2XX.")]
 
 
-def _unmatched(material: Material) -> list[Part]:
-    return table(
+def _unmatched_requests(data: ReportData) -> list[Part]:
+    return table_parts(
         "Requests that fit no operation",
-        material.select(
+        data.select(
             "from main.unmatched_requests order by responses_2xx desc, requests desc, first_seq"
         ),
         "method path requests responses_2xx",
@@ -43,14 +43,14 @@ def _unmatched(material: Material) -> list[Part]:
     ) or [Text("No request fell outside the specification.")]
 
 
-def _code(material: Material) -> list[Part]:
-    classes = material.select(queries.read("select/coverage_by_class"), {"by_class": True})
+def _least_covered_classes(data: ReportData) -> list[Part]:
+    classes = data.select(queries.read("select/coverage_by_class"), {"by_class": True})
     if not classes:
         return [
             Text("This run has no line-level coverage. It takes JaCoCo XML, Cobertura XML or LCOV.")
         ]
     rows = [row | {"lines_missed": row["lines_total"] - row["lines_covered"]} for row in classes]
-    return table(
+    return table_parts(
         "Classes with the most lines missed",
         sorted((row for row in rows if row["lines_missed"]), key=lambda row: -row["lines_missed"]),
         "package class lines_missed lines_total line_coverage branch_coverage",

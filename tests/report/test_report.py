@@ -4,8 +4,8 @@ from lxml import html
 
 from restmeter import Study
 from restmeter.report.drawing import looks
-from restmeter.report.material import Material
 from restmeter.report.plots import cliques
+from restmeter.report.report_data import ReportData
 
 
 def page_of(source, folder, *options):
@@ -41,7 +41,7 @@ def test_curves_are_quartiles_of_the_sound_runs(tmp_path):
         write_run(tmp_path, [*requests, Request(4, "GET /pets", 200)], name=f"pets/a/{n}")
     write_run(tmp_path, [Request(n, "GET /pets", None) for n in range(5)], name="pets/a/dead")
     with Study(tmp_path / "results") as study:
-        material = Material(study._session)
+        material = ReportData(study._session)
     assert material.left_out == [["pets", "a", "dead"]]
     (curve,) = (row for row in material.curves if row["axis"] == "time")
     at = dict(zip(curve["x"], curve["operations_covered"], strict=True))

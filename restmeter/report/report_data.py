@@ -10,25 +10,32 @@ from restmeter.metrics.session import Session
 from restmeter.output.cells import cells_of
 from restmeter.output.values import Column
 from restmeter.report.drawing import looks
-from restmeter.report.parts import Row, counted
+from restmeter.report.parts import Row, count_with_noun
 
 
-class Material:
+class ReportData:
+    """The rows that the sections of one report share.
+
+    They are read when it is made. Runs with audit errors are `failed`. Unless there is a single
+    run, they are also `left_out` of `sound`, the curves and `results`, which is None if there is
+    nothing to compare.
+    """
+
     def __init__(self, session: Session) -> None:
         self.session = session
         session.database(Keep.ALL, lines=True)  # asking for more later would read logs again
         self.runs = self.select("from main.run_metrics")
         self.findings: list[Row] = audit.audit_runs(session).to_pylist()
         self.is_single = len(self.runs) == 1
-        self.failed = {_name(row) for row in self.findings if row["severity"] == "error"}
-        self.sound = [r for r in self.runs if self.is_single or _name(r) not in self.failed]
-        left_out = set(map(_name, self.runs)) - set(map(_name, self.sound))
+        self.failed = {_run_name(row) for row in self.findings if row["severity"] == "error"}
+        self.sound = [r for r in self.runs if self.is_single or _run_name(r) not in self.failed]
+        left_out = set(map(_run_name, self.runs)) - set(map(_run_name, self.sound))
         self.left_out = [list(name) for name in sorted(left_out)]
         self.results = (
             comparison.load_results(session) if self.sound and not self.is_single else None
         )
-        self.apis = list(grouped(self.runs, "api"))
-        self.looks = looks(sorted(grouped(self.runs, "tool")))
+        self.apis = list(group_rows(self.runs, "api"))
+        self.looks = looks(sorted(group_rows(self.runs, "tool")))
         self.faults: list[Row] = faults.list_faults(session).to_pylist()
         self.curves, self.operations = (
             self.select(queries.read(f"select/{name}"), {"left_out": self.left_out})
@@ -42,8 +49,9 @@ class Material:
     @property
     def title(self) -> str:
         if self.is_single:
-            return " / ".join(_name(self.runs[0]))
-        return f"{counted(len(self.looks), 'tool')} on {counted(len(self.apis), 'API')}"
+            return " / ".join(_run_name(self.runs[0]))
+        tools = count_with_noun(len(self.looks), "tool")
+        return f"{tools} on {count_with_noun(len(self.apis), 'API')}"
 
     @property
     def headline(self) -> dict[str, str]:
@@ -67,12 +75,12 @@ class Material:
         return numbers
 
 
-def grouped(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
+def group_rows(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
     groups: dict[Any, list[Row]] = {}
     for row in rows:
         groups.setdefault(row[column], []).append(row)
     return groups
 
 
-def _name(row: Row) -> tuple[str, str, str]:
+def _run_name(row: Row) -> tuple[str, str, str]:
     return row["api"], row["tool"], row["run"]

@@ -4,8 +4,8 @@ import platform
 from importlib.metadata import version
 
 from restmeter.queries.registry import MEASURED
-from restmeter.report.material import Material
-from restmeter.report.parts import Section, Text, table
+from restmeter.report.parts import Section, Text, table_parts
+from restmeter.report.report_data import ReportData
 
 _DEFINITIONS = {
     "default": "The default definitions were used.",
@@ -24,19 +24,20 @@ _SETUP = """
     from main.runs join main.run_metrics using (api, tool, run) group by all order by all"""
 
 
-def audit(material: Material) -> Section:
-    rows = sorted(material.findings, key=lambda row: row["severity"])
-    columns = ("" if material.is_single else "api tool run ") + "severity check message"
-    parts = table("Findings", rows, columns, most=300, folded=len(rows) > 25)
+def audit_section(data: ReportData) -> Section:
+    rows = sorted(data.findings, key=lambda row: row["severity"])
+    columns = ("" if data.is_single else "api tool run ") + "severity check message"
+    parts = table_parts("Findings", rows, columns, most=300, folded=len(rows) > 25)
     return Section("Audit", parts or [Text("The audit finds nothing wrong.")])
 
 
-def method(material: Material) -> Section:
-    settings = material.session.current_settings()
+def method_section(data: ReportData) -> Section:
+    """The section on how the numbers were made: definitions, cuts, budgets, runs and versions."""
+    settings = data.session.current_settings()
     text = _DEFINITIONS[settings.definitions or "default"] + _TERMS
     if settings.until_s is not None:
         text += f" Everything after {settings.until_s:g} s is left out."
-    if settings.budget_s is not None and material.results:
+    if settings.budget_s is not None and data.results:
         text += " Scores, statistics and final values end at the budget; the rest may go past it."
     if settings.max_requests is not None:
         text += " Everything after the request budget is left out."
@@ -47,10 +48,10 @@ def method(material: Material) -> Section:
         "Method",
         [
             Text(text),
-            *table("Specifications and budgets", material.select(_SETUP), most=50),
-            *table(
+            *table_parts("Specifications and budgets", data.select(_SETUP), most=50),
+            *table_parts(
                 "Runs",
-                material.runs,
+                data.runs,
                 " ".join(["api tool run requests", *_RUN_METRICS]),
                 most=1000,
                 folded=True,
