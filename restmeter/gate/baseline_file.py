@@ -8,19 +8,19 @@ from typing import Any
 from restmeter.errors import RestmeterError
 from restmeter.formats.documents import load_document
 from restmeter.formats.files import read_text
-from restmeter.gate.model import Api, Count, Snapshot
+from restmeter.gate.model import ApiSnapshot, Count, Snapshot
 
 FORMAT = 1
-_MARK = "restmeter_baseline"
+_VERSION_KEY = "restmeter_baseline"
 _MOST_BYTES = 16 << 20
 
 
-def is_one(path: Path) -> bool:
+def is_baseline_file(path: Path) -> bool:
     """Whether a path is a baseline file, as opposed to a study or a log."""
     with suppress(RestmeterError):
         if path.is_file() and path.stat().st_size < _MOST_BYTES:
             text = read_text(path, _MOST_BYTES)
-            return f'"{_MARK}"' in text and "\0" not in text.rstrip("\0")
+            return f'"{_VERSION_KEY}"' in text and "\0" not in text.rstrip("\0")
     return False
 
 
@@ -30,7 +30,7 @@ def read(path: Path) -> Snapshot:
     from restmeter.gate.baseline_schema import BaselineFile
 
     document = load_document(path)
-    version = document.get(_MARK) if isinstance(document, dict) else None
+    version = document.get(_VERSION_KEY) if isinstance(document, dict) else None
     if isinstance(version, int) and version != FORMAT:
         raise RestmeterError(
             f"{path} is a baseline of format {version}, and this restmeter reads "
@@ -42,15 +42,15 @@ def read(path: Path) -> Snapshot:
         raise RestmeterError(
             f"{error} It is a damaged baseline. Restore it, or write it with --save-baseline."
         ) from None
-    apis = {name: _api(api) for name, api in document["apis"].items()}
+    apis = {name: _api_from_json(api) for name, api in document["apis"].items()}
     return Snapshot(document["definitions"], apis)
 
 
-def text(snapshot: Snapshot, path: Path) -> str:
+def to_json(snapshot: Snapshot, path: Path) -> str:
     """The JSON to save at `path`. Examples already there stay, so that only real changes show."""
-    before: dict[str, Api] = {}
+    before: dict[str, ApiSnapshot] = {}
     with suppress(RestmeterError):
-        before = read(path).apis if is_one(path) else {}
+        before = read(path).apis if is_baseline_file(path) else {}
     apis = {}
     for name, api in snapshot.apis.items():
         faults = dict(api.faults)
@@ -65,10 +65,10 @@ def text(snapshot: Snapshot, path: Path) -> str:
             "code": {metric: count._asdict() for metric, count in api.counts.items()},
             "faults": faults,
         }
-    document = {_MARK: FORMAT, "definitions": snapshot.definitions, "apis": apis}
+    document = {_VERSION_KEY: FORMAT, "definitions": snapshot.definitions, "apis": apis}
     return json.dumps(document, indent=2, sort_keys=True) + "\n"
 
 
-def _api(api: dict[str, Any]) -> Api:
+def _api_from_json(api: dict[str, Any]) -> ApiSnapshot:
     counts = {metric: Count(c["covered"], c["total"]) for metric, c in api["code"].items()}
-    return Api(api["title"], set(api["covered"]), set(api["missed"]), counts, api["faults"])
+    return ApiSnapshot(api["title"], set(api["covered"]), set(api["missed"]), counts, api["faults"])

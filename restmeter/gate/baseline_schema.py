@@ -21,7 +21,10 @@ _Operations = Annotated[list[str], Wants("a list of operations")]
 
 
 class _JsonObject(Model):
-    """Keys that this release does not know are let through, since a later one may add some."""
+    """The base of these models.
+
+    Keys that this release does not know are let through, since a later one may add some.
+    """
 
     model_config = ConfigDict(extra="ignore")
     wording = Wording(
@@ -67,6 +70,8 @@ class _Api(_JsonObject):
 
 
 class BaselineFile(_JsonObject):
+    """The top level of a baseline file."""
+
     restmeter_baseline: _Whole
     definitions: _Text
     apis: dict[str, _Api]

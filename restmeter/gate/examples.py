@@ -13,13 +13,16 @@ from restmeter.formats.bodies import decode_body
 from restmeter.proxy_addons.redaction.named_values import without_secrets
 
 _SHORTEST_HIDDEN = 4
-_LONGEST = 2000
+_LONGEST_RESPONSE = 2000
 _HIDDEN = "REDACTED"
 _HOME = re.compile(r"(?:/home/|/Users/|[A-Z]:\\{1,2}Users\\{1,2})[\w.-]+")
 
 
-def entry(row: dict[str, Any], version: int, rules: str) -> dict[str, Any]:
-    """`row` is one of gate_examples. The example is None if no safe one gives its signature."""
+def baseline_fault(row: dict[str, Any], version: int, rules: str) -> dict[str, Any]:
+    """What a baseline keeps about one fault, from a row of select/gate_examples.sql.
+
+    The example is None if no safe one gives its signature.
+    """
     target = (row["path"] or b"").decode(errors="replace")
     text, request = (
         decode_body(row[f"{side}_headers"], row[f"{side}_body"], row["decompressed"]).text
@@ -27,29 +30,33 @@ def entry(row: dict[str, Any], version: int, rules: str) -> dict[str, Any]:
     )
     sent = sent_values(target, row["operation"], row["request_headers"] or b"", request)
     long = {value for value in sent if len(value) >= _SHORTEST_HIDDEN}
-    description = _scrubbed(row["fault_description"], set())
+    description = _without_private_values(row["fault_description"], set())
     example = {
         "method": (row["method"] or b"").decode(errors="replace"),
-        "path": "/" if row["operation"] else _scrubbed(target.partition("?")[0], set()),
+        "path": "/"
+        if row["operation"]
+        else _without_private_values(target.partition("?")[0], set()),
         "operation": row["operation"],
         "status": row["status"],
     }
-    text = _scrubbed(text, long)
+    text = _without_private_values(text, long)
     found = None
-    for response in (text[:_LONGEST], text[: _LONGEST * 10], description):
+    for response in (text[:_LONGEST_RESPONSE], text[: _LONGEST_RESPONSE * 10], description):
         echoed = sorted(value for value in (sent - long) | {_HIDDEN} if value in response)
         candidate = example | {"response": response, "echoed": echoed}
-        if sign(candidate, rules) == row["fault_signature"]:
+        if sign_example(candidate, rules) == row["fault_signature"]:
             found = candidate
             break
-    return {"description": description, "example": found} | stamp(version, rules)
+    return {"description": description, "example": found} | signing_stamp(version, rules)
 
 
-def stamp(version: int, rules: str) -> dict[str, Any]:
+def signing_stamp(version: int, rules: str) -> dict[str, Any]:
+    """What a signature was made with: the algorithm's version, and a hash of the rules."""
     return {"algorithm": version, "rules": hashlib.sha256(rules.encode()).hexdigest()[:12]}
 
 
-def sign(example: dict[str, Any], rules: str) -> str | None:
+def sign_example(example: dict[str, Any], rules: str) -> str | None:
+    """The signature that a kept example gets under today's algorithm and these rules."""
     exchange = FailedCall(
         example["method"],
         example["path"],
@@ -62,8 +69,11 @@ def sign(example: dict[str, Any], rules: str) -> str | None:
     return fault.signature if fault else None
 
 
-def _scrubbed(text: str, sent: set[str]) -> str:
-    """Any value that the request sent may be a credential, whatever its name."""
+def _without_private_values(text: str, sent: set[str]) -> str:
+    """Hide secrets, the `sent` values and this machine's folders in a text.
+
+    Any value that the request sent may be a credential, whatever its name.
+    """
     spellings = {
         form for v in sent for form in (v, json.dumps(v)[1:-1], quote(v, errors="replace"))
     }

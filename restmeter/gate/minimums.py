@@ -5,25 +5,26 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 from restmeter.errors import RestmeterError
+from restmeter.gate.measuring import read_counts
 from restmeter.gate.model import CODE_METRICS, Check, Count
-from restmeter.gate.reading import counts
 from restmeter.metrics.session import Session
 
-_COUNT = "operations_covered"
+_COUNT_METRIC = "operations_covered"
 METRICS = (
-    *(_COUNT, "operation_coverage", *CODE_METRICS),
+    *(_COUNT_METRIC, "operation_coverage", *CODE_METRICS),
     *("spec_paths", "spec_operations", "spec_parameters", "spec_parameter_values"),
     *("spec_request_content_types", "spec_response_content_types", "spec_status_classes"),
     *("spec_status_codes", "spec_response_properties", "spec_operation_flows"),
 )
 
 
-def parse(metric: str, value: object) -> Fraction:
+def parse_minimum(metric: str, value: object) -> Fraction:
+    """Read one minimum: a count for `operations_covered`, else a share such as 80% or 0.8."""
     if metric not in METRICS:
         raise RestmeterError(f"--min: no metric is called {metric!r}. Use: {', '.join(METRICS)}.")
     text = str(value).strip()
     where = f"--min {metric} is {text!r}"
-    if metric == _COUNT:
+    if metric == _COUNT_METRIC:
         if not re.fullmatch(r"[0-9]{1,9}", text):
             raise RestmeterError(f"{where}. Write a count, or use operation_coverage for a share.")
         return Fraction(text)
@@ -33,8 +34,9 @@ def parse(metric: str, value: object) -> Fraction:
     return share
 
 
-def check(session: Session, minimums: Mapping[str, Fraction]) -> Iterator[Check]:
-    measured = counts(session, spec=any(metric.startswith("spec_") for metric in minimums))
+def check_minimums(session: Session, minimums: Mapping[str, Fraction]) -> Iterator[Check]:
+    """Hold each API's worst run to each minimum. A run that was not measured fails the check."""
+    measured = read_counts(session, spec=any(metric.startswith("spec_") for metric in minimums))
     for (api, metric), runs in measured.items():
         if metric not in minimums:
             continue
@@ -47,6 +49,6 @@ def check(session: Session, minimums: Mapping[str, Fraction]) -> Iterator[Check]
             continue
         run, count = min(known.items(), key=lambda item: item[1].share)
         got, wanted = str(count), f"{float(least * 100):.10g}%"
-        if metric == _COUNT:
+        if metric == _COUNT_METRIC:
             got, wanted = str(count.covered), str(least)
         yield Check(api, name, count.share >= least, f"{got} in {run}; the minimum is {wanted}.")

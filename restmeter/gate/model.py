@@ -10,6 +10,8 @@ CODE_METRICS = SHARES
 
 
 class Check(NamedTuple):
+    """One thing that the gate checked, and how it went. Only a new fault has `frame` and `curl`."""
+
     api: str | None
     check: str
     passed: bool
@@ -19,6 +21,8 @@ class Check(NamedTuple):
 
 
 class Count(NamedTuple):
+    """How many of some items were covered, out of how many."""
+
     covered: int
     total: int
 
@@ -31,7 +35,7 @@ class Count(NamedTuple):
 
 
 @dataclass
-class Api:
+class ApiSnapshot:
     """What every run of one API reached, and the faults that any of them found."""
 
     title: str | None
@@ -46,5 +50,7 @@ class Api:
 
 
 class Snapshot(NamedTuple):
+    """What a baseline holds: each API's results, and the definitions that they were made under."""
+
     definitions: str
-    apis: dict[str, Api]
+    apis: dict[str, ApiSnapshot]

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from restmeter.errors import RestmeterError, warn
-from restmeter.gate import baseline_file, examples, reading
-from restmeter.gate.model import Api, Check, Snapshot
+from restmeter.gate import baseline_file, examples, measuring
+from restmeter.gate.model import ApiSnapshot, Check, Snapshot
 from restmeter.metrics import faults
 from restmeter.metrics.session import Session
 from restmeter.store.database import is_study
@@ -14,20 +14,23 @@ from restmeter.store.database import is_study
 _NAMELESS = "unknown"
 
 
-def check(session: Session, runs: reading.Runs, now: Snapshot, path: Path) -> Iterator[Check]:
-    before = _load(session, path)
+def check_against_baseline(
+    session: Session, runs: measuring.Runs, now: Snapshot, path: Path
+) -> Iterator[Check]:
+    """Check that no operation was lost, no code coverage fell and no fault is new since `path`."""
+    before = _load_baseline(session, path)
     if before.definitions != now.definitions:
         raise RestmeterError(
             f"{path} uses the {before.definitions} definitions, and the runs the {now.definitions} "
             f"ones. Add --definitions {before.definitions}, or save the baseline again."
         )
-    pairs = {name: _partner(name, now, before, path) for name in now.apis}
+    pairs = {name: _name_in_baseline(name, now, before, path) for name in now.apis}
     found = faults.list_faults(session).to_pylist()
     for name, partner in pairs.items():
         old = before.apis[partner]
-        yield from _operations(name, old, now.apis[name])
-        yield from _code(name, old, now.apis[name])
-        known = _signatures(old, *reading.signing(runs, name))
+        yield from _check_operations(name, old, now.apis[name])
+        yield from _check_code_coverage(name, old, now.apis[name])
+        known = _known_signatures(old, *measuring.signature_settings(runs, name))
         new = [row for row in found if row["api"] == name and row["fault_signature"] not in known]
         for row in new:
             title = f"new fault {row['fault_signature']}"
@@ -39,10 +42,11 @@ def check(session: Session, runs: reading.Runs, now: Snapshot, path: Path) -> It
             yield Check(name, "baseline API", False, "It has no run. Choose APIs with --api.")
 
 
-def _load(session: Session, path: Path) -> Snapshot:
+def _load_baseline(session: Session, path: Path) -> Snapshot:
+    """Read a baseline file, or take the snapshot of a study, a run or a log."""
     if not path.exists():
         raise RestmeterError(f"the baseline {path} does not exist. Write it with --save-baseline.")
-    if baseline_file.is_one(path):
+    if baseline_file.is_baseline_file(path):
         return baseline_file.read(path)
     # A study keeps the specification of its day. A name and coverage are the gated log's own.
     settings = session.current_settings()
@@ -54,18 +58,18 @@ def _load(session: Session, path: Path) -> Snapshot:
     if settings.until_s or settings.max_requests:
         warn("the baseline %s is cut like the runs. What came later is not compared.", path)
     with closing(Session([path], settings)) as other:
-        runs = reading.runs(other)
-        for failed in reading.soundness(other, runs):
+        runs = measuring.read_runs(other)
+        for failed in measuring.check_soundness(other, runs):
             if not failed.passed:
                 raise RestmeterError(f"{path} is no baseline: {failed.check}: {failed.message}")
-        return reading.snapshot(other, runs)
+        return measuring.take_snapshot(other, runs)
 
 
-def _partner(name: str, now: Snapshot, before: Snapshot, path: Path) -> str:
+def _name_in_baseline(name: str, now: Snapshot, before: Snapshot, path: Path) -> str:
     """The baseline's name for an API. Where one is made up, the specification's title decides."""
     api = now.apis[name]
     candidates = [name] if name in before.apis else list(before.apis)
-    fitting = [other for other in candidates if _same(name, api, other, before.apis[other])]
+    fitting = [other for other in candidates if _is_same_api(name, api, other, before.apis[other])]
     if len(fitting) != 1:
         has = ", ".join(f"{key} ({old.title or 'no title'})" for key, old in before.apis.items())
         raise RestmeterError(
@@ -75,7 +79,7 @@ def _partner(name: str, now: Snapshot, before: Snapshot, path: Path) -> str:
     return fitting[0]
 
 
-def _same(name: str, api: Api, other: str, old: Api) -> bool:
+def _is_same_api(name: str, api: ApiSnapshot, other: str, old: ApiSnapshot) -> bool:
     if old.operations and api.operations and old.operations.isdisjoint(api.operations):
         return False
     # A loose log is named after its specification, if it has one.
@@ -86,7 +90,7 @@ def _same(name: str, api: Api, other: str, old: Api) -> bool:
     return name == other
 
 
-def _operations(name: str, old: Api, new: Api) -> Iterator[Check]:
+def _check_operations(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Iterator[Check]:
     check = "baseline operations"
     if old.operations and new.operations:
         lost = old.covered & new.missed
@@ -104,7 +108,7 @@ def _operations(name: str, old: Api, new: Api) -> Iterator[Check]:
         yield Check(name, check, False, "The baseline has no specification. Save it with --spec.")
 
 
-def _code(name: str, old: Api, new: Api) -> Iterator[Check]:
+def _check_code_coverage(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Iterator[Check]:
     for metric, was in sorted(old.counts.items()):
         check = f"baseline {metric}"
         if (now := new.counts.get(metric)) is None:
@@ -115,11 +119,12 @@ def _code(name: str, old: Api, new: Api) -> Iterator[Check]:
         yield Check(name, check, not fell, f"{now}; the baseline has {was}.")
 
 
-def _signatures(old: Api, version: int, rules: str) -> set[str | None]:
-    stamp = examples.stamp(version, rules).items()
+def _known_signatures(old: ApiSnapshot, version: int, rules: str) -> set[str | None]:
+    """The baseline's signatures. One made in another way is made again, if it has an example."""
+    stamp = examples.signing_stamp(version, rules).items()
     return {
         signature
         if stamp <= fault.items() or not fault["example"]
-        else examples.sign(fault["example"], rules)
+        else examples.sign_example(fault["example"], rules)
         for signature, fault in old.faults.items()
     }

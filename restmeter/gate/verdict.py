@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError, warn
-from restmeter.gate import baseline_file, documents, minimums, reading, regressions
+from restmeter.gate import baseline_file, check_formats, measuring, minimums, regressions
 from restmeter.gate.model import Check
 from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
@@ -24,29 +24,32 @@ def run_gate(
     junit: Path | None = None,
     summary: Path | None = None,
 ) -> pa.Table:
-    """One row per check. The baseline is saved only if all of them passed."""
-    least = {metric: minimums.parse(metric, value) for metric, value in minimum.items()}
+    """Run the checks, write the files that were asked for, and return one row per check.
+
+    The baseline is saved only if all of them passed.
+    """
+    least = {metric: minimums.parse_minimum(metric, value) for metric, value in minimum.items()}
     if not (least or baseline or save_baseline):
         raise RestmeterError(
             "there is nothing to check. Give --min, --baseline or --save-baseline."
         )
     inputs = [*session.sources]
-    if baseline and not (baseline == save_baseline and baseline_file.is_one(baseline)):
+    if baseline and not (baseline == save_baseline and baseline_file.is_baseline_file(baseline)):
         inputs.append(baseline)
     _refuse_overwriting(inputs, [path for path in (save_baseline, junit, summary) if path])
 
-    checks = list(minimums.check(session, least)) if least else []
-    runs = reading.runs(session)
-    checks = [*reading.soundness(session, runs), *checks]
-    now = reading.snapshot(session, runs) if baseline or save_baseline else None
+    checks = list(minimums.check_minimums(session, least)) if least else []
+    runs = measuring.read_runs(session)
+    checks = [*measuring.check_soundness(session, runs), *checks]
+    now = measuring.take_snapshot(session, runs) if baseline or save_baseline else None
     if now and baseline:
-        checks += regressions.check(session, runs, now, baseline)
-    for path, render in ((junit, documents.junit), (summary, documents.markdown)):
+        checks += regressions.check_against_baseline(session, runs, now, baseline)
+    for path, render in ((junit, check_formats.to_junit), (summary, check_formats.to_markdown)):
         if path:
             _write(path, render(checks))
     if now and save_baseline:
         if all(check.passed for check in checks):
-            _write(save_baseline, baseline_file.text(now, save_baseline))
+            _write(save_baseline, baseline_file.to_json(now, save_baseline))
             log.info("Saved the baseline %s.", save_baseline)
         else:
             warn("%s was not saved, because the gate failed.", save_baseline)

@@ -1,4 +1,4 @@
-"""From runs to what a gate compares."""
+"""Measures runs for the gate: their counts, their soundness and their snapshot."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 from restmeter import queries
 from restmeter.errors import RestmeterError
 from restmeter.gate import examples
-from restmeter.gate.model import CODE_METRICS, Api, Check, Count, Snapshot
+from restmeter.gate.model import CODE_METRICS, ApiSnapshot, Check, Count, Snapshot
 from restmeter.ingest.facts import Keep
 from restmeter.metrics import audit
 from restmeter.metrics.session import Session
@@ -15,14 +15,15 @@ from restmeter.metrics.session import Session
 Runs = list[dict[str, Any]]
 
 
-def runs(session: Session) -> Runs:
+def read_runs(session: Session) -> Runs:
+    """One row of select/gate_runs.sql for each run. There must be at least one."""
     rows: Runs = session.select(queries.read("select/gate_runs")).to_pylist()
     if not rows:
         raise RestmeterError("there is no run to check. Name a study, a folder or a log with one.")
     return rows
 
 
-def counts(
+def read_counts(
     session: Session, *, spec: bool = False
 ) -> dict[tuple[str, str], dict[str, Count | None]]:
     """By API and metric, each run's counts. None where it was not measured."""
@@ -38,8 +39,11 @@ def counts(
     return found
 
 
-def soundness(session: Session, rows: Runs) -> Iterator[Check]:
-    """A broken run finds no new fault, so it must not pass."""
+def check_soundness(session: Session, rows: Runs) -> Iterator[Check]:
+    """Check that each run was read, got answers and has no audit error.
+
+    A broken run finds no new fault, so it must not pass.
+    """
     problems = defaultdict(list)
     for finding in audit.audit_runs(session).to_pylist():
         if finding["severity"] == "error":
@@ -54,7 +58,7 @@ def soundness(session: Session, rows: Runs) -> Iterator[Check]:
         yield Check(None, "unreadable run", False, error)
 
 
-def signing(rows: Runs, api: str) -> tuple[int, str]:
+def signature_settings(rows: Runs, api: str) -> tuple[int, str]:
     """The version and the rules that an API's faults were signed with."""
     ways = {(r["signature_version"], r["signature_rules"]) for r in rows if r["api"] == api}
     if len(ways) > 1:
@@ -65,17 +69,18 @@ def signing(rows: Runs, api: str) -> tuple[int, str]:
     return ways.pop()
 
 
-def snapshot(session: Session, rows: Runs) -> Snapshot:
-    apis: dict[str, Api] = {}
+def take_snapshot(session: Session, rows: Runs) -> Snapshot:
+    """Sum up the runs of each API: what all covered, their lowest coverage, and every fault."""
+    apis: dict[str, ApiSnapshot] = {}
     for row in rows:
-        api = apis.setdefault(row["api"], Api(row["title"], set(row["covered"]), set()))
+        api = apis.setdefault(row["api"], ApiSnapshot(row["title"], set(row["covered"]), set()))
         api.missed = api.operations.union(row["covered"], row["missed"])
         api.covered.intersection_update(row["covered"])
         api.missed -= api.covered
-    for (name, metric), by_run in counts(session).items():
+    for (name, metric), by_run in read_counts(session).items():
         if metric in CODE_METRICS and all(by_run.values()):
             apis[name].counts[metric] = min(filter(None, by_run.values()), key=lambda c: c.share)
     for row in session.select(queries.read("select/gate_examples")).to_pylist():
-        entry = examples.entry(row, *signing(rows, row["api"]))
+        entry = examples.baseline_fault(row, *signature_settings(rows, row["api"]))
         apis[row["api"]].faults[row["fault_signature"]] = entry
     return Snapshot(rows[0]["definitions"], apis)

@@ -8,48 +8,53 @@ from restmeter.gate.model import Check
 from restmeter.output.text import one_line
 
 
-def junit(checks: Sequence[Check]) -> str:
+def to_junit(checks: Sequence[Check]) -> str:
+    """The checks as one JUnit test suite, with a test case for each."""
     totals = {"tests": str(len(checks)), "failures": str(sum(not c.passed for c in checks))}
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals, name="restmeter gate", errors="0")
     for check in checks:
-        names = {"classname": _plain(check.api or "restmeter"), "name": _plain(check.check)}
+        names = {"classname": _safe_line(check.api or "restmeter"), "name": _safe_line(check.check)}
         case = ElementTree.SubElement(suite, "testcase", names)
         if not check.passed:
-            failure = ElementTree.SubElement(case, "failure", message=_plain(check.message))
-            failure.text = details(check)
+            failure = ElementTree.SubElement(case, "failure", message=_safe_line(check.message))
+            failure.text = check_details(check)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def markdown(checks: Sequence[Check]) -> str:
+def to_markdown(checks: Sequence[Check]) -> str:
+    """The checks as a summary for a CI page, with the failed ones first."""
     failed = [check for check in checks if not check.passed]
     passed = [check for check in checks if check.passed]
     parts = [f"## restmeter gate: {'failed' if failed else 'passed'}"]
     parts.append(f"Checks passed: {len(passed)} of {len(checks)}.")
     for check in failed:
-        parts += [f"### Failed: {_code(_title(check), ' ')}", _code(details(check), "\n")]
+        parts += [f"### Failed: {_fenced(_title(check), ' ')}", _fenced(check_details(check), "\n")]
     if passed:
-        lines = (f"{_title(check)}: {_plain(check.message)}" for check in passed)
-        parts += ["### Passed", _code("\n".join(lines), "\n")]
+        lines = (f"{_title(check)}: {_safe_line(check.message)}" for check in passed)
+        parts += ["### Passed", _fenced("\n".join(lines), "\n")]
     return "\n\n".join(parts) + "\n"
 
 
-def details(check: Check) -> str:
+def check_details(check: Check) -> str:
+    """A check's message and, for a fault, the lines with its location and its reproducer."""
     lines = [check.message]
     if check.curl:
         lines += [f"Location: {check.frame or 'the response names none'}", check.curl]
-    return "\n".join(map(_plain, lines))
+    return "\n".join(map(_safe_line, lines))
 
 
 def _title(check: Check) -> str:
-    return _plain(f"{check.api}: {check.check}" if check.api else check.check)
+    return _safe_line(f"{check.api}: {check.check}" if check.api else check.check)
 
 
-def _plain(text: str) -> str:
+def _safe_line(text: str) -> str:
+    """The text as one line, without the characters that XML forbids."""
     return one_line(text).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
 
 
-def _code(text: str, gap: str) -> str:
+def _fenced(text: str, gap: str) -> str:
+    """The text as Markdown code, in a fence longer than any run of backticks in it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return gap.join((fence, text, fence))
