@@ -1,4 +1,4 @@
-"""`restmeter addon-path`."""
+"""The command that says where the recorder's script for mitmdump is."""
 
 from pathlib import Path
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import opened, source_options, sources_argument
+from restmeter.commands.options import open_study, source_options, sources_argument
 
 
 @click.command()
@@ -30,5 +30,5 @@ def anonymize(
     restmeter anonymize traffic.har --spec openapi.json -o shared/
     restmeter metrics shared/
     """
-    with opened(sources, options) as study:
+    with open_study(sources, options) as study:
         study.anonymize(output, mask=mask, key_file=key_file)

@@ -1,4 +1,4 @@
-"""`restmeter attach`."""
+"""The command that adds recording to an API's image."""
 
 from pathlib import Path
 from typing import Any

@@ -13,7 +13,7 @@ from restmeter.output.text import one_line
 if TYPE_CHECKING:
     import polars as pl
 
-_NAME = ("api", "tool", "run")
+_RUN_NAME_COLUMNS = ("api", "tool", "run")
 
 
 def write_by_run(
@@ -23,11 +23,14 @@ def write_by_run(
     layout: Layout,
     shorten: "Callable[[pl.DataFrame], pl.DataFrame]" = lambda rows: rows,
 ) -> None:
-    """Files and the other formats get the rows as they are, without `shorten`."""
+    """Print a table for each run, under its name.
+
+    Files and the other formats get the rows as they are, without `shorten`.
+    """
     if output or output_format not in (None, "table") or rows.is_empty():
         write_rows(rows.to_arrow(), output_format, output, layout)
         return
-    layout = replace(layout, hidden=(*layout.hidden, *_NAME))
-    for number, (name, part) in enumerate(rows.group_by(_NAME, maintain_order=True)):
+    layout = replace(layout, hidden=(*layout.hidden, *_RUN_NAME_COLUMNS))
+    for number, (name, part) in enumerate(rows.group_by(_RUN_NAME_COLUMNS, maintain_order=True)):
         click.echo(("\n" if number else "") + one_line("/".join(map(str, name))))
         write_rows(shorten(part).to_arrow(), "table", None, layout)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import opened, reading_options
+from restmeter.commands.options import open_study, reading_options
 from restmeter.output import Layout, write_rows
 
 log = logging.getLogger("restmeter")
@@ -25,7 +25,7 @@ def check(
     \b
     restmeter check results/
     """
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         findings = study.check().to_arrow()
         if not findings and not output and output_format in (None, "table"):
             click.echo("All is well: no errors and no warnings.")

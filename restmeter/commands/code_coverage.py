@@ -1,11 +1,11 @@
-"""`restmeter code-coverage`."""
+"""The command that shows which code the runs covered."""
 
 from pathlib import Path
 from typing import Any, Literal
 
 import click
 
-from restmeter.commands.options import opened, reading_options
+from restmeter.commands.options import open_study, reading_options
 from restmeter.output import Layout, write_rows
 from restmeter.output.layouts import METRICS
 
@@ -52,7 +52,7 @@ def code_coverage(
     restmeter code-coverage results/ --by class
     restmeter code-coverage results/ --line Cart.java:42
     """
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         rows = study.code_coverage(
             by=by, unreached=unreached, only_one_tool=only_one_tool, line=line
         )

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import click
 
-from restmeter.commands.options import opened, reading_options
+from restmeter.commands.options import open_study, reading_options
 from restmeter.output import Layout, write_rows
 from restmeter.output.text import one_line
 
@@ -82,7 +82,7 @@ def compare(
     \b
     restmeter compare results/ --budget 60m --metric branch_coverage
     """
-    with opened(sources, _cut_at_budget(options), output) as study:
+    with open_study(sources, _cut_at_budget(options), output) as study:
         rows = study.compare(metric=metric, table=table, keep_failed=keep_failed, seed=seed)
         if output or output_format not in (None, "table") or rows.is_empty():
             write_rows(rows.to_arrow(), output_format, output)
@@ -123,6 +123,6 @@ def league(
     \b
     restmeter league results/ --budget 60m --baseline RestTestGen
     """
-    with opened(sources, _cut_at_budget(options), output) as study:
+    with open_study(sources, _cut_at_budget(options), output) as study:
         rows = study.league(baseline=baseline, missing=missing, keep_failed=keep_failed)
         write_rows(rows.to_arrow(), output_format, output, _LEAGUE)

@@ -1,4 +1,4 @@
-"""`restmeter demo`."""
+"""The command that shows restmeter at work on its bundled API."""
 
 import shlex
 import shutil
@@ -32,12 +32,12 @@ def demo(out: Path) -> None:
     with Study.ingest(record_demo(out), db=out / STUDY) as study:
         write_rows(study.metrics().to_arrow(), "table", None, METRICS)
         study.report(out / REPORT)
-    query = f'{_program()} sql {shlex.quote(str(out / STUDY))} \\\n    "{_QUERY}"'
+    query = f'{_restmeter_command()} sql {shlex.quote(str(out / STUDY))} \\\n    "{_QUERY}"'
     click.echo(printable(f"\nTo see which client broke which operation, try:\n\n  {query}"))
     click.echo(printable(f"\nThe report is ready to open in a browser: {out / REPORT}"))
 
 
-def _program() -> str:
+def _restmeter_command() -> str:
     """How to start this installation: after `make demo` it is in .venv, and not on the PATH."""
     script = Path(sys.argv[0])
     on_path = shutil.which("restmeter")

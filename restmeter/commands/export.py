@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import opened, sources_argument, study_options
+from restmeter.commands.options import open_study, sources_argument, study_options
 from restmeter.export import KINDS
 
 
@@ -29,5 +29,5 @@ def export(sources: tuple[str, ...], to: str, output: str, **options: Any) -> No
     restmeter export study.duckdb --to parquet -o tables/
     restmeter export run/ --to har -o run.har
     """
-    with opened(sources, options) as study:
+    with open_study(sources, options) as study:
         study.export(to=to, out=output)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import click
 
-from restmeter.commands.options import opened, reading_options
+from restmeter.commands.options import open_study, reading_options
 from restmeter.output import Layout, write_rows
 from restmeter.output.layouts import Block
 
@@ -61,7 +61,7 @@ def faults(
     \b
     restmeter faults results/ --api petstore
     """
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         rows = study.faults(by=by, sensitivity=sensitivity).to_arrow()
         layout = _BUCKETS if sensitivity or by == "bucket" else _SIGNATURES
         write_rows(rows, output_format, output, layout)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import opened, reading_options
+from restmeter.commands.options import open_study, reading_options
 from restmeter.output import write_rows
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -36,7 +36,7 @@ def gate(
     \b
     restmeter gate run/ --min line_coverage=80% --baseline baseline.json
     """
-    from restmeter.gate.documents import details
+    from restmeter.gate.check_formats import check_details
     from restmeter.gate.model import Check
     from restmeter.output.text import one_line
 
@@ -46,14 +46,14 @@ def gate(
     files = {key: options.pop(key) for key in ("baseline", "save_baseline", "junit", "summary")}
     if output and output.resolve() in {Path(path).resolve() for path in files.values() if path}:
         raise click.UsageError(f"{output} is named twice. Give -o another file.")
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         checks = study.gate(min=minimum, **files)
         if output or output_format not in (None, "table"):
             write_rows(checks.to_arrow(), output_format, output)
         else:
             for check in map(Check._make, checks.rows()):
                 title = one_line(f"{check.api or ''}  {check.check}")
-                text = details(check).replace("\n", "\n      ")
+                text = check_details(check).replace("\n", "\n      ")
                 click.echo(f"{'pass' if check.passed else 'FAIL'}  {title}: {text}")
     if not checks["passed"].all():
         raise click.exceptions.Exit(1)

@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import opened, sources_argument, study_options
+from restmeter.commands.options import open_study, sources_argument, study_options
 
 
-def _assignments(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+def _parse_assignments(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    """Read the FIELD=VALUE texts of --values or --pattern into a dict by field."""
     found: dict[str, Any] = {}
     for text in given:
         field, equals, value = text.partition("=")
@@ -33,7 +34,7 @@ def _assignments(_: click.Context, option: click.Parameter, given: tuple[str, ..
     "--values",
     metavar="FIELD=A,B",
     multiple=True,
-    callback=_assignments,
+    callback=_parse_assignments,
     help="Use these values for a field. Repeatable.",
 )
 @click.option(
@@ -41,7 +42,7 @@ def _assignments(_: click.Context, option: click.Parameter, given: tuple[str, ..
     "patterns",
     metavar="FIELD=REGEX",
     multiple=True,
-    callback=_assignments,
+    callback=_parse_assignments,
     help="Make a field's values from a regular expression. Repeatable.",
 )
 @click.option(
@@ -72,5 +73,5 @@ def generate(sources: tuple[str, ...], output: Path, **options: Any) -> None:
     """
     names = "seed max_values values patterns operations changed_since identity gap"
     own = {name: options.pop(name) for name in names.split()}
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         study.generate(output, **own)

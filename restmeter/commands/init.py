@@ -1,4 +1,4 @@
-"""`restmeter init`."""
+"""The command that writes an experiment to start from."""
 
 import shlex
 from pathlib import Path

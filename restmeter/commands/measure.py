@@ -9,8 +9,8 @@ import click
 
 from restmeter.commands.by_run import write_by_run
 from restmeter.commands.options import (
-    opened,
-    opened_session,
+    open_session,
+    open_study,
     output_options,
     reading_options,
     sources_argument,
@@ -43,7 +43,7 @@ def metrics(
     from restmeter.metrics.run_metrics import measure_runs
 
     # Straight from Arrow: importing polars takes longer than measuring most runs.
-    with opened_session(sources, options, output) as session:
+    with open_session(sources, options, output) as session:
         write_rows(measure_runs(session), output_format, output, METRICS)
 
 
@@ -62,16 +62,16 @@ def operations(
     \b
     restmeter operations run/ --spec openapi.yaml
     """
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         rows = study.operations(unmatched=unmatched)
         if unmatched:
             write_rows(rows.to_arrow(), output_format, output, _OPERATIONS)
         else:
-            write_by_run(rows, output_format, output, _OPERATIONS, _with_result)
+            write_by_run(rows, output_format, output, _OPERATIONS, _with_result_column)
 
 
-def _with_result(rows: "pl.DataFrame") -> "pl.DataFrame":
-    """Three columns in one, to leave room for long paths."""
+def _with_result_column(rows: "pl.DataFrame") -> "pl.DataFrame":
+    """Join `covered`, `reason` and `message` in one column, to leave room for long paths."""
     import polars as pl
 
     reason = pl.col("reason").fill_null("covered")
@@ -96,7 +96,7 @@ def curves(
     \b
     restmeter curves results/ --by requests -o curves.csv
     """
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         rows = study.curves(by=by)
         if (
             output is None
@@ -129,7 +129,7 @@ def sql(
     \b
     restmeter sql study.duckdb "select status, count(*) from interactions group by all"
     """
-    with opened_session(sources, options, output) as session:
+    with open_session(sources, options, output) as session:
         # Straight from Arrow: polars lacks some of DuckDB's types, and refuses repeated names.
         rows = session.run_user_sql(sys.stdin.read() if query == "-" else query)
         write_rows(rows, output_format, output)

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def together(*decorators: Decorator) -> Decorator:
+def combine_options(*decorators: Decorator) -> Decorator:
+    """Make one decorator of several. The help lists the options in this order."""
+
     def apply(function: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -25,7 +27,7 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-source_options = together(
+source_options = combine_options(
     click.option("--spec", metavar="FILE", help="The API's OpenAPI specification."),
     click.option(
         "--apis", metavar="DIR", help="A folder of specifications. Default: apis/ beside results/."
@@ -68,7 +70,7 @@ source_options = together(
     click.option("--scheduler", metavar="ADDRESS", help="Read the runs on this Dask cluster."),
 )
 
-study_options = together(
+study_options = combine_options(
     source_options,
     click.option("--until", metavar="TIME", help="Leave out everything after this time."),
     click.option(
@@ -79,7 +81,7 @@ study_options = together(
     ),
 )
 
-output_options = together(
+output_options = combine_options(
     click.option(
         "--format",
         "output_format",
@@ -94,7 +96,7 @@ output_options = together(
     ),
 )
 
-jacoco_options = together(
+jacoco_options = combine_options(
     click.option("--jacoco", metavar="HOST:PORT", help="Where the API's JaCoCo agent listens."),
     click.option(
         "--classes",
@@ -106,14 +108,14 @@ jacoco_options = together(
 )
 
 sources_argument = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-reading_options = together(sources_argument, study_options, output_options)
+reading_options = combine_options(sources_argument, study_options, output_options)
 
 
 @contextmanager
-def opened(
+def open_study(
     sources: Sequence[str], options: Mapping[str, Any], output: Path | None = None
 ) -> Iterator["Study"]:
-    """The study of a command. If some run was unreadable, the command ends with status 2."""
+    """Open the study of a command. If some run was unreadable, the command ends with status 2."""
     from restmeter.study import Study
 
     _refuse_overwriting(sources, output)
@@ -124,10 +126,10 @@ def opened(
 
 
 @contextmanager
-def opened_session(
+def open_session(
     sources: Sequence[str], options: Any, output: Path | None = None
 ) -> Iterator["Session"]:
-    """As `opened`, for a command that prints Arrow rows with no polars frame in between."""
+    """As `open_study`, for a command that prints Arrow rows with no polars frame in between."""
     from restmeter.metrics.session import Session
 
     _refuse_overwriting(sources, output)

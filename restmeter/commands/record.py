@@ -1,4 +1,4 @@
-"""`restmeter record`."""
+"""The command that records an API's traffic, and the options that it shares with `attach`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +10,7 @@ from restmeter.commands.options import jacoco_options
 from restmeter.output.files import replacing
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_SHARED = [
+_RECORDING_OPTIONS = [
     click.option(
         "-s",
         "--script",
@@ -43,7 +43,7 @@ _SHARED = [
 
 def recording_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options that `record` and `attach` share."""
-    for option in reversed(_SHARED):
+    for option in reversed(_RECORDING_OPTIONS):
         command = option(command)
     return command
 

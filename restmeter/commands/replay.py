@@ -1,4 +1,4 @@
-"""`restmeter replay`."""
+"""The command that sends a suite, or logged requests, to an API."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from restmeter.output import Layout, printable, write_rows
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _LAYOUT = Layout(keys=("test",), whole=("curl", "stack"))
-_BRIEF = ("test", "result", "step", "status", "error")
+_TABLE_COLUMNS = ("test", "result", "step", "status", "error")
 
 
 @click.command()
@@ -76,16 +76,19 @@ def replay(source: Path, output_format: str | None, output: Path | None, **optio
     if output or output_format not in (None, "table"):
         write_rows(rows, output_format, output, _LAYOUT)
     elif any(shown := [result != "passed" for result in results]):
-        write_rows(rows.filter(shown).select(_BRIEF), "table", None, _LAYOUT)
+        write_rows(rows.filter(shown).select(_TABLE_COLUMNS), "table", None, _LAYOUT)
         for row in rows.to_pylist():
             if row["curl"]:
-                click.echo("\n".join(map(printable, _details(row))))
-    if any(result in running.FAILURES for result in results):
+                click.echo("\n".join(map(printable, _failure_lines(row))))
+    if any(result in running.FAILING_RESULTS for result in results):
         raise click.exceptions.Exit(1)
 
 
-def _details(row: dict[str, Any]) -> list[str]:
-    """A table's cell would put a stack, or a scenario's commands, on one line."""
+def _failure_lines(row: dict[str, Any]) -> list[str]:
+    """The lines about a failed test that follow the table.
+
+    A table's cell would put a stack, or a scenario's commands, on one line.
+    """
     lines = ["", f"{row['test']}: {row['error']}"]
     if row["file"]:
         lines.append(f"  In {row['file']}" + (f":{row['line']}" if row["line"] else ""))

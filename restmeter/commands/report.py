@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import opened, sources_argument, study_options
+from restmeter.commands.options import open_study, sources_argument, study_options
 
 
 @click.command()
@@ -44,5 +44,5 @@ def report(
     \b
     restmeter report results/ -o report.html --figures paper/
     """
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         study.report(output, figures=figures, baseline=baseline, missing=missing)

@@ -1,4 +1,4 @@
-"""`restmeter scenarios`."""
+"""The command that lists the sequences of calls in traffic."""
 
 import logging
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import opened, reading_options
+from restmeter.commands.options import open_study, reading_options
 from restmeter.output import write_rows
 from restmeter.output.files import replacing
 
@@ -47,7 +47,7 @@ def scenarios(
 
     if graph == "mermaid" and output_format:
         raise click.UsageError("--graph mermaid is a format of its own. Leave out --format.")
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         rows = study.scenarios(identity=identity, gap=gap, graph=bool(graph)).to_arrow()
         if not rows:
             log.info("No %s found in the passing requests.", "dependency" if graph else "scenario")

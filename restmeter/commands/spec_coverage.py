@@ -1,4 +1,4 @@
-"""`restmeter spec-coverage`."""
+"""The command that shows how much of a specification was tested."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from restmeter.commands.by_run import write_by_run
-from restmeter.commands.options import opened, reading_options
+from restmeter.commands.options import open_study, reading_options
 from restmeter.output import Layout
 
 _LAYOUT = Layout(
@@ -41,5 +41,5 @@ def spec_coverage(
     """
     own = ("items", "undocumented", "tag", "path", "skip_deprecated")
     question = {name: options.pop(name) for name in own}
-    with opened(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         write_by_run(study.spec_coverage(**question), output_format, output, _LAYOUT)
