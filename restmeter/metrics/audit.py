@@ -28,10 +28,10 @@ def audit_runs(session: Session) -> pa.Table:
     except NothingRead as error:
         if not any(failure.run for failure in error.failures):  # the command line is at fault
             raise
-        return pa.Table.from_pylist(_findings(error.failures), _SCHEMA)
+        return pa.Table.from_pylist(_unreadable_findings(error.failures), _SCHEMA)
     if session.select("select 1 from _store.scope where log_format = 'restgym' limit 1"):
         log.info("RESTgym writes requests 100 at a time, so its logs lack up to 99 final rows.")
-    return pa.Table.from_pylist(_findings(session.failures) + rows, _SCHEMA)
+    return pa.Table.from_pylist(_unreadable_findings(session.failures) + rows, _SCHEMA)
 
 
 def warn_of_failed_runs(session: Session) -> None:
@@ -49,7 +49,7 @@ def warn_of_failed_runs(session: Session) -> None:
         )
 
 
-def _findings(failures: Iterable[Failure]) -> list[dict[str, str | None]]:
+def _unreadable_findings(failures: Iterable[Failure]) -> list[dict[str, str | None]]:
     rows = ((*(run or (None, None, None)), "error", UNREADABLE, text) for text, run in failures)
     return [
         {name: value and as_text(value) for name, value in zip(_SCHEMA.names, row, strict=True)}

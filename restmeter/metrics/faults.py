@@ -31,11 +31,12 @@ def list_faults(session: Session, by: str = "signature", sensitivity: bool = Fal
     if by not in ("signature", "bucket"):
         raise RestmeterError(f"by is {by!r}. Use signature or bucket.")
     if sensitivity:
-        return pa.Table.from_pylist(list(_sensitivity(session)), _SENSITIVITY)
-    return session.select("from main.faults") if by == "bucket" else _signatures(session)
+        return pa.Table.from_pylist(list(_faults_by_threshold(session)), _SENSITIVITY)
+    return session.select("from main.faults") if by == "bucket" else _signature_rows(session)
 
 
-def _signatures(session: Session) -> pa.Table:
+def _signature_rows(session: Session) -> pa.Table:
+    """The view `fault_signatures`, with a frame and a curl line for each signature."""
     credentials = cache(lambda spec_id: _declared_secrets(session, spec_id))
     frames: dict[tuple[str, str], str] = {}
     lines: dict[tuple[str, str], str] = {}
@@ -66,7 +67,8 @@ def _declared_secrets(session: Session, spec_id: str | None) -> set[str]:
     return set(secret_names(json.loads(found["document"][0].as_py()))) if len(found) else set()
 
 
-def _sensitivity(session: Session) -> Iterator[dict[str, Any]]:
+def _faults_by_threshold(session: Session) -> Iterator[dict[str, Any]]:
+    """How many buckets each run would have at each similarity threshold."""
     runs = "select *, _store.is_restgym() as restgym from _store.scope order by api, tool, run"
     for run in session.select(runs).to_pylist():
         own, manifest = (FaultRules.from_json(run[key]) for key in ("own_rules", "manifest_rules"))

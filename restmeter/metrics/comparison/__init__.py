@@ -35,6 +35,7 @@ def compare(
     keep_failed: bool = False,
     seed: int = 0,
 ) -> pa.Table:
+    """Compare the tools in one `table`: by pairs, by medians, or by ranks across the APIs."""
     if table not in ("pairs", "medians", "ranks"):
         raise RestmeterError(f"--table is {table!r}. Use pairs, medians or ranks.")
     if type(seed) is not int or seed < 0:
@@ -53,4 +54,5 @@ def league(
     missing: str | None = None,
     keep_failed: bool = False,
 ) -> pa.Table:
+    """Score the session's tools in the REST League's three challenges."""
     return league_scores(load_results(session, keep_failed), baselines, missing)

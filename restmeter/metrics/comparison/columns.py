@@ -18,10 +18,12 @@ _MOST_NAMED = 20
 
 
 def listed(names: Iterable[str]) -> str:
+    """Names joined by commas for a message. Beyond the first few, they are only counted."""
     names = list(names)
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def name_of(row: Row) -> str:
+    """A row's run as `api/tool/run`."""
     return "/".join(row[key] for key in NAME)

@@ -11,7 +11,7 @@ from restmeter.metrics.session import Session
 _SHORT = 0.5  # of the median run on the same API
 
 
-def measure(session: Session, keep_failed: bool) -> list[Row]:
+def measure_at_equal_budget(session: Session, keep_failed: bool) -> list[Row]:
     """Every run's metrics. `left_out` marks those that must not count."""
     session.database()
     settings = session.current_settings()
@@ -19,11 +19,11 @@ def measure(session: Session, keep_failed: bool) -> list[Row]:
     if budget and (until is None or until > budget):
         with session.variables(until_s=budget):
             check_selection(session.database(), session.current_settings())
-            return measure(session, keep_failed)
+            return measure_at_equal_budget(session, keep_failed)
     rows: list[Row] = session.select("select * from main.run_metrics").to_pylist()
     failed = defaultdict(set)
     for row in session.select("select * from main.audit where severity = 'error'").to_pylist():
-        failed[_key(row)].add(row["check"])
+        failed[_run_key(row)].add(row["check"])
     if failed:
         warn(
             "%s, whose audit has errors: %s. For details, run: restmeter check%s",
@@ -32,17 +32,20 @@ def measure(session: Session, keep_failed: bool) -> list[Row]:
             "" if keep_failed else ". To count them, give compare or league --keep-failed",
         )
     for row in rows:
-        row["left_out"] = not keep_failed and _key(row) in failed
+        row["left_out"] = not keep_failed and _run_key(row) in failed
     if settings.max_requests:
-        whole = {_key(r): r["requests"] for r in session.select("from main.runs").to_pylist()}
+        whole = {_run_key(r): r["requests"] for r in session.select("from main.runs").to_pylist()}
         for api in sorted({row["api"] for row in rows if not row["left_out"]}):
             kept = [row for row in rows if row["api"] == api and not row["left_out"]]
-            _check_request_budget(session, kept, [whole[_key(row)] for row in kept])
+            _settle_request_budget(session, kept, [whole[_run_key(row)] for row in kept])
     return rows
 
 
-def _check_request_budget(session: Session, rows: list[Row], sizes: list[int]) -> None:
-    """For the runs of one API. A run that is left out must not set the others' budget."""
+def _settle_request_budget(session: Session, rows: list[Row], sizes: list[int]) -> None:
+    """Warn of one API's short runs and, under `smallest`, measure its rows again if need be.
+
+    A run that is left out must not set the others' budget.
+    """
     api, budget = rows[0]["api"], rows[0]["budget_requests"]
     if session.current_settings().max_requests != "smallest":
         if short := [name_of(row) for row, size in zip(rows, sizes, strict=True) if size < budget]:
@@ -50,9 +53,9 @@ def _check_request_budget(session: Session, rows: list[Row], sizes: list[int]) -
         return
     if budget < min(sizes):
         with session.variables(max_requests=min(sizes)):
-            again = {_key(r): r for r in session.select("from main.run_metrics").to_pylist()}
+            again = {_run_key(r): r for r in session.select("from main.run_metrics").to_pylist()}
         for row in rows:
-            row.update(again[_key(row)])
+            row.update(again[_run_key(row)])
     if min(sizes) < _SHORT * median(sizes):
         warn(
             "%s sent only %d requests, which shrinks everyone's budget on %s, where the median "
@@ -61,5 +64,5 @@ def _check_request_budget(session: Session, rows: list[Row], sizes: list[int]) -
         )
 
 
-def _key(row: Row) -> tuple[str, ...]:
+def _run_key(row: Row) -> tuple[str, ...]:
     return tuple(row[key] for key in NAME)

@@ -18,19 +18,22 @@ _FORMS = {
 
 def decimal_marks(cells: Iterable[str], delimiter: str) -> str:
     """The marks that this file may use: one, if some cell can be read in only one way."""
-    proven = {marks for cell in cells if len(marks := _fitting(_SPACES.sub("", cell))) == 1}
+    proven = {marks for cell in cells if len(marks := _fitting_marks(_SPACES.sub("", cell))) == 1}
     if len(proven) == 1:
         return proven.pop()
     return "." if delimiter == "," and not proven else ".,"
 
 
 def parse_number(cell: str, marks: str) -> float | None:
-    """Raises ValueError with the rest of a sentence about the cell."""
+    """The number in a cell, read with one of the decimal `marks`, or None if it is unknown.
+
+    Raises ValueError with the rest of a sentence about the cell.
+    """
     text = _SPACES.sub("", cell)
     if text.lower() in _UNKNOWN:
         return None
     values = set()
-    for mark in set(marks) & set(_fitting(text)):
+    for mark in set(marks) & set(_fitting_marks(text)):
         plain = text.replace("," if mark == "." else ".", "").replace(",", ".")
         values.add(float(Decimal(plain.rstrip("%")) / (100 if "%" in text else 1)))
     if len(values) > 1:
@@ -40,5 +43,5 @@ def parse_number(cell: str, marks: str) -> float | None:
     return value
 
 
-def _fitting(text: str) -> str:
+def _fitting_marks(text: str) -> str:
     return "".join(mark for mark, form in _FORMS.items() if form.fullmatch(text))

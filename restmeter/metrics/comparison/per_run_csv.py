@@ -27,11 +27,13 @@ Line = tuple[int, list[str]]
 
 
 def is_csv(path: Path) -> bool:
+    """Whether a file is named like a CSV or TSV, which may be compressed."""
     return path.is_file() and bool(re.search(r"\.[ct]sv(\.(gz|xz|zst))?$", path.name.lower()))
 
 
 def read_runs(path: Path) -> list[Row]:
-    delimiter, header, lines = _split(path)
+    """One row per run, under restmeter's column names, with None for an unknown metric."""
+    delimiter, header, lines = _split_table(path)
     names = [_RESTGYM.get(name, name) for name in header]
     known = [name for name in names if name in (*NAME, *_NUMBERS, "definitions")]
     if twice := [name for name in known if known.count(name) > 1]:
@@ -47,16 +49,21 @@ def read_runs(path: Path) -> list[Row]:
             )
         records.append((number, dict(zip(names, cells, strict=False))))
     marks = decimal_marks((r[k] for _, r in records for k in _NUMBERS if k in r), delimiter)
-    rows = [_row(record, marks, f"{path}, line {n}", f"{path.name}:{n}") for n, record in records]
+    rows = [
+        _parse_row(record, marks, f"{path}, line {n}", f"{path.name}:{n}") for n, record in records
+    ]
     if not rows:
         raise RestmeterError(f"{path} has a header but no runs.")
     if {"covered_operations", "unique_5xx"} & set(header):
-        _describe_restgym(rows)
+        _mark_as_restgym(rows)
     return rows
 
 
-def _split(path: Path) -> tuple[str, list[str], list[Line]]:
-    """The header is the first line that names `api` and `tool`, under any delimiter."""
+def _split_table(path: Path) -> tuple[str, list[str], list[Line]]:
+    """The file's delimiter, its header, and the numbered lines below that.
+
+    The header is the first line that names `api` and `tool`, under any delimiter.
+    """
     text = read_text(path)
     problem = "no line names the columns api and tool"
     for delimiter in ",;\t|":
@@ -80,7 +87,7 @@ def _split(path: Path) -> tuple[str, list[str], list[Line]]:
     )
 
 
-def _row(record: dict[str, str], marks: str, where: str, unnamed: str) -> Row:
+def _parse_row(record: dict[str, str], marks: str, where: str, unnamed: str) -> Row:
     row: Row = {key: _GUARD.sub("", record.get(key, unnamed).strip()) for key in NAME}
     if empty := [key for key in NAME if not row[key]]:
         raise RestmeterError(f"{where}: {empty[0]} is empty. Fill it in, or remove the line.")
@@ -98,8 +105,11 @@ def _row(record: dict[str, str], marks: str, where: str, unnamed: str) -> Row:
     return row
 
 
-def _describe_restgym(rows: list[Row]) -> None:
-    """Its two files share a header, but an area by request is at most 1% of the final value."""
+def _mark_as_restgym(rows: list[Row]) -> None:
+    """Give the rows of a RESTgym aggregate their definitions and their kind of budget.
+
+    Its two files share a header, but an area by request is at most 1% of the final value.
+    """
     ratios = [
         row[area] / row[total]
         for row in rows

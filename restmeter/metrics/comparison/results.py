@@ -12,7 +12,7 @@ from restmeter import queries
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
 from restmeter.metrics.comparison.columns import BUDGETS, METRICS, NAME, USUAL, Row, listed, name_of
-from restmeter.metrics.comparison.measuring import measure
+from restmeter.metrics.comparison.measuring import measure_at_equal_budget
 from restmeter.metrics.comparison.per_run_csv import is_csv, read_runs
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
@@ -23,7 +23,10 @@ _VALUES = pa.schema([*((key, pa.string()) for key in (*NAME, "metric")), ("value
 
 @dataclass(frozen=True)
 class Results:
-    """`apis` and `tools` include those whose runs were all left out."""
+    """The runs that count, one row each, from which every table and score is made.
+
+    `apis` and `tools` include those whose runs were all left out.
+    """
 
     rows: list[Row]
     apis: list[str]
@@ -55,13 +58,21 @@ class Results:
 
 
 def load_results(session: Session, keep_failed: bool = False) -> Results:
+    """Measure the session's runs, or read them from its CSV files.
+
+    Runs whose audit has errors are left out, unless `keep_failed`.
+    """
     files = [source for source in session.sources if is_csv(source)]
     if files and len(files) < len(session.sources):
         raise RestmeterError(
             f"{files[0]} cannot be compared with logs. Make a CSV of those too: "
             "restmeter metrics SOURCE -o runs.csv"
         )
-    rows = _read(files, session.settings) if files else measure(session, keep_failed)
+    rows = (
+        _read_csv_files(files, session.settings)
+        if files
+        else measure_at_equal_budget(session, keep_failed)
+    )
     kept = [row for row in rows if not row.get("left_out")]
     if not kept:
         raise RestmeterError(
@@ -71,7 +82,8 @@ def load_results(session: Session, keep_failed: bool = False) -> Results:
     return Results(kept, sorted({r["api"] for r in rows}), sorted({r["tool"] for r in rows}))
 
 
-def _read(files: list[Path], settings: Settings) -> list[Row]:
+def _read_csv_files(files: list[Path], settings: Settings) -> list[Row]:
+    """The selected runs of these files. They must be distinct, and measured in one way."""
     rows: list[Row] = [
         row | {"file": path} for path in dict.fromkeys(files) for row in read_runs(path)
     ]
@@ -97,12 +109,12 @@ def _read(files: list[Path], settings: Settings) -> list[Row]:
                 f"{listed(map(str, files))}: the run {'/'.join(name)} is there {count} times. "
                 "Remove or rename the repeats."
             )
-    _refuse_cut(rows, settings)
+    _refuse_other_budget(rows, settings)
     return rows
 
 
-def _refuse_cut(rows: list[Row], settings: Settings) -> None:
-    """A CSV has no curves, so the only budget that it can give is its own."""
+def _refuse_other_budget(rows: list[Row], settings: Settings) -> None:
+    """Refuse a budget other than the CSV's own, since a CSV has no curves to cut."""
     asked = [("budget_s", settings.budget_s), ("budget_s", settings.until_s)]
     for key, budget in (*asked, ("budget_requests", settings.max_requests)):
         for row in rows if budget else ():

@@ -25,6 +25,10 @@ _METRICS = (
 def league_scores(
     results: Results, baselines: Sequence[str] = (), missing: str | None = None
 ) -> pa.Table:
+    """Each tool's scores in the three challenges, as `queries/select/league.sql` defines them.
+
+    `missing` says what becomes of a tool that has no run on an API.
+    """
     if missing is not None and missing not in _TREATMENTS:
         raise RestmeterError(f"--missing is {missing!r}. Use zero, skip or drop-api.")
     for name in baselines:

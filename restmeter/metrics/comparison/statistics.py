@@ -13,12 +13,21 @@ Sample = Sequence[float]
 
 
 def a12(a: Sample, b: Sample) -> float:
-    """The chance that a run of `a` is above one of `b`, with ties counting half."""
+    """The effect size: the chance that a run of `a` is above one of `b`, with ties counting half.
+
+    See Vargha and Delaney (2000), "A critique and improvement of the CL common language effect size
+    statistics of McGraw and Wong", Journal of Educational and Behavioral Statistics 25(2).
+    """
     return float((np.sign(np.subtract.outer(a, b)).mean() + 1) / 2)
 
 
 def mann_whitney(a: Sample, b: Sample) -> float:
-    """The two-sided p-value. scipy's exact method ignores ties, and counts tie all the time."""
+    """The two-sided p-value of the U test, for whether one sample tends to lie above the other.
+
+    It is exact up to MOST_EXACT runs. scipy's exact method ignores ties, and counts tie all the
+    time. See Mann and Whitney (1947), "On a test of whether one of two random variables is
+    stochastically larger than the other", Annals of Mathematical Statistics 18.
+    """
     from scipy import stats
 
     if len({*a, *b}) == 1:
@@ -37,6 +46,11 @@ def mann_whitney(a: Sample, b: Sample) -> float:
 
 
 def holm(p_values: Sample) -> list[float]:
+    """Adjust a family of p-values for multiple testing.
+
+    The order is kept. See Holm (1979), "A simple sequentially rejective multiple test
+    procedure", Scandinavian Journal of Statistics 6.
+    """
     adjusted, highest = [1.0] * len(p_values), 0.0
     for place, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[index] = highest = min(
@@ -46,14 +60,22 @@ def holm(p_values: Sample) -> list[float]:
 
 
 def median_interval(sample: Sample, seed: int) -> tuple[float, float]:
-    """A percentile bootstrap. It starts afresh, so that no other row can change it."""
+    """A 95% confidence interval for the median, by the percentile bootstrap.
+
+    It starts afresh from the seed, so that no other row can change it. See Efron and Tibshirani
+    (1993), "An Introduction to the Bootstrap".
+    """
     draws = np.random.default_rng(seed).choice(sorted(sample), (RESAMPLES, len(sample)))
     low, high = np.quantile(np.median(draws, axis=1), [ALPHA / 2, 1 - ALPHA / 2])
     return float(low), float(high)
 
 
 def friedman(ranks: Sequence[Sample]) -> float:
-    """The p-value from each tool's rank on each API. Unlike scipy's, it takes two tools."""
+    """The p-value of Friedman's test for whether tools differ, from each one's rank on each API.
+
+    Unlike scipy's, it takes two tools. See Demšar (2006), "Statistical comparisons of classifiers
+    over multiple data sets", Journal of Machine Learning Research 7.
+    """
     from scipy import stats
 
     centred = np.array(ranks) - (len(ranks) + 1) / 2
@@ -64,7 +86,10 @@ def friedman(ranks: Sequence[Sample]) -> float:
 
 
 def critical_difference(tools: int, apis: int) -> float:
-    """How far apart two average ranks must be for Nemenyi's test."""
+    """How far apart two average ranks must be for Nemenyi's test.
+
+    See Demšar (2006), as for `friedman`.
+    """
     from scipy import stats
 
     q = stats.studentized_range.ppf(1 - ALPHA, tools, math.inf) / math.sqrt(2)

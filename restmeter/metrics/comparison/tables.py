@@ -34,6 +34,7 @@ _RANKS = _schema(
 
 
 def warn_of_thin_samples(results: Results) -> None:
+    """Warn of too few repetitions, of tools that lack an API, and of a single tool."""
     counts = Counter((row["api"], row["tool"]) for row in results.rows)
     if few := sorted(count for count in counts.values() if count < _ENOUGH_RUNS):
         warn(
@@ -48,9 +49,13 @@ def warn_of_thin_samples(results: Results) -> None:
 
 
 def pair_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
+    """One row per API, metric and pair of tools, with the effect size and the p-value.
+
+    Holm's correction takes the pairs of one API and metric as a family.
+    """
     rows = []
-    for family in _samples(results, metrics):
-        found = [_pair(a, b) for a, b in combinations(family, 2)]
+    for family in _sample_families(results, metrics):
+        found = [_compare_pair(a, b) for a, b in combinations(family, 2)]
         tested = [row for row in found if "p_value" in row]
         for row, p in zip(tested, statistics.holm([r["p_value"] for r in tested]), strict=True):
             row["p_adjusted"] = p
@@ -59,7 +64,8 @@ def pair_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
 
 
 def median_table(results: Results, metrics: Sequence[str] = (), seed: int = 0) -> pa.Table:
-    rows = [row for family in _samples(results, metrics) for row in family]
+    """One row per API, metric and tool, with the median and its confidence interval."""
+    rows = [row for family in _sample_families(results, metrics) for row in family]
     for row in rows:
         if row["runs"] > 1:
             row["ci_low"], row["ci_high"] = statistics.median_interval(row["sample"], seed)
@@ -69,6 +75,7 @@ def median_table(results: Results, metrics: Sequence[str] = (), seed: int = 0) -
 
 
 def rank_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
+    """One row per metric and tool, with its average rank across the APIs and whom it beats."""
     metrics = results.choose(metrics)
     found = results.select("compare_ranks", metrics).to_pylist()
     rows: list[Row] = []
@@ -77,7 +84,7 @@ def rank_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
         tools = [row for row in found if row["metric"] == metric]
         if left := [api for api in results.apis if not tools or api not in tools[0]["ranked_on"]]:
             unranked.setdefault(listed(left), []).append(metric)
-        rows += _tested(tools) or [
+        rows += _with_rank_tests(tools) or [
             {"metric": metric, "tool": tool, "apis": 0, "note": "no API has every tool"}
             for tool in results.tools
         ]
@@ -86,7 +93,7 @@ def rank_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
     return pa.Table.from_pylist(rows, _RANKS)
 
 
-def _samples(results: Results, metrics: Sequence[str]) -> Iterator[list[Row]]:
+def _sample_families(results: Results, metrics: Sequence[str]) -> Iterator[list[Row]]:
     """The tools' samples, for one API and metric at a time."""
     metrics = results.choose(metrics)
     rows = results.select("compare_samples", metrics, apis=results.apis, wanted=list(metrics))
@@ -94,7 +101,7 @@ def _samples(results: Results, metrics: Sequence[str]) -> Iterator[list[Row]]:
         yield list(family)
 
 
-def _pair(a: Row, b: Row) -> Row:
+def _compare_pair(a: Row, b: Row) -> Row:
     row = {"api": a["api"], "metric": a["metric"]}
     for key in ("tool", "runs", "median"):
         row |= {f"{key}_a": a[key], f"{key}_b": b[key]}
@@ -104,7 +111,8 @@ def _pair(a: Row, b: Row) -> Row:
     return row | {"a12": statistics.a12(*samples), "p_value": statistics.mann_whitney(*samples)}
 
 
-def _tested(tools: list[Row]) -> list[Row]:
+def _with_rank_tests(tools: list[Row]) -> list[Row]:
+    """One metric's rows, with Friedman's test and the tools that each is clearly ahead of."""
     if len(tools) < 2 or tools[0]["apis"] < 2:
         return [row | {"note": "one tool" if len(tools) < 2 else "one API"} for row in tools]
     p = statistics.friedman([row["ranks"] for row in tools])
