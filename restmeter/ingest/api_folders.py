@@ -17,7 +17,7 @@ RUN_SPECIFICATION = "openapi.json"  # a replay keeps its suite's in the run fold
 _SUFFIXES = ("json", "yaml", "yml")
 
 
-class Labellings:
+class LabellingChooser:
     """Chooses the `Labelling` of each run during one load, and reads each file only once."""
 
     def __init__(self, settings: Settings, database: Database) -> None:

@@ -17,7 +17,7 @@ _SKIPPED = ("__MACOSX", "node_modules", "lost+found", "code-coverage")
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundRun:
     """One run's files. Paths are absolute."""
 
     log: Path  # a file, or a folder for the formats `recorded`, `restats` and `none`
@@ -29,6 +29,7 @@ class Found:
 
     @property
     def source(self) -> Path:
+        """The path that stands for the run: its folder if it has one to itself, else its log."""
         return self.folder if self.folder and self.alone else self.log
 
     @property
@@ -38,14 +39,15 @@ class Found:
         return RunName(api, tool, (self.place or self.source).name)
 
 
-def find_runs(source: Path) -> list[Found]:
+def find_runs(source: Path) -> list[FoundRun]:
+    """The runs in a file or below a folder. An unreadable one in a folder has a `problem`."""
     # Not resolved: the names of linked folders are the ones that the user chose.
     path = Path(os.path.abspath(source))  # noqa: PTH100
     if not path.exists():
         raise RestmeterError(f"{source} does not exist.")
     if not path.is_dir():
-        return [_named_file(path)]
-    if found := list(_walk(path, 0, set())):
+        return [_run_of_named_file(path)]
+    if found := list(_runs_below(path, 0, set())):
         # Loose logs such as 1/traffic.har and 2/traffic.har are told apart by their folders.
         names = Counter(run.log.name for run in found if not (run.folder or run.place))
         return [
@@ -57,50 +59,54 @@ def find_runs(source: Path) -> list[Found]:
     raise RestmeterError(f"{source} holds no runs. A run is {registry.titles()}.")
 
 
-def _named_file(path: Path) -> Found:
+def _run_of_named_file(path: Path) -> FoundRun:
     folder = path.parent
-    if path.name in (*_RESTGYM_LOGS, "run.json") and (run := _own_run(folder, 0, [path.name])):
+    if path.name in (*_RESTGYM_LOGS, "run.json") and (
+        run := _run_by_layout(folder, 0, [path.name])
+    ):
         return run
     if not path.is_file():
         raise RestmeterError(f"{path} is a pipe or a device. Save the log to a file first.")
-    found = _log(path, named=True)
+    found = _recognise_log(path, named=True)
     assert found
     if found.problem:
         raise RestmeterError(found.problem)
-    if _place(folder, 0) or _place(path, 0):
+    if _place_in_tree(folder, 0) or _place_in_tree(path, 0):
         entries = _listing(folder)
-        if not _own_run(folder, 0, list(entries)):
-            return next((run for run in _logs(folder, 0, entries) if run.log == path), found)
+        if not _run_by_layout(folder, 0, list(entries)):
+            return next((run for run in _loose_logs(folder, 0, entries) if run.log == path), found)
     return found
 
 
-def _walk(folder: Path, depth: int, seen: set[Path]) -> Iterator[Found]:
+def _runs_below(folder: Path, depth: int, seen: set[Path]) -> Iterator[FoundRun]:
     if depth > _MAX_DEPTH or (real := folder.resolve()) in seen:
         return
     seen.add(real)
     try:
         entries = _listing(folder)
     except OSError:
-        yield Found(folder, "unreadable", problem=f"cannot list {folder}. Check its permissions.")
+        yield FoundRun(
+            folder, "unreadable", problem=f"cannot list {folder}. Check its permissions."
+        )
         return
-    own = _own_run(folder, depth, list(entries))
+    own = _run_by_layout(folder, depth, list(entries))
     if own and (own.place or own.log_format != "restgym" or _is_run_folder(folder)):
         yield own  # any other log in it is a tool's copy of the same traffic
         return
-    logs = _logs(folder, depth, entries)
+    logs = _loose_logs(folder, depth, entries)
     if own:
         yield own
         yield from (run for run in logs if run.log != own.log)
         return
     yield from logs
-    if _by_runner(folder):
+    if _has_runner_files(folder):
         if not logs:
-            yield Found(folder, "none", folder, _place(folder, depth))
+            yield FoundRun(folder, "none", folder, _place_in_tree(folder, depth))
         return
     taken = {run.log.name for run in logs}
     for name, is_folder in entries.items():
         if is_folder and name not in _SKIPPED and name not in taken:
-            yield from _walk(folder / name, depth + 1, seen)
+            yield from _runs_below(folder / name, depth + 1, seen)
 
 
 def _listing(folder: Path) -> dict[str, bool]:
@@ -109,24 +115,24 @@ def _listing(folder: Path) -> dict[str, bool]:
         return dict(sorted((e.name, e.is_dir()) for e in listing if not e.name.startswith(".")))
 
 
-def _own_run(folder: Path, depth: int, names: list[str]) -> Found | None:
+def _run_by_layout(folder: Path, depth: int, names: list[str]) -> FoundRun | None:
     """The run, if the folder is laid out as a recording, by RESTgym, or is itself a log."""
     if ("interactions" in names or "run.json" in names) and (folder / "interactions").is_dir():
-        return Found(folder, "recorded", folder, _place(folder, depth))
+        return FoundRun(folder, "recorded", folder, _place_in_tree(folder, depth))
     for name in _RESTGYM_LOGS:
         if name in names:
-            return Found(folder / name, "restgym", folder, _place(folder, depth))
+            return FoundRun(folder / name, "restgym", folder, _place_in_tree(folder, depth))
     if kind := registry.folder_format(names):
-        return Found(folder, kind, folder, _place(folder, depth))
+        return FoundRun(folder, kind, folder, _place_in_tree(folder, depth))
     return None
 
 
-def _logs(folder: Path, depth: int, entries: dict[str, bool]) -> list[Found]:
+def _loose_logs(folder: Path, depth: int, entries: dict[str, bool]) -> list[FoundRun]:
     """The other logs in a folder, each with what its position says about it."""
-    logs = [log for name in entries if (log := _log(folder / name, named=False))]
+    logs = [log for name in entries if (log := _recognise_log(folder / name, named=False))]
     if folder.parent.parent.name == "results" and not _is_run_folder(folder):
         return [replace(log, place=log.log) for log in logs]  # results/<api>/<tool>/1.har
-    place = _place(folder, depth)
+    place = _place_in_tree(folder, depth)
     if len(logs) == 1:
         in_run = place or _is_run_folder(folder)
         return [replace(logs[0], folder=folder, place=place)] if in_run else logs
@@ -141,15 +147,16 @@ def _logs(folder: Path, depth: int, entries: dict[str, bool]) -> list[Found]:
     ]
 
 
-def _log(path: Path, *, named: bool) -> Found | None:
+def _recognise_log(path: Path, *, named: bool) -> FoundRun | None:
+    """The log at this path, or None for a stray file. `named` means that the user gave it."""
     try:
         if not path.is_file():
             # Restats' own name for its folder, which then lies inside the run's.
             is_inner = path.name == "dumps" and path.is_dir()
             kind = registry.folder_format(list(_listing(path))) if is_inner else None
-            return Found(path, kind) if kind else None
+            return FoundRun(path, kind) if kind else None
         if kind := registry.log_format(path, named=named):
-            return Found(path, kind)
+            return FoundRun(path, kind)
         state = "not a log that restmeter reads" if path.stat().st_size else "empty"
         if (promised := registry.format_by_suffix(path)) and promised.hint:
             state += f", while {promised.hint}"
@@ -157,21 +164,21 @@ def _log(path: Path, *, named: bool) -> Found | None:
     except (RestmeterError, OSError) as error:
         problem = str(error)
     expected = named or registry.format_by_suffix(path)
-    return Found(path, "unreadable", problem=problem) if expected else None
+    return FoundRun(path, "unreadable", problem=problem) if expected else None
 
 
-def _place(run: Path, depth: int) -> Path | None:
+def _place_in_tree(run: Path, depth: int) -> Path | None:
     """The run's path, if the folders above it name its tool and API."""
     if len(run.parents) < 3:
         return None
     above = run.parents[2]
-    in_tree = depth >= 2 or _by_runner(run) or above.name == "results"
+    in_tree = depth >= 2 or _has_runner_files(run) or above.name == "results"
     return run if in_tree or (run.is_dir() and (above.parent / "apis").is_dir()) else None
 
 
-def _by_runner(folder: Path) -> bool:
+def _has_runner_files(folder: Path) -> bool:
     return any((folder / name).exists() for name in _RUNNER_FILES)
 
 
 def _is_run_folder(folder: Path) -> bool:
-    return _by_runner(folder) or (folder / "code-coverage").is_dir()
+    return _has_runner_files(folder) or (folder / "code-coverage").is_dir()

@@ -42,7 +42,7 @@ BATCH_BYTES = 32 << 20
 
 
 def to_batch(rows: list[Any]) -> pa.RecordBatch:
-    """From tuples in the order of EXCHANGES."""
+    """Make a batch from tuples in the order of EXCHANGES."""
     return pa.record_batch(list(zip(*rows, strict=True)), schema=EXCHANGES)
 
 

@@ -8,6 +8,8 @@ from restmeter.errors import RestmeterError
 
 
 class Failure(NamedTuple):
+    """One source or run that could not be read, and why."""
+
     message: str
     run: RunName | None  # None where no run's own files are at fault
 

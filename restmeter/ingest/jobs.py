@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from restmeter.ingest.coverage import read_coverage
-from restmeter.ingest.discovery import Found
+from restmeter.ingest.discovery import FoundRun
 from restmeter.ingest.facts import EXCHANGES, Keep, Note
 from restmeter.ingest.labelling import Labeller, Labelling
 from restmeter.ingest.traffic import registry
@@ -23,7 +23,9 @@ DROPPED = {Keep.FAULTS: _HEADERS + _BODIES, Keep.HEADERS: _BODIES, Keep.ALL: ()}
 
 @dataclass(frozen=True)
 class Job:
-    found: Found
+    """One run to read: its files, how to label it, and which hosts to keep."""
+
+    found: FoundRun
     coverage: Path | None
     labelling: Labelling
     run: dict[str, Any]  # its row in _store.runs
@@ -31,7 +33,10 @@ class Job:
 
 
 def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
-    """`lines` says whether the coverage of single lines, branches and methods is wanted."""
+    """Read and label a run, and yield its rows for the store.
+
+    `lines` says whether the coverage of single lines, branches and methods is wanted.
+    """
     notes: list[Note] = []
     keep = Keep(job.run["keep"])
     batches = registry.read_exchanges(job.found.log_format, job.found.log, keep, notes, job.hosts)
@@ -48,10 +53,14 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
 def label_run(
     batches: Iterable[pa.RecordBatch], labelling: Labelling, keep: Keep, *, decompressed: bool
 ) -> Iterator[Part]:
+    """Yield a run's exchanges with their labels, and without what `keep` leaves out."""
     labeller = Labeller(labelling, decompressed=decompressed)
     for batch in batches:
         if batch.num_rows:
-            yield "requests", labeller.label(_trimmed(pa.Table.from_batches([batch]), keep))
+            yield (
+                "requests",
+                labeller.label(_drop_unkept_columns(pa.Table.from_batches([batch]), keep)),
+            )
 
 
 def as_text(name: object) -> str:
@@ -59,7 +68,7 @@ def as_text(name: object) -> str:
     return str(name).encode(errors="backslashreplace").decode()
 
 
-def _trimmed(exchanges: pa.Table, keep: Keep) -> pa.Table:
+def _drop_unkept_columns(exchanges: pa.Table, keep: Keep) -> pa.Table:
     failed = pc.greater_equal(exchanges["status"], 500)
     for index, name in enumerate(EXCHANGES.names):
         if name in DROPPED[keep]:

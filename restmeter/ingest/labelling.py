@@ -35,14 +35,16 @@ class Labelling:
 
     @property
     def rules(self) -> FaultRules:
-        return _complete(self.own_rules.over(self.manifest_rules).over(preset(self.api)))
+        """The fault rules under the default definitions: the user's, manifest's, then preset."""
+        return _with_defaults(self.own_rules.over(self.manifest_rules).over(preset(self.api)))
 
     @property
     def restgym_rules(self) -> FaultRules:
-        return _complete(preset(self.api))
+        """The fault rules under RESTgym's definitions, where only the preset counts."""
+        return _with_defaults(preset(self.api))
 
     def columns(self) -> dict[str, Any]:
-        """As stored with the run."""
+        """The columns of `_store.runs` that record how a run was labelled."""
         return {
             "spec_id": self.spec.digest if self.spec else None,
             "base_paths": list(self.base_paths),
@@ -55,7 +57,7 @@ class Labelling:
 
 
 class Labeller:
-    """Takes one run's batches in order."""
+    """Labels one run's batches, in order. It holds that run's fault buckets and row count."""
 
     def __init__(self, labelling: Labelling, *, decompressed: bool) -> None:
         spec = labelling.spec
@@ -72,14 +74,15 @@ class Labeller:
         )
 
     def label(self, exchanges: pa.Table) -> pa.Table:
+        """The next exchanges of the run, with their numbers and labels as further columns."""
         first, self._rows = self._rows + 1, self._rows + len(exchanges)
         labels = {"seq": pa.arange(first, self._rows + 1)}
-        labels |= self._operations(exchanges) | self._texts(exchanges)
+        labels |= self._operation_labels(exchanges) | self._decoded_bodies(exchanges)
         operation_ids = labels.get("operation_id", pa.nulls(len(exchanges), pa.int32()))
-        labels |= self._faults(exchanges.append_column("operation_id", operation_ids))
+        labels |= self._fault_labels(exchanges.append_column("operation_id", operation_ids))
         return pa.table(dict(zip(exchanges.column_names, exchanges.columns, strict=True)) | labels)
 
-    def _operations(self, exchanges: pa.Table) -> dict[str, pa.Array]:
+    def _operation_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
         if not self._matchers:
             return {}
         default, restgym = self._matchers
@@ -94,13 +97,13 @@ class Labeller:
             ),
         }
 
-    def _faults(self, exchanges: pa.Table) -> dict[str, pa.Array]:
-        failed = _mask(pc.greater_equal(exchanges["status"], 500))
+    def _fault_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
+        failed = _as_mask(pc.greater_equal(exchanges["status"], 500))
         columns = ("status", "outcome", "response_headers", "response_body", *_REQUEST)
         buckets: list[int | None] = []
         restgym_buckets = []
         signed = []
-        for status, outcome, headers, body, *request in _rows(exchanges, columns, failed):
+        for status, outcome, headers, body, *request in _masked_rows(exchanges, columns, failed):
             counts = status < 600 and outcome in ANSWERED
             text = decode_body(headers, body, self._decompressed).text
             signed.append(self._sign(status, text, request) if counts else None)
@@ -113,10 +116,12 @@ class Labeller:
             else:
                 buckets.append(self._buckets.add(text) if counts else None)
         return {
-            "fault_bucket": _spread(buckets, failed, pa.int32()),
-            "restgym_bucket": _spread(restgym_buckets, failed, pa.int32()),
-            "fault_signature": _spread([s and s[0] for s in signed], failed, pa.string()),
-            "fault_description": _spread([s and s[1] for s in signed], failed, pa.string()),
+            "fault_bucket": _spread_over_mask(buckets, failed, pa.int32()),
+            "restgym_bucket": _spread_over_mask(restgym_buckets, failed, pa.int32()),
+            "fault_signature": _spread_over_mask([s and s[0] for s in signed], failed, pa.string()),
+            "fault_description": _spread_over_mask(
+                [s and s[1] for s in signed], failed, pa.string()
+            ),
         }
 
     def _sign(self, status: int, text: str, request: list[Any]) -> tuple[str, str] | None:
@@ -132,11 +137,12 @@ class Labeller:
         )
         return self._signer.sign(exchange)
 
-    def _texts(self, exchanges: pa.Table) -> dict[str, pa.Array]:
+    def _decoded_bodies(self, exchanges: pa.Table) -> dict[str, pa.Array]:
+        """The text of the bodies that are not plain UTF-8, and why any could not be unpacked."""
         labels, problems = {}, []
         for side in ("request", "response"):
             headers, bodies = columns = (f"{side}_headers", f"{side}_body")
-            has_body = _mask(pc.greater(pc.binary_length(exchanges[bodies]), 0))
+            has_body = _as_mask(pc.greater(pc.binary_length(exchanges[bodies]), 0))
             # Headers repeat a great deal, so each distinct set is searched once.
             distinct = exchanges[headers].filter(has_body).combine_chunks().dictionary_encode()
             declared = pc.match_substring_regex(distinct.dictionary, _ENCODED).take(
@@ -144,38 +150,44 @@ class Labeller:
             )
             encoded = pc.replace_with_mask(has_body, has_body, declared.fill_null(False))
             texts, found = [], []
-            for header_lines, body in _rows(exchanges, columns, encoded):
+            for header_lines, body in _masked_rows(exchanges, columns, encoded):
                 text, problem = decode_body(header_lines, body, self._decompressed)
                 texts.append(None if problem or text.encode() == body else text)
                 found.append(problem and f"{side} body: {problem}")
-            labels[f"{side}_decoded"] = _spread(texts, encoded, pa.large_string())
-            problems.append(_spread(found, encoded, pa.string()))
+            labels[f"{side}_decoded"] = _spread_over_mask(texts, encoded, pa.large_string())
+            problems.append(_spread_over_mask(found, encoded, pa.string()))
         return labels | {"body_problem": pc.coalesce(*reversed(problems))}
 
 
 def restgym_text(body: bytes | None, decoded: str, decompressed: bool) -> str:
-    """RESTgym reads its own logs as UTF-8, whatever their headers say."""
+    """A body's text as RESTgym would bucket it.
+
+    RESTgym reads its own logs as UTF-8, whatever their headers say.
+    """
     return (body or b"").decode(errors="replace") if decompressed else decoded
 
 
-def _complete(rules: FaultRules) -> FaultRules:
+def _with_defaults(rules: FaultRules) -> FaultRules:
     return rules.over(FaultRules(DEFAULT_THRESHOLD, ()))
 
 
 def _match_distinct(lines: pa.Array, match: _Match) -> pa.Array:
+    """The operation of each `METHOD path` line. Each distinct line is matched only once."""
     encoded = lines.dictionary_encode()
     ids = [match(*line.split(b" ", 1)) for line in encoded.dictionary.to_pylist()]
     return pa.array(ids, pa.int32()).take(encoded.indices)
 
 
-def _mask(condition: pa.ChunkedArray) -> pa.Array:
+def _as_mask(condition: pa.ChunkedArray) -> pa.Array:
     return condition.fill_null(False).combine_chunks()
 
 
-def _rows(table: pa.Table, columns: tuple[str, ...], mask: pa.Array) -> "zip[tuple[Any, ...]]":
+def _masked_rows(
+    table: pa.Table, columns: tuple[str, ...], mask: pa.Array
+) -> "zip[tuple[Any, ...]]":
     return zip(*(table[column].filter(mask).to_pylist() for column in columns), strict=True)
 
 
-def _spread(values: list[Any], mask: pa.Array, kind: pa.DataType) -> pa.Array:
+def _spread_over_mask(values: list[Any], mask: pa.Array, kind: pa.DataType) -> pa.Array:
     """One value for each row of the mask, and NULL for the others."""
     return pc.replace_with_mask(pa.nulls(len(mask), kind), mask, pa.array(values, kind))

@@ -9,8 +9,8 @@ from pathlib import Path
 from restmeter.config.names import RunName
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
-from restmeter.ingest.api_folders import Labellings
-from restmeter.ingest.discovery import Found, find_runs
+from restmeter.ingest.api_folders import LabellingChooser
+from restmeter.ingest.discovery import FoundRun, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
 from restmeter.ingest.failures import Failure, SetupError
 from restmeter.ingest.jobs import DROPPED, Job, label_run
@@ -27,23 +27,31 @@ _RELABEL_ROWS = 20_000
 
 
 class Loader:
+    """Loads sources into one database, and then tells which runs it wrote and which failed.
+
+    One serves a single ingest, or a single reading of a session's sources.
+    """
+
     def __init__(
         self, database: Database, settings: Settings, keep: Keep, *, lines: bool = True
     ) -> None:
         self._lines = lines
         self._database, self._settings, self._keep = database, settings, keep
         self.writer = Writer(database)
-        self._labellings = Labellings(settings, database)
+        self._labellings = LabellingChooser(settings, database)
         self._planner = Planner(settings, self._labellings, keep)
-        self._level = logging.DEBUG
+        self._log_level = logging.DEBUG
         self.failures: list[Failure] = []
         self.named: dict[RunName, bool] = {}  # each run of the sources, and whether it was written
 
     def load(self, sources: Sequence[Path]) -> None:
-        found: list[Found] = []
+        """Store the sources' runs that are new or have changed. Errors go to `failures`."""
+        found: list[FoundRun] = []
         for source in sources:
             is_log = source.is_file() and not is_study(source)
-            with self._reporting(RunName("unknown", "unknown", source.name) if is_log else None):
+            with self._noting_failure(
+                RunName("unknown", "unknown", source.name) if is_log else None
+            ):
                 if is_study(source):
                     self._copy_study(source)
                 else:
@@ -55,12 +63,12 @@ class Loader:
         tasks = self._plan(found)
         with closing(read_all(tasks, self._settings)) as results:
             for task, parts in zip(track(tasks, "Reading runs"), results, strict=True):
-                with self._reporting(task.job.found.name_by_place):
-                    self._write(task.job, parts)
+                with self._noting_failure(task.job.found.name_by_place):
+                    self._write_if_stale(task.job, parts)
 
     def update(self, sources: Sequence[Path]) -> None:
         """What `ingest` does: load the sources or, without any, label the stored runs again."""
-        self._level = logging.INFO
+        self._log_level = logging.INFO
         self.writer.bound_memory()
         if sources:
             self.load(sources)
@@ -79,24 +87,25 @@ class Loader:
                 "the study holds several APIs. Say with --api which one the specification is for."
             )
         for run in track(runs, "Labelling runs"):
-            with self._reporting():
+            with self._noting_failure():
                 self.named[name_of(run)] = self._relabel(run)
 
     def _selected_runs(self) -> list[Row]:
         return [r for r in self.writer.runs.values() if self._settings.selects(r["api"], r["tool"])]
 
     def would_relabel(self) -> bool:
+        """Whether the settings would label some selected run otherwise than it is stored."""
         self._warn_of_unused_host()
         return any(
             _differs(run, self._labellings.choose(run["api"], None, run).columns())
             for run in self._selected_runs()
         )
 
-    def _plan(self, found: Sequence[Found]) -> list[Task]:
+    def _plan(self, found: Sequence[FoundRun]) -> list[Task]:
         """The runs to read. Each is planned as if those before it were already stored."""
         tasks, expected = [], dict(self.writer.runs)
         for run in found:
-            with self._reporting(run.name_by_place):
+            with self._noting_failure(run.name_by_place):
                 if task := self._planner.plan(run, expected):
                     name = name_of(task.job.run)
                     if _is_stale(expected.get(name), task.job.run):
@@ -107,13 +116,13 @@ class Loader:
                         self.named.setdefault(name, False)
         return tasks
 
-    def _write(self, job: Job, parts: Iterator[Part]) -> None:
+    def _write_if_stale(self, job: Job, parts: Iterator[Part]) -> None:
         name, spec = name_of(job.run), job.labelling.spec
         if stale := _is_stale(self.writer.runs.get(name), job.run):
             spec = spec and replace(spec, source=self._settings.remotes.shown(spec.source))
             self.writer.add(job.run, spec, parts)
             requests = self.writer.runs[name]["requests"]
-            log.log(self._level, "%s: %s requests", "/".join(name), f"{requests:,}")
+            log.log(self._log_level, "%s: %s requests", "/".join(name), f"{requests:,}")
         self.named[name] = stale or self.named.get(name, False)
 
     def _copy_study(self, path: Path) -> None:
@@ -121,7 +130,7 @@ class Loader:
         try:
             for run in self._database.records("from other._store.runs order by run_id"):
                 if self._settings.selects(run["api"], run["tool"]):
-                    with self._reporting():
+                    with self._noting_failure():
                         self._copy_run(run)
         finally:
             self._database.execute("detach other")
@@ -140,6 +149,7 @@ class Loader:
         self.named[name] = self._relabel(self.writer.runs[name]) or stale
 
     def _relabel(self, run: Row) -> bool:
+        """Label a stored run again if its labelling has changed, and say whether it had."""
         labelling = self._labellings.choose(run["api"], None, run)
         if not _differs(run, labelling.columns()):
             return False
@@ -152,7 +162,7 @@ class Loader:
             ).to_arrow_reader(_RELABEL_ROWS)
             parts = label_run(batches, labelling, Keep.ALL, decompressed=run["decompressed"])
             self.writer.relabel(run, labelling.columns(), labelling.spec, parts)
-        log.log(self._level, "%s: labelled again", "/".join(name_of(run)))
+        log.log(self._log_level, "%s: labelled again", "/".join(name_of(run)))
         return True
 
     def _refuse_options_for_one_run(self, logs: int) -> None:
@@ -171,7 +181,7 @@ class Loader:
             )
 
     @contextmanager
-    def _reporting(self, run: RunName | None = None) -> Iterator[None]:
+    def _noting_failure(self, run: RunName | None = None) -> Iterator[None]:
         """Note an error in the block as a failure of `run`, and go on."""
         try:
             yield

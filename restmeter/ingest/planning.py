@@ -10,9 +10,9 @@ from restmeter.config.names import RunName
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
 from restmeter.ingest import runner_file
-from restmeter.ingest.api_folders import Labellings
+from restmeter.ingest.api_folders import LabellingChooser
 from restmeter.ingest.coverage import dump_log
-from restmeter.ingest.discovery import Found
+from restmeter.ingest.discovery import FoundRun
 from restmeter.ingest.facts import Keep, RunInfo
 from restmeter.ingest.failures import SetupError
 from restmeter.ingest.jobs import Job, as_text
@@ -25,16 +25,18 @@ _NEWEST_FILES = 16
 
 
 class Planner:
-    def __init__(self, settings: Settings, labellings: Labellings, keep: Keep) -> None:
+    """Decides how each run is named, labelled and read, during one load."""
+
+    def __init__(self, settings: Settings, labellings: LabellingChooser, keep: Keep) -> None:
         self._settings, self._labellings, self._keep = settings, labellings, keep
 
-    def plan(self, found: Found, stored: dict[RunName, Row]) -> Task | None:
-        """None if the filters leave the run out."""
+    def plan(self, found: FoundRun, stored: dict[RunName, Row]) -> Task | None:
+        """The task that reads a run, or None if the filters leave the run out."""
         if found.problem and not found.place:
             raise RestmeterError(found.problem)
         folder = found.folder
         info = recorded.read_info(found.log) if found.log_format == "recorded" else RunInfo()
-        api, tool, run = name = self._name(found, info, stored)
+        api, tool, run = name = self._choose_name(found, info, stored)
         if not self._settings.selects(api, tool):
             return None
         if found.problem:
@@ -42,7 +44,7 @@ class Planner:
 
         info = runner_file.corrected(info, folder)
         twins = (r for r in stored.values() if r["tool"] == "unknown")
-        source = self._source(found)
+        source = self._source_as_stored(found)
         old = stored.get(name) or next((r for r in twins if r["source"] == source), None)
         # A new run is labelled like the API's others, unless told otherwise.
         alike = old or next((r for r in reversed(stored.values()) if r["api"] == api), None)
@@ -62,7 +64,7 @@ class Planner:
             *(old["fingerprint"] if old else "").split()[1:],
         )
         hosts = hosts if registry.has_hosts(found.log_format) else ()
-        facts, size = _facts(
+        facts, size = _change_marks(
             found.source,
             found.source / "interactions" if found.log_format == "recorded" else found.log,
             coverage,
@@ -71,7 +73,7 @@ class Planner:
         )
         journals = (Path(f"{found.log}-{suffix}") for suffix in ("journal", "wal"))
         if download := self._settings.remotes.download(found.log, coverage, *journals):
-            facts = [download.files, _facts(self._settings.coverage)]
+            facts = [download.files, _change_marks(self._settings.coverage)]
             size = sum(file.size for file in download.files)
         files = hashlib.sha256(repr(facts).encode()).hexdigest()
         log_format = registry.format_named(found.log_format)
@@ -92,10 +94,11 @@ class Planner:
         job = Job(found, coverage, labelling, row | labelling.columns(), hosts)
         return Task(job, size, download)
 
-    def _source(self, found: Found) -> str:
+    def _source_as_stored(self, found: FoundRun) -> str:
         return as_text(self._settings.remotes.shown(str(found.source)))
 
-    def _name(self, found: Found, info: RunInfo, stored: dict[RunName, Row]) -> RunName:
+    def _choose_name(self, found: FoundRun, info: RunInfo, stored: dict[RunName, Row]) -> RunName:
+        """The name from `--name`, else from the run itself, its place or the settings."""
         if self._settings.name:
             return self._settings.name
         api, tool, run = info.api, info.tool, info.run or (found.place or found.source).name
@@ -106,7 +109,7 @@ class Planner:
                 api = self._labellings.spec_at(spec).title
         api = api or self._settings.only_api
         # A log that does not name itself keeps the name that it was stored under.
-        source = self._source(found)
+        source = self._source_as_stored(found)
         for name, row in reversed(stored.items()):
             if row["source"] == source and not tool and (name[0] != "unknown" or not api):
                 return name
@@ -121,7 +124,7 @@ def _as_setup_error() -> Iterator[None]:
         raise SetupError(str(error)) from error
 
 
-def _facts(*places: Path | None) -> tuple[list[object], int]:
+def _change_marks(*places: Path | None) -> tuple[list[object], int]:
     """What changes when the files do, and the size of those that were looked at."""
     facts: list[object] = []
     size = 0

@@ -16,7 +16,7 @@ from restmeter.config.settings import PathLike
 from restmeter.errors import RestmeterError
 from restmeter.formats.remote import (
     Download,
-    File,
+    RemoteFile,
     Remotes,
     fetch_documents,
     is_url,
@@ -46,11 +46,11 @@ def _outline_source(remotes: Remotes, url: str) -> Path:
     """The local path that stands for a SOURCE at a URL."""
     with open_store(url) as (store, key):
         is_file = store.isfile(key)
-        files = _around(store, key) if is_file else list_files(store, key)
+        files = _files_of_same_run(store, key) if is_file else list_files(store, key)
         if not files:
             raise FileNotFoundError(key)
         place = remotes.add(url, store, key, files)
-        _outline(store, place, key)
+        _write_outline(store, place, key)
         if is_file and place.local(key).read_bytes()[8:12] == b"DUCK":
             store.get_file(key, str(place.local(key)))
         elif not is_file or len(files) > 1:
@@ -58,7 +58,7 @@ def _outline_source(remotes: Remotes, url: str) -> Path:
     return place.local(key)
 
 
-def _around(store: Any, key: str) -> list[File]:
+def _files_of_same_run(store: Any, key: str) -> list[RemoteFile]:
     """A file and, if it lies in a run folder, the rest of the run."""
     folder = posixpath.dirname(key)
     files = list_files(store, folder, 1)
@@ -68,8 +68,9 @@ def _around(store: Any, key: str) -> list[File]:
     return files + inner if in_run else [file for file in files if file.key == key]
 
 
-def _outline(store: Any, place: Download, source: str) -> None:
-    entries: dict[str, File | None] = {}  # None for the folders whose content can wait
+def _write_outline(store: Any, place: Download, source: str) -> None:
+    """Mirror a listing's folders, with only the starts of the files that tell runs apart."""
+    entries: dict[str, RemoteFile | None] = {}  # None for the folders whose content can wait
     for file in place.files:
         parts = file.key.split("/")
         depths = range(source.count("/"), len(parts) - 1)

@@ -13,7 +13,10 @@ FORMAT = 1
 
 
 def corrected(info: RunInfo, folder: Path | None) -> RunInfo:
-    """The runner knows better than the recorder, which is told only whole minutes."""
+    """The run's facts, with the tool's start and budget from runner.json if there is one.
+
+    The runner knows better than the recorder, which is told only whole minutes.
+    """
     if not folder or not (path := folder / NAME).is_file():
         return info
     mend = "Mend it, or delete it to count time from the first request."

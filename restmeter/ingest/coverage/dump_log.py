@@ -15,7 +15,9 @@ NAME = "dumps.jsonl"
 FORMAT_VERSION = 1
 
 
-def apply(folder: Path, dumps: list[Dump], notes: list[Note]) -> tuple[list[Dump], float | None]:
+def add_logged_samples(
+    folder: Path, dumps: list[Dump], notes: list[Note]
+) -> tuple[list[Dump], float | None]:
     """A sample for each listed dump that has a report, and the seconds between dumps.
 
     A report that is not listed keeps its own time.
@@ -25,7 +27,7 @@ def apply(folder: Path, dumps: list[Dump], notes: list[Note]) -> tuple[list[Dump
         by_stem[dump.stem].append(dump)
     listed: list[Dump] = []
     interval_s, most = None, 0.0
-    for entry in _entries(folder / NAME, notes):
+    for entry in _read_entries(folder / NAME, notes):
         if _is_number(entry.get("interval_s")):
             interval_s = float(entry["interval_s"])
         requests = entry.get("requests")
@@ -45,13 +47,13 @@ def apply(folder: Path, dumps: list[Dump], notes: list[Note]) -> tuple[list[Dump
     return sorted(listed, key=lambda dump: (dump.sample.taken_at, dump.sample.file)), interval_s
 
 
-def _entries(path: Path, notes: list[Note]) -> list[dict[str, Any]]:
+def _read_entries(path: Path, notes: list[Note]) -> list[dict[str, Any]]:
     if not path.is_file():
         return []
     lines = read_text(path).split("\n")
     entries, damaged = [], []
     for number, line in enumerate(lines, 1):
-        entry = _object(line)
+        entry = _parse_object(line)
         if _is_number(version := entry.get("format_version")) and version > FORMAT_VERSION:
             raise RestmeterError(
                 f"{path} is of format {version}, and this restmeter reads up to format "
@@ -70,7 +72,7 @@ def _entries(path: Path, notes: list[Note]) -> list[dict[str, Any]]:
     return entries
 
 
-def _object(line: str) -> dict[str, Any]:
+def _parse_object(line: str) -> dict[str, Any]:
     try:
         value = json.loads(line)
     except (ValueError, RecursionError):

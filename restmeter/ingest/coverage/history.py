@@ -4,7 +4,7 @@ import hashlib
 
 import pyarrow as pa
 
-from restmeter.ingest.coverage.reports import Piece, Unit, count
+from restmeter.ingest.coverage.reports import Piece, Unit, count_units
 
 _COLUMNS = {
     "kind": pa.string(),
@@ -16,8 +16,12 @@ _COLUMNS = {
 }
 
 
-class History:
-    """The work for a dump is in proportion to the pieces that changed."""
+class CoverageHistory:
+    """What one run's dumps have covered so far.
+
+    It lasts while that run's coverage is read. The work for a dump is in proportion to the pieces
+    that changed.
+    """
 
     def __init__(self) -> None:
         self._list: list[Piece] = []
@@ -26,7 +30,7 @@ class History:
         self._covered: set[Unit] = set()
         self._forgotten: set[Unit] = set()  # covered once, but not in the latest dump
         self._vanished: set[Unit] = set()  # listed once, but not in the latest dump
-        self.missing = count((), ())  # what the latest dump's counts lack of the union's
+        self.missing = count_units((), ())  # what the latest dump's counts lack of the union's
 
     def add(self, pieces: list[Piece]) -> set[Unit]:
         """What this dump covers that none before it did."""
@@ -41,13 +45,13 @@ class History:
         self._vanished -= units
         self._forgotten.update(unit for piece in went for unit in piece.covered)
         self._forgotten -= covered
-        self.missing = count(self._forgotten, self._vanished)
+        self.missing = count_units(self._forgotten, self._vanished)
         new = covered - self._covered
         self._units |= units
         self._covered |= new
         return new
 
-    def build(self) -> tuple[str, pa.Table, dict[Unit, int]]:
+    def code_table(self) -> tuple[str, pa.Table, dict[Unit, int]]:
         """All the code that the dumps list: its digest, its rows, and each unit's number."""
         units = sorted(self._units)
         digest = hashlib.sha256(ascii(units).encode()).hexdigest()

@@ -15,7 +15,10 @@ _BITS = 64
 
 
 def is_report(head: str) -> bool:
-    return not head.lstrip().startswith(("<", "{")) and _header_at(_lines(head)) is not None
+    """Whether a file that starts with this text is a JaCoCo CSV report."""
+    return (
+        not head.lstrip().startswith(("<", "{")) and _header_index(_split_lines(head)) is not None
+    )
 
 
 class CsvReader:
@@ -25,7 +28,8 @@ class CsvReader:
         self._tables: dict[str, _Rows] = {}
 
     def totals(self, text: str) -> Totals:
-        rows, lines, first_number = self._split(text)
+        """The sums over a report's rows. Raises DamagedReport if a row cannot be read."""
+        rows, lines, first_number = self._split_at_header(text)
         try:
             packed = sum(map(rows.__getitem__, lines))
         except DamagedReport as error:
@@ -39,17 +43,18 @@ class CsvReader:
 
     def is_cut(self, text: str, whole: str) -> bool:
         """Whether a well-formed report is only the beginning of one like `whole`."""
-        classes, all_classes = self._classes(text), self._classes(whole)
+        classes, all_classes = self._listed_classes(text), self._listed_classes(whole)
         stops_early = len(classes) < len(all_classes) or not text.endswith(("\n", "\r"))
         return stops_early and classes == all_classes[: len(classes)]
 
-    def _classes(self, text: str) -> list[list[str]]:
-        rows, lines, _ = self._split(text)
+    def _listed_classes(self, text: str) -> list[list[str]]:
+        rows, lines, _ = self._split_at_header(text)
         return [rows.labels(cells) for cells in map(rows.cells, lines) if any(cells)]
 
-    def _split(self, text: str) -> tuple["_Rows", list[str], int]:
-        lines = _lines(text)
-        at = 0 if lines[0] in self._tables else _header_at(lines)
+    def _split_at_header(self, text: str) -> tuple["_Rows", list[str], int]:
+        """The row parser for a report's header, the lines below it, and the first one's number."""
+        lines = _split_lines(text)
+        at = 0 if lines[0] in self._tables else _header_index(lines)
         if at is None:
             raise DamagedReport("has no header")
         if lines[at] not in self._tables:
@@ -101,7 +106,7 @@ class _Rows(dict[str, int]):
             return 0
         packed = 0
         for place, column in self.columns.items():
-            if (number := _count(cells[column])) is None:
+            if (number := _parse_count(cells[column])) is None:
                 raise DamagedReport(
                     f"{cells[column][:20]!r} for {self.names[column]}, where a whole number belongs"
                 )
@@ -116,14 +121,14 @@ class _Rows(dict[str, int]):
         return tuple(counts)
 
 
-def _count(cell: str) -> int | None:
+def _parse_count(cell: str) -> int | None:
     if cell.isdecimal() and len(cell) <= 12:
         return int(cell)
     number = _NUMBER.fullmatch(cell)
     return int(re.sub(r"\D", "", number[1])) if number else None
 
 
-def _lines(text: str) -> list[str]:
+def _split_lines(text: str) -> list[str]:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if '"' in text:  # a line break between quotes belongs to its cell
@@ -133,6 +138,6 @@ def _lines(text: str) -> list[str]:
     return text.split("\n")
 
 
-def _header_at(lines: list[str]) -> int | None:
-    """Title rows may stand above the header."""
+def _header_index(lines: list[str]) -> int | None:
+    """Which of the first lines is the header, if any. Title rows may stand above the header."""
     return next((at for at, line in enumerate(lines[:20]) if len(_COLUMN.findall(line)) > 1), None)

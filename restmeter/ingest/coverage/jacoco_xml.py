@@ -22,39 +22,48 @@ _Counters = dict[str, tuple[int, int]]  # covered and total, by type
 
 
 def session_start(head: str) -> int | None:
-    """JaCoCo starts a new session whenever its counters go back to zero."""
+    """When the report's first session began, in epoch milliseconds.
+
+    JaCoCo starts a new session whenever its counters go back to zero.
+    """
     return min(map(int, _SESSION.findall(head)), default=None)
 
 
 def totals_from_tail(tail: bytes) -> Totals | None:
-    """Spares parsing megabytes. None unless the report ends just as JaCoCo writes it."""
+    """The totals from a report's last bytes, which spares parsing megabytes.
+
+    None unless the report ends just as JaCoCo writes it.
+    """
     ending = _ENDING.search(tail)
     found = _COUNTER.findall(ending[1]) if ending else []
     if not ending or len(found) != ending[1].count(b"<"):
         return None
     counters = {kind.decode(): (int(hit), int(hit) + int(missed)) for kind, missed, hit in found}
-    return Totals(_counts(counters))
+    return Totals(_flatten_counters(counters))
 
 
 def totals(path: Path) -> Totals:
+    """The totals and the time of the dump, from parsing the whole report."""
     report = parse_xml(path)
     dumps = [session.get("dump", "") for session in report.iterchildren("sessioninfo")]
     latest = max((int(dump) for dump in dumps if re.fullmatch(r"\d{1,15}", dump)), default=0)
-    return Totals(_counts(_counters(report)), latest / 1000 if latest else None)
+    return Totals(_flatten_counters(_counters(report)), latest / 1000 if latest else None)
 
 
 def _counters(element: "_Element") -> _Counters:
     """An element's own counters; without any, the sum of its parts on the next level down."""
-    own = {each.get("type", ""): _pair(each) for each in element.iterchildren("counter")}
+    own = {
+        each.get("type", ""): _covered_and_total(each) for each in element.iterchildren("counter")
+    }
     if own:
         return own
     for tags in _PARTS:
-        if summed := _sum(_counters(part) for part in element if part.tag in tags):
+        if summed := _sum_counters(_counters(part) for part in element if part.tag in tags):
             return summed
     return {}
 
 
-def _pair(counter: "_Element") -> tuple[int, int]:
+def _covered_and_total(counter: "_Element") -> tuple[int, int]:
     covered, missed = counter.get("covered", "").strip(), counter.get("missed", "").strip()
     if not all(number.isdecimal() and len(number) <= 15 for number in (covered, missed)):
         raise DamagedReport(
@@ -64,7 +73,7 @@ def _pair(counter: "_Element") -> tuple[int, int]:
     return int(covered), int(covered) + int(missed)
 
 
-def _sum(parts: Iterable[_Counters]) -> _Counters:
+def _sum_counters(parts: Iterable[_Counters]) -> _Counters:
     summed: _Counters = {}
     for part in parts:
         for kind, (covered, total) in part.items():
@@ -73,5 +82,5 @@ def _sum(parts: Iterable[_Counters]) -> _Counters:
     return summed
 
 
-def _counts(counters: Mapping[str, tuple[int, int]]) -> tuple[int | None, ...]:
+def _flatten_counters(counters: Mapping[str, tuple[int, int]]) -> tuple[int | None, ...]:
     return tuple(count for kind in COUNTERS for count in counters.get(kind, (None, None)))

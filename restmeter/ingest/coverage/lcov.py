@@ -15,6 +15,7 @@ _FUNCTION = re.compile(r"(\d{1,9}),(?:\d+,)?(.*)")
 
 
 def is_report(head: str) -> bool:
+    """Whether a file that starts with this text is an LCOV tracefile."""
     return bool(re.match(r"\s*(?:(?:#|TN:)[^\r\n]*[\r\n]\s*)*+(?:SF|KF):", head))
 
 
@@ -25,9 +26,10 @@ class LcovReader:
         self._files: dict[tuple[str, ...], Piece] = {}
 
     def totals(self, path: Path) -> Totals:
-        return Totals(reports.summed(self.pieces(path)))
+        return Totals(reports.sum_counts(self.pieces(path)))
 
     def pieces(self, path: Path) -> list[Piece]:
+        """The units of a report, as one piece for each source file."""
         text = read_text(path, reports.MAX_REPORT_BYTES)
         *records, rest = _END.split(text.replace("\r\n", "\n").replace("\r", "\n"))
         if _DATA.search(rest):
@@ -40,23 +42,24 @@ class LcovReader:
             elif _DATA.search(record):
                 raise DamagedReport(f"has a record with {len(sources)} SF lines, where one belongs")
         self._files = {
-            (key := tuple(texts)): self._files.get(key) or _piece(file, texts)
+            (key := tuple(texts)): self._files.get(key) or _piece_of_file(file, texts)
             for file, texts in by_file.items()
         }
         return list(self._files.values())
 
 
-def _piece(file: str, records: list[str]) -> Piece:
+def _piece_of_file(file: str, records: list[str]) -> Piece:
     folder, _, name = file.rpartition("/")
     units: dict[Unit, bool] = {}
     for record in records:
-        for kind, line, label, hit in _entries(file, record):
+        for kind, line, label, hit in _parse_record(file, record):
             unit = (kind, folder, name, file, line, label)
             units[unit] = hit or units.get(unit, False)
     return Piece(units)
 
 
-def _entries(file: str, record: str) -> list[tuple[str, int, str, bool]]:
+def _parse_record(file: str, record: str) -> list[tuple[str, int, str, bool]]:
+    """The kind, line and name of each unit in a record, and whether it was hit."""
     entries = []
     starts: dict[str, list[int]] = defaultdict(list)  # functions may share a name
     calls: dict[str, list[bool]] = defaultdict(list)

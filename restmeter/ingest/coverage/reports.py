@@ -33,10 +33,12 @@ class Piece:
     def __init__(self, units: Mapping[Unit, bool]) -> None:
         self.units = tuple(units)
         self.covered = [unit for unit, is_covered in units.items() if is_covered]
-        self.counts = count(self.covered, self.units)
+        self.counts = count_units(self.covered, self.units)
 
 
 class Totals(NamedTuple):
+    """The counts of one whole report."""
+
     counts: tuple[int | None, ...]  # covered, then total, for each of COUNTERS
     dumped_at: float | None = None  # the time that the report itself gives
     claim: str | None = None  # what its summary says, where its lines say otherwise
@@ -57,19 +59,20 @@ class DamagedReport(Exception):
     """A report that cannot be trusted. The message completes a sentence about the file."""
 
 
-def count(covered: Iterable[Unit], units: Iterable[Unit]) -> tuple[int, ...]:
-    """In the order of `Totals.counts`."""
+def count_units(covered: Iterable[Unit], units: Iterable[Unit]) -> tuple[int, ...]:
+    """How many units of each kind are covered and listed, in the order of `Totals.counts`."""
     sides = [Counter(unit[0] for unit in side) for side in (covered, units)]
     return tuple(side[kind] for kind in COUNTERS for side in sides)
 
 
-def summed(pieces: Iterable[Piece]) -> tuple[int | None, ...]:
-    """A kind of unit that the report lacks altogether was not measured."""
+def sum_counts(pieces: Iterable[Piece]) -> tuple[int | None, ...]:
+    """Add up the pieces' counts. A kind that they lack altogether was not measured: None."""
     sums = [sum(column) for column in zip((0,) * 6, *(p.counts for p in pieces), strict=True)]
     return tuple(number if sums[at | 1] else None for at, number in enumerate(sums))
 
 
 def whole_number(text: str | None, what: str) -> int:
+    """Parse a number of a report, or raise DamagedReport, which calls it `what`."""
     digits = (text or "").strip()
     if not digits.isdecimal() or len(digits) > 9:
         raise DamagedReport(f"has {digits[:20]!r} for {what}, where a whole number belongs")
@@ -77,33 +80,41 @@ def whole_number(text: str | None, what: str) -> int:
 
 
 def was_hit(text: str | None, what: str) -> bool:
-    """Counts may be huge, in floating point, or negative where a counter overflowed."""
+    """Whether a count of hits is other than zero.
+
+    Counts may be huge, in floating point, or negative where a counter overflowed.
+    """
     digits = (text or "").strip()
     if not _HITS.fullmatch(digits):
         raise DamagedReport(f"has {digits[:20]!r} for {what}, where a count of hits belongs")
     return float(digits) != 0
 
 
-def branches(line: Unit, covered: int, total: int) -> dict[Unit, bool]:
-    """XML only counts a line's branches, so branch n stands for the n-th one to be covered."""
+def branch_units(line: Unit, covered: int, total: int) -> dict[Unit, bool]:
+    """A unit for each branch of a line, and whether it is covered.
+
+    XML only counts a line's branches, so branch n stands for the n-th one to be covered.
+    """
     if not covered <= total <= MAX_BRANCHES:
         raise DamagedReport(f"has {covered} of {total} branches covered at {line[3]}:{line[4]}")
     return {("BRANCH", *line[1:5], str(n + 1)): n < covered for n in range(total)}
 
 
 def root_tag(head: str) -> str | None:
+    """The name of the root element, if a file that starts with this text is XML."""
     found = _PROLOG.match(head)
     return found[1] if found else None
 
 
 def xml_parser() -> "etree.XMLParser":
-    """It loads neither the DTD that a report names nor any entity."""
+    """A parser that loads neither the DTD that a report names nor any entity."""
     from lxml import etree
 
     return etree.XMLParser(load_dtd=False, resolve_entities=False, no_network=True)
 
 
 def parse_xml(path: Path) -> "etree._Element":
+    """The root element of a report, which may be compressed. Raises DamagedReport."""
     from lxml import etree
 
     parser = xml_parser()

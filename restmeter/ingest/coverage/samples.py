@@ -31,11 +31,16 @@ class _Report(NamedTuple):
 
 
 class LineReader(Protocol):
+    """Reads the single lines, branches and methods of one run's reports, in order."""
+
     def pieces(self, path: Path) -> list[Piece]: ...
 
 
 class _Readers:
-    """One for each format, since each remembers the dump before. lxml is loaded only if needed."""
+    """The readers for one run: one for each format, since each remembers the dump before.
+
+    The one that needs lxml is loaded only on demand.
+    """
 
     def __init__(self) -> None:
         self.csv, self.lcov = jacoco_csv.CsvReader(), lcov.LcovReader()
@@ -48,6 +53,7 @@ class _Readers:
 
 
 def line_reader(kind: str) -> LineReader:
+    """A new reader for reports of this `Sample.kind`, which must not be `csv`."""
     from restmeter.ingest.coverage.jacoco_lines import JacocoLines
 
     if kind == "xml":
@@ -62,9 +68,9 @@ def read_dumps(path: Path, notes: list[Note]) -> list[Dump]:
     """
     readers = _Readers()
     reports: dict[tuple[str, str], _Report] = {}
-    for file in _files(path, notes):
+    for file in _candidate_files(path, notes):
         try:
-            if report := _read(file, readers):
+            if report := _read_report(file, readers):
                 # A report may stand beside its own compressed copy.
                 reports.setdefault((_SUFFIX.sub("", file.name), report.kind), report)
             elif (file is path or _SUFFIX.search(file.name)) and not file.stat().st_size:
@@ -78,14 +84,16 @@ def read_dumps(path: Path, notes: list[Note]) -> list[Dump]:
             elif file.name.startswith("jacoco") and _SUFFIX.search(file.name):
                 raise DamagedReport("is cut short, or is not a JaCoCo report")
         except DamagedReport as error:
-            notes.append(_skipped(file, str(error)))
+            notes.append(_skipped_note(file, str(error)))
 
     dumps = []
     for (stem, kind), report in reports.items():
         source = reports.get((stem, "xml"), report)  # two reports of one dump get one time
         stated = time_in_name(report.path.name) or source.totals.dumped_at
         if stated is None and source is report:
-            notes.append(_undated(report, alone=sum(kind == other for _, other in reports) == 1))
+            notes.append(
+                _undated_note(report, alone=sum(kind == other for _, other in reports) == 1)
+            )
         taken_at = stated or source.path.stat().st_mtime
         sample = Sample(report.path.name, kind, taken_at, *report.totals.counts)
         dumps.append(Dump(sample, report.path, stem, report.session, stated is not None))
@@ -97,11 +105,12 @@ def read_dumps(path: Path, notes: list[Note]) -> list[Dump]:
         notes.append(Note("inconsistent-coverage", message))
     dumps.sort(key=lambda dump: (dump.sample.taken_at, dump.sample.file))
     cut = _cut_between_rows([dump for dump in dumps if dump.sample.kind == "csv"], readers.csv)
-    notes += [_skipped(file, "is cut short: it lacks the last classes") for file in cut]
+    notes += [_skipped_note(file, "is cut short: it lacks the last classes") for file in cut]
     return [dump for dump in dumps if dump.path not in cut]
 
 
-def _files(path: Path, notes: list[Note]) -> list[Path]:
+def _candidate_files(path: Path, notes: list[Note]) -> list[Path]:
+    """The files that may be reports. Dumps that were never rendered get a note."""
     if path.is_file():
         return [path]
     try:
@@ -121,28 +130,28 @@ def _files(path: Path, notes: list[Note]) -> list[Path]:
     return [path / name for name in names if name[0] != "." and not name.endswith(_NEVER_REPORTS)]
 
 
-def _read(path: Path, readers: _Readers) -> _Report | None:
-    """None for a file that is no report."""
+def _read_report(path: Path, readers: _Readers) -> _Report | None:
+    """A file's format and totals, or None if it is no report."""
     try:
         with path.open("rb", buffering=0) as file:
             head = file.read(_HEAD_BYTES)
             # Files just as JaCoCo writes them come by the hundred, and take the short way.
             if head.startswith(b"GROUP,PACKAGE,CLASS,INSTRUCTION_MISSED,"):
-                text = _text(head) if len(head) < _HEAD_BYTES else read_text(path)
+                text = _decode_head(head) if len(head) < _HEAD_BYTES else read_text(path)
                 return _Report(path, "csv", readers.csv.totals(text))
-            if head.startswith(b"<?xml") and root_tag(text := _text(head)) == "report":
+            if head.startswith(b"<?xml") and root_tag(text := _decode_head(head)) == "report":
                 file.seek(max(0, file.seek(0, os.SEEK_END) - jacoco_xml.TAIL_BYTES))
                 return _xml_report(path, text, file.read())
-        return _read_any(path, readers)
+        return _read_any_format(path, readers)
     except (OSError, RestmeterError) as error:
         cause = getattr(error, "strerror", None) or error
         raise DamagedReport(f"cannot be read ({cause})") from None
 
 
-def _read_any(path: Path, readers: _Readers) -> _Report | None:
+def _read_any_format(path: Path, readers: _Readers) -> _Report | None:
     with open_binary(path) as file:
         tail = file.read(_HEAD_BYTES)
-        head = _text(tail)
+        head = _decode_head(tail)
         if root_tag(head) == "report":
             while piece := file.read(1 << 20):
                 tail = tail[-jacoco_xml.TAIL_BYTES :] + piece[-jacoco_xml.TAIL_BYTES :]
@@ -161,14 +170,14 @@ def _xml_report(path: Path, head: str, tail: bytes) -> _Report:
     return _Report(path, "xml", quick or jacoco_xml.totals(path), jacoco_xml.session_start(head))
 
 
-def _text(data: bytes) -> str:
+def _decode_head(data: bytes) -> str:
     """The start of a file, which may end inside a character. Only its ASCII matters."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     return data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace")
 
 
-def _undated(report: _Report, *, alone: bool) -> Note:
+def _undated_note(report: _Report, *, alone: bool) -> Note:
     use = "it counts as the run's final coverage" if alone else "the file's own time is used"
     message = (
         f"{report.path} does not say when it was taken, so {use}. To set the time, put it in the "
@@ -178,7 +187,10 @@ def _undated(report: _Report, *, alone: bool) -> Note:
 
 
 def _cut_between_rows(dumps: list[Dump], reader: jacoco_csv.CsvReader) -> list[Path]:
-    """A CSV has no end mark, so a cut after a digit shows only beside the run's other dumps."""
+    """The CSV reports that lack their last classes.
+
+    A CSV has no end mark, so a cut after a digit shows only beside the run's other dumps.
+    """
     sizes = [dump.sample.methods_total or 0 for dump in dumps]
     cut = []
     for index in range(1, len(dumps)):
@@ -190,5 +202,5 @@ def _cut_between_rows(dumps: list[Dump], reader: jacoco_csv.CsvReader) -> list[P
     return cut
 
 
-def _skipped(path: Path, cause: str) -> Note:
+def _skipped_note(path: Path, cause: str) -> Note:
     return Note("damaged-coverage", f"{path} {cause}. This coverage report is skipped.")

@@ -16,7 +16,7 @@ from restmeter.ingest.traffic.exchange import (
     Exchange,
     Message,
     body_bytes,
-    cause,
+    describe_malformed,
     epoch_seconds,
     raw_headers,
     split_url,
@@ -38,16 +38,24 @@ def looks_like(head: str) -> bool:
 
 
 def read(path: Path, notes: list[Note]) -> Iterator[Exchange]:
-    """Schemathesis does not escape everything, so one bad interaction must not cost the rest."""
+    """Yield a cassette's exchanges, and note those that cannot be read.
+
+    Schemathesis does not escape everything, so one bad interaction must not cost the rest.
+    """
     whole, lost, first = 0, 0, ""
     with open_text(path) as file:
-        for line, text in _interactions(path, file):
+        for line, text in _interaction_texts(path, file):
             try:
-                exchange = _exchange(_parse(path, line, text, explain=not lost), text)
+                exchange = _to_exchange(
+                    _parse_interaction(path, line, text, explain=not lost), text
+                )
             except RestmeterError as error:
                 lost, first = lost + 1, first or str(error)
             except MALFORMED as error:
-                lost, first = lost + 1, first or f"{path}, line {line:,}: {cause(error)}."
+                lost, first = (
+                    lost + 1,
+                    first or f"{path}, line {line:,}: {describe_malformed(error)}.",
+                )
             else:
                 whole += 1
                 yield exchange
@@ -58,7 +66,7 @@ def read(path: Path, notes: list[Note]) -> Iterator[Exchange]:
         notes.append(Note("damaged-log", f"{message} {first}"))
 
 
-def _interactions(path: Path, file: TextIO) -> Iterator[tuple[int, str]]:
+def _interaction_texts(path: Path, file: TextIO) -> Iterator[tuple[int, str]]:
     """The text of each item of the list, after the number of its first line."""
     lines: list[str] = []
     inside, dash, first, size = False, "", 0, 0
@@ -88,7 +96,7 @@ def _interactions(path: Path, file: TextIO) -> Iterator[tuple[int, str]]:
         yield first, "".join(lines).rstrip("\0\x1a")
 
 
-def _parse(path: Path, line: int, text: str, *, explain: bool) -> Any:
+def _parse_interaction(path: Path, line: int, text: str, *, explain: bool) -> Any:
     try:
         (interaction,) = parse_yaml(path, text)
     except RestmeterError:
@@ -98,17 +106,17 @@ def _parse(path: Path, line: int, text: str, *, explain: bool) -> Any:
     return interaction
 
 
-def _exchange(interaction: Any, text: str) -> Exchange:
+def _to_exchange(interaction: Any, text: str) -> Exchange:
     request, response = interaction["request"], interaction["response"]
     # YAML has no closing mark. These are what Schemathesis writes last.
     if not (response.get("http_version") if response else _NO_RESPONSE.search(text)):
         raise ValueError("its response is incomplete")
     host, target = split_url(request["uri"])
-    exchange = Exchange(to_bytes(request["method"]), target, host, _message(request))
+    exchange = Exchange(to_bytes(request["method"]), target, host, _to_message(request))
     exchange.started_at = epoch_seconds(interaction.get("recorded_at"))
     if response:
         exchange.status = status_of(response["status"]["code"])
-        exchange.response = _message(response)
+        exchange.response = _to_message(response)
         elapsed = response.get("elapsed", interaction.get("elapsed"))  # moved in version 4
         if exchange.started_at is not None and elapsed is not None:
             exchange.responded_at = exchange.started_at + float(elapsed)
@@ -116,7 +124,7 @@ def _exchange(interaction: Any, text: str) -> Exchange:
     return exchange
 
 
-def _message(message: Any) -> Message:
+def _to_message(message: Any) -> Message:
     headers = raw_headers(
         (name, value)
         for name, values in (message.get("headers") or {}).items()

@@ -27,11 +27,14 @@ _TIMEOUT = re.compile(r"timed?.?out|client disconnected", re.I)
 
 @dataclass
 class Message:
+    """The headers and body of a request or a response. None means that the log lacks it."""
+
     headers: bytes | None = None
     body: bytes | None = None
     size: int | None = None  # only where the log holds less than the whole body
 
     def columns(self, keep: Keep) -> tuple[bytes | None, bytes | None, int | None]:
+        """The headers, body and size to store, with None for what `keep` leaves out."""
         size = len(self.body) if self.size is None and self.body is not None else self.size
         return (
             self.headers if keep >= Keep.HEADERS else None,
@@ -42,6 +45,8 @@ class Message:
 
 @dataclass
 class Exchange:
+    """One request and its answer, as a format's reader yields it."""
+
     method: bytes
     target: bytes
     host: str  # `name` or `name:port`; empty if the log does not say
@@ -54,7 +59,7 @@ class Exchange:
     body_problem: str | None = None
 
     def row(self, keep: Keep) -> tuple[Any, ...]:
-        """In the order of facts.EXCHANGES."""
+        """The values to store, in the order of facts.EXCHANGES. A 5XX is kept whole."""
         keep = Keep.ALL if (self.status or 0) >= 500 else keep
         error = self.failure or self.body_problem
         return (
@@ -71,7 +76,10 @@ class Exchange:
         return "timeout" if _TIMEOUT.search(self.failure or "") else "dropped"
 
     def finish_decompressing(self, *, response_is_raw: bool = False) -> None:
-        """For logs that hold decompressed bodies, except where their writer left one as it came."""
+        """Unpack the bodies that the log's writer left as they came.
+
+        This is for logs that otherwise hold decompressed bodies.
+        """
         for side, message in (("request", self.request), ("response", self.response)):
             body = message.body
             if not body or not header(message.headers, "content-encoding"):
@@ -84,7 +92,10 @@ class Exchange:
 
 
 def is_http(url: str) -> bool:
-    """Browsers also log what never crossed the network, such as data: URLs."""
+    """Whether a URL is that of a real request.
+
+    Browsers also log what never crossed the network, such as data: URLs.
+    """
     return not _NOT_HTTP.match(url)
 
 
@@ -99,7 +110,10 @@ def split_url(url: str) -> tuple[str, bytes]:
 
 
 def to_bytes(value: object) -> bytes:
-    """Lone surrogates stand for bytes that were not UTF-8, where Python wrote the log."""
+    """Encode a logged value as UTF-8.
+
+    Lone surrogates stand for bytes that were not UTF-8, where Python wrote the log.
+    """
     if isinstance(value, bytes):
         return value
     try:
@@ -109,7 +123,10 @@ def to_bytes(value: object) -> bytes:
 
 
 def body_bytes(text: str, size: object) -> bytes:
-    """Some writers read undeclared UTF-8 as Latin-1. Then there is one character for each byte."""
+    """The bytes of a body that was logged as text, given its logged size.
+
+    Some writers read undeclared UTF-8 as Latin-1. Then there is one character for each byte.
+    """
     if size == len(text) and not text.isascii():
         try:
             return text.encode("latin-1").decode().encode()
@@ -131,7 +148,7 @@ def raw_headers(pairs: Iterable[tuple[object, object]]) -> bytes:
 
 
 def status_of(value: object) -> int | None:
-    """0 and -1 stand for no response."""
+    """A logged status as a number, or None for 0 and -1, which stand for no response."""
     number = float(str(value or 0))
     if not number.is_integer() or number > 999:
         raise ValueError(f"the status {value!r:.40} is no HTTP status")
@@ -139,7 +156,7 @@ def status_of(value: object) -> int | None:
 
 
 def epoch_seconds(value: object) -> float | None:
-    """From ISO 8601. A time without a zone is taken as UTC."""
+    """Parse a time in ISO 8601. One without a zone is taken as UTC."""
     if value is None:
         return None
     try:
@@ -149,7 +166,7 @@ def epoch_seconds(value: object) -> float | None:
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
-def cause(error: Exception) -> str:
+def describe_malformed(error: Exception) -> str:
     """One of MALFORMED, in words."""
     if isinstance(error, KeyError):
         return f"it has no {error}"

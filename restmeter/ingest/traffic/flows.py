@@ -15,7 +15,7 @@ from restmeter.ingest.traffic.exchange import (
     MAX_ENTRY_BYTES,
     Exchange,
     Message,
-    cause,
+    describe_malformed,
     raw_headers,
     status_of,
 )
@@ -40,19 +40,21 @@ def looks_like(head: str) -> bool:
 
 
 def read(path: Path, notes: list[Note]) -> Iterator[Exchange]:
+    """Yield a file's HTTP exchanges up to the first damage, which gets a note."""
     number = 0
     with open_binary(path) as file:
         try:
-            while record := _record(file):
-                if exchange := _exchange(_value(*record)):
+            while record := _read_tnetstring(file):
+                if exchange := _to_exchange(_parse_tnetstring(*record)):
                     yield exchange
                 number += 1
         except MALFORMED as error:
             message = f"{path} is damaged after {number:,} whole flows, which were read"
-            notes.append(Note("damaged-log", f"{message}: {cause(error):.200}."))
+            notes.append(Note("damaged-log", f"{message}: {describe_malformed(error):.200}."))
 
 
-def _record(file: BinaryIO) -> tuple[bytes, bytes] | None:
+def _read_tnetstring(file: BinaryIO) -> tuple[bytes, bytes] | None:
+    """The next tnetstring's data and type mark, or None at the end of the file."""
     digits = b""
     while (byte := file.read(1)).isdigit() and len(digits) < 12:
         digits += byte
@@ -68,14 +70,14 @@ def _record(file: BinaryIO) -> tuple[bytes, bytes] | None:
     return data, kind
 
 
-def _value(data: bytes, kind: bytes) -> Any:
+def _parse_tnetstring(data: bytes, kind: bytes) -> Any:
     if kind in _SCALARS:
         return _SCALARS[kind](data)
     items, at = [], 0
     while at < len(data):
         start = data.index(b":", at) + 1
         end = start + abs(int(data[at : start - 1]))
-        items.append(_value(data[start:end], data[end : end + 1]))
+        items.append(_parse_tnetstring(data[start:end], data[end : end + 1]))
         at = end + 1
     if kind == b"]":
         return items
@@ -84,7 +86,7 @@ def _value(data: bytes, kind: bytes) -> Any:
     raise ValueError("what follows is no flow")
 
 
-def _exchange(flow: Any) -> Exchange | None:
+def _to_exchange(flow: Any) -> Exchange | None:
     if flow.get("type", b"http") != b"http":
         return None  # TCP, UDP, DNS or WebSocket messages
     request, response = flow["request"], flow.get("response")
@@ -93,17 +95,17 @@ def _exchange(flow: Any) -> Exchange | None:
         raise ValueError("the next one has no request line")
     if method == b"CONNECT" and not target:
         return None
-    sent = _message(request, request.get("authority"))
-    exchange = Exchange(method, target, _host(flow, sent), sent, _time(request))
+    sent = _to_message(request, request.get("authority"))
+    exchange = Exchange(method, target, _target_host(flow, sent), sent, _start_time(request))
     if response:
         exchange.status = status_of(response.get("status_code", response.get("code")))
-        exchange.response, exchange.responded_at = _message(response), _time(response)
+        exchange.response, exchange.responded_at = _to_message(response), _start_time(response)
     if error := flow.get("error"):
         exchange.failure = error["msg"].decode(errors="replace")
     return exchange
 
 
-def _message(state: Any, authority: bytes | None = None) -> Message:
+def _to_message(state: Any, authority: bytes | None = None) -> Message:
     pairs = [(b":authority", authority)] if authority else []
     body = state.get("content", state.get("body"))  # None if it was streamed
     return Message(
@@ -111,11 +113,11 @@ def _message(state: Any, authority: bytes | None = None) -> Message:
     )
 
 
-def _time(state: Any) -> float | None:
+def _start_time(state: Any) -> float | None:
     return float(state["timestamp_start"]) if state.get("timestamp_start") else None
 
 
-def _host(flow: Any, sent: Message) -> str:
+def _target_host(flow: Any, sent: Message) -> str:
     mode = (flow.get("client_conn") or {}).get("proxy_mode") or flow.get("mode") or b""
     if mode.startswith(_BY_ADDRESS) and (named := header(sent.headers, "host")):
         return named

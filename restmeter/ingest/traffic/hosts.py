@@ -14,39 +14,49 @@ _MOST_NAMED = 8
 _DEFAULT_PORT = re.compile(r":(?:80|443)$")
 
 
-def select(
+def keep_chosen_hosts(
     exchanges: Iterable[Exchange], chosen: tuple[str, ...], path: Path, notes: list[Note]
 ) -> Iterator[Exchange]:
+    """Yield the exchanges with the `chosen` hosts, or all of them if none is chosen.
+
+    At the end, note a choice that nothing fits, or several hosts and no choice. It is an error if
+    no choice fits.
+    """
     seen: Counter[str] = Counter()
     for exchange in exchanges:
         seen[exchange.host.lower()] += 1
-        if not chosen or any(_matches(exchange.host, choice) for choice in chosen):
+        if not chosen or any(_fits_choice(exchange.host, choice) for choice in chosen):
             yield exchange
     shown: Counter[str] = Counter()
     for host, count in seen.items():
         shown[_DEFAULT_PORT.sub("", host)] += count
     del shown[""]
-    missing = [c for c in chosen if seen and not any(_matches(host, c) for host in seen)]
+    missing = [c for c in chosen if seen and not any(_fits_choice(host, c) for host in seen)]
     if missing:
-        message = f"{path} has no request to the host {' or '.join(missing)}. {_listing(shown)}"
+        message = (
+            f"{path} has no request to the host {' or '.join(missing)}. {_describe_hosts(shown)}"
+        )
         if len(missing) == len(chosen):
             raise RestmeterError(message)
         notes.append(Note("unused-host", message))
     elif not chosen and len(shown) > 1:
         message = f"{path} has requests to {len(shown):,} hosts, and all of them are counted."
-        notes.append(Note("several-hosts", f"{message} {_listing(shown)}"))
+        notes.append(Note("several-hosts", f"{message} {_describe_hosts(shown)}"))
 
 
 @lru_cache(maxsize=4096)
-def _matches(host: str, choice: str) -> bool:
-    """A choice without a port stands for every port."""
+def _fits_choice(host: str, choice: str) -> bool:
+    """Whether a host is the one that `--host` names.
+
+    A choice without a port stands for every port.
+    """
     choice = split_url(choice)[0] if "://" in choice else choice.partition("/")[0]
     host, choice = host.lower(), choice.lower()
     name = re.sub(r":\d+$", "", host)
     return choice in (host, name) or _DEFAULT_PORT.sub("", choice) == host
 
 
-def _listing(hosts: Counter[str]) -> str:
+def _describe_hosts(hosts: Counter[str]) -> str:
     if not hosts:
         return "It names no hosts, so leave out --host."
     named = [f"{host!r:.100} ({count:,})" for host, count in hosts.most_common(_MOST_NAMED)]

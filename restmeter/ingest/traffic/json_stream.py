@@ -20,7 +20,7 @@ _DECODE = json.JSONDecoder(strict=False).raw_decode
 
 
 class JsonStream:
-    """Raises EOFError where the text ends too soon."""
+    """A position in one open JSON file. It raises EOFError where the text ends too soon."""
 
     def __init__(self, path: Path, file: TextIO) -> None:
         self._path, self._file = path, file
@@ -31,10 +31,11 @@ class JsonStream:
         while True:
             space = _SPACE.match(self._text, self._at)
             self._at = space.end() if space else self._at
-            if self._at < len(self._text) or not self._read_on():
+            if self._at < len(self._text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
 
     def value(self) -> Any:
+        """Decode the next value whole, and move past it."""
         self.peek()
         while True:
             try:
@@ -44,12 +45,12 @@ class JsonStream:
                 if not near_end and not error.msg.startswith("Unterminated"):
                     self._at = error.pos
                     raise self.error(f"not valid JSON ({error.msg.removesuffix(' at')})") from None
-                if not self._read_on():
+                if not self._read_more():
                     raise EOFError from None
             except (RecursionError, ValueError):
                 raise self.error("a value is nested too deeply, or a number too long") from None
             else:
-                if len(self._text) - end > _LONGEST_TOKEN or not self._read_on():
+                if len(self._text) - end > _LONGEST_TOKEN or not self._read_more():
                     self._at = end
                     return value
 
@@ -57,36 +58,41 @@ class JsonStream:
         """An object's keys. The caller takes each one's value before asking for the next."""
         for _ in self._members("{", "}"):
             key = self.value()
-            self._take(":")
+            self._expect(":")
             yield key
 
     def items(self) -> Iterator[Any]:
+        """The items of the array that comes next, one at a time."""
         for _ in self._members("[", "]"):
             yield self.value()
 
     def error(self, cause: str) -> RestmeterError:
+        """An error to raise, which names the file and the current line."""
         line = self._lines_before + self._text.count("\n", 0, self._at) + 1
         return RestmeterError(
             f"{self._path}, line {line:,}: {cause}. Correct it there, or export the log again."
         )
 
     def _members(self, opening: str, closing: str) -> Iterator[None]:
-        self._take(opening)
+        self._expect(opening)
         while self.peek() != closing:
             yield
             if self.peek() != closing:
-                self._take(",")
-        self._take(closing)
+                self._expect(",")
+        self._expect(closing)
 
-    def _take(self, character: str) -> None:
+    def _expect(self, character: str) -> None:
         if not (found := self.peek()):
             raise EOFError
         if found != character:
             raise self.error(f"found {found!r} where {character!r} belongs")
         self._at += 1
 
-    def _read_on(self) -> bool:
-        """Doubles what is pending, so that a long value is decoded only a few times."""
+    def _read_more(self) -> bool:
+        """Read more of the file, and say whether there was any.
+
+        It doubles what is pending, so that a long value is decoded only a few times.
+        """
         pending = len(self._text) - self._at
         if pending >= MAX_ENTRY_BYTES:
             raise self.error(f"an entry passes the limit of {MAX_ENTRY_BYTES >> 20} MiB")

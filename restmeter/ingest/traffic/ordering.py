@@ -13,7 +13,10 @@ from restmeter.ingest.traffic.exchange import Exchange
 
 
 def batches_by_start(exchanges: Iterable[Exchange], keep: Keep) -> Iterator[pa.RecordBatch]:
-    """Ties keep the log's order, and an exchange without a time follows the one before it."""
+    """Yield the exchanges as batches, sorted by their start.
+
+    Ties keep the log's order, and an exchange without a time follows the one before it.
+    """
     starts, offsets, start = array("d"), array("q", [0]), 0.0
     with tempfile.TemporaryFile(prefix="restmeter-") as spill:
         for exchange in exchanges:

@@ -23,6 +23,7 @@ _UNWANTED = {
 
 
 def read_info(folder: Path) -> RunInfo:
+    """What a recording's run.json says. A newer format is refused."""
     try:
         manifest = read_manifest(folder)
     except RecordingError as error:
@@ -35,7 +36,7 @@ def read_exchanges(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.R
     """Each request once, in the log's order. Damage is added to `notes`, and the rest is read."""
     read_info(folder)  # refuses a newer format
     tables, size = [], 0
-    for table in _tables(folder / segments.FOLDER, keep, notes):
+    for table in _tables_in_order(folder / segments.FOLDER, keep, notes):
         tables.append(table.select(EXCHANGES.names))
         size += table.nbytes
         if size >= BATCH_BYTES // 2:
@@ -45,19 +46,22 @@ def read_exchanges(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.R
         yield from pa.concat_tables(tables).combine_chunks().to_batches()
 
 
-def _tables(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.Table]:
-    """A stream that ended in a later file than it began in is put back where it began."""
-    numbers = _numbers(folder, notes)
+def _tables_in_order(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.Table]:
+    """The rows of all files, in the order in which their requests began.
+
+    A stream that ended in a later file than it began in is put back where it began.
+    """
+    numbers = _file_numbers(folder, notes)
     ended_in = {
         seq: number
         for number in numbers
-        for seq in _seqs(folder, number)
+        for seq in _seqs_in_file(folder, number)
         if seq // segments.SEQS_PER_FILE != number
     }
 
     @lru_cache(maxsize=2)
     def load(number: int) -> tuple[pa.Table, str | None]:
-        return _load(folder, number, keep)
+        return _load_file(folder, number, keep)
 
     for number in numbers:
         table, damage = load(number)
@@ -76,10 +80,11 @@ def _tables(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.Table]:
         yield table.slice(start)
 
 
-def _numbers(folder: Path, notes: list[Note]) -> list[int]:
+def _file_numbers(folder: Path, notes: list[Note]) -> list[int]:
+    """The numbers of the log's files, in order. A gap among them gets a note."""
     try:
         # Twice, since one listing can miss both names of a file that is being sealed.
-        numbers = sorted(segments.numbers(folder) | segments.numbers(folder))
+        numbers = sorted(segments.file_numbers(folder) | segments.file_numbers(folder))
     except FileNotFoundError:
         return []
     except OSError as error:
@@ -92,15 +97,15 @@ def _numbers(folder: Path, notes: list[Note]) -> list[int]:
     return numbers
 
 
-def _seqs(folder: Path, number: int) -> list[int]:
+def _seqs_in_file(folder: Path, number: int) -> list[int]:
     try:
         with pq.ParquetFile(segments.segment_path(folder, number)) as file:
             return list(file.read(["seq"], use_threads=False)["seq"].to_pylist())
     except (OSError, ValueError, KeyError, pa.ArrowException):
-        return list(_load(folder, number, Keep.FAULTS)[0]["seq"].to_pylist())
+        return list(_load_file(folder, number, Keep.FAULTS)[0]["seq"].to_pylist())
 
 
-def _load(folder: Path, number: int, keep: Keep) -> tuple[pa.Table, str | None]:
+def _load_file(folder: Path, number: int, keep: Keep) -> tuple[pa.Table, str | None]:
     """One file's rows, and what is wrong with it. A journal goes only once its segment is whole."""
     path = segments.journal_path(folder, number)
     try:

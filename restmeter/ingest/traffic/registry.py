@@ -81,7 +81,7 @@ FORMATS = [
 
 
 def format_named(name: str) -> LogFormat | None:
-    """None for a run that has no log, or no readable one."""
+    """The format of this name, or None for a run that has no log, or no readable one."""
     return next((each for each in FORMATS if each.name == name), None)
 
 
@@ -122,7 +122,7 @@ def read_exchanges(
     """A log's requests in order, as batches of `facts.EXCHANGES`."""
     known = format_named(name)
     if known and known.read:
-        exchanges = hosts.select(known.read(path, notes), chosen_hosts, path, notes)
+        exchanges = hosts.keep_chosen_hosts(known.read(path, notes), chosen_hosts, path, notes)
         yield from batches_by_start(exchanges, keep)
     elif known and known.read_batches:
         yield from known.read_batches(path, keep, notes)

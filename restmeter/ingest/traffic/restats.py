@@ -28,6 +28,7 @@ def looks_like(names: Sequence[str]) -> bool:
 
 
 def read(folder: Path, notes: list[Note]) -> Iterator[Exchange]:
+    """Yield a folder's exchanges by number. Files that cannot be read get one note."""
     pairs: dict[str, dict[str, Path]] = {}
     for path in sorted(folder.iterdir(), reverse=True):  # a plain file wins over its packed copy
         if found := _FILE_NAME.fullmatch(path.name):
@@ -37,10 +38,10 @@ def read(folder: Path, notes: list[Note]) -> Iterator[Exchange]:
         files = pairs[number]
         if "request" not in files:
             problems.append(f"{files['response']} has no request")
-        elif not (exchange := _request(_content(files["request"]))):
+        elif not (exchange := _parse_request(_read_file(files["request"]))):
             problems.append(f"{files['request']} does not start like GET /path HTTP/1.1")
         else:
-            if "response" in files and not _add_response(exchange, _content(files["response"])):
+            if "response" in files and not _add_response(exchange, _read_file(files["response"])):
                 problems.append(f"{files['response']} does not start like HTTP/1.1 200 OK")
             yield exchange
     if problems:
@@ -48,12 +49,12 @@ def read(folder: Path, notes: list[Note]) -> Iterator[Exchange]:
         notes.append(Note("damaged-log", f"{problems[0]}, and was left out{more}."))
 
 
-def _content(path: Path) -> bytes:
+def _read_file(path: Path) -> bytes:
     return read_bytes(path, MAX_ENTRY_BYTES).removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n")
 
 
-def _request(data: bytes) -> Exchange | None:
-    line, message = _split(data)
+def _parse_request(data: bytes) -> Exchange | None:
+    line, message = _split_message(data)
     if not (found := _REQUEST_LINE.fullmatch(line)):
         return None
     target, host = found[2] or found[3], header(message.headers, "host") or ""
@@ -63,9 +64,12 @@ def _request(data: bytes) -> Exchange | None:
 
 
 def _add_response(exchange: Exchange, data: bytes) -> bool:
-    """An empty file is a request that got no answer."""
+    """Put a response into its exchange, and say whether it could be read.
+
+    An empty file is a request that got no answer.
+    """
     while data:
-        line, message = _split(data)
+        line, message = _split_message(data)
         if not (found := _STATUS_LINE.fullmatch(line)):
             return False
         data = message.body or b""
@@ -75,7 +79,7 @@ def _add_response(exchange: Exchange, data: bytes) -> bool:
     return True
 
 
-def _split(data: bytes) -> tuple[bytes, Message]:
+def _split_message(data: bytes) -> tuple[bytes, Message]:
     head, *rest = re.split(rb"\r?\n\r?\n", data, maxsplit=1)
     line, *fields = re.split(rb"\r?\n", head.rstrip(b"\r\n"))
     headers, body = b"".join(field + b"\r\n" for field in fields), b"".join(rest)
@@ -85,7 +89,10 @@ def _split(data: bytes) -> tuple[bytes, Message]:
 
 
 def _unchunked(body: bytes) -> bytes:
-    """Some proxies join the chunks themselves, and leave the header."""
+    """A body without its chunked framing, if it has any.
+
+    Some proxies join the chunks themselves, and leave the header.
+    """
     chunks: list[bytes] = []
     at = 0
     while found := _CHUNK.match(body, at):

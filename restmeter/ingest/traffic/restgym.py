@@ -32,10 +32,12 @@ def looks_like(head: str) -> bool:
 
 
 def read_markers(folder: Path) -> list[str]:
+    """Which of RESTgym's marker files, such as completed.txt, the folder has."""
     return [marker for marker in MARKERS if (folder / f"{marker}.txt").exists()]
 
 
 def read_budget(folder: Path) -> float | None:
+    """The run's time budget in seconds. A started run that names none had RESTgym's hour."""
     path = folder / "time-budget.txt"
     if not path.is_file():
         return _DEFAULT_BUDGET_S if (folder / "started.txt").exists() else None
@@ -47,14 +49,15 @@ def read_budget(folder: Path) -> float | None:
 
 
 def read_exchanges(path: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.RecordBatch]:
+    """Yield a log's requests in order, without the readiness probes at its start."""
     try:
         with ExitStack() as stack:
-            database = stack.enter_context(adbc_driver_sqlite.connect(_uri(path, stack)))
+            database = stack.enter_context(adbc_driver_sqlite.connect(_readable_uri(path, stack)))
             connection = stack.enter_context(adbc.AdbcConnection(database))
             if not _select(connection, "select 1 from sqlite_master", stack).read_all():
                 return  # the proxy was killed before it made its table
-            pieces = _select(connection, _query(keep), stack)
-            yield from stack.enter_context(closing(_ahead(_batches(pieces))))
+            pieces = _select(connection, _exchanges_query(keep), stack)
+            yield from stack.enter_context(closing(_read_ahead(_join_into_batches(pieces))))
     except (adbc.Error, OSError, pa.ArrowException) as error:
         cause = str(error).partition("\n")[0].rpartition("query: ")[2]  # SQLite's own words
         raise RestmeterError(
@@ -70,10 +73,15 @@ def _select(connection: adbc.AdbcConnection, sql: str, stack: ExitStack) -> pa.R
     return stack.enter_context(pa.RecordBatchReader.from_stream(statement.execute_query()[0]))
 
 
-def _uri(path: Path, stack: ExitStack) -> str:
-    """The log stays untouched. Whatever needs unpacking or recovery is done on a copy."""
-    pending = [suffix for suffix in ("-journal", "-wal") if any(_head(Path(f"{path}{suffix}")))]
-    if _head(path) == MAGIC and not pending:
+def _readable_uri(path: Path, stack: ExitStack) -> str:
+    """A URI at which SQLite can open the log.
+
+    The log stays untouched. Whatever needs unpacking or recovery is done on a copy.
+    """
+    pending = [
+        suffix for suffix in ("-journal", "-wal") if any(_file_header(Path(f"{path}{suffix}")))
+    ]
+    if _file_header(path) == MAGIC and not pending:
         return f"{path.resolve().as_uri()}?immutable=1"
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-")), "log.db")
     with open_binary(path) as source, copy.open("wb") as target:
@@ -83,14 +91,14 @@ def _uri(path: Path, stack: ExitStack) -> str:
     return copy.resolve().as_uri()
 
 
-def _head(path: Path) -> bytes:
+def _file_header(path: Path) -> bytes:
     if not path.is_file():
         return b""
     with path.open("rb") as file:
         return file.read(len(MAGIC) if path.name[-8:] != "-journal" else 8)
 
 
-def _query(keep: Keep) -> str:
+def _exchanges_query(keep: Keep) -> str:
     def kept(expression: str, level: Keep) -> str:
         return expression if keep >= level else f"case when {status} >= 500 then {expression} end"
 
@@ -122,7 +130,7 @@ def _query(keep: Keep) -> str:
         from interactions where id >= ({first}) order by id limit {2**62})"""
 
 
-def _batches(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _join_into_batches(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Join the driver's pieces, which are small since it counts rows and not bytes."""
     held: list[pa.RecordBatch] = []
     rows = size = 0
@@ -130,17 +138,17 @@ def _batches(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         held.append(piece if number else piece.slice(1))  # without _TYPES
         rows, size = rows + len(piece), size + piece.get_total_buffer_size()
         if size >= BATCH_BYTES or rows >= _BATCH_ROWS:
-            yield _joined(held)
+            yield _as_one_batch(held)
             held, rows, size = [], 0, 0
     if any(map(len, held)):
-        yield _joined(held)
+        yield _as_one_batch(held)
 
 
-def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
+def _as_one_batch(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
     return pa.concat_batches(pieces).rename_columns(EXCHANGES.names).cast(EXCHANGES)
 
 
-def _ahead(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch, None, None]:
+def _read_ahead(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch, None, None]:
     """Read the next batch while the caller works on this one: the driver needs no Python."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, batches, None)

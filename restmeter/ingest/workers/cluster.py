@@ -36,7 +36,7 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
-def wait(client: Any, future: Any) -> Any:
+def wait_for_result(client: Any, future: Any) -> Any:
     """The future's result. Dask alone would wait for ever once its last worker is gone."""
     while True:
         try:
@@ -58,7 +58,10 @@ def build() -> str:
 
 
 def require_build(wanted: str) -> None:
-    """Each task calls this, since a worker may join at any time."""
+    """Refuse to work if this restmeter's code is not the `wanted` one.
+
+    Each task calls this, since a worker may join at any time.
+    """
     if build() != wanted:
         raise RestmeterError(
             "a Dask worker has another restmeter than this one, and might count differently. "
@@ -79,7 +82,7 @@ def _await_a_worker(client: Any) -> None:
 def _check_workers(client: Any, address: str) -> None:
     _await_a_worker(client)
     try:
-        wait(client, client.submit(require_build, build(), pure=False))
+        wait_for_result(client, client.submit(require_build, build(), pure=False))
     except RestmeterError:
         raise
     except Exception as error:  # whatever a foreign environment makes of our task

@@ -16,13 +16,15 @@ _PIECE_BYTES = 16 << 20
 
 
 class DaskPool:
+    """Reads runs on a Dask cluster during one load. `close` deletes the spools left there."""
+
     def __init__(self, client: Any, size: int | None) -> None:
         self._client, self._size = client, size
         self._prefix = f"restmeter-{uuid.uuid4().hex}"
 
     @property
     def size(self) -> int:
-        """Workers come and go."""
+        """How many runs to read at once. It is asked anew each time: workers come and go."""
         with suppress(OSError):
             return self._size or max(1, sum(self._client.nthreads().values()))
         return 1
@@ -31,7 +33,7 @@ class DaskPool:
         if self._client.status != "running":
             raise RestmeterError("the Dask scheduler is gone. Start it, and repeat the command.")
         # A partial hides the task from Dask, which would take its dataclasses apart.
-        work = partial(_spool, task, cluster.build())
+        work = partial(_spool_on_worker, task, cluster.build())
         name = f"{self._prefix}-{uuid.uuid4().hex}"
         return self._client.submit(work, name, key=name)
 
@@ -39,22 +41,25 @@ class DaskPool:
         from distributed import KilledWorker
 
         try:
-            worker, name, piece = cluster.wait(self._client, future)
+            worker, name, piece = cluster.wait_for_result(self._client, future)
         except (KilledWorker, CancelledError):
             raise WorkerDied from None
         with path.open("wb") as file:
             while file.write(piece) == _PIECE_BYTES:
                 try:
-                    piece = self._client.run(_take, name, file.tell(), workers=[worker])[worker]
+                    piece = self._client.run(_take_piece, name, file.tell(), workers=[worker])[
+                        worker
+                    ]
                 except (OSError, KeyError):
                     raise WorkerDied from None
 
     def close(self) -> None:
         with suppress(OSError, RuntimeError, AttributeError):  # the scheduler may be gone
-            self._client.run(_clear, self._prefix, on_error="ignore")
+            self._client.run(_delete_spools, self._prefix, on_error="ignore")
 
 
-def _spool(task: Task, build: str, name: str) -> tuple[str, str, bytes]:
+def _spool_on_worker(task: Task, build: str, name: str) -> tuple[str, str, bytes]:
+    """Read a run into a file, and return the worker's address, the path and the first piece."""
     from distributed import get_worker
 
     cluster.require_build(build)
@@ -65,11 +70,12 @@ def _spool(task: Task, build: str, name: str) -> tuple[str, str, bytes]:
         )
     worker = get_worker()
     path = Path(worker.local_directory, name)
-    spool.write(task, path, "zstd")
-    return worker.address, str(path), _take(str(path), 0)
+    spool.write_spool(task, path, "zstd")
+    return worker.address, str(path), _take_piece(str(path), 0)
 
 
-def _take(name: str, offset: int) -> bytes:
+def _take_piece(name: str, offset: int) -> bytes:
+    """One piece of a worker's spool. The file is deleted with its last piece."""
     with Path(name).open("rb") as file:
         file.seek(offset)
         piece = file.read(_PIECE_BYTES)
@@ -78,6 +84,6 @@ def _take(name: str, offset: int) -> bytes:
     return piece
 
 
-def _clear(prefix: str, dask_worker: Any) -> None:
+def _delete_spools(prefix: str, dask_worker: Any) -> None:
     for path in Path(dask_worker.local_directory).glob(f"{prefix}-*"):
         path.unlink(missing_ok=True)

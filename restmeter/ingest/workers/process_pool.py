@@ -21,10 +21,11 @@ _MOST_BY_DEFAULT = 4
 
 
 class WorkerDied(Exception):
-    """The run may be sound, so it is worth another try."""
+    """A worker ended before its run was read. The run may be sound, so try it again."""
 
 
 def default_size(tasks: Sequence[Task]) -> int:
+    """How many workers to use without `--jobs`. It is 1 where more would not pay."""
     if sum(sorted(task.size for task in tasks)[:-1]) < _WORTHWHILE_BYTES:
         return 1
     from loky import cpu_count  # it knows a container's limits
@@ -33,6 +34,8 @@ def default_size(tasks: Sequence[Task]) -> int:
 
 
 class ProcessPool:
+    """Reads runs in other processes during one load. They start on demand and end at `close`."""
+
     def __init__(self, size: int) -> None:
         self.size = size
         self._executors: dict[bool, Any] = {}
@@ -42,13 +45,13 @@ class ProcessPool:
 
         if alone in self._executors:
             try:
-                return self._executors[alone].submit(spool.write, task, path)
+                return self._executors[alone].submit(spool.write_spool, task, path)
             except BrokenExecutor:
                 self._executors.pop(alone).shutdown(kill_workers=True)
         self._executors[alone] = ProcessPoolExecutor(
-            1 if alone else self.size, initializer=_end_with, initargs=(os.getpid(),)
+            1 if alone else self.size, initializer=_exit_with_parent, initargs=(os.getpid(),)
         )
-        return self._executors[alone].submit(spool.write, task, path)
+        return self._executors[alone].submit(spool.write_spool, task, path)
 
     def collect(self, future: Any, path: Path) -> None:
         try:
@@ -56,7 +59,7 @@ class ProcessPool:
         except BrokenExecutor:
             # Its fellows may still be writing, and must be gone before their runs start again.
             for alone, executor in list(self._executors.items()):
-                if not _is_whole(executor):
+                if not _accepts_work(executor):
                     self._executors.pop(alone).shutdown(kill_workers=True)
             raise WorkerDied from None
 
@@ -65,7 +68,7 @@ class ProcessPool:
             executor.shutdown(kill_workers=True)
 
 
-def _is_whole(executor: Any) -> bool:
+def _accepts_work(executor: Any) -> bool:
     try:
         executor.submit(int)
     except BrokenExecutor:
@@ -73,8 +76,8 @@ def _is_whole(executor: Any) -> bool:
     return True
 
 
-def _end_with(parent: int) -> None:
-    """A killed ingest must leave no workers behind."""
+def _exit_with_parent(parent: int) -> None:
+    """End this worker once its parent is gone, so that a killed ingest leaves none behind."""
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -19,6 +19,8 @@ _ATTEMPTS = 3
 
 
 class Pool(Protocol):
+    """Workers that read runs into spool files: a `ProcessPool` or a `DaskPool`."""
+
     def submit(self, task: Task, path: Path, *, alone: bool = False) -> Any:
         """Begin to spool the run. `alone` keeps it apart from runs that might kill its worker."""
 
@@ -30,7 +32,7 @@ def read_all(tasks: Sequence[Task], settings: Settings) -> Generator[Iterator[Pa
     """The parts of each task. What is wrong with a run is raised as its parts are read."""
     size = min(settings.jobs or default_size(tasks), len(tasks))
     if not tasks or (size == 1 and not settings.scheduler):
-        yield from map(spool.read, tasks)
+        yield from map(spool.read_task, tasks)
         return
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-")))
@@ -45,12 +47,13 @@ def read_all(tasks: Sequence[Task], settings: Settings) -> Generator[Iterator[Pa
             for later in range(number + len(ahead), min(number + 2 * pool.size, len(tasks))):
                 ahead.append(pool.submit(tasks[later], folder / str(later)))
             path = folder / str(number)
-            yield _parts(pool, task, ahead.popleft(), path)
+            yield _collect_parts(pool, task, ahead.popleft(), path)
             with suppress(OSError):
                 path.unlink()
 
 
-def _parts(pool: Pool, task: Task, future: Any, path: Path) -> Iterator[Part]:
+def _collect_parts(pool: Pool, task: Task, future: Any, path: Path) -> Iterator[Part]:
+    """Wait for a run's spool and yield its parts. If its worker dies, the run is read again."""
     for attempt in range(1, _ATTEMPTS + 1):
         try:
             pool.collect(future, path)
@@ -63,4 +66,4 @@ def _parts(pool: Pool, task: Task, future: Any, path: Path) -> Iterator[Part]:
                 ) from None
             warn("%s: a worker died, so the run is read again.", task.name)
             future = pool.submit(task, path, alone=True)
-    yield from spool.parts(path)
+    yield from spool.read_spool(path)

@@ -28,16 +28,17 @@ class Task:
         return "/".join(self.job.run[key] for key in ("api", "tool", "run"))
 
 
-def read(task: Task) -> Iterator[Part]:
+def read_task(task: Task) -> Iterator[Part]:
+    """Read a task's run in this process, after fetching its files if they are at a URL."""
     job, download = task.job, task.download
     if download is None:
         yield from read_run(job, lines=task.lines)
         return
     with tempfile.TemporaryDirectory(prefix="restmeter-") as scratch:
-        copy = download.into(Path(scratch))
-        log, folder = copy.moved(job.found.log), job.found.folder
-        found = replace(job.found, log=log, folder=folder and copy.moved(folder))
-        job = replace(job, found=found, coverage=job.coverage and copy.moved(job.coverage))
+        copy = download.fetch_into(Path(scratch))
+        log, folder = copy.relocate(job.found.log), job.found.folder
+        found = replace(job.found, log=log, folder=folder and copy.relocate(folder))
+        job = replace(job, found=found, coverage=job.coverage and copy.relocate(job.coverage))
         try:
             for table, rows in read_run(job, lines=task.lines):
                 if table == "notes":
@@ -49,17 +50,21 @@ def read(task: Task) -> Iterator[Part]:
             raise kind(copy.shown(str(error))) from None
 
 
-def write(task: Task, path: Path, compression: str | None = None) -> None:
-    """Each part is a line with its table's name, and then an Arrow stream."""
+def write_spool(task: Task, path: Path, compression: str | None = None) -> None:
+    """Read a task's run into the file at `path`.
+
+    Each part is a line with its table's name, and then an Arrow stream.
+    """
     options = pa.ipc.IpcWriteOptions(compression=compression)
     with path.open("wb") as file:
-        for table, rows in read(task):
+        for table, rows in read_task(task):
             file.write(f"{table}\n".encode())
             with pa.ipc.new_stream(file, rows.schema, options=options) as stream:
                 stream.write_table(rows)
 
 
-def parts(path: Path) -> Iterator[Part]:
+def read_spool(path: Path) -> Iterator[Part]:
+    """The parts that `write_spool` put into a file."""
     with path.open("rb") as file:
         while table := file.readline():
             yield table.decode().strip(), pa.ipc.open_stream(file).read_all()

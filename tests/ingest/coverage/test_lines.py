@@ -69,8 +69,8 @@ def test_files_that_a_restarted_process_has_not_loaded_still_count(tmp_path):
 
 
 def test_only_what_is_needed_is_parsed(tmp_path, monkeypatch):
-    parsed, piece = [], jacoco_lines._piece
-    monkeypatch.setattr(jacoco_lines, "_piece", lambda *a: parsed.extend(a[1]) or piece(*a))
+    parsed, piece = [], jacoco_lines._build_piece
+    monkeypatch.setattr(jacoco_lines, "_build_piece", lambda *a: parsed.extend(a[1]) or piece(*a))
     with Study(write(tmp_path)) as study:
         assert study.metrics()["line_coverage"].item() == 0.6
         assert parsed == []
