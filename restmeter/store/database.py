@@ -22,7 +22,10 @@ Params = Sequence[Any] | Mapping[str, Any] | None
 
 
 class Database:
-    """A scratch study in memory, until `open` puts a file in its place."""
+    """One DuckDB connection and its folder for spilled rows, both kept until `close`.
+
+    It holds a scratch study in memory, until `open` puts a file in its place.
+    """
 
     def __init__(self) -> None:
         # What does not fit in memory goes here, and never beside the user's files.
@@ -34,10 +37,12 @@ class Database:
         self.catalog = "memory"
 
     def create(self) -> None:
+        """Create a study's empty tables in the current database."""
         self.execute(queries.schema())
         self.execute("insert into _store.meta values (?, 'default', null)", [FORMAT_VERSION])
 
     def open(self, path: Path, *, write: bool = False) -> None:
+        """Make a study file the current database. With `write`, a missing one is created."""
         if write and (not path.exists() or (path.is_file() and not path.stat().st_size)):
             self._create_file(path)
         self.attach(path, "study", write=write)
@@ -70,10 +75,11 @@ class Database:
         return [n for n, own in zip(names, columns, strict=True) if with_column in (None, *own)]
 
     def attach(self, path: Path, alias: str, *, write: bool = False) -> None:
+        """Attach a study file as `alias`. Other files and newer formats are refused."""
         if not is_study(path):
             raise RestmeterError(f"{path} is not a study. Give a new file's name, or a study's.")
         mode = "read_write" if write else "read_only"
-        with _explained(path):
+        with _explaining_file_errors(path):
             self.execute(f"attach {literal(str(path.resolve()))} as {alias} ({mode})")
         try:
             version = self.value(f"select format_version from {alias}._store.meta")
@@ -90,7 +96,7 @@ class Database:
 
     def _create_file(self, path: Path) -> None:
         """Build it under another name, so that a kill never leaves half a study."""
-        with _explained(path):
+        with _explaining_file_errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".restmeter-", dir=path.parent) as folder:
                 draft = Path(folder, "study.duckdb").resolve()
@@ -104,15 +110,18 @@ class Database:
         self.connection.execute(sql, params).fetchall()
 
     def value(self, sql: str, params: Params = None) -> Any:
+        """The first column of a query's first row, or None if it has no rows."""
         rows = self.connection.execute(sql, params).fetchall()
         return rows[0][0] if rows else None
 
     def records(self, sql: str, params: Params = None) -> list[dict[str, Any]]:
+        """A query's rows, each as a dict by column name."""
         result = self.connection.execute(sql, params)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def table(self, sql: str, params: Params = None) -> pa.Table:
+        """A query's rows in Arrow. A statement without a result gives an empty table."""
         result = self.connection.sql(sql, params=params or None)
         return pa.table({}) if result is None else result.to_arrow_table()
 
@@ -121,6 +130,7 @@ class Database:
         return {name: self.value(f"select getvariable({literal(name)})") for name in names}
 
     def set_variables(self, values: Mapping[str, object]) -> None:
+        """Set DuckDB variables, which the views read. None unsets one."""
         for name, value in values.items():
             if value is None:
                 self.execute(f"reset variable {name}")
@@ -168,12 +178,13 @@ def is_study(path: Path) -> bool:
 
 
 def literal(text: str) -> str:
-    """For the few statements that take no parameters."""
+    """Quote a text as an SQL string, for the few statements that take no parameters."""
     return "'" + text.replace("'", "''") + "'"
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explaining_file_errors(path: Path) -> Iterator[None]:
+    """Turn a failure to open or write the study into a message for the user."""
     try:
         yield
     except OSError as error:

@@ -24,7 +24,7 @@ def store_views(database: Database, definitions: str | None) -> None:
         )
         _create_macros(database)
         for view in queries.in_order(queries.views()):
-            database.execute(_create(view) + _comments(view))
+            database.execute(_create_view_sql(view) + _comment_sql(view))
 
 
 def create_scratch_views(database: Database, *, with_lines: bool) -> None:
@@ -34,11 +34,12 @@ def create_scratch_views(database: Database, *, with_lines: bool) -> None:
     """
     _create_macros(database)
     views = (v for v in queries.views().values() if with_lines or not queries.reads_lines([v.name]))
-    database.execute("".join(_create(view, unbound=True) for view in views))
+    database.execute("".join(_create_view_sql(view, unbound=True) for view in views))
 
 
 def comment_public_views(database: Database) -> None:
-    database.execute("".join(map(_comments, queries.public_views())))
+    """Attach the descriptions of the public views and their columns, as SQL comments."""
+    database.execute("".join(map(_comment_sql, queries.public_views())))
 
 
 def freeze(database: Database) -> None:
@@ -51,7 +52,9 @@ def freeze(database: Database) -> None:
 def thaw(database: Database) -> None:
     """Undo `freeze`."""
     for name in _OFTEN_READ:
-        database.execute(f"drop table {name}; {_create(queries.views()[name], unbound=True)}")
+        database.execute(
+            f"drop table {name}; {_create_view_sql(queries.views()[name], unbound=True)}"
+        )
 
 
 def _create_macros(database: Database) -> None:
@@ -60,13 +63,13 @@ def _create_macros(database: Database) -> None:
     database.execute(queries.read("macros"))
 
 
-def _create(view: queries.View, *, unbound: bool = False) -> str:
+def _create_view_sql(view: queries.View, *, unbound: bool = False) -> str:
     names = ", ".join(f'"{column}"' for column in view.columns)
     options = (f"({names})" if names else "") + (" with (defer_binding)" if unbound else "")
     return f"create or replace view {view.name} {options} as {view.select}"
 
 
-def _comments(view: queries.View) -> str:
+def _comment_sql(view: queries.View) -> str:
     return f"comment on view {view.name} is {literal(view.description)};" + "".join(
         f'comment on column {view.name}."{column}" is {literal(comment)};'
         for column, comment in view.columns.items()

@@ -23,10 +23,13 @@ _COVERAGE_TABLES = ("samples", "samplings")
 
 
 def name_of(run: Row) -> RunName:
+    """The name of the run in a row of `_store.runs`."""
     return RunName(run["api"], run["tool"], run["run"])
 
 
 class Writer:
+    """Changes the runs of one database, during one load. `runs` mirrors `_store.runs`."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
         stored = database.records("select * from _store.runs order by run_id")
@@ -38,13 +41,17 @@ class Writer:
         return self._db.store_tables(with_column="run_id")
 
     def bound_memory(self) -> None:
-        """For writing a file. DuckDB would otherwise keep all that it wrote, while memory lasts."""
+        """Limit DuckDB's memory while it writes a file.
+
+        It would otherwise keep all that it wrote, while memory lasts.
+        """
         self._db.execute("set memory_limit = '1GB'")
         # Each checkpoint compresses the last rows again, so there should not be one a run.
         self._db.execute("set checkpoint_threshold = '200MB'")
 
     def add(self, run: Row, spec: Specification | None, parts: Iterable[Part]) -> None:
-        with self._new_run(run) as run_id:
+        """Store a run with its specification and rows, in place of its earlier version if any."""
+        with self._storing_run(run) as run_id:
             self._add_spec(spec, run)
             self._db.insert("runs", pa.Table.from_pylist([run]), run_id=run_id)
             for table, rows in parts:
@@ -60,7 +67,7 @@ class Writer:
             "runs": f", {min(keep, run['keep']):d} as keep",
             "requests": "".join(f", if(status >= 500, {c}, null) as {c}" for c in dropped),
         }
-        with self._new_run(run) as run_id:
+        with self._storing_run(run) as run_id:
             if not self._has_spec(run["spec_id"]):
                 for table in ("specs", "operations", "spec_items"):
                     self._db.execute(
@@ -103,15 +110,17 @@ class Writer:
             self._db.execute(queries.read("load/finish_run"))
 
     def update(self, run: Row, changes: Row) -> None:
+        """Set some columns of a run's row in `_store.runs`."""
         assignments = ", ".join(f"{column} = ?" for column in changes)
         self._db.execute(
             f"update _store.runs set {assignments} where run_id = ?",
             [*changes.values(), run["run_id"]],
         )
-        self._reload(run["run_id"])
+        self._reload_run(run["run_id"])
 
     @contextmanager
-    def _new_run(self, run: Row) -> Iterator[int]:
+    def _storing_run(self, run: Row) -> Iterator[int]:
+        """A transaction that gives a run its id, and at the end replaces its earlier version."""
         run_id: int = self._db.value("select coalesce(max(run_id), 0) + 1 from _store.runs")
         with self._db.transaction():
             self._db.execute(f"set variable loading = {run_id:d}")
@@ -126,9 +135,9 @@ class Writer:
                 self._db.execute(queries.read("load/place_samples"))
         if old:
             del self.runs[name_of(old)]
-        self._reload(run_id)
+        self._reload_run(run_id)
 
-    def _lost_requests(self, old: Row, run_id: int) -> int:
+    def _count_lost_requests(self, old: Row, run_id: int) -> int:
         ids = {"old": old["run_id"], "new": run_id}
         return int(self._db.value(queries.read("load/lost_requests"), ids))
 
@@ -139,16 +148,17 @@ class Writer:
             for old in self.runs.values()
             if (old["source"], old["tool"]) == (run["source"], "unknown")
         )
-        return next((old for old in twins if not self._lost_requests(old, run_id)), None)
+        return next((old for old in twins if not self._count_lost_requests(old, run_id)), None)
 
     def _refuse_another_log(self, old: Row, run_id: int, run: Row) -> None:
+        """Refuse to replace a run by a log that lacks some of its requests."""
         source = run["source"]
         if (old["source"], old["fingerprint"].split()[0]) == (
             source,
             run["fingerprint"].split()[0],
         ):
             return  # the same files, read again for other hosts
-        if lost := self._lost_requests(old, run_id):
+        if lost := self._count_lost_requests(old, run_id):
             first = "what it held before" if source == old["source"] else old["source"]
             raise RestmeterError(
                 f"{source} and {first} are different logs, both named {'/'.join(name_of(old))}. "
@@ -157,6 +167,10 @@ class Writer:
             )
 
     def _supersede(self, old: Row, run_id: int) -> None:
+        """Delete a run's earlier version.
+
+        The new one takes over its budget, and its coverage if it has none of its own.
+        """
         ids = {"old": old["run_id"], "new": run_id}
         if not self._has_samples(run_id):
             for table in _COVERAGE_TABLES:
@@ -213,6 +227,6 @@ class Writer:
             self._db.value("select count(*) from _store.samples where run_id = ?", [run_id])
         )
 
-    def _reload(self, run_id: int) -> None:
+    def _reload_run(self, run_id: int) -> None:
         (run,) = self._db.records("select * from _store.runs where run_id = ?", [run_id])
         self.runs[name_of(run)] = run
