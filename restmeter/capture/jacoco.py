@@ -17,6 +17,8 @@ _FETCH_TIMEOUT_S = 600
 
 
 class _Jar(NamedTuple):
+    """One of JaCoCo's jars: its name in Maven, and the variable that names the user's copy."""
+
     artifact: str
     classifier: str
     variable: str
@@ -37,27 +39,28 @@ _CLI = _Jar("org.jacoco.cli", "nodeps", "RESTMETER_JACOCO_CLI", "/xml/XMLFormatt
 
 def agent_jar(own: Path | None = None) -> Path:
     """The agent, for `-javaagent:`."""
-    return _find(_AGENT, own)
+    return _locate_jar(_AGENT, own)
 
 
 def cli_jar(own: Path | None = None) -> Path:
     """The command-line jar, which holds the library that turns dumps into reports."""
-    return _find(_CLI, own)
+    return _locate_jar(_CLI, own)
 
 
-def _find(jar: _Jar, own: Path | None) -> Path:
+def _locate_jar(jar: _Jar, own: Path | None) -> Path:
+    """The user's own jar, else the one in Maven's repository or our cache, else a new one."""
     if chosen := own or os.environ.get(jar.variable):
-        return _checked(jar, Path(chosen).expanduser().absolute())
+        return _verify_jar(jar, Path(chosen).expanduser().absolute())
     repository = Path.home() / ".m2/repository/org/jacoco" / jar.artifact / VERSION
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "restmeter"
     if (repository / jar.name).is_file():
-        return _checked(jar, repository / jar.name)
+        return _verify_jar(jar, repository / jar.name)
     if not (cache / jar.name).is_file():
-        _fetch(jar, cache)
-    return _checked(jar, cache / jar.name)
+        _fetch_with_maven(jar, cache)
+    return _verify_jar(jar, cache / jar.name)
 
 
-def _checked(jar: _Jar, path: Path) -> Path:
+def _verify_jar(jar: _Jar, path: Path) -> Path:
     try:
         with zipfile.ZipFile(path) as archive:
             if any(name.endswith(jar.mark) for name in archive.namelist()):
@@ -73,7 +76,7 @@ def _checked(jar: _Jar, path: Path) -> Path:
     )
 
 
-def _fetch(jar: _Jar, cache: Path) -> None:
+def _fetch_with_maven(jar: _Jar, cache: Path) -> None:
     advice = f"set {jar.variable} to your own copy of {jar.coordinates}."
     maven = shutil.which("mvn")
     if not maven:

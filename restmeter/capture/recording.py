@@ -44,7 +44,7 @@ def record(
     what it returns.
     """
     host, port = parse_address(listen)
-    origin = _origin(target, host, port)
+    origin = _parse_target(target, host, port)
     names = {} if name is None else parse_run_name(name, for_folders=True)._asdict()
     facts: dict[str, object] = dict(names)
     if budget is not None:
@@ -53,7 +53,7 @@ def record(
     cap = parse_max_body(max_body)
     if ca_file:
         _check_certificates(ca_file, insecure)
-    folder = out or Path("results", *(names.values() or _made_up_names(origin)))
+    folder = out or Path("results", *(names.values() or _default_run_name(origin)))
 
     account = read_account(auth, auth_user)
     coverage = plan_sampling(command, **sampling)
@@ -80,7 +80,8 @@ def record(
     return folder, recorder.log.count if recorder.log else None, status
 
 
-def _origin(target: str, host: str, port: int) -> str:
+def _parse_target(target: str, host: str, port: int) -> str:
+    """The scheme, host and port of `--target`. The proxy listens at `host` and `port`."""
     from mitmproxy.net import server_spec
 
     try:
@@ -108,7 +109,7 @@ def _origin(target: str, host: str, port: int) -> str:
     return origin
 
 
-def _made_up_names(origin: str) -> list[str]:
+def _default_run_name(origin: str) -> list[str]:
     api = re.sub(r"[^\w.]+", "-", urlsplit(origin).netloc).strip("-")
     return [api, "unknown", time.strftime("%Y%m%d-%H%M%S", time.gmtime())]
 

@@ -19,6 +19,8 @@ _log = logging.getLogger("restmeter")
 
 @dataclass
 class Rendered:
+    """What became of the dumps in one call of `render`."""
+
     written: list[Path] = field(default_factory=list)
     present: int = 0  # dumps that had a report already
     failed: int = 0
@@ -30,7 +32,10 @@ def render(
     out: Path | None = None,
     cli_jar: Path | None = None,
 ) -> Rendered:
-    """Reports go beside their dumps, or into the same subfolders of `out`."""
+    """Make an XML report for each .exec dump that has none.
+
+    Reports go beside their dumps, or into the same subfolders of `out`.
+    """
     result = Rendered()
     runs = _dumps_by_folder(sources, out)
     if all(_has_report(dump, folder) for folder, dumps in runs.items() for dump in dumps):
@@ -49,7 +54,7 @@ def render(
 
 
 def _dumps_by_folder(sources: Sequence[Path], out: Path | None) -> dict[Path, list[Path]]:
-    """By the folder that their reports go to, oldest first."""
+    """The sources' dumps, oldest first, by the folder that their reports go to."""
     places: dict[Path, Path] = {}
     for source in sources:
         found = sorted(source.rglob("*.exec")) if source.is_dir() else [source]

@@ -22,6 +22,7 @@ if importlib.util.find_spec("pyarrow"):
 
 
 def bundle(requirements: Path, root: Path) -> None:
+    """Build the runtime under `root`, which the image's next stage copies, and check it."""
     os.umask(0o022)
     home = root / "opt/restmeter/runtime"
     (home / "lib").mkdir(parents=True)

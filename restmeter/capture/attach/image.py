@@ -17,6 +17,8 @@ _TIMEOUT_S = 60
 
 @dataclass(frozen=True)
 class Image:
+    """How an image starts its program, and the engine that has the image."""
+
     engine: str = _ENGINES[0]
     entrypoint: Sequence[str] = ()
     command: Sequence[str] = ()
@@ -27,7 +29,10 @@ class Image:
 
 
 def inspect(name: str, engine: str | None) -> Image:
-    """Without `engine`, asks each one that is installed. Nothing is pulled."""
+    """Read an image's configuration.
+
+    Without `engine`, asks each one that is installed. Nothing is pulled.
+    """
     causes = []
     for program in [engine] if engine else _ENGINES:
         if not shutil.which(program):
@@ -42,7 +47,7 @@ def inspect(name: str, engine: str | None) -> Image:
                 timeout=_TIMEOUT_S,
             )
             if result.returncode == 0:
-                return _read(program, result.stdout)
+                return _parse_description(program, result.stdout)
             causes.append(f"{program}: " + result.stderr.strip().rpartition("\n")[2])
         except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError) as error:
             causes.append(f"{program}: no description of the image ({error})")
@@ -52,7 +57,7 @@ def inspect(name: str, engine: str | None) -> Image:
     )
 
 
-def _read(engine: str, description: str) -> Image:
+def _parse_description(engine: str, description: str) -> Image:
     config = json.loads(description)[0]["Config"] or {}
     exposed = [port.partition("/") for port in config.get("ExposedPorts") or ()]
     return Image(
