@@ -17,12 +17,16 @@ _NO_MATCH: _Match = (0.0, 1)
 
 
 class Bucketer:
-    """Give it one run's 5XX bodies in order, repeats included: a repeat may fit a newer bucket."""
+    """Sorts one run's 5XX bodies into buckets, and lasts as long as that run is labelled.
+
+    A body joins the bucket whose first body has the most similar set of words, by Jaccard's index.
+    Give it the bodies in order, repeats included: a repeat may fit a newer bucket.
+    """
 
     def __init__(self, rules: FaultRules) -> None:
         self._threshold = DEFAULT_THRESHOLD if rules.threshold is None else rules.threshold
         self._steps = [build_step(json.loads(step)) for step in rules.preprocessing or ()]
-        self._firsts: list[frozenset[str]] = []
+        self._first_words: list[frozenset[str]] = []
         self._index = _WordIndex()
         # For each body: its preprocessed text, its best match, and how many buckets it has met.
         self._seen: dict[str, tuple[str, _Match, int]] = {}
@@ -30,23 +34,23 @@ class Bucketer:
 
     def add(self, text: str) -> int:
         """The number of this body's bucket, counted from 0."""
-        reduced, best, met = self._seen.get(text) or self._first_sight(text)
-        count = len(self._firsts)
+        reduced, best, met = self._seen.get(text) or self._preprocess_new_body(text)
+        count = len(self._first_words)
         if best[0] == 1 or 0 < met == count:
             return -best[1]
         words = frozenset(reduced.split() or ["500"])
         if count - met > _FEW_BUCKETS:
             best = self._index.closest(words, self._threshold)
         else:
-            best = max([best, *self._matches(words, met)])
+            best = max([best, *self._similar_buckets(words, met)])
         if best == _NO_MATCH:
             best = (1.0, -count)
             self._index.add(words, count)
-            self._firsts.append(words)
-        self._seen[text] = (reduced, best, len(self._firsts))
+            self._first_words.append(words)
+        self._seen[text] = (reduced, best, len(self._first_words))
         return -best[1]
 
-    def _first_sight(self, text: str) -> tuple[str, _Match, int]:
+    def _preprocess_new_body(self, text: str) -> tuple[str, _Match, int]:
         self._seen_chars += len(text) + 200  # and what an entry costs
         if self._seen_chars > _REMEMBERED_CHARS:
             self._seen.clear()
@@ -55,8 +59,8 @@ class Bucketer:
             text = step(text)
         return text, _NO_MATCH, 0
 
-    def _matches(self, words: frozenset[str], start: int) -> Iterator[_Match]:
-        for bucket, first in enumerate(self._firsts[start:], start):
+    def _similar_buckets(self, words: frozenset[str], start: int) -> Iterator[_Match]:
+        for bucket, first in enumerate(self._first_words[start:], start):
             shared = len(words & first)
             similarity = shared / (len(words) + len(first) - shared)
             if shared and similarity >= self._threshold:
@@ -91,11 +95,12 @@ class _WordIndex:
         self._of_size[len(words)] = self._of_size.get(len(words), 0) | bit
 
     def closest(self, words: frozenset[str], threshold: float) -> _Match:
+        """The bucket that is most similar to these words, if any reaches the threshold."""
         holders = list(filter(None, map(self._common.get, words)))
         for buckets in filter(None, map(self._rare.get, words)):
             holders += [1 << bucket for bucket in buckets]
         best, floor = _NO_MATCH, threshold
-        for shared, sharers in _by_count(holders):
+        for shared, sharers in _bits_by_count(holders):
             if shared / len(words) < floor:
                 break
             # Of the buckets that share equally many words, the smallest is the most similar.
@@ -110,7 +115,7 @@ class _WordIndex:
         return best
 
 
-def _by_count(bit_sets: list[int]) -> Iterator[tuple[int, int]]:
+def _bits_by_count(bit_sets: list[int]) -> Iterator[tuple[int, int]]:
     """Yield (n, the bits that exactly n of the sets have), from the highest n down to 1."""
     digits = []  # digits[i] has the bits whose count has binary digit i set
     left = 0

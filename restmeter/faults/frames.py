@@ -51,6 +51,8 @@ _LIBRARY_FILES = re.compile(
 
 
 class Frame(NamedTuple):
+    """One call in a stack trace."""
+
     language: str
     function: str  # empty where the trace does not say, as is `file`
     file: str
@@ -82,4 +84,5 @@ def parse_frame(line: str, previous: str = "") -> Frame | None:
 
 
 def own_frame(frames: Iterable[Frame]) -> Frame | None:
+    """The first frame that lies in the application's own code, if any."""
     return next((frame for frame in frames if frame.is_own), None)

@@ -28,7 +28,7 @@ def build_step(written: str | Mapping[str, Any]) -> Step:
     return STEP_BUILDERS[name](settings)
 
 
-def _json_fields(settings: Mapping[str, Any]) -> Step:
+def _json_fields_step(settings: Mapping[str, Any]) -> Step:
     fields, min_length = settings["fields"], settings.get("min_length", 0)
     separator: str = settings.get("separator", " ")
 
@@ -43,7 +43,7 @@ def _json_fields(settings: Mapping[str, Any]) -> Step:
     return step
 
 
-def _mask(written: str | list[str]) -> Step:
+def _mask_step(written: str | list[str]) -> Step:
     kinds = [written] if isinstance(written, str) else written
     masks = [(re.compile(regex), word) for kind, (regex, word) in _MASKS.items() if kind in kinds]
 
@@ -55,15 +55,15 @@ def _mask(written: str | list[str]) -> Step:
     return step
 
 
-def _first_line(_: object) -> Step:
+def _first_line_step(_: object) -> Step:
     return lambda text: text.partition("\n")[0]
 
 
-def _drop_prefix(prefix: str) -> Step:
+def _drop_prefix_step(prefix: str) -> Step:
     return lambda text: text.removeprefix(prefix)
 
 
-def _between(settings: Mapping[str, str]) -> Step:
+def _between_step(settings: Mapping[str, str]) -> Step:
     def step(text: str) -> str:
         start, end = text.find(settings["start"]), text.find(settings["end"])
         return text if start < 0 or end < 0 else text[start:end]
@@ -71,17 +71,17 @@ def _between(settings: Mapping[str, str]) -> Step:
     return step
 
 
-def _replace(settings: Mapping[str, str]) -> Step:
+def _replace_step(settings: Mapping[str, str]) -> Step:
     pattern = re.compile(settings.get("pattern") or re.escape(settings["text"]))
     literal = settings.get("with", "").replace("\\", r"\\")
     return lambda text: pattern.sub(literal, text)
 
 
 STEP_BUILDERS: dict[str, Callable[[Any], Step]] = {
-    "between": _between,
-    "drop_prefix": _drop_prefix,
-    "first_line": _first_line,
-    "json_fields": _json_fields,
-    "mask": _mask,
-    "replace": _replace,
+    "between": _between_step,
+    "drop_prefix": _drop_prefix_step,
+    "first_line": _first_line_step,
+    "json_fields": _json_fields_step,
+    "mask": _mask_step,
+    "replace": _replace_step,
 }

@@ -10,10 +10,10 @@ from restmeter.config.fault_rules import FaultRules
 
 def preset(api: str) -> FaultRules:
     """The rules that ship for an API of this name; they say nothing if there are none."""
-    return FaultRules.from_checked(_presets().get(api, {}))
+    return FaultRules.from_checked(_load_presets().get(api, {}))
 
 
 @cache
-def _presets() -> dict[str, Any]:
+def _load_presets() -> dict[str, Any]:
     text = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
     return dict(tomllib.loads(text)["api"])

@@ -45,8 +45,8 @@ def curl_line(
     if method == b"HEAD" and not body:
         words.append("--head")
     elif method != (b"POST" if body else b"GET"):
-        words += ["-X", _word([method])]
-    words += _address(target, named.get(b"host", b""), variables)
+        words += ["-X", _shell_word([method])]
+    words += _url_arguments(target, named.get(b"host", b""), variables)
 
     for name, value in fields:
         key = name.lower()
@@ -55,7 +55,7 @@ def curl_line(
         if is_undone or (_CONNECTION_HEADERS.fullmatch(key) and not says_empty):
             continue
         line: Parts = [name + b": ", variables.in_header(name, value)] if value else [name + b";"]
-        words += ["-H", _word(line)]
+        words += ["-H", _shell_word(line)]
     for added_by_curl in ("Accept", "User-Agent", *(["Content-Type"] if body else [])):
         if added_by_curl.lower().encode() not in named:
             words += ["-H", f"{added_by_curl}:"]
@@ -66,20 +66,20 @@ def curl_line(
 
     parts = variables.in_body(named.get(b"content-type", b""), body)
     if len(body) <= _LONGEST_ARGUMENT and _PRINTABLE.fullmatch(body):
-        return " ".join([*words, "--data-raw", _word(parts)])  # it reads no @file
-    return " ".join([_printf(parts), "|", *words, "--data-binary", "@-"])
+        return " ".join([*words, "--data-raw", _shell_word(parts)])  # it reads no @file
+    return " ".join([_printf_command(parts), "|", *words, "--data-binary", "@-"])
 
 
-def _address(target: bytes, host: bytes, variables: SecretVariables) -> list[str]:
+def _url_arguments(target: bytes, host: bytes, variables: SecretVariables) -> list[str]:
     default = host.decode() if _LOOPBACK.fullmatch(host) else _DEFAULT_HOST
     base = f'"${{BASE_URL:-http://{default}}}"'
     target = _ORIGIN.sub(b"", target) or b"/"
-    word = _word(variables.in_form(target))
+    word = _shell_word(variables.in_form(target))
     # In a URL, curl would refuse a space, drop a fragment, and take `@name` for the host.
     return [base + word] if _PLAIN_TARGET.fullmatch(target) else [base, "--request-target", word]
 
 
-def _word(parts: Parts) -> str:
+def _shell_word(parts: Parts) -> str:
     """One shell word. No argument can hold a NUL, so that one byte is percent-encoded."""
     word = ""
     for part in filter(None, parts):
@@ -89,11 +89,12 @@ def _word(parts: Parts) -> str:
             quoted = "'" + part.decode().replace("'", "'\\''") + "'"
             word = word[:-1] + quoted[1:] if word.endswith("'") else word + quoted
         else:
-            word += f'"$({_printf([part])})"'
+            word += f'"$({_printf_command([part])})"'
     return word or "''"
 
 
-def _printf(parts: Parts) -> str:
+def _printf_command(parts: Parts) -> str:
+    """A `printf` command that writes these parts, whatever bytes they hold."""
     template = "".join(
         "%s" if isinstance(part, str) else "".join(map(_ESCAPES.__getitem__, part))
         for part in parts

@@ -26,38 +26,47 @@ class SecretVariables:
         self._numbers: dict[str, dict[bytes, int]] = {}
 
     def in_header(self, name: bytes, value: bytes) -> bytes | str:
-        return self._variable(_text(name), value) if self._is_secret(_text(name)) else value
+        """A header's value, or the name of its variable if it is a secret."""
+        return (
+            self._variable_name(_as_latin1(name), value)
+            if self._is_secret(_as_latin1(name))
+            else value
+        )
 
     def in_form(self, form: bytes) -> Parts:
-        """For a form's body, or a target with its query."""
-        return self._replaced(form, self._fields(_FORM_FIELD, form))
+        """A form's body, or a target with its query, with a variable for each secret."""
+        return self._with_variables(form, self._secret_fields(_FORM_FIELD, form))
 
     def in_body(self, content_type: bytes, body: bytes) -> Parts:
+        """A body of any kind, with a variable for each secret."""
         kind = b"" if body.startswith((b"{", b"[")) else content_type.lower()
         if b"x-www-form-urlencoded" in kind:
             return self.in_form(body)
-        parts = self._fields(_MULTIPART_FIELD, body) if b"multipart" in kind else []
-        return self._replaced(body, [*parts, *named_values(_text(body), self._is_secret)])
+        parts = self._secret_fields(_MULTIPART_FIELD, body) if b"multipart" in kind else []
+        return self._with_variables(
+            body, [*parts, *named_values(_as_latin1(body), self._is_secret)]
+        )
 
     def _is_secret(self, name: str) -> bool:
         return name.lower() in self._declared or is_secret(name)
 
-    def _fields(self, field: re.Pattern[str], data: bytes) -> list[NamedValue]:
+    def _secret_fields(self, field: re.Pattern[str], data: bytes) -> list[NamedValue]:
         found = (
-            NamedValue(*m.span(2), m[2], unquote_plus(m[1])) for m in field.finditer(_text(data))
+            NamedValue(*m.span(2), m[2], unquote_plus(m[1]))
+            for m in field.finditer(_as_latin1(data))
         )
         return [each for each in found if self._is_secret(each.name)]
 
-    def _replaced(self, data: bytes, secrets: Iterable[NamedValue]) -> Parts:
+    def _with_variables(self, data: bytes, secrets: Iterable[NamedValue]) -> Parts:
         parts: Parts = []
         at = 0
         for start, end, _, name in sorted(secrets, key=lambda each: (each.start, -each.end)):
             if at <= start < end:
-                parts += [data[at:start], self._variable(name, data[start:end])]
+                parts += [data[at:start], self._variable_name(name, data[start:end])]
                 at = end
         return [*parts, data[at:]]
 
-    def _variable(self, name: str, value: bytes) -> str:
+    def _variable_name(self, name: str, value: bytes) -> str:
         # The prefix keeps a logged name from choosing one of the user's other variables.
         word = re.sub(r"\W", "_", name[-_LONGEST_NAME:].rstrip("]").upper(), flags=re.ASCII)
         variable = "API_" + word.removeprefix("API_")
@@ -67,6 +76,6 @@ class SecretVariables:
         return variable if number == 1 else f"{variable}_{number}"
 
 
-def _text(data: bytes) -> str:
+def _as_latin1(data: bytes) -> str:
     """One character for each byte, so that places in the text are places in the bytes."""
     return data.decode("latin-1")

@@ -30,11 +30,15 @@ _HEADING_LINES = 40
 
 
 class Thrown(NamedTuple):
+    """What an error says was thrown."""
+
     kind: str  # the exception's type; empty if unknown
     message: str
 
 
 class Trace(NamedTuple):
+    """One stack trace: its exception, and the calls that led to it."""
+
     thrown: Thrown
     frames: tuple[Frame, ...]  # innermost first, and a root cause's before its wrapper's
 
@@ -57,10 +61,10 @@ def headline(text: str) -> Thrown:
     """What a text says was thrown. Frames and causes are not read: they are not always sent."""
     if (start := text.rfind(_PYTHON)) >= 0:
         last = _UNINDENTED.search(text, start)
-        return _typed(text[last.end() :].partition("\n\n")[0] if last else "")
+        return _split_any_type(text[last.end() :].partition("\n\n")[0] if last else "")
     if frame := _FIRST_FRAME.search(text):
-        return _heading(text[: frame.start()])
-    return _heading(text) if _PANIC.match(text) else split_type(text)
+        return _exception_in_heading(text[: frame.start()])
+    return _exception_in_heading(text) if _PANIC.match(text) else split_type(text)
 
 
 def find_traces(lines: Iterable[str]) -> Iterator[Trace]:
@@ -74,7 +78,7 @@ def find_traces(lines: Iterable[str]) -> Iterator[Trace]:
         language = sections[0][0].language if sections else ""
         if language == "python" and not frame:
             if line[:1].strip():
-                yield Trace(_typed(line), tuple(reversed(sections[0])))
+                yield Trace(_split_any_type(line), tuple(reversed(sections[0])))
                 sections, before = [], []
         elif frame:
             caused = any(text.lstrip().startswith(_CAUSE) for text in before)
@@ -82,7 +86,7 @@ def find_traces(lines: Iterable[str]) -> Iterator[Trace]:
             if sections and (
                 (gap > 0 and not caused) or (language == "python") != _is_python(frame)
             ):
-                yield _trace(heading, sections)
+                yield _build_trace(heading, sections)
                 sections = []
             if not sections:
                 heading = "\n".join(before[: -1 if frame.language == "go" else None])
@@ -93,34 +97,34 @@ def find_traces(lines: Iterable[str]) -> Iterator[Trace]:
         elif not (sections and _FILLER.match(line)):
             before = [*before[-_HEADING_LINES:], line]
     if sections:
-        yield _trace(heading, sections)
+        yield _build_trace(heading, sections)
 
 
 def _is_python(frame: Frame) -> bool:
     return frame.language == "python"
 
 
-def _trace(heading: str, sections: list[list[Frame]]) -> Trace:
+def _build_trace(heading: str, sections: list[list[Frame]]) -> Trace:
     if _is_python(sections[0][0]):  # it broke off before its exception
         return Trace(Thrown("", ""), tuple(reversed(sections[0])))
     frames = tuple(frame for section in reversed(sections) for frame in section)
     # In a log, earlier lines may name other errors: the nearest one is this trace's.
     lines = heading.partition("\ngoroutine ")[0].split("\n")
     starts = (n for n in reversed(range(len(lines))) if _HEADING.search(lines[n][:2000]))
-    return Trace(_heading("\n".join(lines[next(starts, -1) :])), frames)
+    return Trace(_exception_in_heading("\n".join(lines[next(starts, -1) :])), frames)
 
 
-def _heading(text: str) -> Thrown:
+def _exception_in_heading(text: str) -> Thrown:
     """The exception in the text above a first frame."""
     found = _HEADING.search(text, 0, 2000)
     if not found:
-        return _typed(text)
+        return _split_any_type(text)
     if panic := _PANIC.match(text, found.start()):
         return Thrown("panic", text[panic.end() :].partition("\n[signal")[0].strip())
     return split_type(text[found.start() :])
 
 
-def _typed(text: str) -> Thrown:
-    """Where a type is due, any name is one."""
+def _split_any_type(text: str) -> Thrown:
+    """Read `Type: message` at a place where a type is due, so that any name counts as one."""
     found = _ANY_TYPE.match(text := text.strip())
     return split_type(text[found.end() :], found[1]) if found else split_type(text)

@@ -21,7 +21,10 @@ _ROUTINE_HEADERS = re.compile(
 
 
 def sent_values(target: str, operation: str | None, headers: bytes, body: str) -> set[str]:
-    """Values only. The names of fields and the fixed parts of a path are the API's own words."""
+    """The values in a request's target, headers and body.
+
+    The names of fields and the fixed parts of a path are left out: they are the API's own words.
+    """
     path, _, query = target[:_LONGEST].partition("?")
     values = {path, _unquoted(path), query, *_form_values(query)}
     segments = path.split("/")[:_MOST_VALUES]
@@ -32,7 +35,7 @@ def sent_values(target: str, operation: str | None, headers: bytes, body: str) -
     else:
         segments = segments[2:]
     values.update(segments, map(_unquoted, segments))
-    values.update(_headers_values(headers[:_LONGEST]))
+    values.update(_values_of_all_headers(headers[:_LONGEST]))
     if body not in ("", "{}"):
         values.update(_body_values(body[:_LONGEST]))
     values.discard("")
@@ -41,20 +44,20 @@ def sent_values(target: str, operation: str | None, headers: bytes, body: str) -
 
 def _unquoted(text: str) -> str:
     """As urllib's `unquote`, which is many times slower on a fuzzer's runs of `%`."""
-    return _ESCAPES.sub(_decoded, text) if "%" in text else text
+    return _ESCAPES.sub(_decode_escapes, text) if "%" in text else text
 
 
-def _decoded(escapes: re.Match[str]) -> str:
+def _decode_escapes(escapes: re.Match[str]) -> str:
     return bytes.fromhex(escapes[0].replace("%", "")).decode(errors="replace")
 
 
 @lru_cache(maxsize=64)
-def _headers_values(headers: bytes) -> frozenset[str]:
-    return frozenset().union(*map(_header_values, headers.split(b"\n")[:_MOST_VALUES]))
+def _values_of_all_headers(headers: bytes) -> frozenset[str]:
+    return frozenset().union(*map(_values_of_header, headers.split(b"\n")[:_MOST_VALUES]))
 
 
 @lru_cache(maxsize=256)
-def _header_values(line: bytes) -> tuple[str, ...]:
+def _values_of_header(line: bytes) -> tuple[str, ...]:
     name, value = ((part or b"").decode(errors="replace") for part in parse_line(line))
     if _ROUTINE_HEADERS.fullmatch(name.lower()):
         return ()

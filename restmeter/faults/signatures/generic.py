@@ -24,6 +24,7 @@ _DATE = re.compile(r"^[A-Z][a-z]{2} [A-Z][a-z]{2} \d\d [\d:]{8} \S{1,9} \d{4}")
 
 
 def says_nothing(message: str) -> bool:
+    """Whether a message has only stock words, as "Internal Server Error" does."""
     return len(message) < 600 and _is_stock(message)
 
 

@@ -51,9 +51,11 @@ def without_echoes(message: str, sent: Collection[str]) -> str:
     echoed = [value for value in sent if len(value) <= len(folded) and value.casefold() in folded]
     for value in sorted(echoed, key=lambda value: (-len(value), value)):
         for form in dict.fromkeys((value, value.upper(), value.lower())):
-            message = _without(message, form, exact=form == value)
+            message = _mask_value(message, form, exact=form == value)
     if "'" in message or '"' in message or "`" in message:
-        message = _QUOTED.sub(lambda found: _quoted(found, sent), message[: 4 * _LONGEST_KEPT])
+        message = _QUOTED.sub(
+            lambda found: _mask_quoted_data(found, sent), message[: 4 * _LONGEST_KEPT]
+        )
     return message[:_LONGEST_KEPT]
 
 
@@ -63,12 +65,17 @@ def without_varying(message: str) -> str:
     return " ".join(_MASKS.sub(MASK, _VARYING.sub(MASK, message)).split())
 
 
-def _without(message: str, value: str, *, exact: bool) -> str:
+def _mask_value(message: str, value: str, *, exact: bool) -> str:
+    """Mask one sent value where it stands alone. `exact` means in the case that was sent."""
     if value not in message:
         return message
     for quote in "\"'":
         message = message.replace(quote + value + quote, quote + MASK + quote)
-    if len(value) < (2 if exact else 3) or value.lower() in _COMMON or not _bare(value):
+    if (
+        len(value) < (2 if exact else 3)
+        or value.lower() in _COMMON
+        or not _letters_and_digits(value)
+    ):
         # So slight a value is taken for an echo only at the end, after a separator.
         rest = message.removesuffix(value)
         separators = (": ", ".", "=") if value.lower() in _COMMON else (" ", ".", "=")
@@ -76,39 +83,46 @@ def _without(message: str, value: str, *, exact: bool) -> str:
     pieces = message.split(value, _MOST_REPEATS)
     result = pieces[0]
     for piece in pieces[1:]:
-        inside_word = (_joins(result[-1:]) and _joins(value[0])) or (
-            _joins(value[-1]) and _joins(piece[:1])
+        inside_word = (_is_word_character(result[-1:]) and _is_word_character(value[0])) or (
+            _is_word_character(value[-1]) and _is_word_character(piece[:1])
         )
-        inside_name = value.isalpha() and piece[:1] in (".", "(") and _joins(piece[1:2])
+        inside_name = value.isalpha() and piece[:1] in (".", "(") and _is_word_character(piece[1:2])
         result += (value if inside_word or inside_name else MASK) + piece
     return result
 
 
-def _joins(character: str) -> bool:
+def _is_word_character(character: str) -> bool:
     return character.isascii() and (character.isalnum() or character == "_")
 
 
-def _quoted(found: re.Match[str], sent: Collection[str]) -> str:
-    """Quotes hold data, but also the names of variables and columns, which tell errors apart."""
+def _mask_quoted_data(found: re.Match[str], sent: Collection[str]) -> str:
+    """Mask a quoted text, unless it looks like code.
+
+    Quotes hold data, but also the names of variables and columns, which tell errors apart.
+    """
     lead, quote, text = found.groups("")
     if text == MASK:
         return found[0]
-    bare = _bare(text)
+    bare = _letters_and_digits(text)
     if bare in ("true", "false", "null"):  # JSON's own values, taken for text
         return f"{lead}{quote}{MASK}{quote}"
     if lead == ": ":
-        is_code = _NAME.fullmatch(text) and not any(bare in _bare(value) for value in sent)
+        is_code = _NAME.fullmatch(text) and not any(
+            bare in _letters_and_digits(value) for value in sent
+        )
     elif lead:
         is_code = _NAME.fullmatch(text) and not any(text in value for value in sent)
     else:
         is_code = (
             _CODE.fullmatch(text)
             and (len(text) > 1 or quote == '"')
-            and not any(bare == _bare(value) for value in sent if len(value) < 4 * len(text))
+            and not any(
+                bare == _letters_and_digits(value) for value in sent if len(value) < 4 * len(text)
+            )
         )
     return found[0] if is_code else f"{lead}{quote}{MASK}{quote}"
 
 
-def _bare(text: str) -> str:
+def _letters_and_digits(text: str) -> str:
     """What is left of a value that was trimmed, recased or stripped of its separators."""
     return _NOT_ALPHANUMERIC.sub("", text[:_LONGEST_KEPT]).casefold()

@@ -47,11 +47,12 @@ _PLACES = (
 
 
 def read_error(text: str) -> Thrown:
+    """The exception's type and message in an error body. Either may be empty."""
     text = text[:_LONGEST].strip()
     if text.startswith("<"):
-        return _from_page(text)
-    if (fields := _fields(text)) is not None:
-        return _from_fields(fields)
+        return _error_in_page(text)
+    if (fields := _json_fields(text)) is not None:
+        return _error_in_fields(fields)
     if "\nRequest Method:" in text and (django := _DJANGO.match(text)):
         return Thrown(django[1], django[2])
     return headline(text)
@@ -61,34 +62,34 @@ def read_frame(text: str) -> Frame | None:
     """The first frame in the application's own code, if the body has a trace."""
     text = text[:_LONGEST].strip()
     if text.startswith("<"):
-        text = _visible(text)
-    elif (fields := _fields(text)) is not None:
+        text = _visible_text(text)
+    elif (fields := _json_fields(text)) is not None:
         text = "\n".join(value for _, value in fields)
     frames = (trace.own_frame for trace in find_traces(text.split("\n")))
     return next(filter(None, frames), None)
 
 
-def _from_page(page: str) -> Thrown:
-    if value := _between(page, '<pre class="exception_value">', "</pre>"):
+def _error_in_page(page: str) -> Thrown:
+    if value := _text_between(page, '<pre class="exception_value">', "</pre>"):
         title = _DJANGO_TITLE.search(page)
         return Thrown(title[1] if title else "", html.unescape(value))
     for start, end in _PLACES:
-        if part := _between(page, start, end):
-            thrown = headline(_visible(part))
+        if part := _text_between(page, start, end):
+            thrown = headline(_visible_text(part))
             if thrown.kind or not says_nothing(thrown.message):
                 return thrown
-    lines = _visible(page.partition("<hr")[0]).split("\n")  # below the rule, the server signs
+    lines = _visible_text(page.partition("<hr")[0]).split("\n")  # below the rule, the server signs
     return headline("\n".join(line for line in lines if not says_nothing(line)))
 
 
-def _between(text: str, start: str, end: str) -> str:
+def _text_between(text: str, start: str, end: str) -> str:
     if (first := text.find(start)) < 0:
         return ""
     last = text.find(end, first := first + len(start))
     return text[first : last if last >= 0 else None]
 
 
-def _visible(markup: str) -> str:
+def _visible_text(markup: str) -> str:
     if "<" in markup:
         markup = _TAG.sub(" ", _LINE_BREAK.sub("\n", _UNSEEN.sub("", markup)))
     try:
@@ -97,12 +98,12 @@ def _visible(markup: str) -> str:
         return markup
 
 
-def _fields(text: str) -> list[tuple[str, str]] | None:
+def _json_fields(text: str) -> list[tuple[str, str]] | None:
     """Each string of a JSON body, outer ones first, under its key. None if it is not JSON."""
     if not text.startswith(("{", "[", '"')):
         return None
     try:
-        return list(_strings(json.loads(text, strict=False)))
+        return list(_keyed_strings(json.loads(text, strict=False)))
     except (ValueError, RecursionError):
         found = _BROKEN_JSON.findall(text) if text.startswith("{") else []
         return [(key.lower(), _unescaped(value)) for key, value in found[:_MOST_FIELDS]] or None
@@ -115,7 +116,7 @@ def _unescaped(value: str) -> str:
         return value
 
 
-def _strings(document: object) -> Iterator[tuple[str, str]]:
+def _keyed_strings(document: object) -> Iterator[tuple[str, str]]:
     queue = [("message", document)]
     for key, value in queue:
         if isinstance(value, str):
@@ -129,11 +130,11 @@ def _strings(document: object) -> Iterator[tuple[str, str]]:
                 queue += [(key, item) for item in value[:_MOST_FIELDS]]
 
 
-def _from_fields(fields: list[tuple[str, str]]) -> Thrown:
+def _error_in_fields(fields: list[tuple[str, str]]) -> Thrown:
     kind = ""
     candidates = []
     for key, value in fields:
-        if key in _TYPE_KEYS and (named := _type_in(key, value)):
+        if key in _TYPE_KEYS and (named := _exception_type(key, value)):
             kind = kind or named
         elif key in _RANKS or not _INCIDENTAL.search(key[-9:]):
             candidates.append((_RANKS.get(key, len(_MESSAGE_KEYS)), value))
@@ -148,7 +149,8 @@ def _from_fields(fields: list[tuple[str, str]]) -> Thrown:
     return Thrown(kind, "")
 
 
-def _type_in(key: str, value: str) -> str:
+def _exception_type(key: str, value: str) -> str:
+    """The type of exception or problem that a JSON field names, or else nothing."""
     if len(value) > 300:
         return ""
     if (_CLASS if key.startswith("exception") else _IS_TYPE).fullmatch(value):

@@ -24,19 +24,19 @@ def rules_for(api: str, rules: list[Rule]) -> str:
     return json.dumps([rule for rule in rules if rule.get("api", api) == api], sort_keys=True)
 
 
-def first_fitting(
+def first_fitting_rule(
     rules: list[Rule], signature: str, description: str, operation: str | None
 ) -> Rule:
     """The first rule whose conditions a fault meets, or an empty one."""
     for rule in rules:
         if (
-            signature in _listed(rule.get("signature", signature))
-            and operation in _listed(rule.get("operation", operation))
+            signature in _as_list(rule.get("signature", signature))
+            and operation in _as_list(rule.get("operation", operation))
             and re.search(rule.get("match", ""), description)
         ):
             return rule
     return {}
 
 
-def _listed(value: object) -> list[Any]:
+def _as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
