@@ -15,20 +15,21 @@ _AFTER_CREATE = {"GET": "read", "PUT": "update", "PATCH": "update", "DELETE": "d
 
 
 def documented_items(spec: Specification) -> Iterator[Node]:
+    """Yield what a specification documents, each item with the id of its operation."""
     root = json.loads(spec.document)
     schemas = Schemas(root)
     for number, (_, path, path_item, operation) in enumerate(operation_objects(root)):
         parameters = declared_parameters(schemas, path_item, operation)
         swagger = "swagger" in root or ("openapi" not in root and "components" not in root)
         items = [i for p in parameters for i in parameter_items(schemas, p, path, swagger)]
-        items += _query_keys(root)
+        items += _query_key_items(root)
         items += _request_items(schemas, root, operation, parameters)
         items += _response_items(schemas, root, operation)
         yield from (item | {"operation_id": number} for item in items)
-    yield from _flows(spec.operations)
+    yield from _flow_items(spec.operations)
 
 
-def _query_keys(root: Node) -> Iterator[Node]:
+def _query_key_items(root: Node) -> Iterator[Node]:
     """Items for the API keys in a query, which are neither parameters nor undocumented."""
     for place, name in api_keys(root):
         if place == "query":
@@ -41,7 +42,7 @@ def _request_items(
     types = _media_types(schemas.mapping(operation.get("requestBody")).get("content"))
     if any(parameter.get("in") in ("body", "formData") for parameter in parameters):
         types += _media_types(operation.get("consumes", root.get("consumes")))
-    return _named("request content types", types)
+    return _items_of_criterion("request content types", types)
 
 
 def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[Node]:
@@ -53,9 +54,11 @@ def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[N
     has_body = any("schema" in response for response in responses.values())
     produces = _media_types(operation.get("produces", root.get("produces") if has_body else None))
     types = [name for each in responses.values() for name in _media_types(each.get("content"))]
-    yield from _named("response content types", produces + types)
-    yield from _named("status classes", (f"{code[0]}XX" for code in responses if code != "default"))
-    yield from _named("status codes", responses)
+    yield from _items_of_criterion("response content types", produces + types)
+    yield from _items_of_criterion(
+        "status classes", (f"{code[0]}XX" for code in responses if code != "default")
+    )
+    yield from _items_of_criterion("status codes", responses)
     for code, response in responses.items():
         bodies = [
             schemas.mapping(media).get("schema")
@@ -77,7 +80,7 @@ def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[N
             }
 
 
-def _flows(operations: Iterable[Operation]) -> Iterator[Node]:
+def _flow_items(operations: Iterable[Operation]) -> Iterator[Node]:
     """A POST to a collection, then its list or an operation on one of its members."""
     shapes = [(op, tuple(s for s in parse_template(op.path) if s != (b"",))) for op in operations]
     creators: dict[tuple[Segment, ...], Operation] = {}
@@ -100,7 +103,7 @@ def _flows(operations: Iterable[Operation]) -> Iterator[Node]:
 
 
 def _media_types(declared: object) -> list[str]:
-    """Without parameters such as charset."""
+    """The declared media types in lower case, without parameters such as charset."""
     listed = declared if isinstance(declared, list | dict) else [declared]
     names = (name.partition(";")[0].strip().lower() for name in listed if isinstance(name, str))
     return [name for name in names if name]
@@ -110,5 +113,5 @@ def _may_be_json(media_type: str) -> bool:
     return "json" in media_type.lower() or media_type.startswith(("*", "application/*"))
 
 
-def _named(criterion: str, names: Iterable[str]) -> list[Node]:
+def _items_of_criterion(criterion: str, names: Iterable[str]) -> list[Node]:
     return [{"criterion": criterion, "item": name} for name in dict.fromkeys(names)]

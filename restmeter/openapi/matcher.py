@@ -16,7 +16,11 @@ _MAX_SUGGESTION_SAMPLE = 5000
 
 
 class Matcher:
-    """`base_paths` are tried beside those that the specification declares."""
+    """Finds each request's operation in one specification.
+
+    It is built once, and never changes. `base_paths` are tried beside those that the specification
+    declares.
+    """
 
     def __init__(self, spec: Specification, base_paths: Iterable[str] = ()) -> None:
         self._tries: dict[bytes, tuple[Trie, Trie, Trie]] = {}
@@ -48,13 +52,15 @@ class Matcher:
         if not tries or not segments:
             return None
         exact, loose, open_ended = tries
-        found = self._find(exact, segments, [b""])
+        found = self._find_under_base_paths(exact, segments, [b""])
         if found is None:
             segments = list(filter(None, segments))
-            found = self._find(loose, segments, [])
-        return self._find(open_ended, segments, []) if found is None else found
+            found = self._find_under_base_paths(loose, segments, [])
+        return self._find_under_base_paths(open_ended, segments, []) if found is None else found
 
-    def _find(self, trie: Trie, segments: list[bytes], root: list[bytes]) -> int | None:
+    def _find_under_base_paths(
+        self, trie: Trie, segments: list[bytes], root: list[bytes]
+    ) -> int | None:
         for length, literal, templated in self._bases:
             if tuple(segments[:length]) in literal or (
                 templated

@@ -19,7 +19,10 @@ _SEPARATORS = {
 
 
 def declared_parameters(schemas: Schemas, path_item: Node, operation: Node) -> list[Node]:
-    """An operation's own parameter replaces its path's of the same name and place."""
+    """An operation's parameters, with those of its path.
+
+    Its own replaces its path's of the same name and place.
+    """
     found = {}
     for node in as_list(path_item.get("parameters")) + as_list(operation.get("parameters")):
         parameter = schemas.mapping(node)
@@ -29,6 +32,7 @@ def declared_parameters(schemas: Schemas, path_item: Node, operation: Node) -> l
 
 
 def parameter_items(schemas: Schemas, parameter: Node, path: str, swagger: bool) -> Iterator[Node]:
+    """Yield the item for a parameter, and one for each of its enum or boolean values."""
     place, name = parameter.get("in"), parameter["name"]
     if place not in _PLACES or not name:
         return
@@ -45,9 +49,9 @@ def parameter_items(schemas: Schemas, parameter: Node, path: str, swagger: bool)
     yield found | {
         "criterion": "parameters",
         "item": label,
-        "keys": _keys(schemas, parameter, parts),
+        "keys": _sent_names(schemas, parameter, parts),
         "pattern": _path_pattern(path, name) if place == "path" and values else None,
-        "separator": _separator(parameter, is_array, swagger),
+        "separator": _separator_pattern(parameter, is_array, swagger),
     }
     for value, is_boolean in values.items():
         yield found | {
@@ -64,8 +68,11 @@ def _is_exploded(parameter: Node) -> bool:
     return str(parameter.get("explode", style in ("form", "cookie"))).lower() == "true"
 
 
-def _keys(schemas: Schemas, parameter: Node, parts: list[Node]) -> list[str]:
-    """An exploded object is sent as its properties. `*` is any name that nothing else claims."""
+def _sent_names(schemas: Schemas, parameter: Node, parts: list[Node]) -> list[str]:
+    """The names under which a request may send a parameter.
+
+    An exploded object is sent as its properties. `*` is any name that nothing else claims.
+    """
     place, name = parameter["in"], parameter["name"]
     if place == "querystring":
         return ["*"]
@@ -76,10 +83,11 @@ def _keys(schemas: Schemas, parameter: Node, parts: list[Node]) -> list[str]:
     return [name.lower() if place == "header" else name]
 
 
-def _separator(parameter: Node, is_array: bool, swagger: bool) -> str | None:
+def _separator_pattern(parameter: Node, is_array: bool, swagger: bool) -> str | None:
+    """The regular expression that splits a sent value into its elements, if it needs one."""
     style = str(parameter.get("collectionFormat" if swagger else "style"))
     if style == "matrix":
-        return f";{_escaped(parameter['name'])}=" + ("|," if is_array else "")
+        return f";{_escape_for_re2(parameter['name'])}=" + ("|," if is_array else "")
     if style == "label":
         return r"^\." if not is_array else r"\." if _is_exploded(parameter) else r"^\.|,"
     if not is_array:
@@ -90,12 +98,15 @@ def _separator(parameter: Node, is_array: bool, swagger: bool) -> str | None:
 
 
 def _path_pattern(path: str, name: str) -> str:
-    """Anchored at the end, as a base path may come first. Empty segments are left out."""
+    """A regular expression that captures one parameter from a request's path.
+
+    It is anchored at the end, as a base path may come first. Empty segments are left out.
+    """
     holes = iter(parameter_names(path))
     segments = [segment for segment in parse_template(path) if segment != (b"",)]
     pattern = ""
     for segment in segments[:-1] if is_catch_all(path) else segments:
-        first, *rest = (_escaped(text.decode(errors="replace")) for text in segment)
+        first, *rest = (_escape_for_re2(text.decode(errors="replace")) for text in segment)
         pattern += f"/{first}"
         for text in rest:
             pattern += ("([^/]+)" if next(holes, None) == name else "[^/]+") + text
@@ -104,6 +115,6 @@ def _path_pattern(path: str, name: str) -> str:
     return pattern + "$"
 
 
-def _escaped(text: str) -> str:
-    """For RE2, which refuses some of the escapes that Python writes."""
+def _escape_for_re2(text: str) -> str:
+    """Escape a text for RE2, which refuses some of the escapes that Python writes."""
     return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)

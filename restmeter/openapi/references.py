@@ -116,7 +116,10 @@ def bundle(document: dict[str, Any], path: Path, fetch: Fetch | None = None) -> 
 
 
 class _Bundler:
-    """Takes only the parts referred to, since the bundle ends up in studies that are shared."""
+    """Collects what one document uses from other files, during one call of `bundle`.
+
+    It takes only the parts referred to, since the bundle ends up in studies that are shared.
+    """
 
     def __init__(self, document: Any, path: Path, fetch: Fetch | None) -> None:
         self.fetch = fetch
@@ -137,6 +140,7 @@ class _Bundler:
         return result
 
     def localise(self, reference: str, holder: Path) -> str:
+        """The `$ref` as the bundle writes it. A part of another file is queued for copying."""
         location, _, pointer = reference.partition("#")
         if (file := _file_of(reference, holder)) is None:
             self.problems[

@@ -12,7 +12,10 @@ _LONG_PATH = 100
 
 
 class RestgymMatcher:
-    """Templates are unescaped regular expressions, tried in order. RESTgym asks for 2XX only."""
+    """Finds each request's operation in one specification, as RESTgym would.
+
+    Templates are unescaped regular expressions, tried in order. RESTgym asks for 2XX only.
+    """
 
     def __init__(self, spec: Specification) -> None:
         self._routes: dict[bytes, list[tuple[str, re.Pattern[str], bool, int]]] = {}
@@ -55,7 +58,10 @@ def _reaches_end(pattern: re.Pattern[str], text: str) -> bool:
 
 
 def _reaches_end_in_linear_time(pattern: re.Pattern[str], text: str) -> bool:
-    """Python backtracks for minutes on `{a}.{b}.{c}`. Polars finds the same match without."""
+    """As `_reaches_end`, for a long path.
+
+    Python backtracks for minutes on `{a}.{b}.{c}`. Polars finds the same match without.
+    """
     import polars as pl
 
     with_rest = f"(?:{pattern.pattern})((?s:.*))"

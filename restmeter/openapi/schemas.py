@@ -23,15 +23,19 @@ class Step(NamedTuple):
 
 
 def as_list(node: Any) -> list[Any]:
+    """The node if it is a list. Anything else reads as an empty one."""
     return node if isinstance(node, list) else []
 
 
 class Schemas:
+    """Reads the schemas of one parsed document, and remembers what each of them combines."""
+
     def __init__(self, root: Any) -> None:
         self._root = root
         self._parts: dict[int, tuple[Any, list[Node]]] = {}
 
     def mapping(self, node: Any) -> Node:
+        """A node with its `$ref`s followed. What is no mapping reads as an empty one."""
         return resolve_mapping(self._root, node)
 
     def parts(self, schemas: list[Any]) -> list[Node]:
@@ -51,10 +55,12 @@ class Schemas:
                     waiting += as_list(part.get(keyword))
 
     def elements(self, parts: list[Node]) -> list[Node]:
+        """The parts that describe an array's elements."""
         found = [part["items"] for part in parts if isinstance(part.get("items"), dict)]
         return self.parts(found + [s for part in parts for s in as_list(part.get("prefixItems"))])
 
     def properties(self, parts: list[Node]) -> dict[str, list[Node]]:
+        """The parts that describe each property, by its name."""
         found: dict[str, list[Any]] = {}
         for listed in _property_lists(parts):
             for name, schema in listed.items():
@@ -72,7 +78,7 @@ class Schemas:
             if len(above) == MAX_DEPTH or (identity and identity in above):
                 continue
             for step, inner in self._children(_distinct(parts)):
-                path = (parent + _written(step)).removeprefix(".")
+                path = (parent + _step_in_path(step)).removeprefix(".")
                 found.append(Step(parent, step, path))
                 waiting.append((path, inner, (*above, identity)))
         return found
@@ -90,6 +96,7 @@ class Schemas:
 
 
 def has_type(parts: list[Node], name: str) -> bool:
+    """Whether any of a schema's parts allows the JSON type `name`."""
     return any(name == part.get("type") or name in as_list(part.get("type")) for part in parts)
 
 
@@ -99,10 +106,12 @@ def listed_values(parts: list[Node]) -> dict[str, bool]:
     values += [part["const"] for part in parts if "const" in part]
     if has_type(parts, "boolean") and not any(str(v).lower() in ("true", "false") for v in values):
         values += [True, False]
-    return {_spelled(v): isinstance(v, bool) for v in values if isinstance(v, str | int | float)}
+    return {
+        _spell_value(v): isinstance(v, bool) for v in values if isinstance(v, str | int | float)
+    }
 
 
-def _spelled(value: str | float) -> str:
+def _spell_value(value: str | float) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return value if isinstance(value, str) else json.dumps(value)
@@ -117,8 +126,8 @@ def _distinct(nodes: list[Any]) -> list[Any]:
     return list({id(node): node for node in nodes}.values())
 
 
-def _written(step: str) -> str:
-    """Odd names are quoted, so that no two properties share a path."""
+def _step_in_path(step: str) -> str:
+    """A step as a path writes it. Odd names are quoted, so that no two properties share a path."""
     if step[0] != ".":
         return step.replace("*", ".*")
     odd = step == "." or re.search(r'[.\[\]*"]', step[1:])

@@ -27,27 +27,29 @@ def server_base_paths(servers: Any) -> tuple[str, ...]:
     for server in servers if isinstance(servers, list) else [servers]:
         entry = server if isinstance(server, dict) else {"url": server}
         if isinstance(url := entry.get("url"), str):
-            found += _expand(url, entry.get("variables"))
+            found += _expand_variables(url, entry.get("variables"))
     return tuple(dict.fromkeys(found))
 
 
-def _expand(url: str, variables: Any) -> list[str]:
+def _expand_variables(url: str, variables: Any) -> list[str]:
     declared = variables if isinstance(variables, dict) else {}
-    choices = {name: _values(name, declared.get(name)) for name in _VARIABLE.findall(url)}
+    choices = {name: _variable_values(name, declared.get(name)) for name in _VARIABLE.findall(url)}
     if "://" in url:  # most of the host's variables would only multiply equal paths
         in_path = _VARIABLE.findall(url.partition("://")[2].partition("/")[2])
         for name, values in choices.items():
             if name not in in_path and not any("/" in value for value in values):
                 choices[name] = values[:1]
     combinations = itertools.islice(itertools.product(*choices.values()), MAX_EXPANSIONS)
-    return [base_path(_fill(url, dict(zip(choices, c, strict=True)))) for c in combinations]
+    return [
+        base_path(_fill_variables(url, dict(zip(choices, c, strict=True)))) for c in combinations
+    ]
 
 
-def _fill(url: str, values: dict[str, str]) -> str:
+def _fill_variables(url: str, values: dict[str, str]) -> str:
     return _VARIABLE.sub(lambda found: values[found[1]], url)
 
 
-def _values(name: str, variable: Any) -> list[str]:
+def _variable_values(name: str, variable: Any) -> list[str]:
     entry = variable if isinstance(variable, dict) else {"default": variable}
     listed = entry["enum"] if isinstance(entry.get("enum"), list) else []
     values = [str(v) for v in [entry.get("default"), *listed] if isinstance(v, str | int | float)]

@@ -34,7 +34,10 @@ class Operation:
 
 @dataclass(frozen=True)
 class Specification:
-    """`document` is self-contained JSON, and `digest` its SHA-256."""
+    """An API's specification and its operations, in the form that a study stores.
+
+    `document` is self-contained JSON, and `digest` its SHA-256.
+    """
 
     title: str
     source: str
@@ -82,7 +85,7 @@ def load_specification(path: Path, fetch: Fetch | None = None) -> Specification:
     text = json.dumps(root, ensure_ascii=False, separators=(",", ":"))
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # no half pairs
     specification = Specification.from_document(text, str(path))
-    for doubt in _doubts(root, specification):
+    for doubt in _doubts_about_operations(root, specification):
         warn("%s: %s", path, doubt)
     return specification
 
@@ -108,7 +111,7 @@ def _tags(tags: Any) -> tuple[str, ...]:
     return tuple(str(tag).strip() for tag in listed if isinstance(tag, str | int | float))
 
 
-def _doubts(root: Any, specification: Specification) -> Iterator[str]:
+def _doubts_about_operations(root: Any, specification: Specification) -> Iterator[str]:
     if not specification.operations:
         yield "it declares no operations under `paths`, so no request can match."
     for path, item in _path_items(root):

@@ -19,13 +19,16 @@ def parse_template(template: str) -> tuple[Segment, ...]:
     marked = _BRACES.sub("\0", _QUERY_EXPRESSION.sub("", template.strip()))
     path = re.split(r"[?#]", marked, maxsplit=1)[0].encode(errors="replace")
     return tuple(
-        tuple(_decode(text) for text in segment.split(b"\0"))
+        tuple(_percent_decode(text) for text in segment.split(b"\0"))
         for segment in path.removeprefix(b"/").split(b"/")
     )
 
 
 def parameter_names(template: str) -> list[str]:
-    """In order, without what frameworks add, as in `{id:[0-9]+}` or `{*rest}`."""
+    """A template's parameters in order, by their bare names.
+
+    What frameworks add, as in `{id:[0-9]+}` or `{*rest}`, is left out.
+    """
     found = _BRACES.findall(_QUERY_EXPRESSION.sub("", template))
     return [braces[1:-1].partition(":")[0].strip("*+ ") for braces in found]
 
@@ -45,18 +48,21 @@ def split_target(target: bytes) -> list[bytes]:
             return []
     segments = path[1:].split(b"/")
     if 37 in path:  # "%", by number because that is the quickest test
-        return [_decode(part) if 37 in part else part for part in segments]
+        return [_percent_decode(part) if 37 in part else part for part in segments]
     return segments
 
 
-def _decode(text: bytes) -> bytes:
+def _percent_decode(text: bytes) -> bytes:
     """Equal to `unquote_to_bytes`, but quicker on the long values that fuzzers send."""
     escaped = _ESCAPE.sub(rb"\\x", text.replace(b"\\", b"\\\\"))
     return escaped.decode("unicode_escape").encode("latin-1")
 
 
 def fits(segment: Segment, text: bytes) -> bool:
-    """Each literal takes its earliest place, which is exact and needs no backtracking."""
+    """Whether a request's segment fits a template's.
+
+    Each literal takes its earliest place, which is exact and needs no backtracking.
+    """
     if len(segment) == 1:
         return text == segment[0]
     if not text.startswith(segment[0]) or not text.endswith(segment[-1]):

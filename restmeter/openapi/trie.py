@@ -18,7 +18,7 @@ class Trie:
         self.catch_all: int | None = None
 
     def add(self, template: Iterable[Segment], operation: int, catch_all: bool = False) -> None:
-        """Of two equal templates, the one added first stays."""
+        """Add an operation's template. Of two equal templates, the one added first stays."""
         node = self
         for segment in template:
             if len(segment) == 1:
@@ -34,7 +34,10 @@ class Trie:
             node.operation = operation
 
     def find(self, segments: list[bytes]) -> int | None:
-        """Take the best branch at each step, and search only if that passed over another."""
+        """The operation whose template fits these segments best, or None.
+
+        It takes the best branch at each step, and searches only if that passed over another.
+        """
         node, had_choice = self, False
         for text in segments:
             if child := node.literals.get(text):
@@ -42,7 +45,7 @@ class Trie:
                     had_choice = True
                 node = child
             elif node.partials or node.catch_all is not None:
-                return self._search(segments)
+                return self._search_all_branches(segments)
             elif node.parameter and text:
                 node = node.parameter
             else:
@@ -52,9 +55,9 @@ class Trie:
                 return node.operation
             if node.catch_all is not None:
                 return node.catch_all
-        return self._search(segments) if had_choice else None
+        return self._search_all_branches(segments) if had_choice else None
 
-    def _search(self, segments: list[bytes]) -> int | None:
+    def _search_all_branches(self, segments: list[bytes]) -> int | None:
         """Depth first over groups of nodes that rank the same so far. No node is seen twice."""
         stack: list[tuple[list[Trie], int] | int] = [([self], 0)]
         while stack:
