@@ -20,8 +20,8 @@ def load_auth(path: Path | str, user: str | None = None) -> Account:
 def load_accounts(path: Path | str) -> dict[str, Account]:
     """Every account by its name, in the file's order."""
     try:
-        found = accounts.merged(load_document(Path(path)), str(path))
-        return {name: accounts.checked(account, str(path)) for name, account in found.items()}
+        found = accounts.merged_accounts(load_document(Path(path)), str(path))
+        return {name: accounts.check_account(account, str(path)) for name, account in found.items()}
     except RecordingError as error:
         raise RestmeterError(str(error)) from error
 

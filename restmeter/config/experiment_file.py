@@ -77,7 +77,7 @@ def _split_command_line(command: object) -> object:
     return words
 
 
-def _only_free_variables(names: Any) -> Any:
+def _check_variable_names(names: Any) -> Any:
     """Refuse names that a program cannot be given. What follows a `=` may be a secret."""
     for name in names:
         if not re.fullmatch(_VARIABLE_NAME, name):
@@ -108,19 +108,21 @@ _Environment = Annotated[
         str,
         Annotated[str | int, _NO_NUL, AfterValidator(lambda v: str(v)), Wants("text in quotes")],
     ],
-    AfterValidator(_only_free_variables),
+    AfterValidator(_check_variable_names),
     Wants('a table such as { LOG_LEVEL = "debug" }', secret=True),
 ]
 _PassedVariables = Annotated[
     list[Annotated[str, matches(_VARIABLE_NAME)]],
     ONE_OR_MANY,
-    AfterValidator(_only_free_variables),
+    AfterValidator(_check_variable_names),
     _AS_TUPLE,
     Wants('variables\' names without values, such as ["LLM_KEY"]', secret=True),
 ]
 
 
 class Limits(Model):
+    """The `[limits]` table: how much of the machine the runs may take together."""
+
     cpus: Amount = UNSET
     memory_gb: Amount = UNSET
     machine_share: Annotated[
@@ -167,8 +169,11 @@ class ProgramTable(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _has_no_key_of_the_top(cls, table: dict[str, Any]) -> dict[str, Any]:
-        """TOML puts a line that is added at the end of a file into the last table."""
+    def _refuse_top_level_keys(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """Refuse a key that belongs at the top of the file.
+
+        TOML puts a line that is added at the end of a file into the last table.
+        """
         for key in table:
             if key in ExperimentFile.model_fields:
                 raise Problem(f"{key} is for the whole experiment. Move it above the first table.")
@@ -176,6 +181,8 @@ class ProgramTable(Model):
 
 
 class ApiProgramTable(ProgramTable):
+    """An `[apis.NAME]` table."""
+
     spec: _File = UNSET
     ready_path: Annotated[
         _Trimmed, matches("/[!-~]*"), Wants('a path as it stands in a URL, such as "/health"')
@@ -191,4 +198,6 @@ class ApiProgramTable(ProgramTable):
 
 
 class ToolProgramTable(ProgramTable):
+    """A `[tools.NAME]` table."""
+
     restart: Flag = UNSET

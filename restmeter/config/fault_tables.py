@@ -127,16 +127,18 @@ class FaultRulesTable(Model):
     ] = None
 
 
-def _signature(text: str) -> str:
+def _check_signature(text: str) -> str:
     if not re.fullmatch("[0-9a-f]{12}", text):
         raise Problem(f"is {text!r}, which is not a signature. Copy one from `restmeter faults`.")
     return text
 
 
 class _SignatureRule(Model):
+    """One `[[signatures]]` table: which faults it takes, and what is done with them."""
+
     api: Text = UNSET
     signature: Annotated[
-        list[Annotated[str, AfterValidator(_signature)]],
+        list[Annotated[str, AfterValidator(_check_signature)]],
         ONE_OR_MANY,
         NOT_EMPTY,
         Wants("a signature in quotes, or a list of them"),

@@ -149,11 +149,12 @@ class Settings:
 
     @property
     def named_apis(self) -> list[str]:
+        """The APIs that have an `[api.NAME]` table in the file."""
         return list(self._per_api)
 
     @property
     def only_api(self) -> str | None:
-        """If the file describes just one API, a log without a name is taken to be of that one."""
+        """The file's API, if it describes just one. A log without a name is taken to be of it."""
         return self.named_apis[0] if len(self._per_api) == 1 else None
 
     def for_reading(self) -> "Settings":

@@ -58,6 +58,8 @@ class SettingsFile(ApiTable):
 
 
 class AnonymizeTable(Model):
+    """The `[anonymize]` table: what to hide beside the built-in rules, and what to keep."""
+
     names: Annotated[list[Text], _TEXT_LIST] = UNSET
     patterns: Annotated[list[Annotated[Text, AfterValidator(read_regex)]], _TEXT_LIST] = UNSET
     keep: Annotated[list[Text], _TEXT_LIST] = UNSET
@@ -68,6 +70,8 @@ _Severities: Any = create_model("Severities", __base__=Model, **_severity_fields
 
 
 class CheckTable(Model):
+    """The `[check]` table: the audit's bounds, and how severe each check is."""
+
     min_requests_per_minute: Annotated[float, Field(ge=0), Wants("a number from 0 up")] = UNSET
     min_span_share: _Share = UNSET
     min_sample_share: _Share = UNSET
@@ -80,12 +84,16 @@ class CheckTable(Model):
 
 
 class GenerateTable(Model):
+    """The `[generate]` table: the user's own values and patterns for fields."""
+
     max_values: Annotated[int, PlainValidator(read_max_values)] = UNSET
     values: Annotated[dict[str, _FieldValues], Wants(secret=True)] = UNSET
     patterns: dict[str, Regex] = UNSET
 
 
 class ScenariosTable(Model):
+    """The `[scenarios]` table: what tells users apart, and what pause ends a sequence."""
+
     identity: Annotated[
         list[str], ONE_OR_MANY, Wants('text such as "header:X-User", or a list of such texts')
     ] = UNSET

@@ -123,7 +123,7 @@ def validate(
         error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
     trail = [_Node(key, dict, Wants(), {}) for key in (str(where), *at)]
     trail[-1] = trail[-1]._replace(kind=model, value=table)
-    raise RestmeterError(_explain(error, _follow(trail, error["loc"])))
+    raise RestmeterError(_explain_error(error, _follow_location(trail, error["loc"])))
 
 
 class _Node(NamedTuple):
@@ -143,7 +143,7 @@ class _Node(NamedTuple):
         return self.is_model or (get_origin(self.kind) or self.kind) is dict
 
 
-def _explain(error: ErrorDetails, trail: list[_Node]) -> str:
+def _explain_error(error: ErrorDetails, trail: list[_Node]) -> str:
     """The message for one of pydantic's errors: where, what was found, and what is wanted."""
     *parents, node = trail
     wording = next((n.kind.wording for n in reversed(parents) if n.is_model), None)
@@ -169,10 +169,10 @@ def _explain(error: ErrorDetails, trail: list[_Node]) -> str:
         sentence = template.format(key=key, found=shown(node.value), wanted=wanted)
     if example := next((n.wants.example for n in reversed(trail) if n.wants.example), None):
         sentence += f" For example:\n{example}" if "\n" in example else f" For example: {example}"
-    return ": ".join([*_place(parents, wording), sentence])
+    return ": ".join([*_describe_place(parents, wording), sentence])
 
 
-def _place(trail: list[_Node], wording: Wording) -> list[str]:
+def _describe_place(trail: list[_Node], wording: Wording) -> list[str]:
     """The file and the place in it, as in `[api.pets] preprocessing, step 2`."""
     below_file = trail[1:]
     tables = [node.label for node in takewhile(lambda node: node.is_table, below_file)]
@@ -183,7 +183,7 @@ def _place(trail: list[_Node], wording: Wording) -> list[str]:
     return [node.label for node in trail[:1]] + ([inside] if inside else [])
 
 
-def _follow(trail: list[_Node], location: Sequence[str | int]) -> list[_Node]:
+def _follow_location(trail: list[_Node], location: Sequence[str | int]) -> list[_Node]:
     """Extend a trail along an error's location, through tables and numbered lists."""
     for key in location:
         parent, label = trail[-1], str(key)
@@ -201,7 +201,7 @@ def _follow(trail: list[_Node], location: Sequence[str | int]) -> list[_Node]:
             annotation = None
         if annotation is None:
             break
-        trail = [*trail, _Node(label, *_unwrap(annotation), value)]
+        trail = [*trail, _Node(label, *_unwrap_annotation(annotation), value)]
     return trail
 
 
@@ -211,10 +211,10 @@ def _field_types(model: type[Model]) -> dict[str, Any]:
     return {field.alias or name: field.rebuild_annotation() for name, field in fields.items()}
 
 
-def _unwrap(annotation: Any) -> tuple[Any, Wants]:
+def _unwrap_annotation(annotation: Any) -> tuple[Any, Wants]:
     """A type without `Annotated` and `| None`, and what it wants."""
     kind, *extras = get_args(annotation) or [annotation]
     if get_origin(annotation) is not Annotated and extras != [NoneType]:
         return annotation, Wants()
-    kind, inner = _unwrap(kind)
+    kind, inner = _unwrap_annotation(kind)
     return kind, next((extra for extra in reversed(extras) if isinstance(extra, Wants)), inner)

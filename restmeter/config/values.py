@@ -27,6 +27,7 @@ def read_path(value: object, folder: Path, remotes: Remotes | None = None) -> Pa
 
 
 def read_texts(value: object) -> tuple[str, ...]:
+    """One text or several, always as a tuple."""
     items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
     if not all(isinstance(item, str) for item in items):
         raise unwanted(value, "text or a list of texts")
@@ -46,6 +47,7 @@ def read_definitions(value: object) -> str:
 
 
 def read_request_budget(value: object) -> int | Literal["smallest"]:
+    """A number of requests, or `smallest` for as many as the shortest run sent."""
     if value == "smallest":
         return "smallest"
     if not str(value).isdecimal() or not 0 < float(str(value)) < 2**53:
