@@ -22,6 +22,8 @@ _BOMS = (
 
 
 class Decoded(NamedTuple):
+    """A body as text, and what went wrong on the way."""
+
     text: str
     problem: str | None  # why the Content-Encoding could not be undone
 
@@ -39,7 +41,7 @@ def decode_body(headers: bytes | None, body: bytes | None, decompressed: bool = 
             body = undo_codings(headers, body)
         except ValueError as error:
             problem = str(error)
-    return Decoded(_text(headers, body, decompressed), problem)
+    return Decoded(_decode_charset(headers, body, decompressed), problem)
 
 
 def decompress_body(headers: bytes | None, body: bytes | None) -> bytes | None:
@@ -50,7 +52,8 @@ def decompress_body(headers: bytes | None, body: bytes | None) -> bytes | None:
         return None
 
 
-def _text(headers: bytes | None, body: bytes, maybe_recoded: bool) -> str:
+def _decode_charset(headers: bytes | None, body: bytes, maybe_recoded: bool) -> str:
+    """Decode by the byte order mark, else by the declared charset, else as UTF-8."""
     if body.isascii() and b"\0" not in body and b"\x1b" not in body:
         return body.decode("ascii")  # UTF-16 would show a NUL, and ISO 2022 an escape
     charset = next((name for bom, name in _BOMS if body.startswith(bom)), None)

@@ -42,12 +42,13 @@ def load_document(path: Path) -> Any:
 
     The values of YAML aliases are shared, so copy before changing the result.
     """
-    text = _typed_text(path)
+    text = _read_hand_written(path)
     return _load_json(path, text) if _JSON_START.match(text) else parse_yaml(path, text)
 
 
 def load_toml(path: Path) -> dict[str, Any]:
-    text = re.sub(r"\r\n?", "\n", _typed_text(path))
+    """Read a TOML file. The error for a broken one names common slips, such as curly quotes."""
+    text = re.sub(r"\r\n?", "\n", _read_hand_written(path))
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -55,8 +56,8 @@ def load_toml(path: Path) -> dict[str, Any]:
         raise RestmeterError(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
-def _typed_text(path: Path) -> str:
-    """Without what editors and chat windows put around a file's text."""
+def _read_hand_written(path: Path) -> str:
+    """A file's text, without what editors and chat windows put around it."""
     text = read_text(path, MAX_BYTES).rstrip("\0\x1a")
     fenced = _MARKDOWN_FENCE.fullmatch(text.rstrip())
     return fenced[1] + fenced[2] if fenced else text
@@ -73,8 +74,8 @@ def _load_json(path: Path, text: str) -> Any:
 
     decode = json.JSONDecoder(
         object_pairs_hook=mapping,
-        parse_int=_scalar,
-        parse_float=_scalar,
+        parse_int=_parse_scalar,
+        parse_float=_parse_scalar,
         parse_constant=str,
         strict=False,
     ).decode
@@ -82,32 +83,35 @@ def _load_json(path: Path, text: str) -> Any:
         try:
             document = decode(text)
         except json.JSONDecodeError:
-            document = decode(_LAST_COMMA.sub(_blank, _COMMENT.sub(_blank, text)))
+            document = decode(_LAST_COMMA.sub(_blank_out, _COMMENT.sub(_blank_out, text)))
     except json.JSONDecodeError as error:
         raise RestmeterError(
             f"{path}, line {error.lineno}, column {error.colno}: not valid JSON "
             f"({error.msg.removesuffix(' at')}). Correct it there."
         ) from error
     except RecursionError:
-        raise _too_deep(str(path)) from None
+        raise _too_deep_error(str(path)) from None
     level = [document]
     for _ in range(MAX_DEPTH):
         groups = (node.values() if isinstance(node, dict) else node for node in level)
         level = [child for group in groups for child in group if isinstance(child, dict | list)]
     if level:
-        raise _too_deep(str(path))
+        raise _too_deep_error(str(path))
     for key in repeated:
         _warn_repeated(str(path), key)
     return document
 
 
-def _blank(found: re.Match[str]) -> str:
+def _blank_out(found: re.Match[str]) -> str:
     """Spaces in place of what editors tolerate in JSON, so that positions stay true."""
     return re.sub(r"\S", " ", found[0]) if found[1] else found[0]
 
 
-def _scalar(text: str) -> Any:
-    """YAML 1.2's core schema. A number that JSON cannot hold stays text."""
+def _parse_scalar(text: str) -> Any:
+    """The value of a plain text, by YAML 1.2's core schema.
+
+    A number that JSON cannot hold stays text.
+    """
     if text in _WORDS:
         return _WORDS[text]
     if found := _INTEGER.fullmatch(text):
@@ -118,7 +122,7 @@ def _scalar(text: str) -> Any:
 
 
 def parse_yaml(path: Path, text: str) -> Any:
-    """YAML 1.2, within the limits. `path` is only for messages."""
+    """Parse YAML 1.2, within the limits on depth and aliases. `path` is only for messages."""
     import yaml
 
     class Tolerant(yaml.BaseLoader):
@@ -141,7 +145,7 @@ def parse_yaml(path: Path, text: str) -> Any:
         place = f"{path}, line {mark.line + 1}, column {mark.column + 1}" if mark else path
         cause, lines = f"{error.problem}", re.split(r"\r\n?|\n", text)
         if "nesting depth" in cause:  # libyaml looks ahead, and has its own limit
-            raise _too_deep(str(place)) from error
+            raise _too_deep_error(str(place)) from error
         if mark and text[mark.index : mark.index + 1] == "\t":
             cause = "found a tab, and YAML is indented with spaces"
         elif mark and (space := _NO_BREAK_SPACE.search("\n".join(lines[: mark.line + 1]))):
@@ -181,7 +185,7 @@ class _YamlBuilder:
         if kind == "ScalarEvent":
             self.size += len(event.value)
             typed = event.implicit[0] or str(event.tag).endswith((":int", ":float", ":bool"))
-            value = _scalar(event.value) if typed else event.value
+            value = _parse_scalar(event.value) if typed else event.value
         else:
             self.descend(event, depth + 1)
             value = (self.mapping if kind == "MappingStartEvent" else self.sequence)(depth + 1)
@@ -236,7 +240,7 @@ class _YamlBuilder:
 
     def descend(self, event: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise _too_deep(self.place(event))
+            raise _too_deep_error(self.place(event))
         self.deepest = max(self.deepest, depth)
 
     def place(self, event: Any) -> str:
@@ -246,7 +250,7 @@ class _YamlBuilder:
         return RestmeterError(f"{self.place(event)}: {message}.")
 
 
-def _too_deep(place: str) -> RestmeterError:
+def _too_deep_error(place: str) -> RestmeterError:
     return RestmeterError(f"{place}: nested past the limit of {MAX_DEPTH} levels. Flatten it.")
 
 

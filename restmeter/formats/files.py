@@ -35,10 +35,10 @@ def open_binary(path: Path) -> BinaryIO:
         file = path.open("rb")
         head = file.peek(6)
     except OSError as error:
-        raise _unreadable(path, error) from error
+        raise _unreadable_error(path, error) from error
     for kind, magic in _MAGIC.items():
         if magic.match(head):
-            return io.BufferedReader(_Unpacked(path, file, kind), _CHUNK)
+            return io.BufferedReader(_UnpackingStream(path, file, kind), _CHUNK)
     return file
 
 
@@ -63,7 +63,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
                         "file. Check that it is the file you meant."
                     )
         except OSError as error:
-            raise _unreadable(path, error) from error
+            raise _unreadable_error(path, error) from error
     return content.getvalue()
 
 
@@ -87,6 +87,7 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
 
 def _wide_encoding(data: bytes) -> str | None:
+    """The kind of UTF-16 or UTF-32 that the data starts in, or None if it is neither."""
     for mark, encoding in _BOMS.items():
         if data.startswith(mark):
             return encoding
@@ -95,11 +96,11 @@ def _wide_encoding(data: bytes) -> str | None:
     return "utf-16-be" if re.match(rb"(?:\0[^\0]){2}", data) else None
 
 
-def _unreadable(path: Path, error: OSError) -> RestmeterError:
+def _unreadable_error(path: Path, error: OSError) -> RestmeterError:
     return RestmeterError(f"cannot read {path}: {error.strerror or error}. Check the path.")
 
 
-class _Unpacked(io.RawIOBase):
+class _UnpackingStream(io.RawIOBase):
     """A decompressing stream whose failures name the file."""
 
     def __init__(self, path: Path, file: BinaryIO, kind: str) -> None:
@@ -139,7 +140,7 @@ def _stdlib_chunks(file: BinaryIO, kind: str) -> Iterator[bytes]:
 
 
 def _zstd_chunks(file: BinaryIO) -> Iterator[bytes]:
-    """Goes frame by frame, because zstandard's own reader takes a cut file for a whole one."""
+    """Unpack zstd frame by frame, since zstandard's own reader takes a cut file for a whole one."""
     import zstandard
 
     decompressor = zstandard.ZstdDecompressor(max_window_size=2**31)

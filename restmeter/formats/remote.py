@@ -19,11 +19,13 @@ _DOCUMENTS = (".json", ".yaml", ".yml")
 
 
 def is_url(value: object) -> bool:
-    """Web addresses are not among them: a web server gives no listing."""
+    """Whether this is an fsspec URL. Web addresses are not: a web server gives no listing."""
     return isinstance(value, str) and bool(re.match(r"(?!https?:)[a-z][\w+]+(?:://|::)", value))
 
 
-class File(NamedTuple):
+class RemoteFile(NamedTuple):
+    """One file of a store's listing, with what tells whether it has changed."""
+
     key: str
     size: int
     modified: float
@@ -37,16 +39,19 @@ class Download:
     url: str
     root: Path
     prefix: str  # what stands for the root in a URL
-    files: tuple[File, ...] = ()
+    files: tuple[RemoteFile, ...] = ()
 
     def local(self, key: str) -> Path:
+        """The path that stands for a key of the store."""
         return self.root / key.lstrip("/")
 
     def shown(self, text: str) -> str:
+        """The text with URLs in place of this folder's paths."""
         return text.replace(f"{self.root}{os.sep}", self.prefix)
 
-    def into(self, folder: Path) -> "Copy":
-        copy = Copy(self.url, folder, self.prefix, self.files, self.root)
+    def fetch_into(self, folder: Path) -> "FetchedCopy":
+        """Fetch the files into `folder`, with their times of modification."""
+        copy = FetchedCopy(self.url, folder, self.prefix, self.files, self.root)
         with open_store(self.url) as (store, _):
             targets = [copy.local(file.key) for file in self.files]
             for parent in {target.parent for target in targets}:
@@ -59,10 +64,13 @@ class Download:
 
 
 @dataclass(frozen=True)
-class Copy(Download):
+class FetchedCopy(Download):
+    """A download whose files are on disk. `outline` is the mirror that it was planned in."""
+
     outline: Path = Path()
 
-    def moved(self, path: Path) -> Path:
+    def relocate(self, path: Path) -> Path:
+        """Where a path of the outline lies in this copy. Any other path stays as it is."""
         inside = path.is_relative_to(self.outline)
         return self.root / path.relative_to(self.outline) if inside else path
 
@@ -108,12 +116,12 @@ class Remotes:
         return None
 
     def shown(self, text: str) -> str:
-        """With URLs in place of the mirrors' paths."""
+        """The text with URLs in place of the mirrors' paths, for a message or for the store."""
         for place, _ in self._listings:
             text = place.shown(text)
         return text
 
-    def add(self, url: str, store: Any, key: str, files: list[File]) -> Download:
+    def add(self, url: str, store: Any, key: str, files: list[RemoteFile]) -> Download:
         """Start an empty mirror for a URL, whose listing is `files`."""
         if ".." in key.split("/"):
             raise RestmeterError(f"{url} has `..` in it. Write the URL without.")
@@ -149,7 +157,7 @@ def open_store(url: str) -> Iterator[tuple[Any, str]]:
         ) from None
 
 
-def list_files(store: Any, key: str, depth: int | None = None) -> list[File]:
+def list_files(store: Any, key: str, depth: int | None = None) -> list[RemoteFile]:
     """The files below a key, with what tells whether each has changed."""
     files = []
     for name, facts in store.find(key, maxdepth=depth, detail=True).items():
@@ -160,15 +168,15 @@ def list_files(store: Any, key: str, depth: int | None = None) -> list[File]:
             time = datetime.fromisoformat(time) if isinstance(time, str) else time
             time = time.timestamp() if isinstance(time, datetime) else time
             etag = facts.get("ETag") or facts.get("etag") or facts.get("md5Hash") or ""
-            files.append(File(name, facts["size"], float(time), str(etag)))
+            files.append(RemoteFile(name, facts["size"], float(time), str(etag)))
     return files
 
 
-def fetch_documents(place: Download, files: list[File]) -> bool:
+def fetch_documents(place: Download, files: list[RemoteFile]) -> bool:
     """Copy the JSON and YAML files among these into the mirror. False if there are none."""
     documents = tuple(file for file in files if file.key.endswith(_DOCUMENTS))
     if documents:
-        replace(place, files=documents).into(place.root)
+        replace(place, files=documents).fetch_into(place.root)
     return bool(documents)
 
 
