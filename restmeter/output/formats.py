@@ -29,15 +29,19 @@ _LATEX = str.maketrans(
 
 
 def csv_lines(columns: list[Column]) -> Iterator[str]:
-    """NULL is an empty field and empty text is `""`. Text that looks like a formula gets a `'`."""
-    yield ",".join(_csv_text(column.name) for column in columns)
-    writers = [as_text if column.is_number else _csv_text for column in columns]
+    """The rows as CSV, under a header.
+
+    NULL is an empty field and empty text is `""`. Text that looks like a formula gets a `'`.
+    """
+    yield ",".join(_csv_field(column.name) for column in columns)
+    writers = [as_text if column.is_number else _csv_field for column in columns]
     for row in zip(*(column.values for column in columns), strict=True):
         fields = ("" if v is None else write(v) for write, v in zip(writers, row, strict=True))
         yield ",".join(fields) or '""'  # readers skip a blank line
 
 
 def json_lines(columns: list[Column]) -> Iterator[str]:
+    """The rows as a JSON array, with one object on each line."""
     names = [as_json(column.name) for column in columns]
     count = len(columns[0].values) if columns else 0
     yield "["
@@ -48,7 +52,8 @@ def json_lines(columns: list[Column]) -> Iterator[str]:
 
 
 def markdown_lines(columns: list[Column]) -> Iterator[str]:
-    for number, row in enumerate(_document_rows(columns, _markdown_text)):
+    """The rows as a Markdown table, with numbers rounded and aligned right."""
+    for number, row in enumerate(_document_rows(columns, _escape_markdown)):
         yield "| " + " | ".join(row) + " |"
         if number == 0:
             yield "| " + " | ".join("---:" if c.is_number else "---" for c in columns) + " |"
@@ -58,7 +63,7 @@ def latex_lines(columns: list[Column]) -> Iterator[str]:
     """A `tabular` that needs no package."""
     yield r"\begin{tabular}{" + "".join("r" if c.is_number else "l" for c in columns) + "}"
     yield r"\hline"
-    for number, row in enumerate(_document_rows(columns, _latex_text)):
+    for number, row in enumerate(_document_rows(columns, _escape_latex)):
         yield " & ".join(row) + r" \\"
         if number == 0:
             yield r"\hline"
@@ -73,15 +78,15 @@ def _document_rows(columns: list[Column], escape: Callable[[str], str]) -> Itera
     yield from zip(*cells, strict=True)
 
 
-def _markdown_text(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     return _MARKDOWN.sub(lambda found: "\\" + found[0], text)
 
 
-def _latex_text(text: str) -> str:
+def _escape_latex(text: str) -> str:
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
 
 
-def _csv_text(value: object) -> str:
+def _csv_field(value: object) -> str:
     text = printable(as_text(value))
     if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
         text = "'" + text

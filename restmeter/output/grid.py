@@ -30,7 +30,7 @@ class Strip:
         return min(self.widest, floor) if self.may_wrap else self.widest
 
 
-def fit(strips: list[Strip], room: int) -> list[int] | None:
+def fit_widths(strips: list[Strip], room: int) -> list[int] | None:
     """Column widths within `room`, taken from the widest text first. None if there are none."""
     spare = room - len(GAP) * (len(strips) - 1)
     for cap in range(room, -1, -1):

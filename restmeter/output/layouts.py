@@ -16,7 +16,10 @@ class Block:
 
 @dataclass(frozen=True)
 class Layout:
-    """Every field holds column names. Names that the rows lack are ignored."""
+    """How the table format shows one command's rows.
+
+    Every field holds column names. Names that the rows lack are ignored.
+    """
 
     headings: Mapping[str, str] = field(default_factory=dict)
     """Short headings. A newline stacks the words."""
@@ -33,7 +36,7 @@ class Layout:
     """A sentence with `{}` for the value. It replaces the column when all rows agree."""
 
 
-def _group(title: str, *more: str) -> Block:
+def _metric_block(title: str, *more: str) -> Block:
     return Block(title, [*(m.name for m in registry.METRICS if m.group == title), *more])
 
 
@@ -45,8 +48,8 @@ METRICS = Layout(
     },
     percent=registry.SHARES,
     blocks=(
-        *map(_group, dict.fromkeys(metric.group for metric in registry.MEASURED)),
-        _group(registry.AREAS, "budget_s", "budget_requests"),
+        *map(_metric_block, dict.fromkeys(metric.group for metric in registry.MEASURED)),
+        _metric_block(registry.AREAS, "budget_s", "budget_requests"),
     ),
     notes={
         "definitions": "Definitions: {}.",

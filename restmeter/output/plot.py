@@ -31,7 +31,7 @@ def plot_lines(curves: pl.DataFrame, room: int) -> Iterator[str]:
             if not (lines := medians(rows, axis, metric.name, places)):
                 continue
             yield from wrap(f"{one_line(str(api))}: {metric.name.replace('_', ' ')}", room)
-            yield from _canvas({marks[t]: line for t, line in lines.items()}, metric.is_share)
+            yield from _draw_curves({marks[t]: line for t, line in lines.items()}, metric.is_share)
             label = f"{end:,.{1 if unit == 's' and end < 100 else 0}f} {unit}"
             yield f"{'0':>{_MARGIN + 1}}{label:>{columns - 1}}"[:room]
             yield from wrap("   ".join(f"{marks[t]}={one_line(t)}" for t in sorted(lines)), room)
@@ -52,7 +52,7 @@ def medians(
     return {tool: list(map(median, zip(*each, strict=True))) for tool, each in runs.items()}
 
 
-def _canvas(lines: Mapping[str, Sequence[float]], is_share: bool) -> Iterator[str]:
+def _draw_curves(lines: Mapping[str, Sequence[float]], is_share: bool) -> Iterator[str]:
     top = max(map(max, lines.values())) or 1
     columns = len(next(iter(lines.values())))
     cells = [[" "] * columns for _ in range(_HEIGHT)]

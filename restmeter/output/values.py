@@ -20,6 +20,8 @@ _EPOCH = datetime(1970, 1, 1)
 
 @dataclass(frozen=True)
 class Column:
+    """One column of a result, as plain Python values."""
+
     name: str
     values: list[Any]
     is_number: bool
@@ -29,9 +31,9 @@ class Column:
 def columns_of(rows: pa.Table) -> list[Column]:
     """The columns of `rows`. A repeated name gets a suffix, or JSON would lose a column."""
     columns: list[Column] = []
-    for name, column in zip(_distinct(rows.column_names), rows.columns, strict=True):
+    for name, column in zip(_distinct_names(rows.column_names), rows.columns, strict=True):
         kind = column.type
-        stored, convert = _reading(kind)
+        stored, convert = _conversion(kind)
         values = []
         for chunk in column.chunks:
             values += (chunk if stored == kind else chunk.view(stored)).to_pylist()
@@ -69,7 +71,7 @@ def as_text(value: Any) -> str:
     return as_json(value, ascii_only=False) if isinstance(value, list | dict) else str(value)
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _distinct_names(names: list[str]) -> list[str]:
     distinct: list[str] = []
     for name in names:
         free, count = name, 0
@@ -80,42 +82,42 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def _reading(kind: pa.DataType) -> tuple[pa.DataType, Convert]:
+def _conversion(kind: pa.DataType) -> tuple[pa.DataType, Convert]:
     """The type to view `kind` as, and what makes plain values of that view's.
 
     Times are read as integers, since `datetime` holds neither nanoseconds nor SQL's infinity.
     """
-    stored, convert = _reading_of_present(kind)
+    stored, convert = _conversion_of_non_null(kind)
     return stored, lambda value: None if value is None else convert(value)
 
 
-def _reading_of_present(kind: pa.DataType) -> tuple[pa.DataType, Convert]:
+def _conversion_of_non_null(kind: pa.DataType) -> tuple[pa.DataType, Convert]:
     if types.is_timestamp(kind):
-        return pa.int64(), lambda ticks: _moment(ticks, _PER_SECOND[kind.unit])
+        return pa.int64(), lambda ticks: _iso_timestamp(ticks, _PER_SECOND[kind.unit])
     if types.is_date32(kind):
-        return pa.int32(), lambda days: _moment(days * 86400, 1).partition("T")[0]
+        return pa.int32(), lambda days: _iso_timestamp(days * 86400, 1).partition("T")[0]
     if types.is_float32(kind):
         return kind, _shortest_float32
     if types.is_struct(kind):
-        names = _distinct([child.name for child in kind])
-        parts = dict(zip(names, (_reading(child.type) for child in kind), strict=True))
+        names = _distinct_names([child.name for child in kind])
+        parts = dict(zip(names, (_conversion(child.type) for child in kind), strict=True))
         stored = pa.struct([(name, part[0]) for name, part in parts.items()])
         return stored, lambda row: {name: part[1](row[name]) for name, part in parts.items()}
     if types.is_map(kind):
-        (key_type, key), (item_type, item) = _reading(kind.key_type), _reading(kind.item_type)
+        (key_type, key), (item_type, item) = _conversion(kind.key_type), _conversion(kind.item_type)
         stored = pa.map_(kind.key_field.with_type(key_type), item_type)
         return stored, lambda pairs: {as_text(key(k)): item(v) for k, v in pairs}
     if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
-        item_type, item = _reading(kind.value_type)
+        item_type, item = _conversion(kind.value_type)
         size = getattr(kind, "list_size", -1)
         stored = (
             pa.large_list(item_type) if types.is_large_list(kind) else pa.list_(item_type, size)
         )
         return stored, lambda items: [item(value) for value in items]
-    return kind, _plain
+    return kind, _plain_value
 
 
-def _plain(value: Any) -> Any:
+def _plain_value(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float | Decimal):
         return value
     if isinstance(value, bytes):
@@ -126,13 +128,13 @@ def _plain(value: Any) -> Any:
     if isinstance(value, timedelta):
         return f"PT{value.total_seconds()}S"
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [_plain_value(item) for item in value]
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: _plain_value(item) for name, item in value.items()}
     return str(value)
 
 
-def _moment(ticks: int, per_second: int) -> str:
+def _iso_timestamp(ticks: int, per_second: int) -> str:
     seconds, fraction = divmod(ticks, per_second)
     digits = f".{fraction:0{len(str(per_second)) - 1}}" if fraction else ""
     try:

@@ -50,12 +50,12 @@ def _write(rows: pa.Table, fmt: str, file: BinaryIO, layout: Layout, encoding: s
         _write_parquet(rows, file)
         return
     room = shutil.get_terminal_size().columns if file.isatty() else _PIPED_WIDTH
-    lines = _lines(rows, fmt, layout, room)
+    lines = _formatted_lines(rows, fmt, layout, room)
     while batch := list(islice(lines, 1000)):
         file.write(("\n".join(batch) + "\n").encode(encoding, "backslashreplace"))
 
 
-def _lines(rows: pa.Table, fmt: str, layout: Layout, room: int) -> Iterator[str]:
+def _formatted_lines(rows: pa.Table, fmt: str, layout: Layout, room: int) -> Iterator[str]:
     from restmeter.output import formats, table, values
 
     columns = values.columns_of(rows)
@@ -87,7 +87,10 @@ def _write_parquet(rows: pa.Table, file: BinaryIO) -> None:
 
 
 def _refuse_database(path: Path) -> None:
-    """`-o study.duckdb` is an easy slip for `--db study.duckdb`, and would destroy the study."""
+    """Refuse to write rows over a database.
+
+    `-o study.duckdb` is an easy slip for `--db study.duckdb`, and would destroy the study.
+    """
     if not path.is_file():
         return
     with suppress(OSError), path.open("rb") as file:
