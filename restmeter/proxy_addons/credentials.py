@@ -13,7 +13,10 @@ Pairs: TypeAlias = "tuple[tuple[bytes, bytes], ...]"  # in quotes for Python 3.8
 
 
 class Credentials(NamedTuple):
-    """Each part replaces what a request has under the same name. Other bytes stay as they are."""
+    """The headers, cookies and query parameters that sign a request in.
+
+    Each part replaces what a request has under the same name. Other bytes stay as they are.
+    """
 
     headers: Pairs = ()
     cookies: Pairs = ()
@@ -21,6 +24,7 @@ class Credentials(NamedTuple):
     secrets: tuple[bytes, ...] = ()  # the bare token and cookie values
 
     def in_headers(self, fields: Iterable[tuple[bytes, bytes]]) -> Pairs:
+        """A request's header fields, with these headers and cookies put in."""
         names = {name.lower() for name, _ in self.headers}
         result = [field for field in fields if field[0].lower() not in names] + list(self.headers)
         if not self.cookies:
@@ -33,6 +37,7 @@ class Credentials(NamedTuple):
         return (*others, (b"Cookie", b"; ".join(jar)))
 
     def in_path(self, path: bytes) -> bytes:
+        """A request's target, with these query parameters put in."""
         if not self.query or not path.startswith(b"/"):
             return path
         path, mark, fragment = path.partition(b"#")

@@ -34,6 +34,7 @@ class Row(NamedTuple):
 
 
 def encode(row: Row) -> bytes:
+    """One row as a frame, to append to a journal."""
     texts = [
         None if text is None else text.encode("utf-8", "backslashreplace")
         for text in (row.outcome, row.error)
@@ -68,14 +69,14 @@ def decode(data: bytes) -> tuple[list[Row], list[int]]:
         if len(payload) < length:
             break
         if crc32(payload) == checksum:
-            rows.append(_row(payload))
+            rows.append(_decode_row(payload))
         else:
             damaged.append(at)
         at += _START + length
     return rows, damaged
 
 
-def _row(payload: bytes) -> Row:
+def _decode_row(payload: bytes) -> Row:
     seq, started, responded, *numbers = _FIXED.unpack_from(payload)
     request_size, response_size, status = [None if n < 0 else n for n in numbers[:3]]
     strings = []

@@ -14,7 +14,10 @@ SEGMENT_BYTES = 16 << 20  # bounds the memory that sealing and reading need
 
 
 class Log:
-    """The caller holds the folder's lock. After an OSError from `append`, only `close` is safe."""
+    """Writes the rows of one recording into `interactions/`, until `close`.
+
+    The caller holds the folder's lock. After an OSError from `append`, only `close` is safe.
+    """
 
     def __init__(self, run: Path, segment_rows: int = SEGMENT_ROWS) -> None:
         self.folder = run / segments.FOLDER
@@ -24,7 +27,7 @@ class Log:
         self._sealer = ThreadPoolExecutor(1, "restmeter-seal")
         self._file: FileIO | None = None
         self._rows = self._bytes = self._number = 0
-        for number in sorted(segments.numbers(self.folder)):
+        for number in sorted(segments.file_numbers(self.folder)):
             self._number = number
             if segments.journal_path(self.folder, number).exists():
                 self._sealer.submit(self._seal, number)
@@ -53,6 +56,7 @@ class Log:
         return row.seq
 
     def close(self) -> None:
+        """Close the open journal, and wait until all sealing is done."""
         try:
             self._close_journal()
         finally:
@@ -65,7 +69,10 @@ class Log:
             self._sealer.submit(self._seal, self._number)
 
     def _seal(self, number: int) -> None:
-        """A journal that stays unsealed is only larger: ingest reads it as it is."""
+        """Turn a journal into a segment, if that can be done.
+
+        A journal that stays unsealed is only larger: ingest reads it as it is.
+        """
         try:
             segments.seal(self.folder, number)
         except ImportError:

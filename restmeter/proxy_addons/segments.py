@@ -16,7 +16,8 @@ FOLDER = "interactions"
 SEQS_PER_FILE = 1_000_000
 
 
-def numbers(folder: Path) -> set[int]:
+def file_numbers(folder: Path) -> set[int]:
+    """The numbers that have a journal or a segment in the folder."""
     found = (re.fullmatch(r"([0-9]{8})\.(journal|parquet)", file.name) for file in folder.iterdir())
     return {int(match[1]) for match in found if match}
 
@@ -30,6 +31,7 @@ def segment_path(folder: Path, number: int) -> Path:
 
 
 def schema() -> Any:
+    """The Arrow schema of a segment, whose columns are the fields of `journal.Row`."""
     import pyarrow as pa
 
     types = {"status": pa.int32(), "outcome": pa.string(), "error": pa.string()}

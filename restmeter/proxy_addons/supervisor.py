@@ -32,7 +32,10 @@ log = logging.getLogger("restmeter")
 
 
 class Supervisor:
-    """The command gets a session of its own, so that Ctrl-C reaches it only after the last dump."""
+    """Starts the API's command, passes signals on to it and stops it, for one recording.
+
+    The command gets a session of its own, so that Ctrl-C reaches it only after the last dump.
+    """
 
     def __init__(
         self, command: Sequence[str], environment: Mapping[str, str], target: str, out: Path
@@ -49,12 +52,13 @@ class Supervisor:
 
     @property
     def status(self) -> int:
-        """As a shell reports it: 128 + N after signal N."""
+        """The ended command's exit status as a shell reports it: 128 + N after signal N."""
         code = self._process.returncode
         return 128 - code if code < 0 else code
 
     def start(self) -> None:
-        if self._accepts():
+        """Start the command, unless its port is taken. Call this inside the event loop."""
+        if self._port_accepts():
             raise RecordingError(
                 f"something already listens on {self._place}, and would be recorded in place of "
                 f"{self.command[0]}. Stop it, or give the API another port."
@@ -87,15 +91,15 @@ class Supervisor:
             ) from error
         for pipe, shown in ((self._process.stdout, 1), (self._process.stderr, 2)):
             self._copiers.append(
-                threading.Thread(target=self._copy, args=(pipe, shown), daemon=True)
+                threading.Thread(target=self._copy_output, args=(pipe, shown), daemon=True)
             )
             self._copiers[-1].start()
 
     async def ready(self) -> bool:
         """Wait until the API accepts connections. False if it ends first."""
         remind_at = time.monotonic() + _REMIND_S
-        while await self._lives():
-            if await asyncio.to_thread(self._accepts):
+        while await self._poll_alive():
+            if await asyncio.to_thread(self._port_accepts):
                 return True
             if time.monotonic() > remind_at:
                 log.warning("still waiting for the API on %s. Is that its port?", self._place)
@@ -110,46 +114,50 @@ class Supervisor:
     async def watch(self, before_stop: Callable[[], object] | None, until: asyncio.Event) -> None:
         """Pass signals on until the API ends. `before_stop` may block, and needs the API alive."""
         self._before_stop = before_stop
-        while not until.is_set() and await self._lives():
+        while not until.is_set() and await self._poll_alive():
             pass
         if self._process.returncode is not None and not self._told_to_stop:
             log.warning("the API ended by itself, with status %d.", self.status)
 
     async def stop(self) -> None:
         """End whatever is left of the command, such as the server that its shell started."""
-        if not self._told_to_stop and self._signal_all(0):
-            await self._pass_on(signal.SIGTERM)
+        if not self._told_to_stop and self._signal_group(0):
+            await self._pass_on_signal(signal.SIGTERM)
         deadline = time.monotonic() + _GRACE_S
-        while (self._process.poll() is None or self._signal_all(0)) and time.monotonic() < deadline:
+        while (
+            self._process.poll() is None or self._signal_group(0)
+        ) and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_S)
-        self._signal_all(signal.SIGKILL)
+        self._signal_group(signal.SIGKILL)
         self._process.wait()
         for copier in self._copiers:
             copier.join(2)  # a daemon that left the group may hold the pipe for ever
 
-    async def _lives(self) -> bool:
+    async def _poll_alive(self) -> bool:
+        """Wait a moment, pass on the signals that came, and say whether the API still runs."""
         await asyncio.sleep(_POLL_S)
         while self._signals and not self._signals.empty():
-            await self._pass_on(self._signals.get_nowait())
+            await self._pass_on_signal(self._signals.get_nowait())
         return self._process.poll() is None
 
-    async def _pass_on(self, number: int) -> None:
+    async def _pass_on_signal(self, number: int) -> None:
         if self._before_stop and number != signal.SIGWINCH:
             await asyncio.to_thread(self._before_stop)
         if number in STOP_SIGNALS:
             self._told_to_stop = True
-            self._signal_all(number)  # a shell would not pass it on
+            self._signal_group(number)  # a shell would not pass it on
         else:
             self._process.send_signal(number)
 
-    def _signal_all(self, number: int) -> bool:
+    def _signal_group(self, number: int) -> bool:
+        """Signal the command's process group, and say whether any of it was there."""
         try:
             os.killpg(self._process.pid, number)
         except (ProcessLookupError, PermissionError):
             return False
         return True
 
-    def _accepts(self) -> bool:
+    def _port_accepts(self) -> bool:
         try:
             with socket.create_connection(self._address, timeout=1) as connection:
                 # With no listener, a connection that is given the same port reaches itself.
@@ -157,8 +165,11 @@ class Supervisor:
         except OSError:
             return False
 
-    def _copy(self, pipe: IO[bytes], shown: int) -> None:
-        """Keeps reading when the disk is full or nobody watches, or the API would block."""
+    def _copy_output(self, pipe: IO[bytes], shown: int) -> None:
+        """Copy the API's output to its log and to our own.
+
+        It keeps reading when the disk is full or nobody watches, or the API would block.
+        """
         with pipe:
             while data := os.read(pipe.fileno(), 1 << 16):
                 for sink in (self._log.fileno(), shown):

@@ -18,11 +18,18 @@ _FIELD = re.compile(r'([\w.%\[\]-]+)(?:"\s*:\s*"([^"]+)|=([^&]+))')
 
 
 def starred(used: Credentials) -> Credentials:
-    """What is logged in their place. Unlike a search for the values, this also hides short ones."""
-    return Credentials(_starred(used.headers), _starred(used.cookies), _starred(used.query))
+    """The credentials as they are logged, with a `*` for each byte of a secret.
+
+    Unlike a search for the values, this also hides short ones.
+    """
+    return Credentials(
+        _star_private_pairs(used.headers),
+        _star_private_pairs(used.cookies),
+        _star_private_pairs(used.query),
+    )
 
 
-def _starred(pairs: Pairs) -> Pairs:
+def _star_private_pairs(pairs: Pairs) -> Pairs:
     return tuple(
         (name, b"*" * len(value))
         for name, value in pairs

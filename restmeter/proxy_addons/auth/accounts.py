@@ -44,13 +44,14 @@ _ACCOUNT = {
 
 
 def choose(document: Any, source: str, user: str | None) -> Account:
-    found = merged(document, source)
+    """The checked account named `user`, or else the first. `source` is for messages."""
+    found = merged_accounts(document, source)
     if user is not None and user not in found:
         raise RecordingError(f"{source} has no account {user!r}. Choose from: {', '.join(found)}.")
-    return checked(found[next(iter(found)) if user is None else user], source)
+    return check_account(found[next(iter(found)) if user is None else user], source)
 
 
-def merged(document: Any, source: str) -> dict[str, Account]:
+def merged_accounts(document: Any, source: str) -> dict[str, Account]:
     """The accounts by name, filled in from `authTemplate` but not yet checked."""
     entries = document.get("auth") if isinstance(document, dict) else None
     if not isinstance(entries, list) or not entries:
@@ -60,7 +61,7 @@ def merged(document: Any, source: str) -> dict[str, Account]:
         raise RecordingError(f"{source}: authTemplate must be a mapping, like an account.")
     found: dict[str, Account] = {}
     for number, entry in enumerate(entries, 1):
-        account = _fill(entry, template) if isinstance(entry, dict) else {}
+        account = _fill_from_template(entry, template) if isinstance(entry, dict) else {}
         name = account.get("name")
         if not isinstance(name, str) or not name:
             raise RecordingError(f'{source}: account {number} needs a "name", as text. Add one.')
@@ -70,12 +71,15 @@ def merged(document: Any, source: str) -> dict[str, Account]:
     return found
 
 
-def checked(account: Account, source: str) -> Account:
+def check_account(account: Account, source: str) -> Account:
+    """Return the account if its keys and values are right, or raise RecordingError."""
     try:
-        _need("createUsers" not in account, "createUsers is not supported. Name an existing user")
+        _require(
+            "createUsers" not in account, "createUsers is not supported. Name an existing user"
+        )
         _check_shape(account, _ACCOUNT, "")
         login = account.get("loginEndpointAuth")
-        _need(login or account.get("fixedHeaders"), "add fixedHeaders or loginEndpointAuth")
+        _require(login or account.get("fixedHeaders"), "add fixedHeaders or loginEndpointAuth")
         _check_headers(account.get("fixedHeaders", []), "fixedHeaders")
         if login:
             _check_login(login)
@@ -84,12 +88,12 @@ def checked(account: Account, source: str) -> Account:
     return account
 
 
-def _fill(own: dict[str, Any], template: dict[str, Any]) -> dict[str, Any]:
+def _fill_from_template(own: dict[str, Any], template: dict[str, Any]) -> dict[str, Any]:
     result = {}
     for key, value in {**template, **own}.items():
         if isinstance(value, dict):
             default = template.get(key) if key in own else None
-            value = _fill(value, default if isinstance(default, dict) else {})
+            value = _fill_from_template(value, default if isinstance(default, dict) else {})
         if value is not None:  # so that null takes back what the template says
             result[key] = value
     return result
@@ -97,52 +101,52 @@ def _fill(own: dict[str, Any], template: dict[str, Any]) -> dict[str, Any]:
 
 def _check_shape(value: Any, shape: Any, place: str) -> None:
     if isinstance(shape, dict):
-        _need(isinstance(value, dict), f"{place} must be a mapping")
+        _require(isinstance(value, dict), f"{place} must be a mapping")
         keys, prefix = [key.rstrip("!") for key in shape], place and f"{place}."
         for key in value:
-            _need(key in keys, f"{prefix}{key} is unknown. The keys there are {', '.join(keys)}")
+            _require(key in keys, f"{prefix}{key} is unknown. The keys there are {', '.join(keys)}")
         for key, (marked, inner) in zip(keys, shape.items()):
             if key in value:
                 _check_shape(value[key], inner, prefix + key)
             else:
-                _need(key == marked, f"{prefix}{key} is missing. Add it")
+                _require(key == marked, f"{prefix}{key} is missing. Add it")
     elif isinstance(shape, list):
-        _need(isinstance(value, list), f"{place} must be a list")
+        _require(isinstance(value, list), f"{place} must be a list")
         for index, item in enumerate(value):
             _check_shape(item, shape[0], f"{place}[{index}]")
     elif isinstance(shape, tuple):
-        _need(value in shape, f"{place} must be one of {', '.join(shape)}")
+        _require(value in shape, f"{place} must be one of {', '.join(shape)}")
     else:
         wanted = "text. Put it in quotes" if shape is str else "true or false"
-        _need(isinstance(value, shape), f"{place} must be {wanted}")
+        _require(isinstance(value, shape), f"{place} must be {wanted}")
 
 
 def _check_login(login: dict[str, Any]) -> None:
-    _need(
+    _require(
         ("endpoint" in login) != ("externalEndpointURL" in login),
         "give exactly one of endpoint and externalEndpointURL",
     )
-    _need(login.get("endpoint", "/")[:1] == "/", "endpoint must be a path, such as /login")
+    _require(login.get("endpoint", "/")[:1] == "/", "endpoint must be a path, such as /login")
     if "externalEndpointURL" in login:
-        _need(
+        _require(
             _is_url(login["externalEndpointURL"]),
             "externalEndpointURL must be a URL without a user, such as https://host/login",
         )
     kind = login.get("contentType", "")
-    _need(HEADER_VALUE.fullmatch(kind), "contentType must be one line")
+    _require(HEADER_VALUE.fullmatch(kind), "contentType must be one line")
     if "payloadUserPwd" in login:
-        _need("payloadRaw" not in login, "give only one of payloadRaw and payloadUserPwd")
-        _need(
+        _require("payloadRaw" not in login, "give only one of payloadRaw and payloadUserPwd")
+        _require(
             "json" in kind.lower() or kind.lower().startswith(FORM),
             f"payloadUserPwd needs the contentType application/json or {FORM}",
         )
     _check_headers(login.get("headers", []), "headers")
     token = login.get("token")
-    _need(token or login.get("expectCookies"), "the login needs token, or expectCookies: true")
+    _require(token or login.get("expectCookies"), "the login needs token, or expectCookies: true")
     if token:
         template = token.get("sendTemplate", "{token}")
-        _need("{token}" in template, 'sendTemplate must hold {token}, as in "Bearer {token}"')
-        _need(
+        _require("{token}" in template, 'sendTemplate must hold {token}, as in "Bearer {token}"')
+        _require(
             token["extractFrom"] == "header" or token["extractSelector"][:1] in ("", "/"),
             "extractSelector must be a JSON Pointer, such as /data/token",
         )
@@ -153,11 +157,11 @@ def _check_login(login: dict[str, Any]) -> None:
 def _check_headers(headers: list[dict[str, str]], place: str) -> None:
     for header in headers:
         name = header["name"]
-        _need(
+        _require(
             TOKEN.fullmatch(name.encode(errors="replace")),
             f"{place}: a header's name has a space, colon or such",
         )
-        _need(HEADER_VALUE.fullmatch(header["value"]), f"{place}: {name} must be one line")
+        _require(HEADER_VALUE.fullmatch(header["value"]), f"{place}: {name} must be one line")
 
 
 def _is_url(text: str) -> bool:
@@ -169,6 +173,6 @@ def _is_url(text: str) -> bool:
     return has_address and url.scheme in ("http", "https")
 
 
-def _need(condition: object, complaint: str) -> None:
+def _require(condition: object, complaint: str) -> None:
     if not condition:
         raise RecordingError(complaint)

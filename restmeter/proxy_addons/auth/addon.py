@@ -22,7 +22,10 @@ log = logging.getLogger("restmeter")
 
 
 class Auth:
-    """Goes after the recorder. `account` comes from `accounts.choose`; `target` is the API."""
+    """Adds one account's credentials to each request, for as long as the proxy runs.
+
+    Goes after the recorder. `account` comes from `accounts.choose`; `target` is the API.
+    """
 
     name = "restmeter_auth"
 
@@ -51,7 +54,7 @@ class Auth:
         if flow.error or flow.metadata.get(PROBE):
             return
         if not self._waiting and not self.login.due:
-            self._sign(flow)
+            self._add_credentials(flow)
             return
         flow.intercept()  # type: ignore[no-untyped-call]  # old mitmproxy has no async hooks
         self._waiting.append(flow)
@@ -75,9 +78,9 @@ class Auth:
             complaint = str(error)
         finally:
             with suppress(RuntimeError):  # the proxy has stopped
-                loop.call_soon_threadsafe(self._release, complaint)
+                loop.call_soon_threadsafe(self._release_waiting, complaint)
 
-    def _release(self, complaint: str | None) -> None:
+    def _release_waiting(self, complaint: str | None) -> None:
         if complaint and complaint != self._complaint:
             log.warning(
                 "%s cannot log in: %s. Requests go on without a new login. Check the auth file.",
@@ -88,10 +91,10 @@ class Auth:
         self.mask.add(self.login.credentials.secrets)
         waiting, self._waiting = self._waiting, []
         for flow in waiting:
-            self._sign(flow)
+            self._add_credentials(flow)
             flow.resume()  # type: ignore[no-untyped-call]
 
-    def _sign(self, flow: Any) -> None:
+    def _add_credentials(self, flow: Any) -> None:
         used, request = self.login.credentials, flow.request.data
         request.headers.fields = used.in_headers(request.headers.fields)
         request.path = used.in_path(request.path)

@@ -25,7 +25,7 @@ _MAX_ANSWER = 1 << 20
 
 
 class LoginError(Exception):
-    """The message holds nothing of the account or of the answer's body."""
+    """A login failed. The message holds nothing of the account or of the answer's body."""
 
 
 class Login:
@@ -39,7 +39,7 @@ class Login:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.account, self.target, self.tls = account, target, tls
-        self.credentials = Credentials(_pairs(account.get("fixedHeaders", [])))
+        self.credentials = Credentials(_header_pairs(account.get("fixedHeaders", [])))
         self._fixed = self.credentials.headers
         self._stale = "loginEndpointAuth" in account
         self._clock, self._lock = clock, threading.Lock()
@@ -67,16 +67,18 @@ class Login:
         url = urlsplit(login.get("externalEndpointURL") or self.target)
         path = login.get("endpoint") or (url.path or "/") + (url.query and f"?{url.query}")
         call = f"{login['verb']} {url.scheme}://{url.netloc}{path.partition('?')[0]}"
-        headers = {name.decode().title(): value for name, value in _pairs(login.get("headers", []))}
+        headers = {
+            name.decode().title(): value for name, value in _header_pairs(login.get("headers", []))
+        }
         if "contentType" in login:
             headers["Content-Type"] = login["contentType"].encode()
         cost = SPACING_S
         try:
             with closing(self._connection(url.scheme, url.netloc)) as connection:
                 path = quote(path, "/?&=%+:;,@!$'()*[]")
-                connection.request(login["verb"], path, _payload(login), headers)
+                connection.request(login["verb"], path, _login_body(login), headers)
                 answer = connection.getresponse()
-                return self._read(login, answer, answer.read(_MAX_ANSWER))
+                return self._credentials_in_answer(login, answer, answer.read(_MAX_ANSWER))
         except LoginError as error:
             raise LoginError(f"{call} {error}") from None
         except (OSError, ValueError, http.client.HTTPException) as error:
@@ -95,17 +97,17 @@ class Login:
             return http.client.HTTPSConnection(address, timeout=TIMEOUT_S, context=self.tls)
         return http.client.HTTPConnection(address, timeout=TIMEOUT_S)
 
-    def _read(
+    def _credentials_in_answer(
         self, login: dict[str, Any], answer: http.client.HTTPResponse, body: bytes
     ) -> Credentials:
         if answer.status >= 400:
             raise LoginError(f"was answered with {answer.status}")
-        cookies = _cookies(answer) if login.get("expectCookies") else ()
+        cookies = _extract_cookies(answer) if login.get("expectCookies") else ()
         found = Credentials(self._fixed, cookies, secrets=tuple(value for _, value in cookies))
         if "token" not in login:
             return found
         rule = login["token"]
-        token = _token(rule, answer, body)
+        token = _extract_token(rule, answer, body)
         name = rule["sendName"].encode()
         sent = (name, rule.get("sendTemplate", "{token}").encode().replace(b"{token}", token))
         found = found._replace(secrets=(*found.secrets, token))
@@ -114,11 +116,11 @@ class Login:
         return found._replace(headers=Credentials((sent,)).in_headers(self._fixed))
 
 
-def _pairs(headers: list[dict[str, str]]) -> Pairs:
+def _header_pairs(headers: list[dict[str, str]]) -> Pairs:
     return tuple((header["name"].encode(), header["value"].encode()) for header in headers)
 
 
-def _payload(login: dict[str, Any]) -> bytes | None:
+def _login_body(login: dict[str, Any]) -> bytes | None:
     text: str | None = login.get("payloadRaw")
     if user := login.get("payloadUserPwd"):
         fields = {user["usernameField"]: user["username"], user["passwordField"]: user["password"]}
@@ -126,7 +128,7 @@ def _payload(login: dict[str, Any]) -> bytes | None:
     return None if text is None else text.encode()
 
 
-def _cookies(answer: http.client.HTTPResponse) -> Pairs:
+def _extract_cookies(answer: http.client.HTTPResponse) -> Pairs:
     lines = answer.headers.get_all("Set-Cookie", [])
     found = (re.match(r"\s*([^=;\s]+)\s*=[ \t]*([^;\r\n]*)", line) for line in lines)
     jar = {m[1].encode("latin-1"): m[2].rstrip().encode("latin-1") for m in found if m}
@@ -135,17 +137,20 @@ def _cookies(answer: http.client.HTTPResponse) -> Pairs:
     raise LoginError(f"was answered with {answer.status}, but with no cookie")
 
 
-def _token(rule: dict[str, str], answer: http.client.HTTPResponse, body: bytes) -> bytes:
+def _extract_token(rule: dict[str, str], answer: http.client.HTTPResponse, body: bytes) -> bytes:
     selector, in_header = rule["extractSelector"], rule["extractFrom"] == "header"
-    token = answer.headers.get(selector) if in_header else _pointed_at(selector, body)
+    token = answer.headers.get(selector) if in_header else _value_at_pointer(selector, body)
     if not isinstance(token, str) or not token or not HEADER_VALUE.fullmatch(token):
         place = f"its header {selector}" if in_header else f'its body at "{selector}"'
         raise LoginError(f"was answered with {answer.status}, but with no token in {place}")
     return token.encode("latin-1" if in_header else "utf-8")
 
 
-def _pointed_at(pointer: str, body: bytes) -> Any:
-    """The empty pointer also takes a body of plain text."""
+def _value_at_pointer(pointer: str, body: bytes) -> Any:
+    """The value at a JSON Pointer in a body, or None.
+
+    The empty pointer also takes a body of plain text.
+    """
     try:
         value = json.loads(body, parse_int=str, parse_float=str)
         for step in pointer.split("/")[1:]:

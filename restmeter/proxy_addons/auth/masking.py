@@ -24,6 +24,11 @@ _LOGINS_KEPT = 32  # each costs a search of every row
 
 
 class Mask:
+    """Stars out an account's secrets in each row that it is called with, for one recording.
+
+    It knows the `lasting` secrets of the auth file, and those of the latest logins.
+    """
+
     def __init__(self, lasting: Iterable[bytes]) -> None:
         self._lasting = _spellings(lasting)
         self._logins: deque[set[bytes]] = deque(maxlen=_LOGINS_KEPT)
@@ -37,21 +42,24 @@ class Mask:
         self._secrets = sorted(self._lasting.union(*self._logins), key=len, reverse=True)
 
     def __call__(self, row: Row) -> Row:
-        request, request_size = self._body(row.request_headers, row.request_body, row.request_size)
-        body, size = self._body(row.response_headers, row.response_body, row.response_size)
+        request, request_size = self._mask_body(
+            row.request_headers, row.request_body, row.request_size
+        )
+        body, size = self._mask_body(row.response_headers, row.response_body, row.response_size)
         return row._replace(
-            method=row.method and self._plain(row.method),
-            path=row.path and self._plain(row.path),
-            request_headers=row.request_headers and self._plain(row.request_headers),
+            method=row.method and self._mask_bytes(row.method),
+            path=row.path and self._mask_bytes(row.path),
+            request_headers=row.request_headers and self._mask_bytes(row.request_headers),
             request_body=request,
             request_size=request_size,
-            response_headers=row.response_headers and self._plain(row.response_headers),
+            response_headers=row.response_headers and self._mask_bytes(row.response_headers),
             response_body=body,
             response_size=size,
-            error=row.error and self._plain(row.error.encode(errors="replace"), True).decode(),
+            error=row.error and self._mask_bytes(row.error.encode(errors="replace"), True).decode(),
         )
 
-    def _plain(self, data: bytes, may_be_cut: bool = False) -> bytes:
+    def _mask_bytes(self, data: bytes, may_be_cut: bool = False) -> bytes:
+        """Star out each secret and, if the data `may_be_cut`, the start of one at its end."""
         for secret in self._secrets:
             data = data.replace(secret, b"*" * len(secret))
         for secret in self._secrets if may_be_cut else ():
@@ -60,10 +68,13 @@ class Mask:
                 data = data[:at].ljust(len(data), b"*")
         return data
 
-    def _body(
+    def _mask_body(
         self, headers: bytes | None, body: bytes | None, size: int | None
     ) -> tuple[bytes | None, int | None]:
-        """A compressed body is packed anew only if it held a secret, or is too large to search."""
+        """The masked body and its size.
+
+        A compressed body is packed anew only if it held a secret, or is too large to search.
+        """
         if not body:
             return body, size
         codings = compressions(headers)
@@ -71,11 +82,11 @@ class Mask:
         for coding in reversed(codings):
             plain = salvage(plain, coding, MAX_SEARCHED)
             too_large |= len(plain) > MAX_SEARCHED
-        masked = self._plain(plain, True)
+        masked = self._mask_bytes(plain, True)
         if not codings:
             return masked, size
         if masked == plain and not too_large:
-            return self._plain(body, True), size  # it may only claim to be compressed
+            return self._mask_bytes(body, True), size  # it may only claim to be compressed
         for coding in codings:
             masked = encoding.encode(masked, coding)
         return masked, len(masked) if size == len(body) else size

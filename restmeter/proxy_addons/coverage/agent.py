@@ -11,13 +11,18 @@ _SESSION, _CLASS, _DONE = 0x10, 0x11, 0x20
 
 
 class Dump(NamedTuple):
+    """What a JaCoCo agent had recorded at one moment."""
+
     data: bytes  # as an .exec file holds it
     # The JVM's start and each class's probes: all but the dump's own time and order.
     state: frozenset[bytes]
 
 
 def dump(address: tuple[str, int], timeout_s: float) -> Dump:
-    """Raises OSError if the agent is away or breaks off, and ValueError if it is no agent."""
+    """Ask the agent for its data, without resetting its counters.
+
+    Raises OSError if the agent is away or breaks off, and ValueError if it is no agent.
+    """
     # The agent serves one client at a time, so the connection is not kept.
     with socket.create_connection(address, timeout_s) as connection:
         connection.sendall(_HEADER + _DUMP_WITHOUT_RESET)
@@ -26,11 +31,11 @@ def dump(address: tuple[str, int], timeout_s: float) -> Dump:
             header = reply.read(len(_HEADER))
             if not _HEADER.startswith(header):
                 raise ValueError("what answers there is not a JaCoCo agent of 0.7.5 or later")
-            return _parse(header + reply.read())
+            return _parse_reply(header + reply.read())
 
 
-def _parse(data: bytes) -> Dump:
-    """Walks the blocks, since a reply that was cut short may end in any byte."""
+def _parse_reply(data: bytes) -> Dump:
+    """Read the agent's reply block by block, since one that was cut short may end in any byte."""
     at, state = len(_HEADER), set()
     try:
         while data[at] != _DONE:

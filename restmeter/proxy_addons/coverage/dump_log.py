@@ -12,6 +12,7 @@ _writing = threading.Lock()
 
 
 def append(folder: Path, **line: Any) -> None:
+    """Add one JSON line to the folder's log, from any thread. A torn line is ended first."""
     with _writing, (folder / NAME).open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
         is_torn = file.read(1) not in (b"", b"\n")  # by a full disk or a power cut
@@ -19,4 +20,5 @@ def append(folder: Path, **line: Any) -> None:
 
 
 def append_mismatch(folder: Path, message: str) -> None:
+    """Log that the given class files are not the ones that ran."""
     append(folder, problem="class-mismatch", message=message)

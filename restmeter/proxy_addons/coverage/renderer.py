@@ -32,6 +32,7 @@ class Fit(NamedTuple):
 
     @property
     def problem(self) -> str | None:
+        """What to tell the user if the classes do not match, or else None."""
         advice = "Give --classes the very jar or folder that the API runs."
         if self.mismatched:
             count, first = len(self.mismatched), self.mismatched[0].replace("/", ".")
@@ -49,15 +50,15 @@ def compile_renderer(into: Path, cli_jar: Path) -> None:
 
     An image with only a JRE cannot compile it: call this on its copy of `proxy_addons/`.
     """
-    javac = _program("javac")
+    javac = _find_java_tool("javac")
     start = [javac, *(f"-J{option}" for option in _FRUGAL)] if javac else []
     # Some JREs hold the compiler, but not its command.
-    start = start or [_java(), "-m", "jdk.compiler/com.sun.tools.javac.Main"]
+    start = start or [_require_java(), "-m", "jdk.compiler/com.sun.tools.javac.Main"]
     rest = ["-nowarn", "-proc:none", "-cp", str(cli_jar), "-d", str(into), str(_SOURCE)]
     for level in (["--release", "8"], ["-source", "8", "-target", "8"]):
         result = subprocess.run(
-            [*_nice(), *start, *level, *rest],
-            env=_environment(),
+            [*_low_priority_prefix(), *start, *level, *rest],
+            env=_jvm_environment(),
             capture_output=True,
             start_new_session=True,
         )
@@ -72,7 +73,10 @@ def compile_renderer(into: Path, cli_jar: Path) -> None:
 
 
 class Renderer:
-    """For one thread at a time. The JVM starts with the first dump, and again if it dies."""
+    """Makes reports from dumps of the given classes, with one JVM that lives until `close`.
+
+    It is for one thread at a time. The JVM starts with the first dump, and again if it dies.
+    """
 
     def __init__(self, classes: Sequence[Path], cli_jar: Path) -> None:
         self._classes, self._cli_jar = classes, cli_jar
@@ -93,7 +97,7 @@ class Renderer:
                 raise self._failure from error
         partial = report.with_name(f".{report.name}.{os.getpid()}.partial")
         try:
-            verdict, text = self._ask(dump, partial)
+            verdict, text = self._ask_jvm(dump, partial)
             if verdict != "ok":
                 raise RecordingError(f"cannot render {dump}: {text}.")
             matched, *mismatched = text.split("\t")
@@ -113,7 +117,7 @@ class Renderer:
                 pass
 
     def _start(self) -> None:
-        java = _java()
+        java = _require_java()
         with contextlib.ExitStack() as stack:
             code = _SOURCE.parent
             if not (code / "Renderer.class").exists():
@@ -121,17 +125,18 @@ class Renderer:
                 compile_renderer(code, self._cli_jar)
             class_path = f"{code}{os.pathsep}{self._cli_jar.absolute()}"
             self._process = subprocess.Popen(
-                [*_nice(), java, *_FRUGAL, "-cp", class_path, "Renderer"],
+                [*_low_priority_prefix(), java, *_FRUGAL, "-cp", class_path, "Renderer"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=_environment(),
+                env=_jvm_environment(),
                 start_new_session=True,  # Ctrl-C must leave it to render the last dump
             )
-            verdict, text = self._ask(*self._classes)
+            verdict, text = self._ask_jvm(*self._classes)
         if verdict != "ok":
             raise NoRenderer(f"cannot read the classes: {text}. Check --classes.")
 
-    def _ask(self, *paths: Path) -> tuple[str, str]:
+    def _ask_jvm(self, *paths: Path) -> tuple[str, str]:
+        """Send the JVM a line of paths, and return its verdict, `ok` or `error`, and its text."""
         if not (self._process and self._process.stdin and self._process.stdout):
             return "error", "the JVM that makes reports is not running"
         with contextlib.suppress(BrokenPipeError):
@@ -145,22 +150,25 @@ class Renderer:
         return "error", f"the JVM that makes reports ended with status {self._process.wait()}"
 
 
-def _program(name: str) -> str | None:
+def _find_java_tool(name: str) -> str | None:
     home = os.environ.get("JAVA_HOME")
     return shutil.which(name) or (shutil.which(name, path=f"{home}/bin") if home else None)
 
 
-def _java() -> str:
-    if java := _program("java"):
+def _require_java() -> str:
+    if java := _find_java_tool("java"):
         return java
     raise NoRenderer("there is no java on the PATH or in JAVA_HOME. Install a JDK.")
 
 
-def _nice() -> list[str]:
-    """Low, but not the lowest: on a busy machine the last report must still come."""
+def _low_priority_prefix() -> list[str]:
+    """The words that start a command at a low priority.
+
+    It is not the lowest: on a busy machine the last report must still come.
+    """
     return ["nice", "-n", "10"] if shutil.which("nice") else []
 
 
-def _environment() -> dict[str, str]:
+def _jvm_environment() -> dict[str, str]:
     kept = {key: value for key, value in os.environ.items() if key not in _INHERITED_OPTIONS}
     return {**kept, "LC_ALL": "C.UTF-8"}  # or Java finds no file whose name is not ASCII

@@ -23,7 +23,10 @@ _log = logging.getLogger("restmeter")
 
 
 class CoverageSampler:
-    """`out` is the run folder. `answered` counts the answered requests, from any thread."""
+    """Takes a dump at each interval and has it rendered, from `running` until `done`.
+
+    `out` is the run folder. `answered` counts the answered requests, from any thread.
+    """
 
     def __init__(
         self,
@@ -38,7 +41,9 @@ class CoverageSampler:
         self._agent, self._interval_s, self._answered = agent, interval_s, answered
         self._renderer = Renderer(classes, cli_jar) if classes and cli_jar else None
         self._no_reports = "JaCoCo's CLI jar is missing." if classes else "no classes were given."
-        self._clock = threading.Thread(target=self._tick, name="restmeter-sample", daemon=True)
+        self._clock = threading.Thread(
+            target=self._sample_periodically, name="restmeter-sample", daemon=True
+        )
         self._rendering = ThreadPoolExecutor(1, "restmeter-render")
         self._stopping = threading.Event()
         self._sampling = threading.RLock()
@@ -65,7 +70,7 @@ class CoverageSampler:
         if self._renderer:
             self._renderer.close()
         if not self._stem:
-            _log.warning("No code coverage was recorded. %s", self._absence())
+            _log.warning("No code coverage was recorded. %s", self._explain_absence())
         elif self._missed and (late := self._answered() - self._requests) > 0:
             _log.warning(
                 "The JaCoCo agent gave no last dump (%s), so code coverage leaves out the last "
@@ -75,7 +80,7 @@ class CoverageSampler:
             )
         if self._fit and not self._fit.matched:  # which, early in a run, is no fault
             with contextlib.suppress(OSError):
-                self._say_mismatch(self._fit)
+                self._warn_of_mismatch(self._fit)
 
     def sample_now(self) -> None:
         """Return once a dump is on disk, or the agent has proved to be away."""
@@ -91,11 +96,11 @@ class CoverageSampler:
             try:
                 # Read after the dump, so that no coverage is dated earlier than it happened.
                 taken_at, requests = time.time(), self._answered()
-                self._keep(dump, taken_at, requests)
+                self._store_dump(dump, taken_at, requests)
             except OSError as error:
-                self._say(f"cannot write code coverage to {self._folder}: {error.strerror}.")
+                self._warn_once(f"cannot write code coverage to {self._folder}: {error.strerror}.")
 
-    def _tick(self) -> None:
+    def _sample_periodically(self) -> None:
         due = time.monotonic()
         patient_until = due + _PATIENCE_S
         self.sample_now()
@@ -106,14 +111,15 @@ class CoverageSampler:
             if self._stopping.wait(due - now):
                 return
             if self._missed and not self._stem and now > patient_until:
-                self._say(f"Still waiting for code coverage. {self._absence()}")
+                self._warn_once(f"Still waiting for code coverage. {self._explain_absence()}")
             self.sample_now()
 
-    def _keep(self, dump: jacoco_agent.Dump, taken_at: float, requests: int) -> None:
+    def _store_dump(self, dump: jacoco_agent.Dump, taken_at: float, requests: int) -> None:
+        """Log a dump, and write and render it if it differs from the one before."""
         if dump.state != self._state:
             self._folder.mkdir(parents=True, exist_ok=True)
             moment = taken_at
-            while (path := self._folder / _name(moment)).exists():
+            while (path := self._folder / _dump_file_name(moment)).exists():
                 moment += 0.001
             write_atomically(path, dump.data)
             self._state, self._stem = dump.state, path.stem
@@ -134,25 +140,25 @@ class CoverageSampler:
             fit = self._renderer.render(dump, dump.with_suffix(".xml.gz"))
             self._fit = max(fit, self._fit or fit)
             if fit.mismatched:
-                self._say_mismatch(fit)
+                self._warn_of_mismatch(fit)
         except (RecordingError, OSError) as error:
-            self._say(
+            self._warn_once(
                 f"Code coverage is kept as .exec files, without reports: {error}\n"
                 f"To make them later: restmeter render {self._out} --classes PATH"
             )
 
-    def _say_mismatch(self, fit: Fit) -> None:
+    def _warn_of_mismatch(self, fit: Fit) -> None:
         if fit.problem and not self._mismatch_said:
             self._mismatch_said = True
             _log.warning("%s", fit.problem)
             dump_log.append_mismatch(self._folder, fit.problem)
 
-    def _say(self, message: str) -> None:
+    def _warn_once(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
             _log.warning("%s", message)
 
-    def _absence(self) -> str:
+    def _explain_absence(self) -> str:
         host, port = self._agent
         return (
             f"No dump came from {host}:{port}: {self._missed}. Start the API's JVM with "
@@ -160,6 +166,6 @@ class CoverageSampler:
         )
 
 
-def _name(moment: float) -> str:
+def _dump_file_name(moment: float) -> str:
     stamp = datetime.fromtimestamp(moment, timezone.utc).strftime("%Y-%m-%dT%H.%M.%S.%f")
     return f"jacoco_{stamp[:-3]}.exec"

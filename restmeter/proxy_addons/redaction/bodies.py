@@ -29,7 +29,10 @@ _DEEPEST = 4
 def redact_body(
     scrubber: Scrubber, kind: str, body: bytes, is_cut: bool = False, depth: int = 0
 ) -> bytes | None:
-    """`kind` is the Content-Type, which may be wrong."""
+    """The body without its sensitive values, or None if it must be dropped.
+
+    `kind` is the Content-Type, which may be wrong.
+    """
     found = _BOUNDARY.search(kind)
     if found and (boundary := b"--" + to_bytes(found[1] or found[2])) in body:
         if depth > _DEEPEST:
@@ -37,9 +40,11 @@ def redact_body(
         first, *parts = body.split(boundary)
         first = redact_body(scrubber, "", first) or b""
         for at, part in enumerate(parts):
-            parts[at] = _part(scrubber, part, is_cut and at == len(parts) - 1, depth)
+            parts[at] = _redact_multipart_part(
+                scrubber, part, is_cut and at == len(parts) - 1, depth
+            )
         return boundary.join([first, *parts])
-    text, charset = _decode(kind, body, is_cut)
+    text, charset = _decode_text(kind, body, is_cut)
     if text is None:
         return None
     new = text
@@ -51,6 +56,7 @@ def redact_body(
 
 
 def redact_form(scrubber: Scrubber, form: str) -> str:
+    """A query or a form's body without its sensitive values."""
     fields = []
     for field in form.split("&"):
         name, equals, raw = field.partition("=")
@@ -65,6 +71,7 @@ def redact_form(scrubber: Scrubber, form: str) -> str:
 
 
 def to_text(data: bytes) -> str:
+    """Decode UTF-8 so that `to_bytes` gives back the same bytes, even invalid ones."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -72,7 +79,7 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def _part(scrubber: Scrubber, part: bytes, is_cut: bool, depth: int) -> bytes:
+def _redact_multipart_part(scrubber: Scrubber, part: bytes, is_cut: bool, depth: int) -> bytes:
     blank = _BLANK_LINE.search(part)
     if not blank:
         return redact_body(scrubber, "", part, is_cut) or b""
@@ -84,14 +91,18 @@ def _part(scrubber: Scrubber, part: bytes, is_cut: bool, depth: int) -> bytes:
     if _PART_CODING.search(head):
         new = None
     elif scrubber.rules.is_sensitive(name):
-        new = to_bytes(scrubber.hide(_decode(kind, content, is_cut)[0] or ""))
+        new = to_bytes(scrubber.hide(_decode_text(kind, content, is_cut)[0] or ""))
     elif not scrubber.rules.is_kept(name):
         new = redact_body(scrubber, kind, content, is_cut, depth + 1)
     return to_bytes(scrubber.plain(head, is_name=True)) + (new or b"") + rest[len(content) :]
 
 
-def _decode(kind: str, body: bytes, is_cut: bool) -> tuple[str | None, str]:
-    """Logs often hold UTF-8 whatever their headers say, so that is tried first."""
+def _decode_text(kind: str, body: bytes, is_cut: bool) -> tuple[str | None, str]:
+    """A body's text and its charset.
+
+    The text is None if the body is binary. Logs often hold UTF-8 whatever their headers say, so
+    that is tried first.
+    """
     if _BINARY_TYPE.match(kind) or body.startswith(b"%PDF"):
         return None, ""
     charsets = [name for mark, name in _MARKS + _SHORT_MARKS if body.startswith(mark)][:1]

@@ -19,7 +19,10 @@ _ESCAPE = re.compile(
 
 
 class Echoes:
-    """A search costs the same however many secrets are known. `+` and a space count as equal."""
+    """A growing set of secrets, which can be found again in any text.
+
+    A search costs the same however many secrets are known. `+` and a space count as equal.
+    """
 
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
@@ -27,7 +30,7 @@ class Echoes:
         self._lengths: dict[str, set[int]] = {}
 
     def add(self, value: str) -> bool:
-        """True if it is new."""
+        """Remember a secret, and say whether it is new. One that is too short is not kept."""
         key = value.strip().replace("+", " ")[:_LONGEST]
         if key.startswith(" "):
             key = "+" + key[1:]  # as in a phone number

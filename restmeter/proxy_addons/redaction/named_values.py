@@ -51,8 +51,8 @@ class JsonToken(NamedTuple):
     is_nested: bool
 
 
-def in_pairs(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
-    """`name=value` and `name: value`, with or without quotes."""
+def values_in_pairs(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
+    """The values of wanted names in `name=value` and `name: value`, with or without quotes."""
     end = 0
     for name in _NAME.finditer(text):
         if name.start() < end or not is_wanted(name[1]):
@@ -68,7 +68,7 @@ def in_pairs(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
                 )
 
 
-def in_markup(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
+def values_in_markup(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
     """All that a sensitive element holds. One that never closes counts only at the text's end."""
     closing = set(_CLOSING.findall(text))
     inside, depth = "", 0
@@ -103,11 +103,15 @@ def in_markup(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
 
 
 def looks_like_json(text: str) -> bool:
+    """Whether a text starts like JSON, or like a piece cut out of it."""
     return ('"' in text or "[" in text or "{" in text) and bool(_JSON_START.match(text))
 
 
 def json_tokens(text: str, is_wanted: NameTest) -> Iterator[JsonToken]:
-    """Goes token by token, so that cut text, duplicate keys and any nesting do no harm."""
+    """Yield the keys, strings and numbers of a JSON text, and mark the wanted values.
+
+    It goes token by token, so that cut text, duplicate keys and any nesting do no harm.
+    """
     stack: list[tuple[str, bool]] = []
     key, inherited, labelled = "", False, False
     for token in _JSON.finditer(text):
@@ -136,8 +140,8 @@ def named_values(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
     if looks_like_json(text):
         yield from (token.place for token in json_tokens(text, is_wanted) if token.is_wanted)
     if "<" in text:
-        yield from in_markup(text, is_wanted)
-    yield from in_pairs(text, is_wanted)
+        yield from values_in_markup(text, is_wanted)
+    yield from values_in_pairs(text, is_wanted)
 
 
 def without_secrets(text: str, mask: str) -> str:

@@ -39,7 +39,10 @@ class Redactor:
         self.failures = 0
 
     def __call__(self, row: Row) -> Row:
-        """Never fails: a row that cannot be redacted keeps only its method, numbers and outcome."""
+        """The row without its sensitive values.
+
+        This never fails: a row that cannot be redacted keeps only its method, numbers and outcome.
+        """
         try:
             redacted = self.learn(row)
             # An echo may come before the place that names it.
@@ -70,11 +73,11 @@ class Redactor:
 
     def _redact(self, row: Row) -> Row:
         method, text = to_text(row.method or b""), self._scrubber
-        request = self._message(row.request_headers, row.request_body, row.request_size)
-        response = self._message(row.response_headers, row.response_body, row.response_size)
+        request = self._redact_message(row.request_headers, row.request_body, row.request_size)
+        response = self._redact_message(row.response_headers, row.response_body, row.response_size)
         return row._replace(
             method=row.method and to_bytes(text.plain(method, is_name=True)),
-            path=row.path and to_bytes(self._target(method, to_text(row.path))),
+            path=row.path and to_bytes(self._redact_target(method, to_text(row.path))),
             request_headers=request[0],
             request_body=request[1],
             request_size=request[2],
@@ -84,7 +87,7 @@ class Redactor:
             error=row.error and text.plain(row.error),
         )
 
-    def _target(self, method: str, target: str) -> str:
+    def _redact_target(self, method: str, target: str) -> str:
         path, mark, query = target.partition("?")
         query = redact_form(self._scrubber, query)
         origin = found[0] if (found := re.match(r"\w+://[^/]*", path)) else ""
@@ -94,7 +97,7 @@ class Redactor:
             new = "/".join(self._scrubber.plain(part, is_name=True) for part in path.split("/"))
         return self._scrubber.plain(origin, is_name=True) + new + mark + query
 
-    def _message(
+    def _redact_message(
         self, headers: bytes | None, body: bytes | None, size: int | None
     ) -> tuple[bytes | None, bytes | None, int | None]:
         new, is_cut = body, body is not None and (size or 0) > len(body)
@@ -108,12 +111,12 @@ class Redactor:
             if new is not None:
                 size = max(size or 0, len(new) + 1) if is_cut else len(new)
         lines = (
-            self._line(line, new != body, None if new is None else size)
+            self._redact_header_line(line, new != body, None if new is None else size)
             for line in split_lines(headers)
         )
         return headers and b"".join(lines), new, size
 
-    def _line(self, line: bytes, body_changed: bool, size: int | None) -> bytes:
+    def _redact_header_line(self, line: bytes, body_changed: bool, size: int | None) -> bytes:
         """One header, redacted and true of the new body. Unless that changes it, its bytes stay."""
         raw_name, raw_value = parse_line(line)
         name, value = to_text(raw_name), to_text(raw_value or b"")
@@ -121,14 +124,14 @@ class Redactor:
         if body_changed and lower in ("content-encoding", *_DIGESTS):
             return b""
         resized = body_changed and size is not None and lower == "content-length"
-        new_value = str(size) if resized else self._header(lower, value)
+        new_value = str(size) if resized else self._redact_header_value(lower, value)
         new_name = self._scrubber.plain(name, is_name=True)
         if (new_name, new_value) == (name, value):
             return line
         ending = line[len(line.rstrip(b"\r\n")) :]
         return to_bytes(new_name if raw_value is None else f"{new_name}: {new_value}") + ending
 
-    def _header(self, name: str, value: str) -> str:
+    def _redact_header_value(self, name: str, value: str) -> str:
         scrubber = self._scrubber
         if name in _STRUCTURAL:
             return value if value.isdigit() else scrubber.plain(value, is_name=True)
@@ -144,7 +147,10 @@ class Redactor:
 
 
 def _unpacked(body: bytes, codings: list[str]) -> bytes | None:
-    """A body that only claims to be compressed is returned as it is."""
+    """A body with its codings undone, or None if that is too large to search.
+
+    One that only claims to be compressed is returned as it is.
+    """
     for coding in reversed(codings):
         body = salvage(body, coding, MAX_SEARCHED) or body
         if len(body) > MAX_SEARCHED:

@@ -46,19 +46,20 @@ class Rules:
     def __init__(
         self, names: Iterable[str] = (), patterns: Iterable[str] = (), keep: Iterable[str] = ()
     ) -> None:
-        self._names, self._keep = set(map(_bare, names)), set(map(_bare, keep))
+        self._names, self._keep = set(map(_normalise_name, names)), set(map(_normalise_name, keep))
         self._patterns = [_AFTER_A_SIGN, _KEYS_AND_PERSONAL, *map(re.compile, patterns)]
         self.is_sensitive = lru_cache(4096)(self._is_sensitive)
 
     def is_kept(self, name: str) -> bool:
-        return bool(self._keep) and _bare(name) in self._keep
+        """Whether the user asked to leave the values of this name as they are."""
+        return bool(self._keep) and _normalise_name(name) in self._keep
 
     def _is_sensitive(self, name: str) -> bool:
         name = name[-128:]
         if self.is_kept(name):
             return False
         last_part = re.split(r"[.\[:]", name.rstrip("[]"))[-1]
-        if _bare(name) in self._names or _bare(last_part) in self._names:
+        if _normalise_name(name) in self._names or _normalise_name(last_part) in self._names:
             return True
         return is_sensitive(name)
 
@@ -73,5 +74,5 @@ class Rules:
                 yield found.span()
 
 
-def _bare(name: str) -> str:
+def _normalise_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower() or name

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from .echoes import Echoes, Span, Unescaped
-from .named_values import in_markup, in_pairs, json_tokens, looks_like_json
+from .named_values import json_tokens, looks_like_json, values_in_markup, values_in_pairs
 from .rules import Rules
 
 MASK = "***"
@@ -52,7 +52,10 @@ class Scrubber:
         self._clean: set[tuple[str, bool]] = set()  # most keys and values come again and again
 
     def next_exchange(self) -> None:
-        """Short secrets occur by chance, so they are looked for only in their own exchange."""
+        """Begin a new exchange.
+
+        Short secrets occur by chance, so they are looked for only in their own exchange.
+        """
         self._nearby, self.finds = Echoes(), 0
         if self._memory and len(self._known.values) > self._memory // 2:
             self._older, self._known = self._known, Echoes()
@@ -63,35 +66,42 @@ class Scrubber:
         value = value[len(scheme) :]
         if not value.strip() or _HIDDEN.fullmatch(value):
             return scheme + value
-        self._learn(value)
+        self._remember_secret(value)
         if scheme.lower().startswith("basic"):
-            self._learn(_from_base64(value).partition(":")[2])
+            self._remember_secret(_from_base64(value).partition(":")[2])
         if self._key is None:
             return scheme + MASK
         digest = hmac.digest(self._key, value.encode("utf-8", "backslashreplace"), "sha256")
         return f"{scheme}anon_{digest[:8].hex()}"
 
     def field(self, name: str, value: str, depth: int = 0) -> str:
+        """Redact a named value: all of it if the name is sensitive, and none if it is kept."""
         if self.rules.is_kept(name):
             return value
         return self.hide(value) if self.rules.is_sensitive(name) else self.text(value, depth)
 
     def text(self, text: str, depth: int = 0) -> str:
+        """Redact a text that may be JSON. `depth` counts the strings that it lies within."""
         if depth > _DEEPEST:
             return MASK
         if looks_like_json(text):
-            text = self._json(text, depth)
+            text = self._redact_json(text, depth)
             with suppress(ValueError, RecursionError):
                 json.loads(text, parse_int=str)
                 return text
         return self.plain(text)
 
     def plain(self, text: str, *, is_name: bool = False) -> str:
-        """`is_name` is for keys and path segments, where a plain word is no echo of a secret."""
+        """Redact a text without reading it as JSON.
+
+        `is_name` is for keys and path segments, where a plain word is no echo of a secret.
+        """
         if not text or (text, is_name) in self._clean:
             return text
         parts, at = [], 0
-        for start, end, value in sorted(self._spans(text, is_name, 0), key=lambda s: (s[0], -s[1])):
+        for start, end, value in sorted(
+            self._secret_spans(text, is_name, 0), key=lambda s: (s[0], -s[1])
+        ):
             hidden = self.hide(value)
             if start >= at and end > start and hidden != value:
                 parts += [text[at:start], hidden]
@@ -104,18 +114,19 @@ class Scrubber:
             self._clean.add((text, is_name))
         return "".join([*parts, text[at:]])
 
-    def _learn(self, value: str) -> None:
+    def _remember_secret(self, value: str) -> None:
         if not _COMMON.fullmatch(value) and value not in self.public:
             is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
             if (self._known if is_mixed or len(value) >= 8 else self._nearby).add(value):
                 self.finds += 1
                 self._clean.clear()
 
-    def _spans(self, text: str, is_name: bool, layer: int) -> Iterator[Span]:
+    def _secret_spans(self, text: str, is_name: bool, layer: int) -> Iterator[Span]:
+        """Where a text has secrets, by shape, name or echo, also under layers of escapes."""
         yield from ((start, end, text[start:end]) for start, end in self.rules.shapes(text))
         if "<" in text:
-            yield from (found[:3] for found in in_markup(text, self.rules.is_sensitive))
-        guesses = [found[:3] for found in in_pairs(text, self.rules.is_sensitive)]
+            yield from (found[:3] for found in values_in_markup(text, self.rules.is_sensitive))
+        guesses = [found[:3] for found in values_in_pairs(text, self.rules.is_sensitive)]
         for echoes in (self._older, self._known, self._nearby):
             guesses += [span for span in echoes.find(text) if not (is_name and span[2].isalpha())]
         if guesses:
@@ -131,10 +142,10 @@ class Scrubber:
             if any(self._known.find(_from_base64(found[0]))):
                 yield (*found.span(), found[0])
         if layer < _DEEPEST and (inner := Unescaped(text)).text != text:
-            for start, end, value in self._spans(inner.text, is_name, layer + 1):
+            for start, end, value in self._secret_spans(inner.text, is_name, layer + 1):
                 yield inner.origin(start), inner.origin(end), value
 
-    def _json(self, text: str, depth: int) -> str:
+    def _redact_json(self, text: str, depth: int) -> str:
         parts, at = [], 0
         for token in json_tokens(text, self.rules.is_sensitive):
             start, end, value, name = token.place
