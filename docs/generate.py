@@ -14,7 +14,7 @@ NOTICE = "<!-- Written by docs/generate.py. Change the code, then run `make docs
 SQL = """# SQL reference
 
 These views are the SQL interface. The schema `_store` is private and may change. A study opens in
-the stock DuckDB client, version 1.4 or later, with every view and comment in place.
+the stock DuckDB client, version 1.4.1 or later, with every view and comment in place.
 The [cookbook](cookbook.md) has queries to start from.
 
 In that client, session variables do what the command line's options do:

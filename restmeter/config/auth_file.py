@@ -12,7 +12,7 @@ from restmeter.proxy_addons.folder import RecordingError
 def load_auth(path: Path | str, user: str | None = None) -> Account:
     """The account named `user`, or the first, as checked JSON data with `authTemplate` merged."""
     try:
-        return accounts.choose(load_document(Path(path)), str(path), user)
+        return accounts.choose_account(load_document(Path(path)), str(path), user)
     except RecordingError as error:
         raise RestmeterError(str(error)) from error
 

@@ -69,7 +69,7 @@ class ClusterHosts:
             self._machines[worker] = _in_thread(partial(self._prepare, worker))
 
     def _prepare(self, worker: str) -> Machine:
-        self._call(worker, cluster.require_build, cluster.build())
+        self._call(worker, cluster.require_same_code, cluster.code_digest())
         size, broken = self._run_on_worker(
             worker, _prepare_host, self._experiment, threading.Event(), len
         )

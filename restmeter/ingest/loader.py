@@ -42,7 +42,7 @@ class Loader:
         self._planner = Planner(settings, self._labellings, keep)
         self._log_level = logging.DEBUG
         self.failures: list[Failure] = []
-        self.named: dict[RunName, bool] = {}  # each run of the sources, and whether it was written
+        self.written_by_run: dict[RunName, bool] = {}  # for each run of the sources
 
     def load(self, sources: Sequence[Path]) -> None:
         """Store the sources' runs that are new or have changed. Errors go to `failures`."""
@@ -75,7 +75,7 @@ class Loader:
         else:
             self._relabel_stored()
         if budget_s := self._settings.budget_s:
-            for name in self.named:
+            for name in self.written_by_run:
                 self.writer.update(self.writer.runs[name], {"ingest_budget_s": budget_s})
 
     def _relabel_stored(self) -> None:
@@ -88,7 +88,7 @@ class Loader:
             )
         for run in track(runs, "Labelling runs"):
             with self._noting_failure():
-                self.named[name_of(run)] = self._relabel(run)
+                self.written_by_run[name_of(run)] = self._relabel(run)
 
     def _selected_runs(self) -> list[Row]:
         return [r for r in self.writer.runs.values() if self._settings.selects(r["api"], r["tool"])]
@@ -113,7 +113,7 @@ class Loader:
                         expected.pop(name, None)
                         expected[name] = task.job.run
                     elif name in self.writer.runs:
-                        self.named.setdefault(name, False)
+                        self.written_by_run.setdefault(name, False)
         return tasks
 
     def _write_if_stale(self, job: Job, parts: Iterator[Part]) -> None:
@@ -123,7 +123,7 @@ class Loader:
             self.writer.add(job.run, spec, parts)
             requests = self.writer.runs[name]["requests"]
             log.log(self._log_level, "%s: %s requests", "/".join(name), f"{requests:,}")
-        self.named[name] = stale or self.named.get(name, False)
+        self.written_by_run[name] = stale or self.written_by_run.get(name, False)
 
     def _copy_study(self, path: Path) -> None:
         self._database.attach(path, "other")
@@ -146,7 +146,7 @@ class Loader:
         )
         if stale:
             self.writer.copy("other", run, keep, DROPPED[keep])
-        self.named[name] = self._relabel(self.writer.runs[name]) or stale
+        self.written_by_run[name] = self._relabel(self.writer.runs[name]) or stale
 
     def _relabel(self, run: Row) -> bool:
         """Label a stored run again if its labelling has changed, and say whether it had."""

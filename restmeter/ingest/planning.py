@@ -42,7 +42,7 @@ class Planner:
         if found.problem:
             raise RestmeterError(found.problem)
 
-        info = runner_file.corrected(info, folder)
+        info = runner_file.with_runner_times(info, folder)
         twins = (r for r in stored.values() if r["tool"] == "unknown")
         source = self._source_as_stored(found)
         old = stored.get(name) or next((r for r in twins if r["source"] == source), None)

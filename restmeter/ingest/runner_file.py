@@ -12,7 +12,7 @@ NAME = "runner.json"
 FORMAT = 1
 
 
-def corrected(info: RunInfo, folder: Path | None) -> RunInfo:
+def with_runner_times(info: RunInfo, folder: Path | None) -> RunInfo:
     """The run's facts, with the tool's start and budget from runner.json if there is one.
 
     The runner knows better than the recorder, which is told only whole minutes.

@@ -46,8 +46,8 @@ def update_study(
 
 def log_progress(path: Path, loader: Loader) -> None:
     """Say how many runs were written, and how many the study now holds."""
-    written = sum(loader.named.values())
+    written = sum(loader.written_by_run.values())
     logging.getLogger("restmeter").info(
         "%s: %d written, %d up to date, %d runs in all.",
-        *(path, written, len(loader.named) - written, len(loader.writer.runs)),
+        *(path, written, len(loader.written_by_run) - written, len(loader.writer.runs)),
     )

@@ -145,7 +145,7 @@ class Session:
 
     def note_failures(self, loader: Loader) -> None:
         """Say which runs could not be read. That is fatal only if none could."""
-        is_fatal = loader.failures and not loader.named
+        is_fatal = loader.failures and not loader.written_by_run
         for failure in loader.failures[: -1 if is_fatal else None]:
             if failure.message not in self.errors:
                 log.error("%s", failure.message)

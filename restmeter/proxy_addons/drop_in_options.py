@@ -86,7 +86,7 @@ def make_auth() -> Auth | None:
             "the credentials."
         )
     path = _existing_path("restmeter_auth", ctx.options.restmeter_auth)
-    account = accounts.choose(
+    account = accounts.choose_account(
         _read_auth_file(path), str(path), ctx.options.restmeter_auth_user or None
     )
     return Auth(account, (target[1] or "https://") + target[2])

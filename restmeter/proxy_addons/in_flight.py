@@ -35,7 +35,7 @@ class Body:
         return whole[: self.cap], len(whole)
 
 
-class Exchange:
+class InFlight:
     """A request in flight."""
 
     def __init__(self, flow: http.HTTPFlow, cap: int) -> None:

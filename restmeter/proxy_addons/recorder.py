@@ -11,7 +11,7 @@ from typing import Any
 from mitmproxy import ctx, http
 
 from .folder import RecordingError, RunFolder
-from .in_flight import Exchange, unparsed_row
+from .in_flight import InFlight, unparsed_row
 from .journal import Row
 from .log import Log
 
@@ -34,7 +34,7 @@ class Recorder:
         """`out_option` is how the user chooses `out`, for messages that suggest another."""
         self.out, self.facts, self.max_body = out, facts, max_body
         self._out_option = out_option
-        self.in_flight: dict[str, Exchange] = {}
+        self.in_flight: dict[str, InFlight] = {}
         self.folder: RunFolder | None = None
         self.log: Log | None = None
         self.failure: RecordingError | None = None  # why it stopped by itself
@@ -66,7 +66,7 @@ class Recorder:
             flow.metadata[PROBE] = True
             return
         self._takes_probes = False
-        self.in_flight[flow.id] = Exchange(flow, self.max_body)
+        self.in_flight[flow.id] = InFlight(flow, self.max_body)
         if not self._writable and flow.killable:
             flow.kill()  # type: ignore[no-untyped-call]
 
@@ -129,7 +129,7 @@ class Recorder:
                 return bool(self._write(exchange.interrupted("timeout", error)))
         return False
 
-    def _write_for(self, exchange: Exchange, row: Row) -> None:
+    def _write_for(self, exchange: InFlight, row: Row) -> None:
         exchange.seq = self._write(row)
         if not exchange.seq and exchange.flow.killable:
             exchange.flow.kill()  # type: ignore[no-untyped-call]  # no row, so no answer

@@ -3,7 +3,7 @@
 from functools import partial
 
 from restmeter.metrics import comparison
-from restmeter.metrics.comparison.columns import listed
+from restmeter.metrics.comparison.columns import join_names
 from restmeter.report import plots
 from restmeter.report.parts import Chart, Charts, Part, Section, Text, table_parts
 from restmeter.report.report_data import ReportData, group_rows
@@ -26,9 +26,11 @@ def leaderboard_section(
     for row in scores:
         row["baseline"] = "yes" if row["baseline"] else None
     parts = table_parts("REST League", scores, note=_SCORES_NOTE)
-    if absent := results.absent():
+    if absent := results.missing_pairs():
         rule = missing or "zero"
-        parts.append(Text(f"No run counts for {listed(absent)}. The scores use --missing {rule}."))
+        parts.append(
+            Text(f"No run counts for {join_names(absent)}. The scores use --missing {rule}.")
+        )
     return Section("Leaderboard", [*parts, *_rank_parts(data, results)])
 
 

@@ -44,7 +44,7 @@ def test_the_runner_gives_time_zero_and_the_budget(tmp_path):
 
 def test_format_1_is_read(tmp_path):
     (tmp_path / "runner.json").write_bytes(FIXTURE.read_bytes())
-    info = runner_file.corrected(RunInfo(api="pets", budget_s=120), tmp_path)
+    info = runner_file.with_runner_times(RunInfo(api="pets", budget_s=120), tmp_path)
     assert info == RunInfo(api="pets", tool_started_at=1700000000.5, budget_s=90)
 
 
@@ -60,4 +60,4 @@ def test_format_1_is_read(tmp_path):
 def test_a_bad_file_is_refused(tmp_path, text, words):
     (tmp_path / "runner.json").write_text(text)
     with pytest.raises(RestmeterError, match=words):
-        runner_file.corrected(RunInfo(), tmp_path)
+        runner_file.with_runner_times(RunInfo(), tmp_path)

@@ -48,7 +48,7 @@ def wait_for_result(client: Any, future: Any) -> Any:
 
 
 @cache
-def build() -> str:
+def code_digest() -> str:
     """A digest of restmeter's code. Two checkouts may share a version number, and yet differ."""
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[2].rglob("*"), key=Path.as_posix):
@@ -57,12 +57,12 @@ def build() -> str:
     return digest.hexdigest()
 
 
-def require_build(wanted: str) -> None:
+def require_same_code(wanted: str) -> None:
     """Refuse to work if this restmeter's code is not the `wanted` one.
 
     Each task calls this, since a worker may join at any time.
     """
-    if build() != wanted:
+    if code_digest() != wanted:
         raise RestmeterError(
             "a Dask worker has another restmeter than this one, and might count differently. "
             "Install the same version on every worker, and start them again."
@@ -82,7 +82,7 @@ def _await_a_worker(client: Any) -> None:
 def _check_workers(client: Any, address: str) -> None:
     _await_a_worker(client)
     try:
-        wait_for_result(client, client.submit(require_build, build(), pure=False))
+        wait_for_result(client, client.submit(require_same_code, code_digest(), pure=False))
     except RestmeterError:
         raise
     except Exception as error:  # whatever a foreign environment makes of our task

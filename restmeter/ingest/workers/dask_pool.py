@@ -33,7 +33,7 @@ class DaskPool:
         if self._client.status != "running":
             raise RestmeterError("the Dask scheduler is gone. Start it, and repeat the command.")
         # A partial hides the task from Dask, which would take its dataclasses apart.
-        work = partial(_spool_on_worker, task, cluster.build())
+        work = partial(_spool_on_worker, task, cluster.code_digest())
         name = f"{self._prefix}-{uuid.uuid4().hex}"
         return self._client.submit(work, name, key=name)
 
@@ -62,7 +62,7 @@ def _spool_on_worker(task: Task, build: str, name: str) -> tuple[str, str, bytes
     """Read a run into a file, and return the worker's address, the path and the first piece."""
     from distributed import get_worker
 
-    cluster.require_build(build)
+    cluster.require_same_code(build)
     if not task.download and not task.job.found.log.exists():
         raise RestmeterError(
             f"a Dask worker cannot see {task.job.found.log}. Mount it at the same path on every "

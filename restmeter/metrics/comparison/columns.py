@@ -17,7 +17,7 @@ BUDGETS = ("budget_s", "budget_requests")
 _MOST_NAMED = 20
 
 
-def listed(names: Iterable[str]) -> str:
+def join_names(names: Iterable[str]) -> str:
     """Names joined by commas for a message. Beyond the first few, they are only counted."""
     names = list(names)
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""

@@ -5,7 +5,7 @@ from statistics import median
 
 from restmeter.errors import warn
 from restmeter.metrics.advice import check_selection
-from restmeter.metrics.comparison.columns import NAME, Row, listed, name_of
+from restmeter.metrics.comparison.columns import NAME, Row, join_names, name_of
 from restmeter.metrics.session import Session
 
 _SHORT = 0.5  # of the median run on the same API
@@ -28,7 +28,9 @@ def measure_at_equal_budget(session: Session, keep_failed: bool) -> list[Row]:
         warn(
             "%s, whose audit has errors: %s. For details, run: restmeter check%s",
             f"{'kept' if keep_failed else 'left out'} {len(failed)} of {len(rows)} runs",
-            listed(f"{'/'.join(key)} ({', '.join(sorted(failed[key]))})" for key in sorted(failed)),
+            join_names(
+                f"{'/'.join(key)} ({', '.join(sorted(failed[key]))})" for key in sorted(failed)
+            ),
             "" if keep_failed else ". To count them, give compare or league --keep-failed",
         )
     for row in rows:
@@ -49,7 +51,7 @@ def _settle_request_budget(session: Session, rows: list[Row], sizes: list[int]) 
     api, budget = rows[0]["api"], rows[0]["budget_requests"]
     if session.current_settings().max_requests != "smallest":
         if short := [name_of(row) for row, size in zip(rows, sizes, strict=True) if size < budget]:
-            warn("these runs ended before request %d: %s.", budget, listed(short))
+            warn("these runs ended before request %d: %s.", budget, join_names(short))
         return
     if budget < min(sizes):
         with session.variables(max_requests=min(sizes)):

@@ -11,7 +11,15 @@ import pyarrow as pa
 from restmeter import queries
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
-from restmeter.metrics.comparison.columns import BUDGETS, METRICS, NAME, USUAL, Row, listed, name_of
+from restmeter.metrics.comparison.columns import (
+    BUDGETS,
+    METRICS,
+    NAME,
+    USUAL,
+    Row,
+    join_names,
+    name_of,
+)
 from restmeter.metrics.comparison.measuring import measure_at_equal_budget
 from restmeter.metrics.comparison.per_run_csv import is_csv, read_runs
 from restmeter.metrics.session import Session
@@ -40,7 +48,7 @@ class Results:
                 raise RestmeterError(f"no run has the metric {metric!r}. Use: {', '.join(known)}.")
         return tuple(dict.fromkeys(metrics or [m for m in known if m in USUAL] or known))
 
-    def absent(self) -> list[str]:
+    def missing_pairs(self) -> list[str]:
         """Each tool and API without a run that counts."""
         present = {(row["api"], row["tool"]) for row in self.rows}
         return [f"{t} on {a}" for a in self.apis for t in self.tools if (a, t) not in present]
@@ -90,7 +98,7 @@ def _read_csv_files(files: list[Path], settings: Settings) -> list[Row]:
     for key, wanted in (("api", settings.apis), ("tool", settings.tools)):
         known = sorted({row[key] for row in rows})
         if unknown := [name for name in wanted if name not in known]:
-            raise RestmeterError(f"no run has the {key} {unknown[0]!r}. Use: {listed(known)}.")
+            raise RestmeterError(f"no run has the {key} {unknown[0]!r}. Use: {join_names(known)}.")
     if not (rows := [row for row in rows if settings.selects(row["api"], row["tool"])]):
         raise RestmeterError("no run has both that --api and that --tool.")
     for row in rows:
@@ -106,7 +114,7 @@ def _read_csv_files(files: list[Path], settings: Settings) -> list[Row]:
     for name, count in Counter(tuple(row[key] for key in NAME) for row in rows).items():
         if count > 1:
             raise RestmeterError(
-                f"{listed(map(str, files))}: the run {'/'.join(name)} is there {count} times. "
+                f"{join_names(map(str, files))}: the run {'/'.join(name)} is there {count} times. "
                 "Remove or rename the repeats."
             )
     _refuse_other_budget(rows, settings)
@@ -140,5 +148,5 @@ def _warn_of_budgets(rows: list[Row], advice: str) -> None:
     ]:
         warn(
             "budgets differ, which favours the longer runs, on %s. %s TIME or --max-requests N.",
-            *(listed(unequal), advice),
+            *(join_names(unequal), advice),
         )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError, warn
-from restmeter.metrics.comparison.columns import listed
+from restmeter.metrics.comparison.columns import join_names
 from restmeter.metrics.comparison.results import Results
 
 log = logging.getLogger("restmeter")
@@ -33,10 +33,12 @@ def league_scores(
         raise RestmeterError(f"--missing is {missing!r}. Use zero, skip or drop-api.")
     for name in baselines:
         if name not in results.tools:
-            raise RestmeterError(f"--baseline is {name!r}. The tools are: {listed(results.tools)}.")
+            raise RestmeterError(
+                f"--baseline is {name!r}. The tools are: {join_names(results.tools)}."
+            )
     treatment = missing or "zero"
-    if absent := results.absent():
-        message = f"no run counts for {listed(absent)}. {_TREATMENTS[treatment]}."
+    if absent := results.missing_pairs():
+        message = f"no run counts for {join_names(absent)}. {_TREATMENTS[treatment]}."
         if missing:
             log.info("%s", message)
         else:
@@ -51,10 +53,10 @@ def _warn_of_unmeasured(results: Results, treatment: str) -> None:
     for metric in _METRICS:
         measured = {(r["api"], r["tool"]) for r in results.rows if r[metric] is not None}
         if measured and ran - measured:
-            names = listed(f"{tool} on {api}" for api, tool in sorted(ran - measured))
+            names = join_names(f"{tool} on {api}" for api, tool in sorted(ran - measured))
             gaps.setdefault(names, []).append(metric)
     for names, metrics in gaps.items():
         warn(
             "no value of %s for %s. Those averages leave out the API for %s.",
-            *(listed(metrics), names, "that tool" if treatment == "skip" else "every tool"),
+            *(join_names(metrics), names, "that tool" if treatment == "skip" else "every tool"),
         )

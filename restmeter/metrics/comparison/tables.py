@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from restmeter.errors import warn
 from restmeter.metrics.comparison import statistics
-from restmeter.metrics.comparison.columns import Row, listed
+from restmeter.metrics.comparison.columns import Row, join_names
 from restmeter.metrics.comparison.results import Results
 
 _ENOUGH_RUNS = 10
@@ -42,8 +42,8 @@ def warn_of_thin_samples(results: Results) -> None:
             "is %d), so real differences may not show.",
             *(len(few), len(counts), _ENOUGH_RUNS, few[0]),
         )
-    if absent := results.absent():
-        warn("no run counts for %s.", listed(absent))
+    if absent := results.missing_pairs():
+        warn("no run counts for %s.", join_names(absent))
     if len(results.tools) == 1:
         warn("%s is the only tool, so there are no pairs.", results.tools[0])
 
@@ -83,13 +83,13 @@ def rank_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
     for metric in metrics:
         tools = [row for row in found if row["metric"] == metric]
         if left := [api for api in results.apis if not tools or api not in tools[0]["ranked_on"]]:
-            unranked.setdefault(listed(left), []).append(metric)
+            unranked.setdefault(join_names(left), []).append(metric)
         rows += _with_rank_tests(tools) or [
             {"metric": metric, "tool": tool, "apis": 0, "note": "no API has every tool"}
             for tool in results.tools
         ]
     for apis, names in unranked.items():
-        warn("the ranks for %s leave out %s, where a tool has no value.", listed(names), apis)
+        warn("the ranks for %s leave out %s, where a tool has no value.", join_names(names), apis)
     return pa.Table.from_pylist(rows, _RANKS)
 
 

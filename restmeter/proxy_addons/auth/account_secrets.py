@@ -17,7 +17,7 @@ _PUBLIC = re.compile(r"accept.*|content-.*|host|origin|referer|user-agent|x-requ
 _FIELD = re.compile(r'([\w.%\[\]-]+)(?:"\s*:\s*"([^"]+)|=([^&]+))')
 
 
-def starred(used: Credentials) -> Credentials:
+def starred_credentials(used: Credentials) -> Credentials:
     """The credentials as they are logged, with a `*` for each byte of a secret.
 
     Unlike a search for the values, this also hides short ones.

@@ -43,7 +43,7 @@ _ACCOUNT = {
 }
 
 
-def choose(document: Any, source: str, user: str | None) -> Account:
+def choose_account(document: Any, source: str, user: str | None) -> Account:
     """The checked account named `user`, or else the first. `source` is for messages."""
     found = merged_accounts(document, source)
     if user is not None and user not in found:

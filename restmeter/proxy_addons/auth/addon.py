@@ -13,7 +13,7 @@ from mitmproxy import ctx, http
 
 from ..credentials import Credentials
 from ..recorder import PROBE, Recorder
-from .account_secrets import account_secrets, starred
+from .account_secrets import account_secrets, starred_credentials
 from .accounts import Account
 from .login import Login, LoginError
 from .masking import Mask
@@ -24,7 +24,7 @@ log = logging.getLogger("restmeter")
 class Auth:
     """Adds one account's credentials to each request, for as long as the proxy runs.
 
-    Goes after the recorder. `account` comes from `accounts.choose`; `target` is the API.
+    Goes after the recorder. `account` comes from `accounts.choose_account`; `target` is the API.
     """
 
     name = "restmeter_auth"
@@ -100,4 +100,4 @@ class Auth:
         request.path = used.in_path(request.path)
         self._used[flow.id] = used
         if self._recorder and (exchange := self._recorder.in_flight.get(flow.id)):
-            exchange.hidden = starred(used)
+            exchange.hidden = starred_credentials(used)

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats.bodies import decode_body
-from restmeter.proxy_addons.auth.account_secrets import account_secrets, starred
+from restmeter.proxy_addons.auth.account_secrets import account_secrets, starred_credentials
 from restmeter.proxy_addons.auth.accounts import Account
 from restmeter.proxy_addons.auth.login import Login, LoginError
 from restmeter.proxy_addons.auth.masking import Mask
@@ -104,7 +104,7 @@ class Sender:
         signed = request._replace(
             target=used.in_path(request.target), headers=used.in_headers(headers)
         )
-        hidden = starred(used)
+        hidden = starred_credentials(used)
         row = self._exchange(signed)._replace(
             method=request.method,
             path=hidden.in_path(signed.target),

@@ -72,6 +72,6 @@ def test_a_large_run_comes_in_pieces(dask, tmp_path):
 
 
 def test_workers_of_another_version_are_refused(dask, tree, monkeypatch):
-    monkeypatch.setattr(cluster, "build", lambda: "another")
+    monkeypatch.setattr(cluster, "code_digest", lambda: "another")
     with pytest.raises(RestmeterError, match="another restmeter"):
         Study(tree, scheduler=dask[0]).metrics()
