@@ -98,7 +98,7 @@ class Session:
     def run_user_sql(self, sql: str, params: Params = None) -> pa.Table:
         """Run any statements, over all the data and every view."""
         if self._database is None or self._borrows_tables:
-            self._open(Keep.ALL, lines=True, may_borrow=False)
+            self._open(Keep.ALL, lines=True, for_user_sql=True)
         database = self.database(Keep.ALL, lines=True)
         if not self._ran_user_sql and database.catalog == "memory":
             self._thaw(database)
@@ -160,12 +160,12 @@ class Session:
                 self._database.close()
             self._database, self._ran_user_sql = None, False
 
-    def _open(self, keep: Keep, lines: bool, *, may_borrow: bool = True) -> Database:
+    def _open(self, keep: Keep, lines: bool, *, for_user_sql: bool = False) -> Database:
         """Make a new database the session's. If that fails, the old one stays."""
         database = Database()
         try:
             with collecting_warnings(self.warnings, log_repeats=False):
-                in_place = self._open_study(database, may_borrow)
+                in_place = self._open_study(database, for_user_sql)
                 if in_place:
                     keep, lines = Keep.ALL, True
                 else:
@@ -180,8 +180,12 @@ class Session:
         self._borrows_tables = in_place and self._is_frozen
         return database
 
-    def _open_study(self, database: Database, may_borrow: bool) -> bool:
-        """Use a lone study where it lies, unless its labels would have to change."""
+    def _open_study(self, database: Database, for_user_sql: bool) -> bool:
+        """Use a lone study where it lies, unless its labels would have to change.
+
+        Our own questions put scratch views over its tables. A user's SQL gets the file itself,
+        provided that its views are those of this version.
+        """
         settings, (path, *others) = self.settings, self.sources
         if others or settings.name or settings.coverage or not is_study(path):
             return False
@@ -189,14 +193,13 @@ class Session:
         settings.definitions = settings.definitions or database.value(
             "select definitions from _store.meta"
         )
-        is_current = views.are_current(database)
-        if not (is_current or may_borrow):
+        if for_user_sql and not views.are_current(database):
             log.info(
                 "%s has another version's views, so SQL runs on a copy. To renew them: %s",
                 *(path, f"restmeter ingest --db {path}"),
             )
         elif not Loader(database, settings, Keep.ALL).would_relabel():
-            if not is_current:
+            if not for_user_sql:
                 database.borrow_tables()
             return True
         database.detach()

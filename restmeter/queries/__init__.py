@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from restmeter.queries import registry
 from restmeter.queries.checks import CHECKS, Check
-from restmeter.queries.tokens import Token, qualified_names, tokens
+from restmeter.queries.tokens import qualified_names, tokens
 
 _FOLDER = Path(__file__).parent
 _LISTS: dict[str, Sequence[object]] = {
@@ -35,14 +35,14 @@ class View(NamedTuple):
 
     @property
     def description(self) -> str:
-        comments = takewhile(lambda token: token.is_comment, self._declaration)
+        comments = takewhile(lambda token: token.is_comment, tokens(self.sql))
         return " ".join(comment.text.removeprefix("-- ") for comment in comments)
 
     @property
     def columns(self) -> dict[str, str]:
         """Each declared column, with the comment that follows it. Only public views have any."""
         columns, name = {}, ""
-        for token in self._declaration:
+        for token in takewhile(lambda token: token.text != "as", tokens(self.sql)):
             if token.is_comment and name:
                 columns[name] = token.text.removeprefix("-- ")
             elif not token.is_comment and token.text != ",":
@@ -52,11 +52,8 @@ class View(NamedTuple):
     @property
     def select(self) -> str:
         """The query alone."""
-        return self.sql.encode()[tokens(self.sql)[len(self._declaration) + 1].start :].decode()
-
-    @property
-    def _declaration(self) -> list[Token]:
-        return list(takewhile(lambda token: token.text != "as", tokens(self.sql)))
+        start = next(token.start for token in tokens(self.sql) if token.text == "as")
+        return self.sql.encode()[start + len("as") :].decode()
 
 
 @cache
@@ -117,7 +114,7 @@ def digest() -> str:
 
 @cache
 def _read_by(view: str) -> list[str]:
-    return qualified_names(views()[view].select)
+    return [name for name in qualified_names(views()[view].sql) if name != view]
 
 
 def _repeated(line: str) -> Iterator[str]:

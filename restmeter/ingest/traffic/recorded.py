@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from restmeter.errors import RestmeterError
 from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note, RunInfo
@@ -99,7 +99,7 @@ def _file_numbers(folder: Path, notes: list[Note]) -> list[int]:
 
 def _seqs_in_file(folder: Path, number: int) -> list[int]:
     try:
-        with pq.ParquetFile(segments.segment_path(folder, number)) as file:
+        with _open_segment(segments.segment_path(folder, number)) as file:
             return list(file.read(["seq"], use_threads=False)["seq"].to_pylist())
     except (OSError, ValueError, KeyError, pa.ArrowException):
         return list(_load_file(folder, number, Keep.FAULTS)[0]["seq"].to_pylist())
@@ -127,7 +127,7 @@ def _load_file(folder: Path, number: int, keep: Keep) -> tuple[pa.Table, str | N
 
 def _read_segment(path: Path, keep: Keep) -> pa.Table:
     schema = segments.schema()
-    with pq.ParquetFile(path, page_checksum_verification=True) as file:
+    with _open_segment(path, verify=True) as file:
         unwanted = _UNWANTED[keep]
         if unwanted and (pc.max(file.read(["status"])["status"]).as_py() or 0) >= 500:
             unwanted = []
@@ -135,3 +135,9 @@ def _read_segment(path: Path, keep: Keep) -> pa.Table:
     for name in unwanted:
         table = table.append_column(name, pa.nulls(len(table), pa.binary()))
     return table.select(schema.names).cast(schema)
+
+
+def _open_segment(path: Path, *, verify: bool = False) -> Any:
+    import pyarrow.parquet as pq  # slow to import, and other kinds of log do without it
+
+    return pq.ParquetFile(path, page_checksum_verification=verify)
