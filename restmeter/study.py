@@ -1,6 +1,7 @@
 """The Python interface. Each method is one question to `metrics/` or to a package above it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Unpack
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 from restmeter.config.settings import Options, PathLike, Settings
 from restmeter.errors import RestmeterError, collecting_warnings
 from restmeter.export import write_export
+from restmeter.ingest.failures import NothingRead
 from restmeter.ingest.study_file import log_progress, update_study
 from restmeter.metrics.audit import audit_runs
 from restmeter.metrics.code_coverage import measure_code_coverage
@@ -32,7 +34,7 @@ class Study:
     """
 
     def __init__(self, *sources: PathLike, **options: Unpack[Options]) -> None:
-        self._session = Session.of(sources, options)
+        self._session = Session.for_sources(sources, options)
 
     @classmethod
     def ingest(
@@ -48,7 +50,7 @@ class Study:
         study = cls(db)
         # Whatever labels runs has been applied, to the runs that it was meant for.
         study._session.settings, study._session.warnings = settings.for_reading(), warnings
-        study._session.note_failures(loader)
+        study._session.ingest_failures = study._session.report_failures(loader)
         log_progress(Path(db), loader)
         return study
 
@@ -63,7 +65,8 @@ class Study:
     def warnings(self) -> list[str]:
         """Each distinct warning so far: about the sources, and from each method called."""
         with self._session.question() as session:
-            _read_once(session)
+            with suppress(NothingRead):  # the methods raise that
+                _read_once(session)
             return list(session.warnings)
 
     def metrics(self) -> "pl.DataFrame":
@@ -104,8 +107,8 @@ class Study:
             measure_spec_coverage,
             items=items,
             undocumented=undocumented,
-            tag=_several(tag),
-            path=_several(path),
+            tag=_as_tuple(tag),
+            path=_as_tuple(path),
             skip_deprecated=skip_deprecated,
         )
 
@@ -155,7 +158,7 @@ class Study:
         """
         from restmeter.metrics.comparison import compare
 
-        return self._rows(compare, _several(metric), table, keep_failed, seed)
+        return self._rows(compare, _as_tuple(metric), table, keep_failed, seed)
 
     def league(
         self,
@@ -167,7 +170,7 @@ class Study:
         """Each tool's REST League scores. `missing` says how to count a tool that lacks an API."""
         from restmeter.metrics.comparison import league
 
-        return self._rows(league, _several(baseline), missing, keep_failed)
+        return self._rows(league, _as_tuple(baseline), missing, keep_failed)
 
     def report(
         self,
@@ -180,7 +183,7 @@ class Study:
         """Write one HTML page and, into the folder `figures`, its figures and LaTeX tables."""
         from restmeter.report import write_report
 
-        self._ask(write_report, Path(out), _maybe(figures), _several(baseline), missing)
+        self._ask(write_report, Path(out), _optional_path(figures), _as_tuple(baseline), missing)
 
     def gate(
         self,
@@ -200,8 +203,11 @@ class Study:
 
         if min and minimum:
             raise RestmeterError("min and minimum are one argument. Give only min.")
-        paths = map(_maybe, (baseline, save_baseline, junit, summary))
-        return self._rows(run_gate, min or minimum or {}, *paths)
+        least = min or minimum or {}
+        if not isinstance(least, Mapping):
+            raise RestmeterError(f'min is {least!r}. Write it as {{"line_coverage": "80%"}}.')
+        paths = map(_optional_path, (baseline, save_baseline, junit, summary))
+        return self._rows(run_gate, least, *paths)
 
     def export(self, *, to: str, out: PathLike) -> None:
         """Write the study for other programs: as `parquet`, `restgym`, `har` or `wfc`."""
@@ -213,7 +219,7 @@ class Study:
         """Copy the runs into the new folder `out`, without their sensitive values."""
         from restmeter.anonymize.results_tree import write_anonymous_copy
 
-        self._ask(write_anonymous_copy, Path(out), mask, _maybe(key_file))
+        self._ask(write_anonymous_copy, Path(out), mask, _optional_path(key_file))
 
     def scenarios(
         self, *, identity: str | Sequence[str] = (), gap: str | None = None, graph: bool = False
@@ -246,14 +252,14 @@ class Study:
             max_values=max_values,
             values=values,
             patterns=patterns,
-            operations=_several(operations),
-            changed_since=_maybe(changed_since),
-            identity=_several(identity),
+            operations=_as_tuple(operations),
+            changed_since=_optional_path(changed_since),
+            identity=_as_tuple(identity),
             gap=gap,
         )
 
     def close(self) -> None:
-        """Release the study file, and all that `sql` set or created. A later call starts anew."""
+        """Release the study file, and what `sql` set or created. A later call opens it again."""
         self._session.close()
 
     def __enter__(self) -> Self:
@@ -288,9 +294,9 @@ def _read_once(session: Session) -> None:
             session.database()
 
 
-def _several(names: str | Sequence[str]) -> tuple[str, ...]:
+def _as_tuple(names: str | Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def _maybe(path: PathLike | None) -> Path | None:
+def _optional_path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)

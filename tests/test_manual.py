@@ -15,6 +15,11 @@ READER, FORMAT, VIEW, METRIC = re.findall(
 )
 
 
+def with_entry(registry, example):
+    """The registry with what the example shows after its dots, at the end of its one list."""
+    return registry.replace("\n]\n", example.partition("...,")[2])
+
+
 @pytest.fixture(scope="module")
 def extended(tmp_path_factory):
     """Runs a command on a copy of restmeter that has both examples in it."""
@@ -24,8 +29,8 @@ def extended(tmp_path_factory):
     (package / "queries/counts/statuses.sql").write_text(VIEW)
     formats, metrics = package / "ingest/traffic/registry.py", package / "queries/registry.py"
     imported = "from restmeter.ingest.traffic import pipelog\n"
-    formats.write_text(imported + formats.read_text().replace("\n]\n", f"\n{FORMAT}]\n"))
-    metrics.write_text(metrics.read_text().replace("\n]\n", f"\n{METRIC}]\n"))
+    formats.write_text(imported + with_entry(formats.read_text(), FORMAT))
+    metrics.write_text(with_entry(metrics.read_text(), METRIC))
 
     def run(*args):
         command = [sys.executable, "-m", "restmeter", *args, "--format", "json"]

@@ -137,5 +137,29 @@ def test_gate_takes_min_as_the_command_does(tmp_path):
     with Study(write_run(tmp_path)) as study:
         assert study.gate(min={"operations_covered": 3})["passed"].all()
         assert not study.gate(min={"operations_covered": 4})["passed"].all()
+        with pytest.raises(RestmeterError, match="Write it as"):
+            study.gate(min="operations_covered=3")
         with pytest.raises(RestmeterError, match="only min"):
             study.gate(min={"operations_covered": 3}, minimum={"operations_covered": 4})
+
+
+def test_a_temporary_table_cannot_stand_in_for_a_view(source):
+    with Study(source) as study:
+        study.sql("create temp table Run_Metrics as select 42 as requests")
+        with pytest.raises(RestmeterError, match="run_metrics hides restmeter's own"):
+            study.metrics()
+        study.sql("drop table temp.run_metrics")
+        assert study.metrics()["requests"].to_list() == [5]
+
+
+def test_a_mended_log_is_no_longer_an_error(tmp_path):
+    write_run(tmp_path)
+    log = write_run(tmp_path, name="pets/fuzzer/2") / "results.db"
+    whole = log.read_bytes()
+    log.write_bytes(b"damaged")
+    assert Study(log).warnings == []
+    with Study(tmp_path / "results") as study:
+        assert len(study.errors) == 1
+        log.write_bytes(whole)
+        study.close()
+        assert (len(study.metrics()), study.errors) == (2, [])

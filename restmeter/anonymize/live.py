@@ -7,7 +7,7 @@ from restmeter.anonymize.specifications import PathRedactor, enum_values
 from restmeter.config.settings import Settings
 from restmeter.ingest.api_folders import find_spec
 from restmeter.openapi import load_specification
-from restmeter.openapi.security import secret_names
+from restmeter.openapi.security import declared_secrets
 from restmeter.proxy_addons.redaction.rows import Redactor
 from restmeter.proxy_addons.redaction.text import Scrubber
 
@@ -27,7 +27,9 @@ def live_redactor(api: str | None) -> Redactor:
         path = find_spec(settings.apis_folder, api)
     spec = load_specification(path, settings.remotes.fetch) if path else None
     document = json.loads(spec.document) if spec else {}
-    scrubber = Scrubber(read_rules(settings, secret_names(document)), read_key(), _MOST_REMEMBERED)
+    scrubber = Scrubber(
+        read_rules(settings, declared_secrets(document)), read_key(), _MOST_REMEMBERED
+    )
     scrubber.public.update(enum_values(document))
     return Redactor(
         scrubber, PathRedactor(spec, list(api_settings.base_paths), scrubber) if spec else None

@@ -15,10 +15,11 @@ from restmeter.anonymize.rules_and_key import read_key, read_rules
 from restmeter.anonymize.specifications import PathRedactor, enum_values, redact_document
 from restmeter.errors import RestmeterError, warn
 from restmeter.export.destinations import Run, new_folder, require_empty, run_path, write_new_file
+from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification
-from restmeter.openapi.security import secret_names
+from restmeter.openapi.security import declared_secrets
 from restmeter.output.progress import track
 from restmeter.proxy_addons import segments
 from restmeter.proxy_addons.folder import FORMAT
@@ -48,7 +49,7 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
         for row in database.records("from _store.specs semi join _store.scope using (spec_id)")
     }
     documents = [json.loads(spec.document) for spec in specs.values()]
-    names = [name for document in documents for name in secret_names(document)]
+    names = [name for document in documents for name in declared_secrets(document)]
     scrubber = Scrubber(read_rules(session.settings, names), key)
     scrubber.public.update(enum_values(documents))
 
@@ -71,6 +72,11 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
         for run in track(runs, "Writing runs"):
             folder = draft / "results" / run_path(run)
             write_new_file(folder / "run.json", [json.dumps(_manifest(run), indent=2), "\n"])
+            api_folder = folder.parents[1].name
+            if run["spec_id"] and api_folder != run["api"]:  # apis/ is searched by the API's name
+                shutil.copy(
+                    draft / "apis" / api_folder / "openapi.json", folder / RUN_SPECIFICATION
+                )
             _write_segments(folder / segments.FOLDER, map(redactor(run), _rows(database, run)))
             _copy_coverage(database, run, folder)
     log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")

@@ -133,7 +133,7 @@ def open_session(
     from restmeter.metrics.session import Session
 
     _refuse_overwriting(sources, output)
-    with closing(Session.of(sources, options)) as session, session.question():
+    with closing(Session.for_sources(sources, options)) as session, session.question():
         yield session
         if session.failures:
             raise click.exceptions.Exit(2)

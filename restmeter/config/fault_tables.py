@@ -169,6 +169,8 @@ class _SignatureRule(Model):
 
 
 class SignatureRules(Model):
+    """The `[[signatures]]` tables of a settings file, in order."""
+
     signatures: Annotated[
         list[_SignatureRule],
         Wants(

@@ -7,6 +7,8 @@ from restmeter.proxy_addons.folder import is_folder_name
 
 
 class RunName(NamedTuple):
+    """What a run is known by in a study, and its folders in a results tree."""
+
     api: str
     tool: str
     run: str

@@ -27,4 +27,4 @@ def run(
     from restmeter.experiment import loading, plan, runner
 
     experiment = plan.apply_options(loading.load(Path(path)), repetitions, budget, api, tool)
-    return runner.preview(experiment) if dry_run else runner.complete(experiment, scheduler)
+    return runner.preview(experiment) if dry_run else runner.do_missing_runs(experiment, scheduler)

@@ -122,15 +122,15 @@ class Ledger:
         """
         if not (self._write and self.study.exists()):
             return
-        sources = []
+        stored = []
         with (
             muting_this_thread(),
             suppress(RestmeterError),
-            closing(Session.of([self.study], {})) as study,
+            closing(Session.for_sources([self.study], {})) as session,
         ):
-            rows = study.select("select api, tool, run from _store.runs").to_pylist()
-            sources = [tuple(row.values()) for row in rows]
-        if gone := [n for n in sources if not self._experiment.results.joinpath(*n).exists()]:
+            rows = session.select("select api, tool, run from _store.runs").to_pylist()
+            stored = [tuple(row.values()) for row in rows]
+        if gone := [n for n in stored if not self._experiment.results.joinpath(*n).exists()]:
             old = self.study.rename(self.study.with_stem(time.strftime("study-%Y%m%d-%H%M%S")))
             warn(
                 "%s is no longer in the results folder, so the study is made anew. The old one "

@@ -25,7 +25,7 @@ def preview(experiment: Experiment) -> Outcome:
     return Outcome([run.pair for run in runs])
 
 
-def complete(experiment: Experiment, scheduler: str | None = None) -> Outcome:
+def do_missing_runs(experiment: Experiment, scheduler: str | None = None) -> Outcome:
     """Do the runs that are missing, here or on a Dask cluster, and write the study and report."""
     ledger = Ledger(experiment, write=True)
     with sole_runner(experiment.results), _stopped_by_signals(None):

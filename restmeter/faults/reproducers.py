@@ -54,7 +54,7 @@ def curl_line(
         is_undone = decompressed and key == b"content-encoding"
         if is_undone or (_CONNECTION_HEADERS.fullmatch(key) and not says_empty):
             continue
-        line: Parts = [name + b": ", variables.in_header(name, value)] if value else [name + b";"]
+        line: Parts = [name + b": ", *variables.in_header(name, value)] if value else [name + b";"]
         words += ["-H", _shell_word(line)]
     for added_by_curl in ("Accept", "User-Agent", *(["Content-Type"] if body else [])):
         if added_by_curl.lower().encode() not in named:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from urllib.parse import unquote_plus
 
 from restmeter.proxy_addons.redaction.named_values import NamedValue, named_values
-from restmeter.proxy_addons.redaction.secret_names import is_secret
+from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
 
 # Bytes to send, or the name of the shell variable that stands for them.
 Parts = list[bytes | str]
@@ -25,13 +25,11 @@ class SecretVariables:
         self._declared, self._suffix = {name.lower() for name in declared}, suffix
         self._numbers: dict[str, dict[bytes, int]] = {}
 
-    def in_header(self, name: bytes, value: bytes) -> bytes | str:
-        """A header's value, or the name of its variable if it is a secret."""
-        return (
-            self._variable_name(_as_latin1(name), value)
-            if self._is_secret(_as_latin1(name))
-            else value
-        )
+    def in_header(self, name: bytes, value: bytes) -> Parts:
+        """A header's value, with a variable for all of it or for a secret that it quotes."""
+        if self._is_secret(_as_latin1(name)):
+            return [self._variable_name(_as_latin1(name), value)]
+        return self._with_variables(value, self._named_secrets(value))
 
     def in_form(self, form: bytes) -> Parts:
         """A form's body, or a target with its query, with a variable for each secret."""
@@ -43,9 +41,10 @@ class SecretVariables:
         if b"x-www-form-urlencoded" in kind:
             return self.in_form(body)
         parts = self._secret_fields(_MULTIPART_FIELD, body) if b"multipart" in kind else []
-        return self._with_variables(
-            body, [*parts, *named_values(_as_latin1(body), self._is_secret)]
-        )
+        return self._with_variables(body, [*parts, *self._named_secrets(body)])
+
+    def _named_secrets(self, data: bytes) -> Iterable[NamedValue]:
+        return named_values(_as_latin1(data), self._is_secret, is_wholly_secret)
 
     def _is_secret(self, name: str) -> bool:
         return name.lower() in self._declared or is_secret(name)

@@ -102,23 +102,23 @@ class Remotes:
 
     def download(self, *paths: Path | None) -> Download | None:
         """The files at or below these paths, if they lie in a mirror."""
-        for place, names in self._listings:
-            inside = [str(path) for path in paths if path and path.is_relative_to(place.root)]
+        for mirror, names in self._listings:
+            inside = [str(path) for path in paths if path and path.is_relative_to(mirror.root)]
             if inside:
                 spans = [(path, f"{path}\0") for path in inside]
                 spans += [(path + os.sep, path + chr(ord(os.sep) + 1)) for path in inside]
                 found = {
-                    place.files[at]
+                    mirror.files[at]
                     for low, high in spans
                     for at in range(bisect_left(names, low), bisect_left(names, high))
                 }
-                return replace(place, files=tuple(sorted(found)))
+                return replace(mirror, files=tuple(sorted(found)))
         return None
 
     def shown(self, text: str) -> str:
         """The text with URLs in place of the mirrors' paths, for a message or for the store."""
-        for place, _ in self._listings:
-            text = place.shown(text)
+        for mirror, _ in self._listings:
+            text = mirror.shown(text)
         return text
 
     def add(self, url: str, store: Any, key: str, files: list[RemoteFile]) -> Download:
@@ -127,11 +127,11 @@ class Remotes:
             raise RestmeterError(f"{url} has `..` in it. Write the URL without.")
         root = Path(tempfile.mkdtemp(prefix="restmeter-")).resolve()
         weakref.finalize(self, shutil.rmtree, root, ignore_errors=True)
-        place = Download(url, root, store.unstrip_protocol("/" if key[:1] == "/" else ""))
-        named = sorted((str(place.local(file.key)), file) for file in files)
-        place = replace(place, files=tuple(file for _, file in named))
-        self._listings.append((place, [name for name, _ in named]))
-        return place
+        mirror = Download(url, root, store.unstrip_protocol("/" if key[:1] == "/" else ""))
+        named = sorted((str(mirror.local(file.key)), file) for file in files)
+        mirror = replace(mirror, files=tuple(file for _, file in named))
+        self._listings.append((mirror, [name for name, _ in named]))
+        return mirror
 
 
 @contextmanager
@@ -172,11 +172,11 @@ def list_files(store: Any, key: str, depth: int | None = None) -> list[RemoteFil
     return files
 
 
-def fetch_documents(place: Download, files: list[RemoteFile]) -> bool:
+def fetch_documents(mirror: Download, files: list[RemoteFile]) -> bool:
     """Copy the JSON and YAML files among these into the mirror. False if there are none."""
     documents = tuple(file for file in files if file.key.endswith(_DOCUMENTS))
     if documents:
-        replace(place, files=documents).fetch_into(place.root)
+        replace(mirror, files=documents).fetch_into(mirror.root)
     return bool(documents)
 
 

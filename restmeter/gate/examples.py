@@ -10,7 +10,9 @@ from urllib.parse import quote
 from restmeter.faults.signatures import FailedCall, identify
 from restmeter.faults.signatures.echoes import sent_values
 from restmeter.formats.bodies import decode_body
-from restmeter.proxy_addons.redaction.named_values import without_secrets
+from restmeter.proxy_addons.redaction.named_values import named_values
+from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
+from restmeter.proxy_addons.redaction.shared_text import without_secrets
 
 _SHORTEST_HIDDEN = 4
 _LONGEST_RESPONSE = 2000
@@ -29,6 +31,8 @@ def baseline_fault(row: dict[str, Any], version: int, rules: str) -> dict[str, A
         for side in ("response", "request")
     )
     sent = sent_values(target, row["operation"], row["request_headers"] or b"", request)
+    # Numbers are not among those, but a one-time password may be one.
+    sent |= {found.value for found in named_values(request, is_secret, is_wholly_secret)} - {""}
     long = {value for value in sent if len(value) >= _SHORTEST_HIDDEN}
     description = _without_private_values(row["fault_description"], set())
     example = {

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from restmeter.config.names import RunName
 from restmeter.errors import RestmeterError
-from restmeter.ingest.traffic import registry
+from restmeter.ingest.traffic import registry, restgym
 
 _MAX_DEPTH = 8
-_RESTGYM_LOGS = ("results.db", "results.db.gz", "results.db.xz", "results.db.zst")
 _RUNNER_FILES = ("started.txt", "time-budget.txt")
 _SKIPPED = ("__MACOSX", "node_modules", "lost+found", "code-coverage")
 
@@ -56,12 +55,12 @@ def find_runs(source: Path) -> list[FoundRun]:
             else run
             for run in found
         ]
-    raise RestmeterError(f"{source} holds no runs. A run is {registry.titles()}.")
+    raise RestmeterError(f"{source} holds no runs. A run is {registry.formats_in_words()}.")
 
 
 def _run_of_named_file(path: Path) -> FoundRun:
     folder = path.parent
-    if path.name in (*_RESTGYM_LOGS, "run.json") and (
+    if path.name in (*restgym.LOG_NAMES, "run.json") and (
         run := _run_by_layout(folder, 0, [path.name])
     ):
         return run
@@ -119,7 +118,7 @@ def _run_by_layout(folder: Path, depth: int, names: list[str]) -> FoundRun | Non
     """The run, if the folder is laid out as a recording, by RESTgym, or is itself a log."""
     if ("interactions" in names or "run.json" in names) and (folder / "interactions").is_dir():
         return FoundRun(folder, "recorded", folder, _place_in_tree(folder, depth))
-    for name in _RESTGYM_LOGS:
+    for name in restgym.LOG_NAMES:
         if name in names:
             return FoundRun(folder / name, "restgym", folder, _place_in_tree(folder, depth))
     if kind := registry.folder_format(names):
@@ -160,7 +159,8 @@ def _recognise_log(path: Path, *, named: bool) -> FoundRun | None:
         state = "not a log that restmeter reads" if path.stat().st_size else "empty"
         if (promised := registry.format_by_suffix(path)) and promised.hint:
             state += f", while {promised.hint}"
-        problem = f"{path} is {state}. A SOURCE is a study, a folder of runs, {registry.titles()}."
+        kinds = registry.formats_in_words()
+        problem = f"{path} is {state}. A SOURCE is a study, a folder of runs, {kinds}."
     except (RestmeterError, OSError) as error:
         problem = str(error)
     expected = named or registry.format_by_suffix(path)

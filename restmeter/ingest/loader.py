@@ -177,7 +177,7 @@ class Loader:
         if self._settings.host_given and not self.failures:
             warn(
                 "--host changes nothing here. It applies as %s is read.",
-                registry.titles(with_hosts=True),
+                registry.formats_in_words(with_hosts=True),
             )
 
     @contextmanager

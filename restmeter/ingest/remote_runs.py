@@ -6,7 +6,6 @@ A run's own files are fetched by whoever reads it, and only if the listing shows
 
 import os
 import posixpath
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,12 +22,14 @@ from restmeter.formats.remote import (
     list_files,
     open_store,
 )
+from restmeter.ingest.traffic import restgym
 from restmeter.ingest.traffic.registry import format_by_suffix
+from restmeter.store.database import is_study
 
 _HEAD_BYTES = 256 << 10  # enough to tell a log's format, even through compression
 _RUN_FOLDERS = ("code-coverage", "interactions")
 _RUN_FACTS = ("run.json", "runner.json", "time-budget.txt")
-_OWN_LOG = re.compile(r"results\.db(?:\.gz|\.xz|\.zst)?|interactions")
+_OWN_LOGS = (*restgym.LOG_NAMES, "interactions")
 
 
 def local_paths(sources: Sequence[PathLike], remotes: Remotes) -> list[Path]:
@@ -49,13 +50,13 @@ def _outline_source(remotes: Remotes, url: str) -> Path:
         files = _files_of_same_run(store, key) if is_file else list_files(store, key)
         if not files:
             raise FileNotFoundError(key)
-        place = remotes.add(url, store, key, files)
-        _write_outline(store, place, key)
-        if is_file and place.local(key).read_bytes()[8:12] == b"DUCK":
-            store.get_file(key, str(place.local(key)))
+        mirror = remotes.add(url, store, key, files)
+        _write_outline(store, mirror, key)
+        if is_file and is_study(mirror.local(key)):
+            store.get_file(key, str(mirror.local(key)))
         elif not is_file or len(files) > 1:
-            _fetch_apis_above(store, place, key)
-    return place.local(key)
+            _fetch_apis_above(store, mirror, key)
+    return mirror.local(key)
 
 
 def _files_of_same_run(store: Any, key: str) -> list[RemoteFile]:
@@ -68,37 +69,37 @@ def _files_of_same_run(store: Any, key: str) -> list[RemoteFile]:
     return files + inner if in_run else [file for file in files if file.key == key]
 
 
-def _write_outline(store: Any, place: Download, source: str) -> None:
+def _write_outline(store: Any, mirror: Download, source: str) -> None:
     """Mirror a listing's folders, with only the starts of the files that tell runs apart."""
     entries: dict[str, RemoteFile | None] = {}  # None for the folders whose content can wait
-    for file in place.files:
+    for file in mirror.files:
         parts = file.key.split("/")
         depths = range(source.count("/"), len(parts) - 1)
         cut = next((at for at in depths if parts[at] == "code-coverage"), None)
         if cut is None and parts[-2:-1] == ["interactions"] and parts[-1][:1].isdigit():
             cut = len(parts) - 2
         entries["/".join(parts[: cut + 1]) if cut else file.key] = None if cut else file
-    runs = {posixpath.dirname(k) for k in entries if _OWN_LOG.fullmatch(posixpath.basename(k))}
+    runs = {posixpath.dirname(k) for k in entries if posixpath.basename(k) in _OWN_LOGS}
     for key, entry in entries.items():
-        path = place.local(key)
+        path = mirror.local(key)
         (path.parent if entry else path).mkdir(parents=True, exist_ok=True)
         if not entry:
             continue
         in_run = any(key[:at] in runs for at, char in enumerate(key) if char == "/")
         maybe_log = not in_run or key == source or format_by_suffix(path)
-        wanted = path.name in _RUN_FACTS or (maybe_log and not _OWN_LOG.fullmatch(path.name))
+        wanted = path.name in _RUN_FACTS or (maybe_log and path.name not in _OWN_LOGS)
         end = min(entry.size, _HEAD_BYTES)
         path.write_bytes(store.cat_file(key, 0, end) if wanted and end else b"")
-    inner = tuple(f for f in place.files if "/apis/" in f"/{f.key}"[len(source) :])
-    fetch_documents(place, [file for file in inner if file.size > _HEAD_BYTES])
+    inner = tuple(f for f in mirror.files if "/apis/" in f"/{f.key}"[len(source) :])
+    fetch_documents(mirror, [file for file in inner if file.size > _HEAD_BYTES])
 
 
-def _fetch_apis_above(store: Any, place: Download, key: str) -> None:
+def _fetch_apis_above(store: Any, mirror: Download, key: str) -> None:
     """The `apis/` beside `results/`, which may be up to five folders above the source."""
     for _ in range(5):
         key = posixpath.dirname(key)
         if not key.strip("/"):
             return
         with suppress(PermissionError):  # the user may have been given only the source
-            if fetch_documents(place, list_files(store, f"{key}/apis")):
+            if fetch_documents(mirror, list_files(store, f"{key}/apis")):
                 return

@@ -17,7 +17,9 @@ from restmeter.faults.signatures.pages import read_frame
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.labelling import Labelling, restgym_text
 from restmeter.metrics.session import Session
-from restmeter.openapi.security import secret_names
+from restmeter.openapi.security import declared_secrets
+from restmeter.proxy_addons.redaction.shared_text import without_secrets
+from restmeter.proxy_addons.redaction.text import MASK
 
 _THRESHOLDS = {tenths / 10 for tenths in range(1, 11)}
 _SENSITIVITY = pa.schema(
@@ -32,12 +34,22 @@ def list_faults(session: Session, by: str = "signature", sensitivity: bool = Fal
         raise RestmeterError(f"by is {by!r}. Use signature or bucket.")
     if sensitivity:
         return pa.Table.from_pylist(list(_faults_by_threshold(session)), _SENSITIVITY)
-    return session.select("from main.faults") if by == "bucket" else _signature_rows(session)
+    return _bucket_rows(session) if by == "bucket" else _signature_rows(session)
+
+
+def _bucket_rows(session: Session) -> pa.Table:
+    """The view `faults`, with a mask for each secret that its examples name."""
+    rows = session.select("from main.faults")
+    for name in ("request", "message"):
+        texts = [text and without_secrets(text, MASK) for text in rows[name].to_pylist()]
+        field = rows.field(name)
+        rows = rows.set_column(rows.column_names.index(name), field, pa.array(texts, field.type))
+    return rows
 
 
 def _signature_rows(session: Session) -> pa.Table:
     """The view `fault_signatures`, with a frame and a curl line for each signature."""
-    credentials = cache(lambda spec_id: _declared_secrets(session, spec_id))
+    credentials = cache(lambda spec_id: _secrets_of_spec(session, spec_id))
     frames: dict[tuple[str, str], str] = {}
     lines: dict[tuple[str, str], str] = {}
     for row in session.select(queries.read("select/fault_examples")).to_pylist():
@@ -62,9 +74,9 @@ def _signature_rows(session: Session) -> pa.Table:
     return rows
 
 
-def _declared_secrets(session: Session, spec_id: str | None) -> set[str]:
+def _secrets_of_spec(session: Session, spec_id: str | None) -> set[str]:
     found = session.select("select document from _store.specs where spec_id = ?", [spec_id])
-    return set(secret_names(json.loads(found["document"][0].as_py()))) if len(found) else set()
+    return set(declared_secrets(json.loads(found["document"][0].as_py()))) if len(found) else set()
 
 
 def _faults_by_threshold(session: Session) -> Iterator[dict[str, Any]]:

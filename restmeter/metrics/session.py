@@ -39,7 +39,8 @@ class Session:
 
     def __init__(self, sources: Sequence[Path], settings: Settings) -> None:
         self.sources, self.settings = sources, settings
-        self.failures: list[Failure] = []
+        self.ingest_failures: list[Failure] = []  # of the ingest that wrote the study, if any
+        self._read_failures: list[Failure] = []  # of the latest reading of the sources
         self.warnings: list[str] = []
         self.has_read = False  # so that `failures` and `warnings` tell of the sources
         self._lock = threading.RLock()
@@ -48,7 +49,7 @@ class Session:
         self._is_frozen = self._borrows_tables = self._ran_user_sql = False
 
     @classmethod
-    def of(cls, sources: Sequence[PathLike], options: Options) -> Self:
+    def for_sources(cls, sources: Sequence[PathLike], options: Options) -> Self:
         """The session for a command line's SOURCEs and options."""
         if not sources:
             raise RestmeterError("no source was given. Name a study, a folder or a log.")
@@ -57,6 +58,10 @@ class Session:
         session = cls(local_paths(sources, settings.remotes), settings)
         session.warnings += early
         return session
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [*self.ingest_failures, *self._read_failures]
 
     @property
     def errors(self) -> list[str]:
@@ -93,17 +98,14 @@ class Session:
         if keep > self._keep or lines > self._has_lines:
             log.info("Reading the sources again, in full.")
             return self._open(Keep.ALL, lines=True)
+        if self._ran_user_sql:
+            _refuse_hidden_views(self._database)
         return self._database
 
     def run_user_sql(self, sql: str, params: Params = None) -> pa.Table:
         """Run any statements, over all the data and every view."""
-        if self._database is None or self._borrows_tables:
-            self._open(Keep.ALL, lines=True, for_user_sql=True)
-        database = self.database(Keep.ALL, lines=True)
-        if not self._ran_user_sql and database.catalog == "memory":
-            self._thaw(database)
-            views.comment_public_views(database)
-        self._ran_user_sql = True
+        database = self._database if self._ran_user_sql else None
+        database = database or self._prepare_for_user_sql()
         try:
             if not database.connection.extract_statements(sql):
                 raise RestmeterError("the query is empty. Try: select * from run_metrics")
@@ -143,22 +145,32 @@ class Session:
             )
         return settings
 
-    def note_failures(self, loader: Loader) -> None:
-        """Say which runs could not be read. That is fatal only if none could."""
+    def report_failures(self, loader: Loader) -> list[Failure]:
+        """Say which runs could not be read, and return those. That is fatal only if none could."""
         is_fatal = loader.failures and not loader.written_by_run
-        for failure in loader.failures[: -1 if is_fatal else None]:
-            if failure.message not in self.errors:
-                log.error("%s", failure.message)
-            if failure not in self.failures:
-                self.failures.append(failure)
+        messages = dict.fromkeys(failure.message for failure in loader.failures)
+        for message in list(messages)[: -1 if is_fatal else None]:
+            if message not in self.errors:
+                log.error("%s", message)
         if is_fatal:
             raise NothingRead(loader.failures)
+        return loader.failures
 
     def close(self) -> None:
         with self._lock:
             if self._database:
                 self._database.close()
             self._database, self._ran_user_sql = None, False
+
+    def _prepare_for_user_sql(self) -> Database:
+        if self._database is None or self._borrows_tables:
+            self._open(Keep.ALL, lines=True, for_user_sql=True)
+        database = self.database(Keep.ALL, lines=True)
+        if database.catalog == "memory":
+            self._thaw(database)
+            views.comment_public_views(database)
+        self._ran_user_sql = True
+        return database
 
     def _open(self, keep: Keep, lines: bool, *, for_user_sql: bool = False) -> Database:
         """Make a new database the session's. If that fails, the old one stays."""
@@ -209,7 +221,7 @@ class Session:
         database.create()
         loader = Loader(database, self.settings, keep, lines=lines)
         loader.load(self.sources)
-        self.note_failures(loader)
+        self._read_failures = self.report_failures(loader)
 
     def _prepare(self, database: Database, lines: bool) -> None:
         """Give the loaded runs their views and settings, and say what may surprise the user."""
@@ -227,3 +239,12 @@ class Session:
         if self._is_frozen:
             views.thaw(database)
             self._is_frozen = False
+
+
+def _refuse_hidden_views(database: Database) -> None:
+    """Refuse to answer from a user's temporary table, which DuckDB takes before a view."""
+    names = [view.name.removeprefix("main.") for view in queries.public_views()]
+    if name := database.value(queries.read("select/temporary_namesake"), [names]):
+        raise RestmeterError(
+            f"your temporary table or view {name} hides restmeter's own. Drop it, or rename it."
+        )

@@ -36,7 +36,7 @@ def required_schemes(root: Node, operation: Node) -> dict[str, Node | None]:
     return {name: declared.get(name) for name in names}
 
 
-def secret_names(root: Node) -> Iterator[str]:
+def declared_secrets(root: Node) -> Iterator[str]:
     """The names of the API keys, and of the parameters and fields with `format: password`."""
     yield from (key.name for key in api_keys(root))
     for node in all_objects(root):

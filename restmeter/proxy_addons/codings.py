@@ -60,7 +60,7 @@ def salvage(body: bytes, coding: str, limit: int) -> bytes:
     return bytes(plain[: limit + 1])
 
 
-def compressions(headers: bytes | None) -> list[str]:
+def salvageable_codings(headers: bytes | None) -> list[str]:
     """The codings to `salvage`, innermost first. Others that the header names are passed over."""
     return re.findall("gzip|deflate|br|zstd", ",".join(declared_codings(headers)))[:_MAX_CODINGS]
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")  # what HTTP allows as a header's name or a method
 
 _LINE_END = re.compile(rb"(?<=\n)(?![ \t])")
-_FOLD = re.compile(rb"[ \t]*\r?\n[ \t]+")
 
 
 def header_lines(fields: Iterable[tuple[bytes, bytes]]) -> bytes:
@@ -24,7 +23,7 @@ def parse_line(line: bytes) -> tuple[bytes, bytes | None]:
     """The name as it was sent, and the value on one line. Without a colon there is no value."""
     name, colon, value = line.rstrip(b"\r\n").partition(b":")
     if b"\n" in value:
-        value = _FOLD.sub(b" ", value)
+        value = b" ".join(part.strip(b" \t\r") for part in value.split(b"\n"))
     return name, value.strip(b" \t") if colon else None
 
 

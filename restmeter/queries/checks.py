@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Check(NamedTuple):
+    """One entry of CHECKS, as `audit.sql` reads it."""
+
     name: str
     severity: str
 

@@ -11,7 +11,7 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
-from restmeter.proxy_addons.redaction.secret_names import is_anti_forgery, is_credential
+from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_anti_forgery
 from restmeter.suites import messages
 from restmeter.suites.model import Step
 
@@ -89,7 +89,7 @@ def _parse_call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
     found = {
         name: headers[name]
         for name in sorted(headers)
-        if (is_credential(name) and name != "cookie") or ("header", name) in keys
+        if identifies_user(name, "header") or ("header", name) in keys
     }
     meaningful = {
         name: value
@@ -99,10 +99,10 @@ def _parse_call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
         and (name, value) != ("accept", "*/*")
     }
     for name, value in sorted(messages.cookies(headers).items()):
-        if is_credential(name, "cookie") or ("cookie", name.lower()) in keys:
+        if identifies_user(name, "cookie") or ("cookie", name.lower()) in keys:
             found[f"cookie {name}"] = value
     for name in sorted(query):
-        if is_credential(name, "query") or ("query", name.lower()) in keys:
+        if identifies_user(name, "query") or ("query", name.lower()) in keys:
             found[f"query {name}"] = str(query.pop(name))
     telling = (value for name, value in found.items() if not is_anti_forgery(name))
     credential = found.get("authorization") or " ".join(telling) or None

@@ -116,3 +116,10 @@ def test_a_failure_drops_the_content_and_keeps_the_row():
     row = redactor(Row(1.0, 2.0, b"GET", b"/Zq", b"A: Zq", b"Zq", status=200, seq=7))
     assert (row.method, row.status, row.seq) == (b"GET", 200, 7)
     assert "Zq" not in str(row)
+
+
+def test_the_copy_finds_its_specification_under_any_title(tmp_path):
+    run = write_run(tmp_path, name="Blog API/fuzzer/1")
+    assert restmeter("anonymize", run, "-o", tmp_path / "copy").exit_code == 0
+    (row,) = rows("metrics", tmp_path / "copy")
+    assert (row["api"], row["operations_covered"]) == ("Blog API", 3)

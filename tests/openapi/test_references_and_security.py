@@ -3,7 +3,7 @@ import pytest
 from builders import rows, write_run
 
 from restmeter.openapi.references import referenced_files
-from restmeter.openapi.security import api_keys, required_schemes, secret_names
+from restmeter.openapi.security import api_keys, declared_secrets, required_schemes
 
 FILES = {
     "api.yaml": "openapi: 3.0.3\npaths:\n  /pets: {$ref: 'pet paths.yaml'}\n"
@@ -40,6 +40,6 @@ def test_a_specification_at_a_url_brings_its_files(tmp_path):
 def test_a_scheme_is_found_wherever_it_is_declared(root):
     root = root | {"security": [{"door": []}]}
     assert api_keys(root) == [("header", "X-Door")]
-    assert list(secret_names(root)) == ["X-Door"]
+    assert list(declared_secrets(root)) == ["X-Door"]
     assert required_schemes(root, {}) == {"door": DOOR}
     assert required_schemes(root, {"security": [{}]}) == {}

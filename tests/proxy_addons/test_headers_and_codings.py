@@ -7,7 +7,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from restmeter.proxy_addons.codings import compressions, salvage
+from restmeter.proxy_addons.codings import salvage, salvageable_codings
 from restmeter.proxy_addons.headers import header_fields, header_values, split_lines
 
 RAW = b"Accept: a\r\nno colon\r\nX-Long: one\r\n\ttwo\nEmpty:\r\naccept :\tb:c "
@@ -41,7 +41,7 @@ def test_lines_add_up_to_the_headers(raw):
     ],
 )
 def test_the_start_of_a_cut_body_is_salvaged(declared, pack):
-    (coding,) = compressions(b"Content-Encoding: %s\r\n" % declared.encode())
+    (coding,) = salvageable_codings(b"Content-Encoding: %s\r\n" % declared.encode())
     start = salvage(pack(TEXT)[:-20], coding, len(TEXT))
     assert len(start) > len(TEXT) / 2
     assert TEXT.startswith(start)

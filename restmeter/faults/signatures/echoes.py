@@ -53,6 +53,7 @@ def _decode_escapes(escapes: re.Match[str]) -> str:
 
 @lru_cache(maxsize=64)
 def _values_of_all_headers(headers: bytes) -> frozenset[str]:
+    # A folded line is read on its own here. To join it would change stored signatures.
     return frozenset().union(*map(_values_of_header, headers.split(b"\n")[:_MOST_VALUES]))
 
 

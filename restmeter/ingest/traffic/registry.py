@@ -1,4 +1,7 @@
-"""The log formats that restmeter reads. Nothing else lists them; see CONTRIBUTING.md to add one."""
+"""The log formats that restmeter reads. CONTRIBUTING.md tells how to add one.
+
+Other modules name only the two that have a run folder of their own: recordings and RESTgym's.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -110,7 +113,7 @@ def has_hosts(name: str) -> bool:
     return any(each.read for each in FORMATS if each.name == name)
 
 
-def titles(*, with_hosts: bool = False) -> str:
+def formats_in_words(*, with_hosts: bool = False) -> str:
     """The formats in words, for a message: all of them, or those that --host applies to."""
     *others, last = (each.title for each in FORMATS if each.read or not with_hosts)
     return f"{', '.join(others)} or {last}"

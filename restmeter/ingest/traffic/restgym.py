@@ -13,10 +13,11 @@ import adbc_driver_sqlite
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError
-from restmeter.formats.files import open_binary, read_text
+from restmeter.formats.files import COMPRESSED_SUFFIXES, open_binary, read_text
 from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note
 
 MAGIC = b"SQLite format 3\0"
+LOG_NAMES = tuple(f"results.db{suffix}" for suffix in ("", *COMPRESSED_SUFFIXES))
 MARKERS = ("started", "completed", "verified", "errors")
 PROBE = "X-Restmeter-Probe"
 _DEFAULT_BUDGET_S = 3600.0

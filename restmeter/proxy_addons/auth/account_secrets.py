@@ -14,7 +14,7 @@ from .accounts import Account
 
 # Any other header of an auth file is there to prove who the user is, whatever its name.
 _PUBLIC = re.compile(r"accept.*|content-.*|host|origin|referer|user-agent|x-requested-with", re.I)
-_FIELD = re.compile(r'([\w.%\[\]-]+)(?:"\s*:\s*"([^"]+)|=([^&]+))')
+_FIELD = re.compile(r'([\w.%\[\]-]{1,128})(?:"\s*:\s*"([^"]+)|=([^&]+))')
 
 
 def starred_credentials(used: Credentials) -> Credentials:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
-from ..codings import MAX_SEARCHED, compressions, salvage
+from ..codings import MAX_SEARCHED, salvage, salvageable_codings
 from ..journal import Row
 
 try:
@@ -77,7 +77,7 @@ class Mask:
         """
         if not body:
             return body, size
-        codings = compressions(headers)
+        codings = salvageable_codings(headers)
         plain, too_large = body, False
         for coding in reversed(codings):
             plain = salvage(plain, coding, MAX_SEARCHED)

@@ -9,10 +9,6 @@ from collections.abc import Iterator
 from typing import Callable, NamedTuple
 from urllib.parse import unquote
 
-from .echoes import Unescaped
-from .rules import secret_shapes
-from .secret_names import is_secret
-
 # In {"name": "password", "value": …} and its like, one field says what the other holds.
 _LABELS = ("name", "key", "field", "param", "type", "id")
 _LABELLED = ("value", "content", "rejectedvalue", "invalidvalue")
@@ -22,7 +18,9 @@ _VALUE = re.compile(
     r""""((?:[^"\\\n]|\\.)*)|'((?:[^'\\\n]|\\.)*)"""
     r"""|(?:(?:Bearer|Basic|Token) )?([^\s&;,"'<>(){}\[\]]+)"""
 )
-_PROSE = re.compile(r"[A-Za-z][a-z]{0,14} [a-z]")  # as in "password: must not be blank"
+_PROSE = re.compile(  # as in "password: must not be blank"
+    r"(?!Bearer |Basic |Token )[A-Za-z][a-z]{0,14} [a-z]"
+)
 _MARKUP = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<(/?)([^\s<>/]+)([^<>]*)>?|([^<]+)", re.DOTALL)
 _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s{0,8}=\s{0,8}("[^"]*|'[^']*|[^\s"']+)""")
 _CLOSING = re.compile(r"</([^\s<>/]+)")
@@ -30,7 +28,13 @@ _EMPTY = ("input", "meta", "img", "link")  # HTML never closes these
 _JSON_START = re.compile(r'\s*[\[{"]|[^"]*"[^"]*"\s*:')
 _JSON = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
 
+_LONGEST_KEY = 256  # each value under a key looks at it again
+
 NameTest = Callable[[str], bool]
+
+
+def _always(name: str) -> bool:
+    return True
 
 
 class NamedValue(NamedTuple):
@@ -68,8 +72,13 @@ def values_in_pairs(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
                 )
 
 
-def values_in_markup(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
-    """All that a sensitive element holds. One that never closes counts only at the text's end."""
+def values_in_markup(
+    text: str, is_wanted: NameTest, covers_nested: NameTest = _always
+) -> Iterator[NamedValue]:
+    """What a wanted element holds. One that never closes counts only at the text's end.
+
+    Its child elements count too if its name `covers_nested`.
+    """
     closing = set(_CLOSING.findall(text))
     inside, depth = "", 0
     for token in _MARKUP.finditer(text):
@@ -84,6 +93,7 @@ def values_in_markup(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
         elif token[2]:
             depth -= bool(depth) and name == inside
         else:
+            depth = depth if covers_nested(inside) else 0
             attributes = list(_ATTRIBUTE.finditer(text, *token.span(4)))
             is_named = is_wanted(name) or any(
                 found[1].lower() in _LABELS and is_wanted(found[2].lstrip("\"'"))
@@ -107,10 +117,13 @@ def looks_like_json(text: str) -> bool:
     return ('"' in text or "[" in text or "{" in text) and bool(_JSON_START.match(text))
 
 
-def json_tokens(text: str, is_wanted: NameTest) -> Iterator[JsonToken]:
+def json_tokens(
+    text: str, is_wanted: NameTest, covers_nested: NameTest = _always
+) -> Iterator[JsonToken]:
     """Yield the keys, strings and numbers of a JSON text, and mark the wanted values.
 
-    It goes token by token, so that cut text, duplicate keys and any nesting do no harm.
+    It goes token by token, so that cut text, duplicate keys and any nesting do no harm. The fields
+    under a wanted name are wanted too if that name `covers_nested`.
     """
     stack: list[tuple[str, bool]] = []
     key, inherited, labelled = "", False, False
@@ -119,7 +132,7 @@ def json_tokens(text: str, is_wanted: NameTest) -> Iterator[JsonToken]:
         wanted = inherited or is_wanted(key) or (labelled and key.lower() in _LABELLED)
         if raw in ("{", "["):
             stack.append((key, inherited))
-            inherited, labelled = wanted, False
+            inherited, labelled = inherited or (wanted and (labelled or covers_nested(key))), False
         elif raw in ("}", "]"):
             key, inherited = stack.pop() if stack else ("", False)
             key, labelled = key if stack else "", False
@@ -128,37 +141,21 @@ def json_tokens(text: str, is_wanted: NameTest) -> Iterator[JsonToken]:
             place = NamedValue(*token.span(int(is_string)), value, key)
             if token[3]:
                 yield JsonToken(place, "key", False, bool(stack))
-                key = value
+                key = value[-_LONGEST_KEY:]
                 continue
             yield JsonToken(place, "string" if is_string else "bare", wanted, bool(stack))
             labelled |= not wanted and key.lower() in _LABELS and is_wanted(value)
             key = key if stack else ""
 
 
-def named_values(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
+def named_values(text: str, is_wanted: NameTest, covers_nested: NameTest) -> Iterator[NamedValue]:
     """The values of the wanted names in a text of any kind. They may overlap."""
     if looks_like_json(text):
-        yield from (token.place for token in json_tokens(text, is_wanted) if token.is_wanted)
+        tokens = json_tokens(text, is_wanted, covers_nested)
+        yield from (token.place for token in tokens if token.is_wanted)
     if "<" in text:
-        yield from values_in_markup(text, is_wanted)
+        yield from values_in_markup(text, is_wanted, covers_nested)
     yield from values_in_pairs(text, is_wanted)
-
-
-def without_secrets(text: str, mask: str) -> str:
-    """The text with `mask` for each secret that its name or its look gives away."""
-    inner = Unescaped(text)  # JSON within a JSON string has its quotes escaped
-    spans = [(inner.origin(a), inner.origin(b)) for a, b in _secret_spans(inner.text)]
-    parts, at = [], 0
-    for start, end in sorted([*_secret_spans(text), *spans], key=lambda s: (s[0], -s[1])):
-        if start >= at:
-            parts += [text[at:start], mask]
-        at = max(at, end)
-    return "".join([*parts, text[at:]])
-
-
-def _secret_spans(text: str) -> list[tuple[int, int]]:
-    named = [(found.start, found.end) for found in named_values(text, is_secret) if found.value]
-    return [*named, *secret_shapes(text)]
 
 
 def _unquoted(content: str) -> str:

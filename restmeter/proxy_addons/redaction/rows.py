@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Optional
 
-from ..codings import MAX_SEARCHED, compressions, salvage
+from ..codings import MAX_SEARCHED, salvage, salvageable_codings
 from ..headers import header, parse_line, split_lines
 from ..journal import Row
 from .bodies import redact_body, redact_form, to_bytes, to_text
@@ -102,7 +102,7 @@ class Redactor:
     ) -> tuple[bytes | None, bytes | None, int | None]:
         new, is_cut = body, body is not None and (size or 0) > len(body)
         if body:
-            kind, codings = header(headers, "content-type") or "", compressions(headers)
+            kind, codings = header(headers, "content-type") or "", salvageable_codings(headers)
             plain = body if self._decompressed else _unpacked(body, codings)
             new = plain and redact_body(self._scrubber, kind, plain, is_cut)
             if new is None and self._decompressed and codings:  # the log's writer failed to

@@ -9,7 +9,7 @@ from functools import lru_cache
 from .secret_names import is_sensitive
 
 # Each begins only where a run of its characters does, or is bounded, so a search takes linear time.
-_KEYS = re.compile(
+KEY_SHAPES = re.compile(
     r"(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){0,3}"
     r"|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k_(?:live|test)_|sk-|AIza)[\w-]{16,}"
     r"|A[KS]IA[A-Z0-9]{16})"
@@ -20,21 +20,15 @@ _KEYS_AND_PERSONAL = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}(?!\w)"
     r"|(?<![\w-])(?:\+[1-9](?:[ ().-]{0,2}\d){7,14}(?!\d)"
     r"|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}(?![\w-])|\d{3}-\d\d-\d{4}(?![\w-]))"
-    rf"|{_KEYS.pattern}"
+    rf"|{KEY_SHAPES.pattern}"
 )
-_AFTER_A_SIGN = re.compile(
+SIGNPOSTED_SHAPES = re.compile(
     r"\b[Bb]earer ((?![A-Za-z]{1,15}\b)[\w.~+/-]{8,}=*)|://[^\s/:@\"]{0,128}:([^\s/@\"]{1,128})@"
 )
 _CARD = re.compile(
     r"(?<![\w-])(?<!\d\.)(?:[2-6]\d{14,15}|[2-6]\d{3}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5}))"
     r"(?![\w-]|\.\d)"
 )
-
-
-def secret_shapes(text: str) -> Iterator[tuple[int, int]]:
-    """Where the text has a token, a key or a URL's password, known by its look alone."""
-    for pattern in (_AFTER_A_SIGN, _KEYS):
-        yield from (found.span(found.lastindex or 0) for found in pattern.finditer(text))
 
 
 class Rules:
@@ -47,7 +41,7 @@ class Rules:
         self, names: Iterable[str] = (), patterns: Iterable[str] = (), keep: Iterable[str] = ()
     ) -> None:
         self._names, self._keep = set(map(_normalise_name, names)), set(map(_normalise_name, keep))
-        self._patterns = [_AFTER_A_SIGN, _KEYS_AND_PERSONAL, *map(re.compile, patterns)]
+        self._patterns = [SIGNPOSTED_SHAPES, _KEYS_AND_PERSONAL, *map(re.compile, patterns)]
         self.is_sensitive = lru_cache(4096)(self._is_sensitive)
 
     def is_kept(self, name: str) -> bool:

@@ -1,8 +1,8 @@
 """The one rule for which names hold secrets: of headers, cookies, parameters and fields.
 
-Each kind includes the ones before it: passwords and credentials, secrets, sensitive values.
-Reproducers, baselines and generated suites leave out secrets. `anonymize` leaves out all.
-Names match in any letter case, and with any punctuation between their words.
+Passwords and credentials are secrets. Reproducers, baselines and generated suites leave those out,
+and keep all else, since it may be what sets a fault off. `anonymize` leaves out all that is
+sensitive, which adds personal data. Names match in any letter case and with any punctuation.
 """
 
 from __future__ import annotations
@@ -12,9 +12,11 @@ from functools import lru_cache
 
 _LONGEST = 128  # of a longer name, only the end is read
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-# What may follow the telling word, as in `passwordConfirm`.
+# What may follow any telling word, as in `emailConfirm`.
 _QUALIFIERS = "hash|value|confirm|confirmation|repeat|again|new|old|plain|raw|string|text"
-# A name that ends so describes a secret, and holds none: `passwordChangedAt`, `secret_name`.
+# What may also follow a word that can only mean a secret, as in `privateKeyPem` or `token_v2`.
+_FORMS = "pem|json|data|content|bytes|base|b|encoded|str|header|assertion|number|code|key|v"
+# A name that ends so describes a password, and holds none: `passwordChangedAt`, `secret_name`.
 _ABOUT = re.compile(
     "ids?|names?|type|ur[il]|arn|at|on|date|time|count|length|policy|enabled|required|status"
     "|expir[a-z]+|changed|updated|valid|error|exception"
@@ -22,77 +24,89 @@ _ABOUT = re.compile(
 
 
 class _Names:
-    """Names of one kind. A short word such as `pin` must stand alone, or `spin` would match."""
+    """Names of one kind, known by how they end.
 
-    def __init__(self, short_words: str, endings: str) -> None:
-        self._word = re.compile(short_words)
-        self._ending = re.compile(f"(?:{endings})s?(?:{_QUALIFIERS})?$")
+    One of the `short_words` must be a word of its own, or `spin` would pass for `pin`. An ending
+    may also close a longer word. Any of the `trailing` words may follow either.
+    """
+
+    def __init__(self, short_words: str, endings: str, trailing: str = _QUALIFIERS) -> None:
+        self._word, self._trailing = re.compile(short_words), trailing.split("|")
+        self._ending = re.compile(f"(?:{endings})(?:{_QUALIFIERS})?$")
 
     def __contains__(self, name: str) -> bool:
         words = _words(name)
-        if len(words) > 1 and words[-1] in _QUALIFIERS.split("|"):
-            words = words[:-1]
-        return bool(
-            words and (self._word.fullmatch(words[-1]) or self._ending.search("".join(words)))
-        )
+        while words:
+            if self._word.fullmatch(words[-1]) or self._ending.search("".join(words)):
+                return True
+            if words.pop() not in self._trailing:
+                break
+        return False
 
 
 _PASSWORDS = _Names(
-    "pass|pwd?|pin|t?otp", "passw(?:or)?d|passphrase|passcode|secret|(?:pin|otp)code"
+    "pass|pw|pin|t?otp",
+    "(?:passw(?:or)?d|pwd|passphrase|passcode|secret|(?:pin|otp)code)s?",
+    f"{_QUALIFIERS}|{_FORMS}",
 )
-_PASSWORD_WORD = re.compile("passw(?:or)?d|pwd|passphrase|passcode|secret|credentials?")
-_CREDENTIALS = _Names(
-    "sid|auth|jwt",
-    "token|secret|credential|authorization|cookie|session|sess(?:ion)?id"
-    "|(?:api|access|private|secret|auth|session|subscription)key",
+_PASSWORD_WORD = re.compile(r"\w*(?:passw(?:or)?d|pwd|passphrase|passcode)\w*|secret|credentials?")
+_KEYS = _Names(
+    "cv[vc]",
+    "token|jwt|authorization|credentials?|sess(?:ion)?id"
+    "|(?:api|access|private|secret|auth|session|subscription)keys?",
+    f"{_QUALIFIERS}|{_FORMS}",
 )
+# These also name whole objects, such as a talk at a conference, most of which is no secret.
+_SESSIONS = _Names("sid", "auth|cookie|session")
 _OTHER_SECRETS = _Names(
-    "cv[vc]|ssn|iban|sig",
-    "[cx]srf|signature|codeverifier|creditcard|(?:card|account|passport|security)(?:number|no)"
-    "|(?:auth|authorization|security|verification|recovery|reset)code",
+    "ssn|iban|sig",
+    "[cx]srf|signature|codeverifier|creditcard|(?:card|account|passport|security)(?:number|no)s?"
+    "|(?:auth|authorization|security|verification|recovery|reset)codes?",
 )
-_PERSONAL = _Names(
+# The plurals among these are as often counts, as in `max_tokens`, or lists of ordinary objects.
+_ONLY_SENSITIVE = _Names(
     "mail|tel|mobile",
-    "email(?:address)?|phone|(?:phone|mobile)(?:number|no)|(?:first|last|sur|full|given|family)name"
-    "|birth(?:date|day)|dateofbirth|forwarded(?:for)?|realip|clientip|connectingip",
+    "(?:email(?:address)?|phone|(?:phone|mobile)(?:number|no)|birth(?:date|day)|dateofbirth"
+    "|(?:first|last|sur|full|given|family)name|forwarded(?:for)?|realip|clientip|connectingip)s?"
+    "|(?:token|session|sess(?:ion)?id|cookie|signature|authorization|creditcard|codeverifier)s",
 )
-# Tokens that say nothing of who sends them, and without which a request is another one.
-_CURSORS = _Names("", "(?:page|pagination|next|continuation|sync|idempotency)token")
-_QUERY_CREDENTIALS = re.compile("accesstoken|apikey")
-_SESSION_COOKIE = re.compile(r"sess|auth|token|jwt|login|(?:^|[._-])sid$", re.IGNORECASE)
+# Tokens that only mark a place in a list, and without which a request is another one.
+_CURSOR = re.compile(r"(?:page ?|\b(?:pagination|next|continuation|sync|idempotency) ?)token$")
+
+# What tells one user from another, by where it stands. Other tokens, such as that of an upload or
+# of an invitation's link, are inputs like any other.
+_IDENTITIES = {
+    "header": r"^(?:authorization|.*api-?key|(?:.*-)?(?:auth|jwt|secret|session(?:-id)?)"
+    r"|(?:x-)?(?:(?:auth|access|api|session|user|private|id|csrf|xsrf)-?)?token)$",
+    "cookie": r"sess|auth|token|jwt|login|(?:^|[._-])sid$",
+    "query": r"^(?:access_token|api[-_]?key)$",
+    "response": r"(?:token|jwt|session[-_]?(?:id|key)?|^authorization|^set-cookie)$",
+}
 
 
 @lru_cache(maxsize=4096)
 def is_password(name: str) -> bool:
-    """Whether it holds what a person logs in with."""
-    return name in _PASSWORDS
+    """Whether it holds what a person logs in with, or goes with that, as `secretAnswer` does."""
+    if name in _PASSWORDS:
+        return True
+    words = _words(name[-_LONGEST:].rpartition(".")[2])
+    return any(map(_PASSWORD_WORD.fullmatch, words)) and not _ABOUT.fullmatch(words[-1])
 
 
-@lru_cache(maxsize=4096)
-def is_credential(name: str, place: str = "header") -> bool:
-    """Whether it proves who sends a request. `place` is header, cookie, query or body.
-
-    In a query few names do: a plain `token` there is mostly that of a link, as in an invitation.
-    """
-    if place == "cookie":
-        return bool(_SESSION_COOKIE.search(name))
-    if place == "query":
-        return bool(_QUERY_CREDENTIALS.fullmatch("".join(_words(name))))
-    return name in _CREDENTIALS and name not in _CURSORS
+def is_credential(name: str) -> bool:
+    """Whether it lets a request in: a password, a token, a key or a session."""
+    return is_wholly_secret(name) or name in _SESSIONS
 
 
-def is_anti_forgery(name: str) -> bool:
-    """Whether it is a CSRF token, which changes while its user stays the same."""
-    return bool(re.search("[cx]srf", name, re.IGNORECASE))
-
-
-@lru_cache(maxsize=4096)
 def is_secret(name: str) -> bool:
     """Whether its value must never be shown, stored in a suite or committed."""
-    if is_password(name) or is_credential(name) or name in _OTHER_SECRETS:
-        return True
-    *leading, last = _words(name.rpartition(".")[2]) or [""]  # as in `secretAnswer`
-    return any(map(_PASSWORD_WORD.fullmatch, leading)) and not _ABOUT.fullmatch(last)
+    return _is_secret(name[-_LONGEST:])
+
+
+def is_wholly_secret(name: str) -> bool:
+    """Whether all that is nested under it is secret too, as under `credentials`."""
+    is_key = name in _KEYS and not _CURSOR.search(" ".join(_words(name)))
+    return is_key or is_password(name)
 
 
 def is_secret_in_login(name: str) -> bool:
@@ -102,9 +116,23 @@ def is_secret_in_login(name: str) -> bool:
 
 def is_sensitive(name: str) -> bool:
     """Whether it is a secret or personal data, or a cursor, which may encode either."""
-    return is_secret(name) or name in _PERSONAL or name in _CURSORS
+    return is_secret(name) or name in _KEYS or name in _ONLY_SENSITIVE
+
+
+def identifies_user(name: str, place: str) -> bool:
+    """Whether it says whose a request is. `place` is header, cookie, query or response."""
+    return bool(re.search(_IDENTITIES[place], name[-_LONGEST:], re.IGNORECASE))
+
+
+def is_anti_forgery(name: str) -> bool:
+    """Whether it is a CSRF token, which changes while its user stays the same."""
+    return bool(re.search("[cx]srf", name, re.IGNORECASE))
 
 
 @lru_cache(maxsize=4096)
-def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name[-_LONGEST:]))
+def _is_secret(name: str) -> bool:
+    return is_credential(name) or name in _OTHER_SECRETS
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name[-_LONGEST:])]

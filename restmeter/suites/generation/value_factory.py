@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from restmeter.errors import RestmeterError
-from restmeter.proxy_addons.redaction.named_values import without_secrets
-from restmeter.proxy_addons.redaction.secret_names import is_secret
+from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
+from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
 from restmeter.suites.fields import PLACES, request_fields, split_pointer, with_values
 from restmeter.suites.generation import schema_values
@@ -109,7 +109,9 @@ class ValueFactory:
 
     def _is_secret(self, step: Step, field: str) -> bool:
         schema = self._schema(step.operation, field)
-        named = any(map(is_secret, split_pointer(field)[1:])) and "enum" not in schema
+        holders = split_pointer(field)[1:-1]
+        named = is_secret(field_name(field)) or any(map(is_wholly_secret, holders))
+        named = named and "enum" not in schema
         return named or schema.get("format") == "password"
 
     def _make_up_value(self, operation: str, field: str, masked: str, tag: str) -> Any:

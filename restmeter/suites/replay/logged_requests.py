@@ -9,7 +9,7 @@ from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
 from restmeter.proxy_addons.headers import TOKEN, header_fields
-from restmeter.proxy_addons.redaction.secret_names import is_secret
+from restmeter.proxy_addons.redaction.secret_names import is_credential
 from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.replay.tester import Plan, Test
 from restmeter.suites.replay.wire import Request
@@ -67,7 +67,7 @@ def _without_credentials(row: dict[str, Any], keys: set[bytes]) -> tuple[Request
         key = name.lower()
         if not TOKEN.fullmatch(name):
             continue
-        if key in keys or is_secret(name.decode()):
+        if key in keys or is_credential(name.decode()):
             user += value
         elif not is_masked(value.decode("latin-1")) and not (
             row["decompressed"] and key == b"content-encoding"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from restmeter.errors import RestmeterError, warn
-from restmeter.proxy_addons.redaction.secret_names import is_credential, is_password
+from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_password
 from restmeter.suites import fields, messages
 from restmeter.suites.calls import Call
 
@@ -80,7 +80,9 @@ def _note_login(call: Call, accounts: dict[str, str]) -> bool:
     tokens: list[str] = []
     if call.passed and any(map(_holds_password, sent)):
         for pointer, value in fields.walk(call.response()):
-            if isinstance(value, str) and is_credential(fields.split_pointer(pointer)[-1], "body"):
+            if isinstance(value, str) and identifies_user(
+                fields.split_pointer(pointer)[-1], "response"
+            ):
                 is_cookie = pointer == "/header/set-cookie"
                 tokens += re.findall(r"(?:^|, )[^=;,]+=([^;,]+)", value) if is_cookie else [value]
         names = [

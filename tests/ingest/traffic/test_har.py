@@ -154,3 +154,9 @@ def test_public_samples(shared):
         ("mitmproxy-bad-gzip.har", 1, 1, 1, 1),
         ("with-bom.har", 1, 1, 1, 0),
     ]
+
+
+def test_every_public_sample_gives_a_row_for_each_entry(shared):
+    logs = list((shared / "samples/har").glob("*.har"))
+    entries = {log.name: len(json.loads(log.read_bytes())["log"]["entries"]) for log in logs}
+    assert {row["run"]: row["requests"] for row in rows("metrics", *logs)} == entries

@@ -6,13 +6,14 @@ import pytest
 from builders import Request, restmeter, rows, write_run
 
 from restmeter.faults.reproducers import curl_line
-from restmeter.proxy_addons.redaction.named_values import without_secrets
-from restmeter.proxy_addons.redaction.secret_names import is_credential, is_secret, is_sensitive
+from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_secret, is_sensitive
+from restmeter.proxy_addons.redaction.shared_text import without_secrets
 
 SECRETS = """
     password passwordConfirm password2 new_password pwd pwdRepeat passcode otp totp PIN pinCode
     user[password] client_secret secretAnswer apiKey X-Api-Key refresh_token tokenString jwt cvv
-    csrf sessionId private-key cardNumber recoveryCodes
+    csrf sessionId private-key cardNumber recoveryCodes privateKeyPem newpwd api_key_v2 pinNumber
+    authorizationHeader private_key_data jwtAssertion cvvCode passwordmd5 oauth userjwt asyncToken
 """.split()  # noqa: SIM905
 
 
@@ -22,7 +23,9 @@ def test_a_secret(name):
     assert is_sensitive(name)
 
 
-@pytest.mark.parametrize("name", ["email", "firstName", "X-Forwarded-For", "nextPageToken"])
+@pytest.mark.parametrize(
+    "name", ["email", "firstName", "X-Forwarded-For", "nextPageToken", "max_tokens", "sessions"]
+)
 def test_what_only_anonymize_hides(name):
     assert (is_secret(name), is_sensitive(name)) == (False, True)
 
@@ -38,7 +41,10 @@ def test_a_plain_name(name):
 @pytest.mark.parametrize(
     ("name", "place", "expected"),
     [
-        ("X-Vault-Token", "header", True),
+        ("X-Auth-Token", "header", True),
+        ("X-Upload-Token", "header", False),
+        ("accessToken", "response", True),
+        ("secret", "response", False),
         ("X-Continuation-Token", "header", False),
         ("access_token", "query", True),
         ("token", "query", False),
@@ -47,7 +53,7 @@ def test_a_plain_name(name):
     ],
 )
 def test_what_tells_users_apart(name, place, expected):
-    assert is_credential(name, place) == expected
+    assert identifies_user(name, place) == expected
 
 
 @pytest.mark.parametrize(
@@ -105,3 +111,39 @@ def test_no_command_shows_or_stores_one(tmp_path):
     assert '"nick": "Rex"' in rows("faults", run)[0]["curl"]
     assert restmeter("anonymize", run, "-o", tmp_path / "copy").exit_code == 0
     assert "Zq" not in str(rows("sql", tmp_path / "copy", "from interactions"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'{"max_tokens": -1, "session": {"title": "Keynote", "rooms": [-4]}, "pinColor": "red"}',
+        b"<talk><session><title>Keynote</title></session></talk>",
+    ],
+)
+def test_a_reproducer_keeps_what_may_have_set_the_fault_off(body):
+    assert body.decode() in curl_line(b"POST", b"/", b"", body)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Authorization: Basic dXZq9pwYXNz failed",
+        "password: changezq for user sa",
+        "password={noop}Zq9",
+        "password=[Zq9]",
+        "password=ab(cd)Zq9",
+        "sent BEARER Zq9",
+        "oops <password>Zq9",
+        "jwt-eyJhbGci.eyJZq9.c2ln",
+    ],
+)
+def test_text_that_is_committed_gets_no_benefit_of_the_doubt(text):
+    assert "zq" not in without_secrets(text, "X").lower()
+
+
+def test_a_secret_that_is_echoed_or_in_a_query_stays_out(tmp_path):
+    failed = Request(0, "POST /pets?pwd=Zq1&a=1", 500, "Insert failed for row (918273, 5)")
+    run = write_run(tmp_path, [failed._replace(request_body='{"otp": 918273}')])
+    assert restmeter("gate", run, "--save-baseline", tmp_path / "baseline.json").exit_code == 0
+    assert "row (REDACTED, 5)" in (tmp_path / "baseline.json").read_text()
+    assert "POST /pets?pwd=***&a=1" in rows("faults", run, "--by", "bucket")[0].values()
