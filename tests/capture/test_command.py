@@ -8,7 +8,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-import proxy_harness
+import proxy_harness as harness
 import pytest
 from builders import restmeter, rows
 
@@ -40,7 +40,7 @@ def started(out, *options, wrapper=()):
     """The API listens once it is sent a line."""
     port = free_port()
     api = [*wrapper, sys.executable, "-c", API, port]
-    command = proxy_harness.command(f"http://127.0.0.1:{port}", out, *options, "--", *api)
+    command = harness.command(f"http://127.0.0.1:{port}", out, *options, "--", *api)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:
@@ -52,7 +52,7 @@ def started(out, *options, wrapper=()):
 
 def ready(process, out):
     print(file=process.stdin, flush=True)
-    return proxy_harness.Proxy(process, out)
+    return harness.Proxy(process, out)
 
 
 def is_running(pid):
@@ -67,12 +67,12 @@ def test_proxy_opens_after_the_api_and_ends_with_its_status(tmp_path):
             socket.create_connection(("127.0.0.1", port))
         assert ready(process, tmp_path).call("/a")[0] == 200
         process.send_signal(signal.SIGINT)
-        assert process.wait(proxy_harness.PATIENCE) == 7
+        assert process.wait(harness.PATIENCE) == 7
         assert process.stdout.read() == "got SIGINT\n"
     log = (tmp_path / "logs/api.log").read_text()
     assert all(text in log for text in ("starting", "POST /a", "got SIGINT"))
-    assert [row["status"] for row in proxy_harness.rows(tmp_path)] == [200]
-    assert proxy_harness.manifest(tmp_path)["ending"] == "stopped"
+    assert [row["status"] for row in harness.rows(tmp_path)] == [200]
+    assert harness.manifest(tmp_path)["ending"] == "stopped"
 
 
 def test_a_shell_does_not_keep_the_signal_from_its_server(tmp_path):
@@ -88,7 +88,7 @@ def test_a_crash_ends_the_recording(tmp_path):
         status, said = proxy.ended()
     assert status == 137
     assert "the API ended by itself, with status 137" in said
-    assert len(proxy_harness.rows(tmp_path)) == 1
+    assert len(harness.rows(tmp_path)) == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a child of its parent's end")
@@ -99,7 +99,7 @@ def test_the_api_does_not_outlive_a_killed_recorder(tmp_path):
         pid = int(proxy.call("/a")[1])
         assert is_running(pid)
         proxy.kill()
-    proxy_harness.wait_for(lambda: not is_running(pid))
+    harness.wait_for(lambda: not is_running(pid))
 
 
 def test_the_api_is_stopped_if_the_proxy_cannot_listen(tmp_path):
@@ -107,7 +107,7 @@ def test_the_api_is_stopped_if_the_proxy_cannot_listen(tmp_path):
         socket.create_server(("127.0.0.1", 0)) as taken,
         started(tmp_path, "--listen", taken.getsockname()[1]) as process,
     ):
-        shown, said = process.communicate("\n", proxy_harness.PATIENCE)
+        shown, said = process.communicate("\n", harness.PATIENCE)
     assert (process.returncode, shown) == (2, "got SIGTERM\n")
     assert "cannot listen on" in said
 
@@ -135,7 +135,7 @@ def test_a_failed_start_leaves_no_run(tmp_path, options, status, message):
 
 
 def test_an_api_left_over_from_earlier_is_not_recorded(tmp_path):
-    with proxy_harness.Api() as api:
+    with harness.Api() as api:
         result = restmeter("record", "--target", api.url, "--out", tmp_path, "--", "true")
     assert result.exit_code == 2
     assert "something already listens" in result.stderr
@@ -159,13 +159,13 @@ def test_the_last_dump_is_taken_before_the_api_stops(tmp_path):
     api += ["--server.address=127.0.0.1", f"--server.port={port}"]
     out = tmp_path / "run"
     options = ["--classes", jar, "--interval", "1h", "--", *api]
-    command = proxy_harness.command(f"http://127.0.0.1:{port}", out, *options)
+    command = harness.command(f"http://127.0.0.1:{port}", out, *options)
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:
             assert "JAVA_TOOL_OPTIONS" in process.stderr.readline()
-            proxy = proxy_harness.Proxy(process, out)
-            proxy_harness.wait_for(lambda: list(out.glob("code-coverage/*.exec")))
+            proxy = harness.Proxy(process, out)
+            harness.wait_for(lambda: list(out.glob("code-coverage/*.exec")))
             assert proxy.call("/books", method="GET")[0] == 200
             assert proxy.stop()[0] == 143
         finally:

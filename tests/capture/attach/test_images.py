@@ -4,7 +4,7 @@ import json
 import time
 
 import containers
-import proxy_harness
+import proxy_harness as harness
 import pytest
 import spring_example
 from builders import rows
@@ -70,11 +70,11 @@ def test_a_stopped_container_leaves_a_whole_run(tmp_path, signal, status, ending
 
     with container(containers.attached_spring_image(), *options) as name:
         await_proxy(name)
-        proxy_harness.wait_for(lambda: list(out.glob("code-coverage/*.exec")))
+        harness.wait_for(lambda: list(out.glob("code-coverage/*.exec")))
         answers = get(name, "/probe", *["/books", "/branches", "/nothing"] * 10)
         assert [answer[:3] for answer in answers] == ["404", *["200", "200", "404"] * 10]
         if signal == "KILL":
-            proxy_harness.wait_for(has_a_report_after_the_traffic)
+            harness.wait_for(has_a_report_after_the_traffic)
         podman("kill", "--signal", signal, name)
         assert int(podman("wait", name).stdout) == status
 
@@ -82,7 +82,7 @@ def test_a_stopped_container_leaves_a_whole_run(tmp_path, signal, status, ending
     assert (run["api"], run["tool"], run["run"], run["budget_s"]) == ("library", "curl", "1", 120)
     assert (run["requests"], run["responses_2xx"], run["operations_covered"]) == (30, 20, 2)
     assert 0 < coverage()[0] < run["line_coverage"]
-    assert proxy_harness.manifest(out)["ending"] == ending
+    assert harness.manifest(out)["ending"] == ending
     assert (out / "run.json").stat().st_uid != 0
     assert bool(list(out.glob("interactions/*.parquet"))) == (signal == "TERM")
     assert " -Xmx256m" in (out / "logs/api.log").read_text()
