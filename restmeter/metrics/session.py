@@ -81,11 +81,9 @@ class Session:
                     "If your own SQL changed a variable or a view, undo that, or call close()."
                 ) from error
 
-    def select(
-        self, sql: str, params: Params = None, keep: Keep = Keep.FAULTS, *, lines: bool = False
-    ) -> pa.Table:
-        """Run our own SQL. `keep` and `lines` are as for `database`."""
-        return self.database(keep, lines=lines).table(sql, params)
+    def select(self, sql: str, params: Params = None, keep: Keep = Keep.FAULTS) -> pa.Table:
+        """Run our own SQL. `keep` is as for `database`."""
+        return self.database(keep).table(sql, params)
 
     def database(self, keep: Keep = Keep.FAULTS, *, lines: bool = False) -> Database:
         """The database with the runs in it.

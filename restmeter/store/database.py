@@ -63,16 +63,14 @@ class Database:
         self.execute("use memory; create schema _store;" + "".join(views))
         self.catalog = "memory"
 
-    def store_tables(self, with_column: str | None = None) -> list[str]:
-        """The names of the study's tables, or of those that have a certain column."""
-        # Not from duckdb_columns(), which would bind every view.
-        names = self.value(
+    def store_tables(self) -> list[str]:
+        """The names of the study's tables."""
+        names: list[str] = self.value(
             "select list(table_name order by table_name) from duckdb_tables() "
             "where database_name = ? and schema_name = '_store'",
             [self.catalog],
         )
-        columns = (self.connection.sql(f"from _store.{name}").columns for name in names)
-        return [n for n, own in zip(names, columns, strict=True) if with_column in (None, *own)]
+        return names
 
     def attach(self, path: Path, alias: str, *, write: bool = False) -> None:
         """Attach a study file as `alias`. Other files and newer formats are refused."""

@@ -38,7 +38,12 @@ class Writer:
     @cached_property
     def _run_tables(self) -> list[str]:
         """The tables whose rows belong to a run, and are copied and deleted with it."""
-        return self._db.store_tables(with_column="run_id")
+        # Not from duckdb_columns(), which would bind every view.
+        return [
+            name
+            for name in self._db.store_tables()
+            if "run_id" in self._db.connection.sql(f"from _store.{name}").columns
+        ]
 
     def bound_memory(self) -> None:
         """Limit DuckDB's memory while it writes a file.

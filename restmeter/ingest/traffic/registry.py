@@ -110,7 +110,8 @@ def format_by_suffix(path: Path) -> LogFormat | None:
 
 def has_hosts(name: str) -> bool:
     """Whether a log of this format may hold requests to several hosts, for --host to choose."""
-    return any(each.read for each in FORMATS if each.name == name)
+    known = format_named(name)
+    return bool(known and known.read)
 
 
 def formats_in_words(*, with_hosts: bool = False) -> str:

@@ -8,7 +8,6 @@ from restmeter.queries import registry
 Row = dict[str, Any]
 
 NAME = ("api", "tool", "run")
-SHARES = registry.SHARES
 AREAS = tuple(metric.area for metric in registry.CURVES)
 USUAL = tuple(metric.name for metric in registry.METRICS if metric.compared == "usually")
 METRICS = (*USUAL, *(m.name for m in registry.METRICS if m.compared == "on request"))

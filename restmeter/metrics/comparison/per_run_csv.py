@@ -7,8 +7,9 @@ from pathlib import Path
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import read_text
-from restmeter.metrics.comparison.columns import AREAS, BUDGETS, METRICS, NAME, SHARES, Row
+from restmeter.metrics.comparison.columns import AREAS, BUDGETS, METRICS, NAME, Row
 from restmeter.metrics.comparison.numbers import decimal_marks, parse_number
+from restmeter.queries.registry import SHARES
 
 _RESTGYM = {
     "interactions": "requests",
