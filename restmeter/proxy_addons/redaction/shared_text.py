@@ -1,6 +1,7 @@
 """Takes the secrets out of text that users pass on, such as a baseline's examples.
 
-Where `anonymize` spares what looks like prose, this does not: a lost word costs less than a leak.
+Where `anonymize` spares what looks like prose, this does so only when asked: a lost word costs
+less than a leak.
 """
 
 from __future__ import annotations
@@ -24,23 +25,32 @@ _SHAPES = (
 )
 
 
-def without_secrets(text: str, mask: str) -> str:
-    """The text with `mask` for each secret that its name or its look gives away."""
+def without_secrets(text: str, mask: str, *, spare_prose: bool = False) -> str:
+    """The text with `mask` for each secret that its name or its look gives away.
+
+    `spare_prose` is for text that explains, such as "password: must not be blank".
+    """
+    find = _evident_secrets if spare_prose else _possible_secrets
     inner = Unescaped(text)  # JSON within a JSON string has its quotes escaped
-    spans = [(inner.origin(start), inner.origin(end)) for start, end in _secret_spans(inner.text)]
+    spans = [(inner.origin(start), inner.origin(end)) for start, end in find(inner.text)]
     parts, at = [], 0
-    for start, end in sorted([*_secret_spans(text), *spans], key=lambda s: (s[0], -s[1])):
+    for start, end in sorted([*find(text), *spans], key=lambda s: (s[0], -s[1])):
         if start >= at:
             parts += [text[at:start], mask]
         at = max(at, end)
     return "".join([*parts, text[at:]])
 
 
-def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
+def _evident_secrets(text: str) -> Iterator[tuple[int, int]]:
     named = named_values(text, is_secret, is_wholly_secret)
     yield from ((found.start, found.end) for found in named if found.value)
     for shape in _SHAPES:
         yield from (found.span(found.lastindex or 0) for found in shape.finditer(text))
+
+
+def _possible_secrets(text: str) -> Iterator[tuple[int, int]]:
+    """The evident ones, and any word that follows a secret's name."""
+    yield from _evident_secrets(text)
     end = 0
     for name in _NAME.finditer(text):
         is_closing_tag = name[1] and name[0].endswith(">")

@@ -147,3 +147,20 @@ def test_a_secret_that_is_echoed_or_in_a_query_stays_out(tmp_path):
     assert restmeter("gate", run, "--save-baseline", tmp_path / "baseline.json").exit_code == 0
     assert "row (REDACTED, 5)" in (tmp_path / "baseline.json").read_text()
     assert "POST /pets?pwd=***&a=1" in rows("faults", run, "--by", "bucket")[0].values()
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ('{"detail": [{"msg": "Field required", "input": {"pwd": "Zq1"}}]}', "Field required"),
+        ('{"message": "rejected otp=Zq1 as too old"}', "otp=*** as too old"),
+        ('{"detail": [{"input": {"nick": "Rex", "pwd": "Zq%s"}}]}' % ("1" * 300), "Rex"),
+        ('{"message": "password: must not be blank"}', "password: must not be blank"),
+    ],
+)
+def test_the_report_says_why_an_operation_was_missed_without_the_secret(tmp_path, answer, shown):
+    run = write_run(tmp_path, [Request(0, "POST /pets", 422, answer)])
+    assert restmeter("report", run, "-o", tmp_path / "report.html").exit_code == 0
+    page = (tmp_path / "report.html").read_text()
+    assert shown in page
+    assert "Zq" not in page
