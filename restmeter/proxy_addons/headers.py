@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")  # what HTTP allows as a header's name or a method
 
 _LINE_END = re.compile(rb"(?<=\n)(?![ \t])")
+_SPACE = " \t\r\n"  # not all that Unicode calls a space: in Latin-1, that would cut UTF-8 apart
 
 
 def header_lines(fields: Iterable[tuple[bytes, bytes]]) -> bytes:
@@ -45,3 +46,18 @@ def header_values(headers: bytes | None, name: str) -> list[str]:
 def header(headers: bytes | None, name: str) -> str | None:
     """The first value of one header."""
     return next(iter(header_values(headers, name)), None)
+
+
+def cookie_pairs(value: str) -> list[tuple[str, str]]:
+    """The name and value of each cookie in a Cookie header. A part without `=` is left out."""
+    parts = (part.partition("=") for part in value.split(";"))
+    return [(name.strip(_SPACE), text.strip(_SPACE)) for name, equals, text in parts if equals]
+
+
+def cookies_set(values: Iterable[str]) -> dict[str, str]:
+    """The cookies that an answer's Set-Cookie headers leave set, by name (RFC 6265, 5.2).
+
+    The last header for a name counts, and an empty value clears it.
+    """
+    jar = dict(pair for value in values for pair in cookie_pairs(value.partition(";")[0]))
+    return {name: text for name, text in jar.items() if name and text}

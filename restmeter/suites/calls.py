@@ -11,6 +11,7 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
+from restmeter.proxy_addons.headers import cookies_set, header_values
 from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_anti_forgery
 from restmeter.suites import messages
 from restmeter.suites.model import Step
@@ -52,6 +53,10 @@ class Call:
         """The answer as `header` and `body`, parsed only when asked for."""
         headers = messages.headers_by_name(self.answer[0])
         return {"header": headers, "body": messages.parse_body(*self.answer)}
+
+    def cookies_set(self) -> dict[str, str]:
+        """The cookies that the answer sets, by name."""
+        return cookies_set(header_values(self.answer[0], "set-cookie"))
 
 
 def read_calls(session: Session) -> Iterator[Call]:

@@ -19,7 +19,7 @@ from restmeter.openapi.templates import (
     parse_template,
     split_target,
 )
-from restmeter.proxy_addons.headers import header, header_fields
+from restmeter.proxy_addons.headers import cookie_pairs, header, header_fields
 
 _MAX_DEPTH = 40  # later steps walk a body by recursion
 
@@ -36,8 +36,7 @@ def headers_by_name(raw: bytes | None) -> dict[str, str]:
 
 def cookies(headers: dict[str, str]) -> dict[str, str]:
     """The cookies that a request sent, by name. `headers` is from `headers_by_name`."""
-    pairs = (pair.partition("=") for pair in headers.get("cookie", "").split(";"))
-    return {name.strip(): value.strip() for name, equals, value in pairs if equals}
+    return dict(cookie_pairs(headers.get("cookie", "")))
 
 
 def query_fields(target: bytes) -> dict[str, Any]:

@@ -8,7 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from restmeter.proxy_addons.codings import salvage, salvageable_codings
-from restmeter.proxy_addons.headers import header_fields, header_values, split_lines
+from restmeter.proxy_addons.headers import (
+    cookie_pairs,
+    cookies_set,
+    header_fields,
+    header_values,
+    split_lines,
+)
 
 RAW = b"Accept: a\r\nno colon\r\nX-Long: one\r\n\ttwo\nEmpty:\r\naccept :\tb:c "
 TEXT = b"".join(b"%d bottles " % n for n in range(60_000))
@@ -23,6 +29,25 @@ def test_fields_are_unfolded_and_malformed_lines_left_out():
     ]
     assert header_values(RAW, "ACCEPT") == ["a", "b:c"]
     assert header_values(RAW, "long") == header_values(None, "accept") == []
+
+
+def test_cookies_that_were_sent():
+    voila = "voilà".encode().decode("latin-1")  # its last byte reads as a no-break space
+    sent = cookie_pairs(f'a=1;b = "x=y" ; flag; c=; d={voila}')
+    assert sent == [("a", "1"), ("b", '"x=y"'), ("c", ""), ("d", voila)]
+
+
+@pytest.mark.parametrize(
+    ("values", "jar"),
+    [
+        (["a=1; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/", "b=2"], {"a": "1", "b": "2"}),
+        (["a=1,2"], {"a": "1,2"}),
+        (["a=; Max-Age=0", "a=2", "b=1", "b="], {"a": "2"}),
+        (["Secure; Path=/", "=1", ""], {}),
+    ],
+)
+def test_cookies_that_were_set(values, jar):
+    assert cookies_set(values) == jar
 
 
 @given(st.text("a: \t\r\n").map(str.encode))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from urllib.parse import unquote_plus
 
 from ..credentials import Credentials, Pairs
+from ..headers import cookie_pairs
 from ..redaction.secret_names import is_secret_in_login
 from .accounts import Account
 
@@ -45,7 +46,7 @@ def account_secrets(account: Account) -> Iterator[str]:
         if not _PUBLIC.fullmatch(name):
             yield value
         if name.lower() == "cookie":
-            yield from re.findall(r"=([^;]+)", value)
+            yield from (text for _, text in cookie_pairs(value) if text)
         if value.lower().startswith("basic "):
             with suppress(ValueError):
                 yield base64.b64decode(value[6:]).decode().partition(":")[2]

@@ -15,6 +15,7 @@ from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from ..credentials import Credentials, Pairs
+from ..headers import cookies_set
 from .accounts import HEADER_VALUE, Account
 
 TIMEOUT_S = 20
@@ -129,11 +130,10 @@ def _login_body(login: dict[str, Any]) -> bytes | None:
 
 
 def _extract_cookies(answer: http.client.HTTPResponse) -> Pairs:
-    lines = answer.headers.get_all("Set-Cookie", [])
-    found = (re.match(r"\s*([^=;\s]+)\s*=[ \t]*([^;\r\n]*)", line) for line in lines)
-    jar = {m[1].encode("latin-1"): m[2].rstrip().encode("latin-1") for m in found if m}
-    if cookies := tuple((name, value) for name, value in jar.items() if value):
-        return cookies
+    # Only a header's first line is read, so that no line break gets into our own requests.
+    values = answer.headers.get_all("Set-Cookie", [])
+    if jar := cookies_set(re.split(r"[\r\n]", value.lstrip())[0] for value in values):
+        return tuple((name.encode("latin-1"), text.encode("latin-1")) for name, text in jar.items())
     raise LoginError(f"was answered with {answer.status}, but with no cookie")
 
 

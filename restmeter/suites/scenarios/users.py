@@ -10,6 +10,7 @@ from restmeter.suites import fields, messages
 from restmeter.suites.calls import Call
 
 _LOGIN = re.compile(r"/(?:(?:log|sign)[-_]?(?:in|out|on|off)|authenticate|oauth2?/token)/?$", re.I)
+_SET_COOKIE = "/header/set-cookie"
 
 
 @dataclass(eq=False)
@@ -83,8 +84,7 @@ def _note_login(call: Call, accounts: dict[str, str]) -> bool:
             if isinstance(value, str) and identifies_user(
                 fields.split_pointer(pointer)[-1], "response"
             ):
-                is_cookie = pointer == "/header/set-cookie"
-                tokens += re.findall(r"(?:^|, )[^=;,]+=([^;,]+)", value) if is_cookie else [value]
+                tokens += call.cookies_set().values() if pointer == _SET_COOKIE else [value]
         names = [
             str(v) for p, v in sent.items() if p.startswith("/body") and not _holds_password(p)
         ]
