@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")  # what HTTP allows as a header's name or a method
 
 _LINE_END = re.compile(rb"(?<=\n)(?![ \t])")
+_NEXT_COOKIE = re.compile(r", (?=[^=;,\s]+=)")
 _SPACE = " \t\r\n"  # not all that Unicode calls a space: in Latin-1, that would cut UTF-8 apart
 
 
@@ -57,7 +58,9 @@ def cookie_pairs(value: str) -> list[tuple[str, str]]:
 def cookies_set(values: Iterable[str]) -> dict[str, str]:
     """The cookies that an answer's Set-Cookie headers leave set, by name (RFC 6265, 5.2).
 
-    The last header for a name counts, and an empty value clears it.
+    The last header for a name counts, and an empty value clears it. Some logs join the headers with
+    commas.
     """
-    jar = dict(pair for value in values for pair in cookie_pairs(value.partition(";")[0]))
+    cookies = (cookie for value in values for cookie in _NEXT_COOKIE.split(value))
+    jar = dict(pair for cookie in cookies for pair in cookie_pairs(cookie.partition(";")[0]))
     return {name: text for name, text in jar.items() if name and text}

@@ -41,6 +41,7 @@ def test_cookies_that_were_sent():
     ("values", "jar"),
     [
         (["a=1; Expires=Wed, 21 Oct 2026 07:28:00 GMT; Path=/", "b=2"], {"a": "1", "b": "2"}),
+        (["a=1; Expires=Wed, 21 Oct 2026 07:28:00 GMT, b=2; Path=/"], {"a": "1", "b": "2"}),
         (["a=1,2"], {"a": "1,2"}),
         (["a=; Max-Age=0", "a=2", "b=1", "b="], {"a": "2"}),
         (["Secure; Path=/", "=1", ""], {}),

@@ -66,7 +66,10 @@ def split_visits(
     if identity and found and set(current) == {None}:
         warn("No request of a run has the identity asked for, so all count as one user's.")
     if any(user and is_starred(user) for user in current):
-        warn("Masked identities cannot be told apart. Anonymise with pseudonyms instead.")
+        warn(
+            "Masked identities cannot be told apart. That is fine for the one account of "
+            "`record --auth`. For several users, anonymise without --mask."
+        )
     return found
 
 

@@ -147,6 +147,19 @@ def test_a_user_who_logs_in_again_keeps_their_role(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("between", ["\r\nSet-Cookie: ", ", "])
+def test_so_does_one_whose_login_sets_cookies(tmp_path, between):
+    calls = []
+    for session, line, answer in [("s1", "POST /books", {"id": 1}), ("s2", "GET /books/1", None)]:
+        cookies = f"Set-Cookie: lang=en; Path=/{between}sessionid={session}; Path=/\r\n"
+        calls += [
+            call("", "POST /login", {"name": "ann", "password": "p"}, answer_headers=cookies),
+            call("", line, None, answer, headers=f"Cookie: sessionid={session}\r\n"),
+        ]
+    [found] = scenarios(recorded(tmp_path, calls))
+    assert [step.role for step in found.steps] == [1, 1]
+
+
 def test_a_thing_that_many_use_gives_short_scenarios(tmp_path):
     calls = [call("owner", "POST /books", {}, {"id": 1})]
     calls += [call(f"user{n}", "POST /loans", {"bookId": 1}) for n in range(30)]
