@@ -146,10 +146,12 @@ def test_gate_takes_min_as_the_command_does(tmp_path):
 def test_a_temporary_table_cannot_stand_in_for_a_view(source):
     with Study(source) as study:
         study.sql("create temp table Run_Metrics as select 42 as requests")
-        with pytest.raises(RestmeterError, match="run_metrics hides restmeter's own"):
-            study.metrics()
-        study.sql("drop table temp.run_metrics")
+        study.sql("create temp view faults as select 7")
         assert study.metrics()["requests"].to_list() == [5]
+        assert study.faults(by="bucket")["first_seq"].to_list() == [2]
+        with pytest.raises(RestmeterError):
+            study.code_coverage(by="nothing")
+        assert study.sql("from run_metrics, faults").rows() == [(42, 7)]
 
 
 def test_a_mended_log_is_no_longer_an_error(tmp_path):

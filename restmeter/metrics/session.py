@@ -47,6 +47,7 @@ class Session:
         self._database: Database | None = None
         self._keep, self._has_lines = Keep.FAULTS, False  # what that database holds
         self._is_frozen = self._borrows_tables = self._ran_user_sql = False
+        self._namesakes: list[dict[str, str]] = []  # set aside for the question under way
 
     @classmethod
     def for_sources(cls, sources: Sequence[PathLike], options: Options) -> Self:
@@ -80,6 +81,8 @@ class Session:
                     f"the study cannot answer. {str(error).strip()}\n"
                     "If your own SQL changed a variable or a view, undo that, or call close()."
                 ) from error
+            finally:
+                self._bring_back_namesakes()
 
     def select(self, sql: str, params: Params = None, keep: Keep = Keep.FAULTS) -> pa.Table:
         """Run our own SQL. `keep` is as for `database`."""
@@ -97,7 +100,7 @@ class Session:
             log.info("Reading the sources again, in full.")
             return self._open(Keep.ALL, lines=True)
         if self._ran_user_sql:
-            _refuse_hidden_views(self._database)
+            self._set_namesakes_aside(self._database)
         return self._database
 
     def run_user_sql(self, sql: str, params: Params = None) -> pa.Table:
@@ -158,7 +161,7 @@ class Session:
         with self._lock:
             if self._database:
                 self._database.close()
-            self._database, self._ran_user_sql = None, False
+            self._database, self._ran_user_sql, self._namesakes = None, False, []
 
     def _prepare_for_user_sql(self) -> Database:
         if self._database is None or self._borrows_tables:
@@ -238,11 +241,16 @@ class Session:
             views.thaw(database)
             self._is_frozen = False
 
+    def _set_namesakes_aside(self, database: Database) -> None:
+        """Rename the user's temporary tables that are named like our views, and so hide them."""
+        names = [view.name.removeprefix("main.") for view in queries.public_views()]
+        for found in database.records(queries.read("select/temporary_namesakes"), [names]):
+            database.execute("alter {kind} temp.{name} rename to _aside_{name}".format(**found))
+            self._namesakes.append(found)
 
-def _refuse_hidden_views(database: Database) -> None:
-    """Refuse to answer from a user's temporary table, which DuckDB takes before a view."""
-    names = [view.name.removeprefix("main.") for view in queries.public_views()]
-    if name := database.value(queries.read("select/temporary_namesake"), [names]):
-        raise RestmeterError(
-            f"your temporary table or view {name} hides restmeter's own. Drop it, or rename it."
-        )
+    def _bring_back_namesakes(self) -> None:
+        while self._database and self._namesakes:
+            found = self._namesakes.pop()
+            self._database.execute(
+                "alter {kind} temp._aside_{name} rename to {name}".format(**found)
+            )
