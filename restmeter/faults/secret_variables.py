@@ -27,7 +27,7 @@ class SecretVariables:
 
     def in_header(self, name: bytes, value: bytes) -> Parts:
         """A header's value, with a variable for all of it or for a secret that it quotes."""
-        if self._is_secret(_as_latin1(name)):
+        if self.is_secret(_as_latin1(name)):
             return [self._variable_name(_as_latin1(name), value)]
         return self._with_variables(value, self._named_secrets(value))
 
@@ -43,18 +43,22 @@ class SecretVariables:
         parts = self._secret_fields(_MULTIPART_FIELD, body) if b"multipart" in kind else []
         return self._with_variables(body, [*parts, *self._named_secrets(body)])
 
-    def _named_secrets(self, data: bytes) -> Iterable[NamedValue]:
-        return named_values(_as_latin1(data), self._is_secret, is_wholly_secret)
+    def values(self) -> list[bytes]:
+        """What the variables so far stand for, as it was sent."""
+        return [value for numbers in self._numbers.values() for value in numbers]
 
-    def _is_secret(self, name: str) -> bool:
+    def is_secret(self, name: str) -> bool:
         return name.lower() in self._declared or is_secret(name)
+
+    def _named_secrets(self, data: bytes) -> Iterable[NamedValue]:
+        return named_values(_as_latin1(data), self.is_secret, is_wholly_secret)
 
     def _secret_fields(self, field: re.Pattern[str], data: bytes) -> list[NamedValue]:
         found = (
             NamedValue(*m.span(2), m[2], unquote_plus(m[1]))
             for m in field.finditer(_as_latin1(data))
         )
-        return [each for each in found if self._is_secret(each.name)]
+        return [each for each in found if self.is_secret(each.name)]
 
     def _with_variables(self, data: bytes, secrets: Iterable[NamedValue]) -> Parts:
         parts: Parts = []

@@ -1,9 +1,7 @@
 """Which faults did the runs find? The views, with the frames and reproducers that SQL lacks."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -16,10 +14,8 @@ from restmeter.faults.reproducers import curl_line
 from restmeter.faults.signatures.pages import read_frame
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.labelling import Labelling, restgym_text
+from restmeter.metrics.secrets import secret_names_by_spec, with_masked_columns
 from restmeter.metrics.session import Session
-from restmeter.openapi.security import declared_secrets
-from restmeter.proxy_addons.redaction.shared_text import without_secrets
-from restmeter.proxy_addons.redaction.text import MASK
 
 _THRESHOLDS = {tenths / 10 for tenths in range(1, 11)}
 _SENSITIVITY = pa.schema(
@@ -38,18 +34,14 @@ def list_faults(session: Session, by: str = "signature", sensitivity: bool = Fal
 
 
 def _bucket_rows(session: Session) -> pa.Table:
-    """The view `faults`, with a mask for each secret that its examples name."""
-    rows = session.select("from main.faults")
-    for name in ("request", "message"):
-        texts = [text and without_secrets(text, MASK) for text in rows[name].to_pylist()]
-        field = rows.field(name)
-        rows = rows.set_column(rows.column_names.index(name), field, pa.array(texts, field.type))
-    return rows
+    """The view `faults`, with a mask for each secret in its examples."""
+    rows = session.select(queries.read("select/buckets_with_requests"))
+    return with_masked_columns(session, rows, "request", "message")
 
 
 def _signature_rows(session: Session) -> pa.Table:
     """The view `fault_signatures`, with a frame and a curl line for each signature."""
-    credentials = cache(lambda spec_id: _secrets_of_spec(session, spec_id))
+    credentials = secret_names_by_spec(session)
     frames: dict[tuple[str, str], str] = {}
     lines: dict[tuple[str, str], str] = {}
     for row in session.select(queries.read("select/fault_examples")).to_pylist():
@@ -72,11 +64,6 @@ def _signature_rows(session: Session) -> pa.Table:
     for name, values in (("frame", frames), ("curl", lines)):
         rows = rows.append_column(name, pa.array(map(values.get, keys), pa.string()))
     return rows
-
-
-def _secrets_of_spec(session: Session, spec_id: str | None) -> set[str]:
-    found = session.select("select document from _store.specs where spec_id = ?", [spec_id])
-    return set(declared_secrets(json.loads(found["document"][0].as_py()))) if len(found) else set()
 
 
 def _faults_by_threshold(session: Session) -> Iterator[dict[str, Any]]:

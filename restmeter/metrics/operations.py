@@ -2,13 +2,16 @@
 
 import pyarrow as pa
 
+from restmeter import queries
 from restmeter.ingest.facts import Keep
+from restmeter.metrics.secrets import with_masked_columns
 from restmeter.metrics.session import Session
 
 
 def list_operations(session: Session) -> pa.Table:
     """One row per run and operation. For a missed one, a body tells what stood in the way."""
-    return session.select("from main.operations", keep=Keep.ALL)
+    rows = session.select(queries.read("select/operations_with_requests"), keep=Keep.ALL)
+    return with_masked_columns(session, rows, "message")
 
 
 def list_unmatched_requests(session: Session) -> pa.Table:

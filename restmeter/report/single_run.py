@@ -1,8 +1,7 @@
 """The report of one run, which leads with what the run missed."""
 
 from restmeter import queries
-from restmeter.proxy_addons.redaction.shared_text import without_secrets
-from restmeter.proxy_addons.redaction.text import MASK
+from restmeter.metrics.operations import list_operations
 from restmeter.report import findings
 from restmeter.report.apis import progress_charts
 from restmeter.report.parts import Part, Section, Text, table_parts
@@ -26,13 +25,9 @@ def single_run_sections(data: ReportData) -> list[Section]:
 
 
 def _uncovered_operations(data: ReportData) -> list[Part]:
-    missed = data.select("from main.operations where not covered")
-    for row in missed:  # a refusal may quote the request, as FastAPI's does
-        if row["message"]:
-            row["message"] = without_secrets(row["message"], MASK, spare_prose=True)
     return table_parts(
         "Operations without a 2XX",
-        missed,
+        [row for row in list_operations(data.session).to_pylist() if not row["covered"]],
         "operation reason requests message",
     ) or [Text("Every operation of the specification got a 2XX.")]
 

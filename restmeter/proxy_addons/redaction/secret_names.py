@@ -56,6 +56,15 @@ _KEYS = _Names(
     "|(?:api|access|private|secret|auth|session|subscription)keys?",
     f"{_QUALIFIERS}|{_FORMS}",
 )
+# Wherever one of these stands in a name's words, it means a key: `apiKeyProd`, `otp_input`.
+_KEY_WORDS = re.compile(
+    r"\b(?:(?:api|access|private|secret) ?key|(?:access|refresh|auth) ?token|t?otp|cv[vc])\b"
+)
+# These may, or may not: `tokenId` is a session in one API, and a number in another.
+_DOUBTFUL_WORDS = re.compile(
+    r"secret|credential|authorization|(?:api|access|private) ?key|jwt|session ?id|token\b"
+    r"|\b(?:pass|pin|otp|cv[vc])\b|passw(?:or)?d|pwd|pass(?:phrase|code)|^tokens$"
+)
 # These also name whole objects, such as a talk at a conference, most of which is no secret.
 _SESSIONS = _Names("sid", "auth|cookie|session")
 _OTHER_SECRETS = _Names(
@@ -105,8 +114,19 @@ def is_secret(name: str) -> bool:
 
 def is_wholly_secret(name: str) -> bool:
     """Whether all that is nested under it is secret too, as under `credentials`."""
-    is_key = name in _KEYS and not _CURSOR.search(" ".join(_words(name)))
-    return is_key or is_password(name)
+    words = " ".join(_words(name))
+    if name in _KEYS and not _CURSOR.search(words):
+        return True
+    key = _KEY_WORDS.search(words)
+    if key and not any(map(_ABOUT.fullmatch, words[key.end() :].split())):
+        return True
+    return is_password(name)
+
+
+def may_be_secret(name: str) -> bool:
+    """As `is_wholly_secret`, but in doubt it says yes. That is for suites, which get committed."""
+    words = " ".join(_words(name))
+    return is_wholly_secret(name) or bool(_DOUBTFUL_WORDS.search(_CURSOR.sub("", words)))
 
 
 def is_secret_in_login(name: str) -> bool:

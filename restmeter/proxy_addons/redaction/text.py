@@ -27,7 +27,7 @@ _CODE = re.compile(  # what tells faults apart
     r"|\bat [\w.$/<>]{1,300}\([\w .$]{1,100}(?::\d+)?\)|File \"[^\"\n]{1,300}\", line \d+"
 )
 # Tools send these as passwords, and elsewhere they are only words.
-_COMMON = re.compile(
+COMMON_WORDS = re.compile(
     r"password|string|null|none|true|false|undefined|error|test|example|username|required|invalid",
     re.IGNORECASE,
 )
@@ -115,7 +115,7 @@ class Scrubber:
         return "".join([*parts, text[at:]])
 
     def _remember_secret(self, value: str) -> None:
-        if not _COMMON.fullmatch(value) and value not in self.public:
+        if not COMMON_WORDS.fullmatch(value) and value not in self.public:
             is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
             if (self._known if is_mixed or len(value) >= 8 else self._nearby).add(value):
                 self.finds += 1

@@ -1,5 +1,6 @@
 -- What each tried operation mostly got, by the default matching and statuses. Where it never got a
--- 2XX, also the commonest message among the first 1,000 answers of that status.
+-- 2XX, also the commonest message among the first 1,000 answers of that status, and the
+-- first request that got it.
 create view _store.obstacles as
 with tallies as (
     select run_id, operation_id, status, outcome, requests, first_seq
@@ -56,6 +57,9 @@ messages as (
 )
 from usual
 left join (
-    select run_id, operation_id, first(message order by answers desc, first_seq) as message
+    select
+        run_id, operation_id,
+        first(message order by answers desc, first_seq) as message,
+        first(first_seq order by answers desc, first_seq) as message_seq
     from messages where message <> '' group by all
 ) using (run_id, operation_id);

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from restmeter.errors import RestmeterError
-from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
+from restmeter.proxy_addons.redaction.secret_names import is_secret, may_be_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
 from restmeter.suites.fields import PLACES, request_fields, split_pointer, with_values
@@ -64,7 +64,7 @@ class ValueFactory:
             if self._is_secret(step, field) and type(value) in (str, int, float):
                 hidden[field] = MASK
             elif isinstance(value, str):
-                text = without_secrets(value, MASK)
+                text = without_secrets(value, MASK, lambda n: is_secret(n) or may_be_secret(n))
                 text = _WORD.sub(lambda w: MASK if w[0] in self._secrets else w[0], text)
                 is_address = field.startswith("/body/") and _EMAIL.fullmatch(value)
                 if is_address or (is_masked(value) and _EMAIL.fullmatch(value)):
@@ -109,8 +109,7 @@ class ValueFactory:
 
     def _is_secret(self, step: Step, field: str) -> bool:
         schema = self._schema(step.operation, field)
-        holders = split_pointer(field)[1:-1]
-        named = is_secret(field_name(field)) or any(map(is_wholly_secret, holders))
+        named = is_secret(field_name(field)) or any(map(may_be_secret, split_pointer(field)[1:]))
         named = named and "enum" not in schema
         return named or schema.get("format") == "password"
 

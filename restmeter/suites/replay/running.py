@@ -1,5 +1,6 @@
 """Replays a suite or a SOURCE against one target, and records that as a run."""
 
+import json
 import logging
 import math
 import shlex
@@ -25,6 +26,7 @@ from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic.registry import log_format
 from restmeter.metrics.session import Session
 from restmeter.openapi import load_specification
+from restmeter.openapi.security import declared_secrets
 from restmeter.proxy_addons.coverage.sampler import CoverageSampler
 from restmeter.proxy_addons.folder import RecordingError, RunFolder, write_atomically
 from restmeter.proxy_addons.log import Log
@@ -100,9 +102,9 @@ def replay(
         server = stack.enter_context(closing(ServerLog(Path(server_log)))) if server_log else None
         try:
             written = _open_run(stack, folder, facts | {"budget_s": budget_s}, plan, coverage)
-            outcomes = _run_tests(
-                Tester(sender, written, server, quiet_s), plan, concurrency, budget_s
-            )
+            declared = set(declared_secrets(json.loads(plan.specification or "{}")))
+            tester = Tester(sender, written, server, quiet_s, declared)
+            outcomes = _run_tests(tester, plan, concurrency, budget_s)
             stack.close()
         except OSError as error:
             raise RestmeterError(

@@ -1,12 +1,13 @@
 """Runs one test, and says how it went."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from restmeter.faults.reproducers import curl_line
+from restmeter.faults.request_secrets import RequestSecrets
 from restmeter.faults.signatures.pages import read_frame
 from restmeter.formats.bodies import decode_body
 from restmeter.proxy_addons.headers import header
@@ -62,7 +63,16 @@ class Tester:
     With a server log, only one thread may use it: new lines belong to the latest request.
     """
 
-    def __init__(self, sender: Sender, log: Log, server: ServerLog | None, quiet_s: float) -> None:
+    def __init__(
+        self,
+        sender: Sender,
+        log: Log,
+        server: ServerLog | None,
+        quiet_s: float,
+        declared: Collection[str],
+    ) -> None:
+        """`declared` has the names that the specification declares secret."""
+        self._declared = declared
         self._sender, self._log, self._server, self._quiet_s = sender, log, server, quiet_s
         self._latest: tuple[TestOutcome, Test, list[Row]] | None = None
         self._unexplained = 0  # failures in a row for which the log had no stack
@@ -87,7 +97,9 @@ class Tester:
                 logged.append(row)
                 self._latest = outcome, test, logged
                 outcome.status = row.status
-                outcome.request = b" ".join([request.method, row.path or b""]).decode()
+                line = b" ".join([request.method, row.path or b""]).decode()
+                in_target = RequestSecrets(row.path, None, None, declared=self._declared)
+                outcome.request = in_target.masked(line)
                 if finding := self._judge(row):
                     self._fail(outcome, test, logged, finding)
                     break
@@ -123,8 +135,11 @@ class Tester:
     def _fail(self, outcome: TestOutcome, test: Test, rows: list[Row], finding: Finding) -> None:
         masked = self._sender.masked
         outcome.result, outcome.step, outcome.status = "failed", len(rows), rows[-1].status
-        outcome.error = masked(finding.error)[:_ERROR_CHARS]
-        outcome.stack = finding.stack and masked(finding.stack)
+        error = masked(finding.error)
+        for row in rows:  # a step may fail on what an earlier one sent
+            sent = row.path, row.request_headers, row.request_body
+            error = RequestSecrets(*sent, declared=self._declared).masked(error)
+        outcome.error, outcome.stack = error[:_ERROR_CHARS], finding.stack and masked(finding.stack)
         if frame := finding.frame:
             outcome.function, outcome.file = masked(frame.function), masked(frame.file)
             outcome.line = frame.line
@@ -141,7 +156,7 @@ class Tester:
             row.path or b"",
             row.request_headers,
             row.request_body,
-            credentials=names,
+            credentials=[*names, *self._declared],
             own_variables=f"_ROLE_{step.role}" if step.role and step.role > 1 else "",
         )
         bindings = step.bind.items() if isinstance(step, Step) else ()

@@ -14,6 +14,7 @@ SECRETS = """
     user[password] client_secret secretAnswer apiKey X-Api-Key refresh_token tokenString jwt cvv
     csrf sessionId private-key cardNumber recoveryCodes privateKeyPem newpwd api_key_v2 pinNumber
     authorizationHeader private_key_data jwtAssertion cvvCode passwordmd5 oauth userjwt asyncToken
+    apiKeyProd API_KEY_STRIPE access_token_prod otpInput cvvInput
 """.split()  # noqa: SIM905
 
 
@@ -35,6 +36,11 @@ def test_what_only_anonymize_hides(name):
     ["", "name", "spin", "bypass", "author", "secretary", "token_type", "passwordChangedAt", "key"],
 )
 def test_a_plain_name(name):
+    assert not is_sensitive(name)
+
+
+@pytest.mark.parametrize("name", ["otp_enabled", "apiKeyName", "refresh_token_expires_in"])
+def test_a_name_that_only_describes_a_key(name):
     assert not is_sensitive(name)
 
 
@@ -149,18 +155,15 @@ def test_a_secret_that_is_echoed_or_in_a_query_stays_out(tmp_path):
     assert "POST /pets?pwd=***&a=1" in rows("faults", run, "--by", "bucket")[0].values()
 
 
-@pytest.mark.parametrize(
-    ("answer", "shown"),
-    [
-        ('{"detail": [{"msg": "Field required", "input": {"pwd": "Zq1"}}]}', "Field required"),
-        ('{"message": "rejected otp=Zq1 as too old"}', "otp=*** as too old"),
-        ('{"detail": [{"input": {"nick": "Rex", "pwd": "Zq%s"}}]}' % ("1" * 300), "Rex"),
-        ('{"message": "password: must not be blank"}', "password: must not be blank"),
-    ],
-)
-def test_the_report_says_why_an_operation_was_missed_without_the_secret(tmp_path, answer, shown):
-    run = write_run(tmp_path, [Request(0, "POST /pets", 422, answer)])
-    assert restmeter("report", run, "-o", tmp_path / "report.html").exit_code == 0
-    page = (tmp_path / "report.html").read_text()
-    assert shown in page
-    assert "Zq" not in page
+def test_a_suite_holds_nothing_that_may_be_one(tmp_path):
+    names = ["tokenId", "secretId", "token_type", "apikeyprod", "pinEntry", "authorizationFor"]
+    sent = {name: f"Zq{name}" for name in names} | {"tokens": {"a": "Zq1"}, "pageToken": "p2"}
+    kind = "Content-Type: application/json\r\n"
+    requests = [
+        Request(0, "POST /pets", 201, request_body=json.dumps(sent), request_headers=kind),
+        Request(1, "POST /pets", 201, request_body="<a><tokenId>Zq2</tokenId></a>"),
+    ]
+    suite = tmp_path / "suite.yaml"
+    assert restmeter("generate", write_run(tmp_path, requests), "-o", suite).exit_code == 0
+    assert "Zq" not in suite.read_text()
+    assert "pageToken: p2" in suite.read_text()

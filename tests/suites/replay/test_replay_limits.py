@@ -27,6 +27,11 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/late":
             stack = "java.lang.Error: late\n\tat shop.Cart.add(Cart.java:7)\n"
             threading.Timer(0.05, self.server.file.write_text, [stack]).start()
+        if self.path.startswith("/echo"):
+            self.server.file.write_text(
+                'Traceback (most recent call last):\n  File "shop.py", line 3, in pay\n'
+                f"ValueError: cannot use {self.path.rpartition('=')[2]}\n"
+            )
         status = {"/moved": 302, "/late": 500}.get(self.path, 200)
         if self.path == "/private" and self.headers["X-Key"] == "token-number-1":
             status = 401
@@ -63,6 +68,16 @@ def test_silence_fails_and_a_redirect_is_not_followed(server):
     assert (drop["result"], drop["status"]) == ("failed", None)
     assert (moved["result"], moved["status"]) == ("passed", 302)
     assert sorted(server.seen) == ["/drop", "/moved", "/slow"]
+
+
+def test_the_results_mask_a_secret_that_was_sent(server):
+    suite = server.file.with_name("suite.yaml")
+    case = Case("a", (Step("GET /echo", query={"pwd": "Zq-4711"}),))
+    suite_file.write(Suite("api", 1, None, (case,)), suite)
+    url, out = f"http://127.0.0.1:{server.server_port}", suite.with_name("run")
+    [row] = running.replay(suite, target=url, out=out, server_log=server.file).to_pylist()
+    assert (row["request"], row["error"]) == ("GET /echo?pwd=***", "ValueError: cannot use ***")
+    assert "Zq" not in str(row)
 
 
 def test_an_error_line_fails_only_its_own_test(server):
