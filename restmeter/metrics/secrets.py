@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 
@@ -28,19 +29,24 @@ def secret_names_by_spec(session: Session) -> Callable[[str | None], set[str]]:
 def with_masked_columns(session: Session, rows: pa.Table, *columns: str) -> pa.Table:
     """Mask these columns. Each row ends with its request, which is dropped from the result."""
     declared = secret_names_by_spec(session)
-    masked: dict[str, list[str | None]] = {name: [] for name in columns}
-    for batch in rows.select([*columns, *_REQUEST_COLUMNS]).to_batches(100):
-        for row in batch.to_pylist():
-            secrets = RequestSecrets(
-                row["path"],
-                row["request_headers"],
-                row["request_body"],
-                decompressed=row["decompressed"],
-                declared=declared(row["spec_id"]),
-            )
-            for name, texts in masked.items():
-                texts.append(row[name] and secrets.masked(row[name]))
-    for name, texts in masked.items():
+
+    def masked(row: dict[str, Any]) -> dict[str, str | None]:
+        texts = {name: row[name] for name in columns}
+        if not any(texts.values()):  # as for a covered operation
+            return texts
+        secrets = RequestSecrets(
+            row["path"],
+            row["request_headers"],
+            row["request_body"],
+            decompressed=row["decompressed"],
+            declared=declared(row["spec_id"]),
+        )
+        return {name: text and secrets.masked(text) for name, text in texts.items()}
+
+    batches = rows.select([*columns, *_REQUEST_COLUMNS]).to_batches(100)
+    shown = [masked(row) for batch in batches for row in batch.to_pylist()]
+    for name in columns:
         field = rows.field(name)
-        rows = rows.set_column(rows.column_names.index(name), field, pa.array(texts, field.type))
+        column = pa.array([texts[name] for texts in shown], field.type)
+        rows = rows.set_column(rows.column_names.index(name), field, column)
     return rows.drop_columns(_REQUEST_COLUMNS)

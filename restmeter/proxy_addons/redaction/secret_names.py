@@ -112,6 +112,7 @@ def is_secret(name: str) -> bool:
     return _is_secret(name[-_LONGEST:])
 
 
+@lru_cache(maxsize=4096)
 def is_wholly_secret(name: str) -> bool:
     """Whether all that is nested under it is secret too, as under `credentials`."""
     words = " ".join(_words(name))
@@ -123,6 +124,7 @@ def is_wholly_secret(name: str) -> bool:
     return is_password(name)
 
 
+@lru_cache(maxsize=4096)
 def may_be_secret(name: str) -> bool:
     """As `is_wholly_secret`, but in doubt it says yes. That is for suites, which get committed."""
     words = " ".join(_words(name))
