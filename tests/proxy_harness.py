@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -169,6 +170,19 @@ def rows(folder, keep=Keep.ALL, notes=None):
 
 def manifest(folder):
     return json.loads((folder / "run.json").read_text())
+
+
+def timed_lines(log):
+    """Each line of a log that has a time, with that time. Every entry must fit the log."""
+    header, *entries = log.with_name(f"{log.name}.times").read_text("ascii").splitlines()
+    assert header == "restmeter-times 1"
+    lines, timed = log.read_bytes().split(b"\n")[:-1], []
+    for entry in entries:
+        count, checksum, at = re.fullmatch(r"(\d+) (\d+) (\d+\.\d{6})", entry).groups()
+        assert int(count) > len(timed)
+        assert int(checksum) == zlib.crc32(lines[int(count) - 1].rstrip(b"\r"))
+        timed += [(line, float(at)) for line in lines[len(timed) : int(count)]]
+    return timed
 
 
 def read_until(connection, end=None):

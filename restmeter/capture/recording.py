@@ -14,6 +14,7 @@ from restmeter.config.durations import parse_duration
 from restmeter.config.names import parse_run_name
 from restmeter.config.sizes import parse_max_body
 from restmeter.errors import RestmeterError
+from restmeter.proxy_addons.api_output import OutputSink
 from restmeter.proxy_addons.folder import RecordingError
 from restmeter.proxy_addons.journal import Row
 
@@ -35,13 +36,14 @@ def record(
     auth_user: str | None = None,
     command: Sequence[str] = (),
     make_redactor: Callable[[str | None], Callable[[Row], Row]] | None = None,
+    redacted_output: Callable[[Path], OutputSink] | None = None,
     **sampling: Any,
 ) -> tuple[Path, int | None, int]:
     """Record until a signal says to stop, or the command ends.
 
     Returns the run folder, the number of requests (None if the API never listened) and the
     command's exit status. `make_redactor` is given the API's name, and every row passes through
-    what it returns.
+    what it returns. The API's output then goes to what `redacted_output` opens, or is not kept.
     """
     host, port = parse_address(listen)
     origin = _parse_target(target, host, port)
@@ -64,7 +66,7 @@ def record(
 
     recorder = Recorder(folder, facts, cap)
     if make_redactor:
-        recorder.redact(make_redactor(names.get("api")))
+        recorder.redact(make_redactor(names.get("api")), redacted_output)
     proxy = Proxy(origin, host, port, scripts, seconds, insecure, ca_file)
     try:
         status = run(

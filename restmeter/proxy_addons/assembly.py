@@ -14,6 +14,8 @@ from .launcher import Proxy, serve
 from .recorder import Recorder
 from .supervisor import Supervisor
 
+_KEEP_FRAMES = "-XX:-OmitStackTraceInFastThrow"  # or hot code throws exceptions without them
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -59,9 +61,9 @@ def run(
         last_dump = sampler.sample_now
         if coverage.agent_jar:
             environment = _with_agent(environment, coverage.agent_jar, agent)
-    api = Supervisor(command, environment, proxy.target, recorder.out) if command else None
-    if api and not recorder.keeps_api_output:
-        api.log_path = Path(os.devnull)
+    api = None
+    if command:
+        api = Supervisor(command, environment, proxy.target, recorder.out, recorder.output)
     serve(proxy, recorder, listening, addons, api, last_dump)
     return api.status if api else 0
 
@@ -84,5 +86,5 @@ def _with_agent(
     if re.search(r"[\s']", option):
         option = f'"{option}"'
     # First, so that it sees classes as they are on disk, before another agent changes them.
-    options = f"{option} {environment.get('JAVA_TOOL_OPTIONS', '')}".strip()
+    options = f"{option} {_KEEP_FRAMES} {environment.get('JAVA_TOOL_OPTIONS', '')}".strip()
     return {**environment, "JAVA_TOOL_OPTIONS": options}

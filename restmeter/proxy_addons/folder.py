@@ -6,8 +6,11 @@ import json
 import math
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from .api_output import OutputSink
 
 FORMAT = 1
 _TEXT_KEYS = ("api", "tool", "run", "ending")
@@ -40,6 +43,21 @@ def write_atomically(path: Path, data: bytes) -> None:
         os.fsync(parent)
     finally:
         os.close(parent)
+
+
+def open_output(output: Callable[[Path], OutputSink], path: Path) -> OutputSink:
+    """Open what keeps one of the API's logs at `path`, or say why that cannot be done."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return output(path)
+    except BlockingIOError:
+        raise RecordingError(
+            f"another recording is writing to {path}. Stop it, or record into another folder."
+        ) from None
+    except OSError as error:
+        raise RecordingError(
+            f"cannot write {path}: {error.strerror}. Record into another folder."
+        ) from error
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from mitmproxy import ctx, http
 
+from .api_output import OutputSink, TimedLog
 from .folder import RecordingError, RunFolder
 from .in_flight import InFlight, unparsed_row
 from .journal import Row
@@ -39,15 +40,20 @@ class Recorder:
         self.log: Log | None = None
         self.failure: RecordingError | None = None  # why it stopped by itself
         self.masks: list[Callable[[Row], Row]] = []  # each takes secrets out of a row
-        self.keeps_api_output = True
+        self.output: Callable[[Path], OutputSink] | None = TimedLog  # opens a log of the API's
         self._takes_probes = True
         self._ending = "stopped"
         self._writable = False
 
-    def redact(self, redactor: Callable[[Row], Row]) -> None:
-        """Pass every row through this. The API's output is not redacted, so it is not kept."""
+    def redact(
+        self, redactor: Callable[[Row], Row], output: Callable[[Path], OutputSink] | None = None
+    ) -> None:
+        """Pass every row through `redactor`, and keep of the API's output only what `output` does.
+
+        `output` is called with the path of each log that would have been written.
+        """
         self.masks.append(redactor)
-        self.keeps_api_output = False
+        self.output = output
 
     def open(self) -> None:
         """Take the run folder. Call it once the proxy listens, so a failed start leaves no run."""

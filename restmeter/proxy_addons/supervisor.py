@@ -10,16 +10,14 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from io import FileIO
 from pathlib import Path
-from typing import IO
 from urllib.parse import urlsplit
 
-from .folder import RecordingError
+from .api_output import OutputSink, TimedLog
+from .folder import RecordingError, open_output
+from .output_pipes import PipeReader
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 SIGNALS = (*STOP_SIGNALS, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2, signal.SIGWINCH)
@@ -38,9 +36,16 @@ class Supervisor:
     """
 
     def __init__(
-        self, command: Sequence[str], environment: Mapping[str, str], target: str, out: Path
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        target: str,
+        out: Path,
+        output: Callable[[Path], OutputSink] | None = TimedLog,
     ) -> None:
-        self.command, self.environment = command, environment
+        """`output` opens what keeps the API's output. With None, that is only shown."""
+        self.command, self.environment = command, {"PYTHONUNBUFFERED": "1", **environment}
+        self._output = output
         self.log_path = out / "logs" / "api.log"
         url = urlsplit(target)
         self._address = url.hostname, url.port or (443 if url.scheme == "https" else 80)
@@ -48,7 +53,6 @@ class Supervisor:
         self._before_stop: Callable[[], object] | None = None
         self._signals: asyncio.Queue[int] | None = None
         self._told_to_stop = False
-        self._copiers: list[threading.Thread] = []
 
     @property
     def status(self) -> int:
@@ -63,13 +67,7 @@ class Supervisor:
                 f"something already listens on {self._place}, and would be recorded in place of "
                 f"{self.command[0]}. Stop it, or give the API another port."
             )
-        try:
-            self.log_path.parent.mkdir(parents=True, exist_ok=True)
-            self._log = FileIO(self.log_path, "a")
-        except OSError as error:
-            raise RecordingError(
-                f"cannot write {self.log_path}: {error.strerror}. Record into another folder."
-            ) from error
+        self._sink = open_output(self._output, self.log_path) if self._output else None
         self._signals = asyncio.Queue()
         for number in SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
@@ -85,15 +83,15 @@ class Supervisor:
                 preexec_fn=_ending_with_parent(),
             )
         except OSError as error:
-            self._log.close()
+            if self._sink:
+                self._sink.close()
             raise RecordingError(
                 f"cannot start {self.command[0]}: {error.strerror}. Check the API's command."
             ) from error
-        for pipe, shown in ((self._process.stdout, 1), (self._process.stderr, 2)):
-            self._copiers.append(
-                threading.Thread(target=self._copy_output, args=(pipe, shown), daemon=True)
-            )
-            self._copiers[-1].start()
+        assert self._process.stdout
+        assert self._process.stderr
+        shown_on = {self._process.stdout: 1, self._process.stderr: 2}
+        self._pipes = PipeReader(dict.fromkeys(shown_on, self._sink), shown_on)
 
     async def ready(self) -> bool:
         """Wait until the API accepts connections. False if it ends first."""
@@ -105,9 +103,10 @@ class Supervisor:
                 log.warning("still waiting for the API on %s. Is that its port?", self._place)
                 remind_at = float("inf")
         if not self._told_to_stop:
+            where = f"in {self.log_path}" if self._output is TimedLog else "above"
             log.error(
-                "%s ended with status %d before it listened on %s. Its output is in %s.",
-                *(self.command[0], self.status, self._place, self.log_path),
+                "%s ended with status %d before it listened on %s. Its output is %s.",
+                *(self.command[0], self.status, self._place, where),
             )
         return False
 
@@ -130,8 +129,9 @@ class Supervisor:
             await asyncio.sleep(_POLL_S)
         self._signal_group(signal.SIGKILL)
         self._process.wait()
-        for copier in self._copiers:
-            copier.join(2)  # a daemon that left the group may hold the pipe for ever
+        self._pipes.close()
+        if self._sink:
+            self._sink.close()
 
     async def _poll_alive(self) -> bool:
         """Wait a moment, pass on the signals that came, and say whether the API still runs."""
@@ -164,19 +164,6 @@ class Supervisor:
                 return bool(connection.getsockname() != connection.getpeername())
         except OSError:
             return False
-
-    def _copy_output(self, pipe: IO[bytes], shown: int) -> None:
-        """Copy the API's output to its log and to our own.
-
-        It keeps reading when the disk is full or nobody watches, or the API would block.
-        """
-        with pipe:
-            while data := os.read(pipe.fileno(), 1 << 16):
-                for sink in (self._log.fileno(), shown):
-                    with suppress(OSError):
-                        written = 0
-                        while written < len(data):
-                            written += os.write(sink, data[written:])
 
 
 def _ending_with_parent() -> Callable[[], object] | None:

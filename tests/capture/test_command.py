@@ -71,8 +71,19 @@ def test_proxy_opens_after_the_api_and_ends_with_its_status(tmp_path):
         assert process.stdout.read() == "got SIGINT\n"
     log = (tmp_path / "logs/api.log").read_text()
     assert all(text in log for text in ("starting", "POST /a", "got SIGINT"))
+    assert len(harness.timed_lines(tmp_path / "logs/api.log")) == log.count("\n")
     assert [row["status"] for row in harness.rows(tmp_path)] == [200]
     assert harness.manifest(tmp_path)["ending"] == "stopped"
+
+
+@pytest.mark.parametrize(("given", "seen"), [(None, "[1]"), ("", "[]")])
+def test_python_is_unbuffered_unless_the_user_chose(tmp_path, monkeypatch, given, seen):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    if given is not None:
+        monkeypatch.setenv("PYTHONUNBUFFERED", given)
+    target, api = f"http://127.0.0.1:{free_port()}", ["sh", "-c", 'printf "[$PYTHONUNBUFFERED]"']
+    restmeter("record", "--target", target, "--out", tmp_path, "--", *api)
+    assert (tmp_path / "logs/api.log").read_text() == seen
 
 
 def test_a_shell_does_not_keep_the_signal_from_its_server(tmp_path):
@@ -145,7 +156,7 @@ def test_the_agent_joins_the_options_that_are_there():
     before = {"JAVA_TOOL_OPTIONS": "-Xmx1g", "A": "b"}
     assert _with_agent(before, Path("/my jars/a.jar"), ("127.0.0.1", 7)) == {
         "JAVA_TOOL_OPTIONS": '"-javaagent:/my jars/a.jar=output=tcpserver,address=127.0.0.1,port=7"'
-        " -Xmx1g",
+        " -XX:-OmitStackTraceInFastThrow -Xmx1g",
         "A": "b",
     }
 
