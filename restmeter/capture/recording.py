@@ -15,6 +15,7 @@ from restmeter.config.names import parse_run_name
 from restmeter.config.sizes import parse_max_body
 from restmeter.errors import RestmeterError
 from restmeter.proxy_addons.api_output import OutputSink
+from restmeter.proxy_addons.file_follower import check_followable, is_log_of_run
 from restmeter.proxy_addons.folder import RecordingError
 from restmeter.proxy_addons.journal import Row
 
@@ -35,6 +36,7 @@ def record(
     auth: Path | None = None,
     auth_user: str | None = None,
     command: Sequence[str] = (),
+    server_log: Path | None = None,
     make_redactor: Callable[[str | None], Callable[[Row], Row]] | None = None,
     redacted_output: Callable[[Path], OutputSink] | None = None,
     **sampling: Any,
@@ -56,6 +58,8 @@ def record(
     if ca_file:
         _check_certificates(ca_file, insecure)
     folder = out or Path("results", *(names.values() or _default_run_name(origin)))
+    if server_log:
+        _check_server_log(server_log, folder, may_be_missing=bool(command))
 
     account = read_account(auth, auth_user)
     coverage = plan_sampling(command, **sampling)
@@ -76,6 +80,7 @@ def record(
             coverage=coverage,
             account=account,
             command=command,
+            server_log=server_log,
         )
     except RecordingError as error:
         raise RestmeterError(str(error)) from error
@@ -114,6 +119,18 @@ def _parse_target(target: str, host: str, port: int) -> str:
 def _default_run_name(origin: str) -> list[str]:
     api = re.sub(r"[^\w.]+", "-", urlsplit(origin).netloc).strip("-")
     return [api, "unknown", time.strftime("%Y%m%d-%H%M%S", time.gmtime())]
+
+
+def _check_server_log(path: Path, folder: Path, may_be_missing: bool) -> None:
+    if is_log_of_run(path, folder):
+        raise RestmeterError(
+            f"--server-log is {path}, which is the run's own log. "
+            "Name the file that the API writes, and keep that outside the run folder."
+        )
+    try:
+        check_followable(path, may_be_missing)
+    except RecordingError as error:
+        raise RestmeterError(str(error)) from None
 
 
 def _check_certificates(ca_file: Path, insecure: bool) -> None:

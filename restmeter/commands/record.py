@@ -77,6 +77,12 @@ def recording_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--insecure", is_flag=True, help="Do not verify an HTTPS target's certificate.")
 @click.option("--ca-file", type=_FILE, help="Verify an HTTPS target against these certificates.")
 @click.option("--redact", is_flag=True, help="Log pseudonyms for secrets, as `anonymize` does.")
+@click.option(
+    "--server-log",
+    type=click.Path(readable=False, path_type=Path),
+    metavar="FILE",
+    help="A log that the API writes. What is added to it is kept in the run.",
+)
 # For the demo and experiments, which listen on any free port and must learn which it was.
 @click.option("--address-file", type=click.Path(path_type=Path), hidden=True)
 @jacoco_options

@@ -5,6 +5,7 @@ docs/recording.md describes the `.times` format.
 
 from __future__ import annotations
 
+import logging
 import threading
 import zlib
 from contextlib import ExitStack, suppress
@@ -12,6 +13,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Protocol
 
+API_LOG, SERVER_LOG = "logs/api.log", "logs/server.log"  # in a run folder
 TIMES_SUFFIX = ".times"
 TIMES_HEADER = "restmeter-times 1"
 LONGEST_HELD_LINE = 4 << 20  # bytes; a longer line is passed on in parts
@@ -54,12 +56,12 @@ class TimedLog:
             self._files = files.pop_all()
         self._add_to_times("")
 
-    def write(self, data: bytes, at: float) -> None:
-        """Append a piece that arrived at `at`. One without a line end gets no time."""
+    def write(self, data: bytes, at: float | None) -> None:
+        """Append a piece that arrived at `at`, if known. One without a line end gets no time."""
         with self._lock:
             if not self._log.closed:
                 checksum = self._count_lines(data[: _write_what_fits(self._log, data)])
-                if checksum is not None:
+                if checksum is not None and at is not None:
                     self._add_to_times(f"{self._line_count} {checksum} {at:.6f}\n")
 
     def close(self) -> None:
@@ -93,6 +95,7 @@ class WholeLines:
 
     def __init__(self, sink: OutputSink) -> None:
         self._sink, self._held, self._held_at = sink, bytearray(), 0.0
+        self._has_failed = False
 
     def add(self, data: bytes, at: float) -> None:
         if end := data.rfind(b"\n") + 1:
@@ -109,8 +112,14 @@ class WholeLines:
         """Pass on what is held, as at the end of the stream."""
         if self._held:
             data, self._held = bytes(self._held), bytearray()
-            with suppress(OSError):  # the stream must still be read, or the API would block
+            try:
                 self._sink.write(data, self._held_at)
+            except Exception as error:  # the stream must still be read, or the API would block
+                if not self._has_failed:
+                    logging.getLogger("restmeter").warning(
+                        "some of the API's output is not kept: %s.", type(error).__name__
+                    )
+                self._has_failed = True
 
 
 class _LineChecksum:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import socket
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .api_output import SERVER_LOG, WholeLines
+from .file_follower import FileFollower
+from .folder import open_output
 from .launcher import Proxy, serve
 from .recorder import Recorder
 from .supervisor import Supervisor
 
 _KEEP_FRAMES = "-XX:-OmitStackTraceInFastThrow"  # or hot code throws exceptions without them
+_LAST_QUIET_S = 0.2  # of the server's log, before the recording ends
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ def run(
     account: dict[str, Any] | None = None,
     command: Sequence[str] = (),
     environment: Mapping[str, str] = os.environ,
+    server_log: Path | None = None,
 ) -> int:
     """Record until stopped. Returns the command's exit status, or 0 without a command."""
     addons: list[object] = []
@@ -64,7 +71,17 @@ def run(
     api = None
     if command:
         api = Supervisor(command, environment, proxy.target, recorder.out, recorder.output)
-    serve(proxy, recorder, listening, addons, api, last_dump)
+        recorder.catch_ups.append(api.catch_up)
+    with ExitStack() as stack:
+
+        def follow_and_announce(url: str) -> None:
+            if server_log and not api:  # only now, so that a failed start leaves nothing
+                _follow(server_log, recorder, stack)
+            listening(url)
+
+        if server_log and api:
+            _follow(server_log, recorder, stack)
+        serve(proxy, recorder, follow_and_announce, addons, api, last_dump)
     return api.status if api else 0
 
 
@@ -72,6 +89,25 @@ def has_agent(command: Sequence[str], environment: Mapping[str, str]) -> bool:
     """Whether a command starts a JaCoCo agent of its own, since a JVM cannot have two."""
     options = [environment.get(name, "") for name in ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")]
     return any(re.search(r"-javaagent:[^=]*jacoco", text) for text in [*command, *options])
+
+
+def _follow(server_log: Path, recorder: Recorder, stack: ExitStack) -> None:
+    """Keep what is added to the file in the run folder, until `stack` closes."""
+    warn = logging.getLogger("restmeter").warning
+    if recorder.output is None:
+        warn("--server-log is not kept, since --redact cannot take the secrets out of it.")
+        return
+    sink = stack.enter_context(closing(open_output(recorder.output, recorder.out / SERVER_LOG)))
+    lines = WholeLines(sink)
+    follower = FileFollower(server_log, lines.add)
+    recorder.catch_ups.append(follower.catch_up)
+
+    @stack.callback
+    def take_the_rest() -> None:
+        follower.close(_LAST_QUIET_S)
+        lines.flush()
+        if follower.problem:
+            warn("%s was never read: %s. Check --server-log.", server_log, follower.problem)
 
 
 def _free_address() -> tuple[str, int]:

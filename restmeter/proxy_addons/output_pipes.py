@@ -33,16 +33,25 @@ class PipeReader:
     ) -> None:
         """`sinks` says where each pipe is kept, and `shown_on` to which descriptor it is echoed."""
         self._pipes = {pipe.fileno(): pipe for pipe in sinks}
-        self._lines = {pipe.fileno(): WholeLines(sink) for pipe, sink in sinks.items() if sink}
+        self._lines = {
+            pipe.fileno(): WholeLines(sink) for pipe, sink in sinks.items() if sink is not None
+        }
         self._shown_on = {pipe.fileno(): shown for pipe, shown in (shown_on or {}).items()}
         self._echo = _Echo()
         self._selector = selectors.DefaultSelector()
         for descriptor in self._pipes:
             os.set_blocking(descriptor, False)
             self._selector.register(descriptor, selectors.EVENT_READ)
+        self._lock = threading.Lock()
         self._give_up_at = float("inf")
         self._thread = threading.Thread(target=self._read_to_the_end, daemon=True)
         self._thread.start()
+
+    def catch_up(self) -> None:
+        """Take what the pipes hold by now, without waiting for the thread to get its turn."""
+        with self._lock:
+            if self._selector.get_map() and self._echo.has_room():
+                self._read_what_is_ready()
 
     def close(self) -> None:
         """Take the rest, once the child has ended. A daemon may hold a pipe open for ever."""
@@ -56,15 +65,18 @@ class PipeReader:
         while self._selector.get_map() and not is_last:
             self._echo.wait_for_room()
             is_last = time.monotonic() > self._give_up_at
-            self._read([key.fd for key, _ in self._selector.select(_WAKE_S)])
-        for lines in self._lines.values():  # only now, or the other pipe would continue the line
-            lines.flush()
-        self._selector.close()
+            self._selector.select(_WAKE_S)
+            with self._lock:
+                self._read_what_is_ready()
+        with self._lock:
+            for lines in self._lines.values():  # only now, or another pipe would continue the line
+                lines.flush()
+            self._selector.close()
         for pipe in self._pipes.values():
             pipe.close()
 
-    def _read(self, descriptors: list[int]) -> None:
-        for descriptor in descriptors:
+    def _read_what_is_ready(self) -> None:
+        for descriptor in [key.fd for key, _ in self._selector.select(0)]:
             try:
                 data = os.read(descriptor, _PIPE_BYTES)
             except BlockingIOError:
@@ -97,9 +109,12 @@ class _Echo:
             self._unshown += len(data)
             self._changed.notify_all()
 
+    def has_room(self) -> bool:
+        return self._unshown < self._limit
+
     def wait_for_room(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._unshown < self._limit)
+            self._changed.wait_for(self.has_room)
 
     def lift_limit(self) -> None:
         with self._changed:

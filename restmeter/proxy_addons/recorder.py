@@ -41,6 +41,7 @@ class Recorder:
         self.failure: RecordingError | None = None  # why it stopped by itself
         self.masks: list[Callable[[Row], Row]] = []  # each takes secrets out of a row
         self.output: Callable[[Path], OutputSink] | None = TimedLog  # opens a log of the API's
+        self.catch_ups: list[Callable[[], None]] = []  # each reads one such log up to now
         self._takes_probes = True
         self._ending = "stopped"
         self._writable = False
@@ -136,6 +137,10 @@ class Recorder:
         return False
 
     def _write_for(self, exchange: InFlight, row: Row) -> None:
+        # What the API logged before it answered then has an earlier time than the client's next
+        # request, however busy the threads that read it are.
+        for catch_up in self.catch_ups:
+            catch_up()
         exchange.seq = self._write(row)
         if not exchange.seq and exchange.flow.killable:
             exchange.flow.kill()  # type: ignore[no-untyped-call]  # no row, so no answer

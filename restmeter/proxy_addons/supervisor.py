@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from .api_output import OutputSink, TimedLog
+from .api_output import API_LOG, OutputSink, TimedLog
 from .folder import RecordingError, open_output
 from .output_pipes import PipeReader
 
@@ -46,7 +46,7 @@ class Supervisor:
         """`output` opens what keeps the API's output. With None, that is only shown."""
         self.command, self.environment = command, {"PYTHONUNBUFFERED": "1", **environment}
         self._output = output
-        self.log_path = out / "logs" / "api.log"
+        self.log_path = out / API_LOG
         url = urlsplit(target)
         self._address = url.hostname, url.port or (443 if url.scheme == "https" else 80)
         self._place = f"{self._address[0]}:{self._address[1]}"
@@ -83,7 +83,7 @@ class Supervisor:
                 preexec_fn=_ending_with_parent(),
             )
         except OSError as error:
-            if self._sink:
+            if self._sink is not None:
                 self._sink.close()
             raise RecordingError(
                 f"cannot start {self.command[0]}: {error.strerror}. Check the API's command."
@@ -92,6 +92,10 @@ class Supervisor:
         assert self._process.stderr
         shown_on = {self._process.stdout: 1, self._process.stderr: 2}
         self._pipes = PipeReader(dict.fromkeys(shown_on, self._sink), shown_on)
+
+    def catch_up(self) -> None:
+        """Keep what the started command has printed by now."""
+        self._pipes.catch_up()
 
     async def ready(self) -> bool:
         """Wait until the API accepts connections. False if it ends first."""
@@ -130,7 +134,7 @@ class Supervisor:
         self._signal_group(signal.SIGKILL)
         self._process.wait()
         self._pipes.close()
-        if self._sink:
+        if self._sink is not None:
             self._sink.close()
 
     async def _poll_alive(self) -> bool:

@@ -86,6 +86,18 @@ def test_python_is_unbuffered_unless_the_user_chose(tmp_path, monkeypatch, given
     assert (tmp_path / "logs/api.log").read_text() == seen
 
 
+def test_what_is_logged_before_an_answer_has_a_time_before_the_next_request(tmp_path):
+    with started(tmp_path) as process:
+        proxy = ready(process, tmp_path)
+        for number in range(20):
+            proxy.call(f"/{number}")
+        proxy.stop()
+    times = [at for line, at in harness.timed_lines(tmp_path / "logs/api.log") if b"POST" in line]
+    starts = [row["started_at"] for row in harness.rows(tmp_path)]
+    in_turn = [at for pair in zip(starts, times, strict=True) for at in pair]
+    assert in_turn == sorted(in_turn)
+
+
 def test_a_shell_does_not_keep_the_signal_from_its_server(tmp_path):
     with started(tmp_path, wrapper=["sh", "-c", '"$@"; true', "sh"]) as process:
         assert ready(process, tmp_path).stop()[0] == 128 + signal.SIGTERM

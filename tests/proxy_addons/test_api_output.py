@@ -92,6 +92,19 @@ def test_an_endless_line_is_not_held(path):
     assert [at for _, at in timed_lines(path)] == [2]
 
 
+def test_a_failing_sink_is_reported_once_and_still_fed(caplog):
+    class Failing(list):
+        def write(self, data, at):
+            self.append(data)
+            raise ValueError(data)
+
+    lines = WholeLines(sink := Failing())
+    lines.add(b"a\n", 1)
+    lines.add(b"b\n", 2)
+    assert sink == [b"a\n", b"b\n"]
+    assert caplog.messages == ["some of the API's output is not kept: ValueError."]
+
+
 def test_two_pipes_do_not_mix_inside_a_line(path):
     (out, to_out), (err, to_err) = pipe(), pipe()
     with closing(TimedLog(path)) as log, closing(PipeReader({out: log, err: log})), to_out, to_err:

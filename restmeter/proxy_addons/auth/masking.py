@@ -47,18 +47,18 @@ class Mask:
         )
         body, size = self._mask_body(row.response_headers, row.response_body, row.response_size)
         return row._replace(
-            method=row.method and self._mask_bytes(row.method),
-            path=row.path and self._mask_bytes(row.path),
-            request_headers=row.request_headers and self._mask_bytes(row.request_headers),
+            method=row.method and self.mask_bytes(row.method),
+            path=row.path and self.mask_bytes(row.path),
+            request_headers=row.request_headers and self.mask_bytes(row.request_headers),
             request_body=request,
             request_size=request_size,
-            response_headers=row.response_headers and self._mask_bytes(row.response_headers),
+            response_headers=row.response_headers and self.mask_bytes(row.response_headers),
             response_body=body,
             response_size=size,
-            error=row.error and self._mask_bytes(row.error.encode(errors="replace"), True).decode(),
+            error=row.error and self.mask_bytes(row.error.encode(errors="replace"), True).decode(),
         )
 
-    def _mask_bytes(self, data: bytes, may_be_cut: bool = False) -> bytes:
+    def mask_bytes(self, data: bytes, may_be_cut: bool = False) -> bytes:
         """Star out each secret and, if the data `may_be_cut`, the start of one at its end."""
         for secret in self._secrets:
             data = data.replace(secret, b"*" * len(secret))
@@ -82,11 +82,11 @@ class Mask:
         for coding in reversed(codings):
             plain = salvage(plain, coding, MAX_SEARCHED)
             too_large |= len(plain) > MAX_SEARCHED
-        masked = self._mask_bytes(plain, True)
+        masked = self.mask_bytes(plain, True)
         if not codings:
             return masked, size
         if masked == plain and not too_large:
-            return self._mask_bytes(body, True), size  # it may only claim to be compressed
+            return self.mask_bytes(body, True), size  # it may only claim to be compressed
         for coding in codings:
             masked = encoding.encode(masked, coding)
         return masked, len(masked) if size == len(body) else size
