@@ -24,7 +24,11 @@ _TABLE_COLUMNS = ("test", "result", "step", "status", "error")
     help="A new run folder, for what is sent and answered.",
 )
 @click.option("--auth", type=_FILE, help="An auth file. Role n is its nth account.")
-@click.option("--server-log", type=_FILE, help="The API's log. An error in it fails the test.")
+@click.option(
+    "--server-log",
+    type=_FILE,
+    help="The API's log. An error in it fails the test, and the run keeps its new lines.",
+)
 @click.option(
     "--log-wait",
     default="50ms",

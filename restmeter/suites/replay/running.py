@@ -102,6 +102,8 @@ def replay(
         server = stack.enter_context(closing(ServerLog(Path(server_log)))) if server_log else None
         try:
             written = _open_run(stack, folder, facts | {"budget_s": budget_s}, plan, coverage)
+            if server:
+                server.keep_in(folder, sender.masked_bytes)
             declared = set(declared_secrets(json.loads(plan.specification or "{}")))
             tester = Tester(sender, written, server, quiet_s, declared)
             outcomes = _run_tests(tester, plan, concurrency, budget_s)

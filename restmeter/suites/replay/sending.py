@@ -92,6 +92,10 @@ class Sender:
         """The text without the accounts' secrets."""
         return self._mask(Row(0, error=text)).error or ""
 
+    def masked_bytes(self, data: bytes) -> bytes:
+        """The bytes without the accounts' secrets, and as many as before."""
+        return self._mask.mask_bytes(data)
+
     def _send_and_log(self, request: Request, used: Credentials, log: Log) -> tuple[Row, Row]:
         with self._lock:
             self._mask.add(used.secrets)

@@ -1,18 +1,20 @@
 """Follows the API's log file, and reads errors out of it."""
 
 import json
-import os
 import re
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
 from restmeter.errors import RestmeterError
 from restmeter.faults.frames import Frame
 from restmeter.faults.traces import find_traces
+from restmeter.proxy_addons.api_output import SERVER_LOG, OutputSink, TimedLog, WholeLines
+from restmeter.proxy_addons.file_follower import FileFollower, check_followable, is_log_of_run
+from restmeter.proxy_addons.folder import RecordingError, open_output
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _ERRORS = "ERROR|SEVERE|FATAL|CRITICAL"
@@ -21,9 +23,9 @@ _LEVEL = re.compile(
     rf"(?:^|[\s\[|])({_LEVELS})(?=[\s\]:|]|$)"
     rf'|(?i:(?:(?<![?&\w])(?:level|levelname|severity)"?\s*[=:]\s*"?|\[(?=\w+\])|^(?=\w+:))({_LEVELS})\b)'
 )
-_TAIL_BYTES = 256
 _MOST_BYTES = 4 << 20  # of one test's text
 _LONGEST_WAIT_S = 2.0  # for a log that never falls quiet
+_LAST_QUIET_S = 0.2
 
 
 class Finding(NamedTuple):
@@ -41,16 +43,25 @@ class ServerLog:
     """
 
     def __init__(self, path: Path) -> None:
-        if not path.is_file():
-            raise RestmeterError(
-                f"--server-log is {path}, which is not a file. Name the API's log."
-            )
         try:
-            self._path, self._file = path, FileIO(path)
-        except OSError as error:
-            raise RestmeterError(f"cannot read {path}: {error.strerror}.") from None
-        self._file.seek(max(0, self._file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        self._tail = self._file.readall()[-_TAIL_BYTES:]
+            check_followable(path)
+        except RecordingError as error:
+            raise RestmeterError(str(error)) from None
+        self._path = path
+        self._arrived: deque[tuple[bytes, float]] = deque()
+        self._copy: OutputSink | None = None
+        self._lines: WholeLines | None = None
+        self._follower = FileFollower(path, lambda data, at: self._arrived.append((data, at)))
+
+    def keep_in(self, run: Path, mask: Callable[[bytes], bytes]) -> None:
+        """Copy what arrives into a run folder, through `mask`, unless it is written there anyway.
+
+        Lines get their times as they arrive. They are masked and written only when they are read,
+        since a line about a login may come before `mask` knows its token.
+        """
+        if not is_log_of_run(self._path, run):
+            self._copy = _MaskedLog(open_output(TimedLog, run / SERVER_LOG), mask)
+            self._lines = WholeLines(self._copy)
 
     def read(self, quiet_s: float, patience_s: float = 0) -> str:
         """The new text, once none has come for `quiet_s`. Waits `patience_s` more for an error."""
@@ -68,22 +79,32 @@ class ServerLog:
             time.sleep(0.005)
 
     def close(self) -> None:
-        self._file.close()
+        self._follower.close(_LAST_QUIET_S if self._copy else 0)
+        self._read_new_bytes()
+        if self._copy and self._lines:
+            self._lines.flush()
+            self._copy.close()
 
     def _read_new_bytes(self) -> bytes:
-        self._file.seek(-len(self._tail), os.SEEK_CUR)
-        if self._file.read(len(self._tail)) != self._tail:  # truncated, and perhaps grown again
-            self._file.seek(0)
-            self._tail = b""
-        data = self._file.readall()
-        self._tail = (self._tail + data)[-_TAIL_BYTES:]
-        with suppress(OSError):  # between a rotation's two steps, there is no file
-            if not os.path.samestat(self._path.stat(), os.fstat(self._file.fileno())):
-                old, self._file, self._tail = self._file, FileIO(self._path), b""
-                with old:
-                    data += old.readall()
-                data += self._read_new_bytes()
-        return data
+        self._follower.catch_up()
+        pieces = [self._arrived.popleft() for _ in range(len(self._arrived))]
+        if self._lines:
+            for data, at in pieces:
+                self._lines.add(data, at)
+        return b"".join(data for data, _ in pieces)
+
+
+class _MaskedLog(NamedTuple):
+    """A sink that takes secrets out of the lines before another keeps them."""
+
+    sink: OutputSink
+    mask: Callable[[bytes], bytes]
+
+    def write(self, data: bytes, at: float) -> None:
+        self.sink.write(self.mask(data), at)
+
+    def close(self) -> None:
+        self.sink.close()
 
 
 def find_error(log: str) -> Finding | None:

@@ -1,9 +1,11 @@
 """What a replay sends, and what it takes for a failure."""
 
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from proxy_harness import rows, timed_lines, wait_for
 
 from restmeter.errors import RestmeterError
 from restmeter.suites import suite_file
@@ -83,6 +85,48 @@ def test_the_results_mask_a_secret_that_was_sent(server):
 def test_an_error_line_fails_only_its_own_test(server):
     found = replay(server, "/a", "/quiet", "/b", server_log=server.file, concurrency=3)
     assert [row["error"] for row in found] == [None, "12:00 ERROR the cache is gone", None]
+
+
+def test_the_run_keeps_the_new_lines_with_their_times(server, tmp_path):
+    replay(server, "/a", "/quiet", "/b", server_log=server.file)
+    [(line, at)] = timed_lines(tmp_path / "run/logs/server.log")
+    _, cause, following = (row["started_at"] for row in rows(tmp_path / "run"))
+    assert line == b"12:00 ERROR the cache is gone"
+    assert cause < at < following
+
+
+def test_a_line_has_the_time_of_its_arrival_and_not_of_its_reading(server, tmp_path):
+    log = ServerLog(server.file)
+    log.keep_in(tmp_path / "run", bytes)
+    server.file.write_text("early\n")
+    wait_for(lambda: log._arrived)
+    before_reading = time.time()
+    assert log.read(0) == "early\n"
+    log.close()
+    assert timed_lines(tmp_path / "run/logs/server.log")[0][1] <= before_reading + 1e-6
+
+
+def test_the_kept_log_has_no_secret_of_an_account(server, tmp_path):
+    (tmp_path / "auth.yaml").write_text(
+        "auth: [{name: a, fixedHeaders: [{name: Authorization, value: key-4711-0815}]}]"
+    )
+    suite = server.file.with_name("suite.yaml")
+    case = Case("a", (Step("GET /echo", query={"q": "key-4711-0815"}, role=1),))
+    suite_file.write(Suite("api", 1, None, (case,)), suite)
+    url, out = f"http://127.0.0.1:{server.server_port}", tmp_path / "run"
+    running.replay(suite, target=url, out=out, server_log=server.file, auth=tmp_path / "auth.yaml")
+    assert timed_lines(out / "logs/server.log")[-1][0] == b"ValueError: cannot use *************"
+
+
+def test_a_log_that_is_in_the_run_already_is_not_copied(server, tmp_path):
+    (logs := tmp_path / "run/logs").mkdir(parents=True)
+    (logs / "server.log").write_text("before\n")
+    log = ServerLog(logs / "server.log")
+    log.keep_in(tmp_path / "run", bytes)
+    (logs / "server.log").write_text("before\nafter\n")
+    assert log.read(0) == "after\n"
+    log.close()
+    assert [path.read_text() for path in logs.iterdir()] == ["before\nafter\n"]
 
 
 def test_a_failure_waits_for_its_stack(server, monkeypatch):
