@@ -4,15 +4,16 @@ import math
 import os
 import time
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from docker import DockerClient
 from docker.errors import APIError, NotFound
 from docker.types import DeviceRequest, Mount
 
 from restmeter.experiment import specifications
+from restmeter.experiment.container_output import STREAMS, ContainerOutput
 from restmeter.experiment.definition import Attempt, Program
 from restmeter.experiment.engine import remove_container, run_labels
 from restmeter.experiment.run_log import log_path
@@ -34,6 +35,8 @@ class Container:
         self._client, self._attempt, self._program, self._stack = client, attempt, program, stack
         self._role = "api" if program is attempt.api else "tool"
         self._state: dict[str, Any] = {}
+        self._api_output: ContainerOutput | None = None
+        self._tool_logs: dict[str, BinaryIO] = {}
         self.id = f"restmeter-{self._role}-{uuid.uuid4().hex[:12]}"
 
     def create(
@@ -50,11 +53,9 @@ class Container:
         mounts = [Mount(inside, str(attempt.folder), "bind")]
         if specs:
             mounts.append(Mount(specifications.MOUNT_POINT, str(specs), "bind", read_only=True))
-        # Opened now, so that no container can put a link in their place.
-        self._logs = {
-            stream: self._stack.enter_context(log_path(attempt, program, stream).open("wb"))
-            for stream in ("stdout", "stderr")
-        }
+        self._open_logs()
+        if self._role == "api" and not self._image_sets(image, "PYTHONUNBUFFERED"):
+            environment = {"PYTHONUNBUFFERED": "1", **environment}
         self._stack.callback(remove_container, self._client, self.id)
         self._client.containers.create(
             image,
@@ -76,6 +77,8 @@ class Container:
         self._stack.callback(self.save_logs)
 
     def start(self) -> None:
+        if self._api_output and _is_podman(self._client):
+            self._api_output.listen()
         self._client.api.start(self.id)
 
     def status(self) -> int | None:
@@ -98,7 +101,9 @@ class Container:
         return time.monotonic() - began < grace_s or self.status() != _KILLED_STATUS
 
     def save_logs(self) -> None:
-        for stream, file in self._logs.items():
+        if self._api_output:
+            self._api_output.save(has_ended=self.status() is not None)
+        for stream, file in self._tool_logs.items():
             with suppress(NotFound):
                 out = stream == "stdout"
                 pieces = self._client.api.logs(
@@ -116,6 +121,20 @@ class Container:
         except APIError:
             return b""
 
+    def _open_logs(self) -> None:
+        """Open the logs before the start, so that no container can put a link in their place."""
+        paths = {stream: log_path(self._attempt, self._program, stream) for stream in STREAMS}
+        if self._role == "api":
+            self._api_output = ContainerOutput(self._client, self.id, paths)
+            self._stack.enter_context(closing(self._api_output))
+        else:
+            for stream, path in paths.items():
+                self._tool_logs[stream] = self._stack.enter_context(path.open("wb"))
+
+    def _image_sets(self, image: str, variable: str) -> bool:
+        entries = self._client.api.inspect_image(image)["Config"].get("Env") or ()
+        return any(entry.partition("=")[0] == variable for entry in entries)
+
     def _choose_user(self, image: str, info: dict[str, Any]) -> str | None:
         """Choose the user to run as, or None for the image's own.
 
@@ -132,7 +151,7 @@ class Container:
     def _gpu_options(self) -> dict[str, Any]:
         if not self._program.gpu:
             return {}
-        if "podman" in str(self._client.version()).lower():
+        if _is_podman(self._client):
             return {"device_requests": [DeviceRequest(driver="cdi", device_ids=[_ALL_GPUS])]}
         return {"device_requests": [DeviceRequest(count=-1, capabilities=[["gpu"]])]}
 
@@ -140,8 +159,12 @@ class Container:
 def create_own_network(client: DockerClient, attempt: Attempt, stack: ExitStack) -> str:
     """Create a way out that no other run shares, and return the network's name."""
     name = f"restmeter-{uuid.uuid4().hex[:12]}"
-    podman = "podman" in str(client.version()).lower()  # Docker keeps networks apart by itself
+    podman = _is_podman(client)  # Docker keeps networks apart by itself
     options = {"isolate": "true"} if podman else None
     client.api.create_network(name, driver="bridge", labels=run_labels(attempt), options=options)
     stack.callback(client.api.remove_network, name)
     return name
+
+
+def _is_podman(client: DockerClient) -> bool:
+    return "podman" in str(client.version()).lower()

@@ -10,6 +10,7 @@ import threading
 import psutil
 import pytest
 from attempts import API, attempt_of, facts, logged, run, tool, until
+from proxy_harness import timed_lines
 
 from restmeter.errors import RestmeterError
 from restmeter.experiment.attempt import carry_out, prepare, remove_leftovers
@@ -50,6 +51,9 @@ def test_a_tool_that_finishes_early_completes_the_run(tmp_path, monkeypatch):
     assert facts(attempt)["tool_started_at"] < row["started_at"]
     assert (attempt.folder / "time-budget.txt").read_text() == "Time budget: 1.5 minutes.\n"
     assert (attempt.folder / "logs/fuzz-stdout.log").read_text() == "9\n"
+    line, at = timed_lines(attempt.folder / "logs/api.log")[-1]
+    assert row["path"] in line
+    assert at > row["started_at"]
     assert (attempt.folder / "completed.txt").exists()
     assert recorded.read_info(attempt.folder).ending
     assert not any(b"hush" in p.read_bytes() for p in tmp_path.rglob("*") if p.is_file())

@@ -9,9 +9,11 @@ from pathlib import Path
 import containers
 import pytest
 from attempts import API, CLIENT, SERVER, attempt_of, facts, logged, run, tool
+from proxy_harness import timed_lines
 
 from restmeter.experiment import engine, images
 from restmeter.experiment.attempt import carry_out, prepare, remove_leftovers
+from restmeter.experiment.container_output import STREAMS
 from restmeter.experiment.definition import Api, Tool
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic import restgym
@@ -180,6 +182,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     warming = [502]
     def do_GET(self):
         row = self.path, str(self.headers), time.time()
+        print('asked for', self.path)
         log.execute("insert into interactions values (null,'GET',?,?,'',?,200,'','',0)", row)
         self.send_error(self.warming.pop() if self.warming else 404)
 http.server.HTTPServer(("127.0.0.1", 9090), Handler).serve_forever()
@@ -196,4 +199,10 @@ def test_an_image_like_restgyms_gets_its_next_sample(tmp_path):
     [batch] = restgym.read_exchanges(attempt.folder / "results.db", Keep.ALL, [])
     [row] = batch.to_pylist()
     assert row["path"] == b"/real"
+    printed, asked = (timed_lines(attempt.folder / f"logs/shop-{s}.log") for s in STREAMS)
+    assert printed[-1][0] == b"asked for /real"
+    assert b"GET /real" in asked[-1][0]
+    assert min(printed[-1][1], asked[-1][1]) > row["started_at"]
+    assert (attempt.folder / "logs/shop-stdout.log").read_text().count("/real") == 1
+    assert not (attempt.folder / "logs/api.log").exists()
     assert max(p.stat().st_mtime for p in attempt.folder.rglob("*.csv")) > row["started_at"]
