@@ -78,10 +78,14 @@ class Study:
         return self._rows(list_unmatched_requests if unmatched else list_operations)
 
     def faults(
-        self, *, by: Literal["signature", "bucket"] = "signature", sensitivity: bool = False
+        self,
+        *,
+        by: Literal["cause", "signature", "bucket", "logged"] = "signature",
+        sensitivity: bool = False,
     ) -> "pl.DataFrame":
-        """One row per API and fault signature, or per run and Jaccard bucket.
+        """One row per API and fault cause or signature, or per run and Jaccard bucket.
 
+        `by="logged"` lists the errors that were logged for requests that got no 5XX.
         `sensitivity` instead shows how each run's count of buckets moves with the threshold.
         """
         from restmeter.metrics.faults import list_faults

@@ -45,6 +45,7 @@ source_options = combine_options(
         help="Only a log's requests to this host. Repeatable.",
     ),
     click.option("--coverage", metavar="PATH", help="Coverage reports for a single log."),
+    click.option("--server-log", metavar="FILE", help="What the API logged, for a single log."),
     click.option("--name", metavar="API/TOOL/RUN", help="The name of a single log."),
     click.option("--api", metavar="NAME", multiple=True, help="Only this API. Repeatable."),
     click.option("--tool", metavar="NAME", multiple=True, help="Only this tool. Repeatable."),

@@ -13,6 +13,7 @@ BOUNDS = (
     "max_unmatched_share",
     "max_unanswered_share",
     "max_unauthorized_share",
+    "max_unsure_share",
     "max_clock_offset",
     "grace",
 )

@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     base_path: str | Iterable[str] | None
     host: str | Iterable[str] | None
     coverage: PathLike | None
+    server_log: PathLike | None
     name: str | None
     similarity_threshold: float | None
     definitions: str | None
@@ -50,6 +51,7 @@ class ApiSettings:
     base_paths: tuple[str, ...] = ()
     rules: FaultRules = field(default_factory=FaultRules)
     hosts: tuple[str, ...] = ()
+    application_code: tuple[str, ...] | None = None  # an empty one takes back a stored one
 
     def over(self, other: "ApiSettings") -> "ApiSettings":
         """These settings, with whatever they leave unsaid taken from `other`."""
@@ -58,6 +60,7 @@ class ApiSettings:
             self.base_paths or other.base_paths,
             self.rules.over(other.rules),
             self.hosts or other.hosts,
+            other.application_code if self.application_code is None else self.application_code,
         )
 
 
@@ -86,6 +89,7 @@ class Settings:
             option("host", values.read_texts) or (),
         )
         self.coverage = option("coverage", values.read_path, Path())
+        self.server_log = option("server_log", _read_file)
         self.name = None if (name := options.get("name")) is None else parse_run_name(name)
         self.apis = option("api", values.read_texts) or ()
         self.tools = option("tool", values.read_texts) or ()
@@ -162,7 +166,7 @@ class Settings:
         reading = copy.copy(self)
         reading._given = reading._general = ApiSettings()
         reading._per_api = {}
-        reading.apis_folder = reading.coverage = reading.name = None
+        reading.apis_folder = reading.coverage = reading.server_log = reading.name = None
         return reading
 
     def selects(self, api: str, tool: str) -> bool:
@@ -187,11 +191,19 @@ def _api_settings(checked: Mapping[str, Any], written: Mapping[str, Any]) -> Api
         checked.get("base_path", ()),
         FaultRules.from_checked(written),
         checked.get("host", ()),
+        checked.get("application_code"),
     )
 
 
 def _read_seconds(value: object) -> float:
     return read_duration(f"{value.total_seconds():f}s" if isinstance(value, timedelta) else value)
+
+
+def _read_file(value: object) -> Path:
+    path = values.read_path(value, Path())
+    if not path.is_file():
+        raise unwanted(value, "a file. Name the one that holds what the API logged")
+    return path
 
 
 def _read_address(value: object) -> str:

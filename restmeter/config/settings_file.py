@@ -39,6 +39,7 @@ class ApiTable(FaultRulesTable):
     spec: _PathOrUrl = UNSET
     base_path: _Texts = UNSET
     host: _Texts = UNSET
+    application_code: _Texts = UNSET
 
 
 class SettingsFile(ApiTable):
@@ -78,6 +79,7 @@ class CheckTable(Model):
     max_unmatched_share: _Share = UNSET
     max_unanswered_share: _Share = UNSET
     max_unauthorized_share: _Share = UNSET
+    max_unsure_share: _Share = UNSET
     max_clock_offset: Duration = UNSET
     grace: Duration = UNSET
     severity: _Severities = UNSET

@@ -51,7 +51,7 @@ def _load_baseline(session: Session, path: Path) -> Snapshot:
     # A study keeps the specification of its day. A name and coverage are the gated log's own.
     settings = session.current_settings()
     settings = settings.for_reading() if is_study(path) else settings
-    settings.name = settings.coverage = None
+    settings.name = settings.coverage = settings.server_log = None
     settings.apis = ()
     if path.resolve() in {source.resolve() for source in session.sources}:
         warn("the baseline %s is also a source, so it is compared with itself.", path)

@@ -53,7 +53,22 @@ class LabellingChooser:
         signature_rules = stored["signature_rules"] if stored else NO_RULES
         if self._signature_rules is not None:
             signature_rules = rules_for(api, self._signature_rules)
-        return Labelling(api, spec, base_paths, own_rules, from_manifest, signature_rules)
+        code = said.application_code
+        if code is None:
+            code = tuple(stored["application_code"] or ()) if stored else ()
+        return Labelling(api, spec, base_paths, own_rules, from_manifest, signature_rules, code)
+
+    def as_stored(self, run: Row) -> Labelling:
+        """The labelling that a stored run was given, whatever the settings say now."""
+        return Labelling(
+            run["api"],
+            run["spec_id"] and self._stored_spec(run["spec_id"]),
+            tuple(run["base_paths"]),
+            FaultRules.from_json(run["own_rules"]),
+            FaultRules.from_json(run["manifest_rules"]),
+            run["signature_rules"],
+            tuple(run["application_code"] or ()),
+        )
 
     def _read_stored_spec(self, spec_id: str) -> Specification:
         (row,) = self._database.records("from _store.specs where spec_id = ?", [spec_id])

@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from restmeter.ingest.coverage import read_coverage
+from restmeter.ingest.coverage.measured_files import measured_files
 from restmeter.ingest.discovery import FoundRun
 from restmeter.ingest.facts import EXCHANGES, Keep, Note
 from restmeter.ingest.labelling import Labeller, Labelling
+from restmeter.ingest.log_facts import LogFacts
 from restmeter.ingest.traffic import registry
 from restmeter.store.writer import Part
 
@@ -30,6 +32,7 @@ class Job:
     labelling: Labelling
     run: dict[str, Any]  # its row in _store.runs
     hosts: tuple[str, ...] = ()
+    server_logs: tuple[Path, ...] = ()
 
 
 def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
@@ -40,7 +43,7 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     notes: list[Note] = []
     keep = Keep(job.run["keep"])
     batches = registry.read_exchanges(job.found.log_format, job.found.log, keep, notes, job.hosts)
-    yield from label_run(batches, job.labelling, keep, decompressed=job.run["decompressed"])
+    yield from _label_and_join(job, batches, notes)
     if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines))):
         yield from parts
     elif job.coverage and job.coverage.parent != job.found.folder:
@@ -50,17 +53,42 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
         yield "notes", pa.Table.from_pylist(rows)
 
 
-def label_run(
-    batches: Iterable[pa.RecordBatch], labelling: Labelling, keep: Keep, *, decompressed: bool
+def label_requests(
+    batches: Iterable[pa.RecordBatch], labeller: Labeller, keep: Keep
 ) -> Iterator[Part]:
     """Yield a run's exchanges with their labels, and without what `keep` leaves out."""
-    labeller = Labeller(labelling, decompressed=decompressed)
     for batch in batches:
         if batch.num_rows:
             yield (
                 "requests",
                 labeller.label(_drop_unkept_columns(pa.Table.from_batches([batch]), keep)),
             )
+
+
+def _label_and_join(
+    job: Job, batches: Iterable[pa.RecordBatch], notes: list[Note]
+) -> Iterator[Part]:
+    """Yield the requests, then what the server logged for them, and then their causes."""
+    traffic, facts = None, LogFacts()
+    if job.server_logs:
+        from restmeter.ingest.server_logs.traffic import Traffic
+
+        traffic = Traffic()
+    labeller = Labeller(
+        job.labelling,
+        lambda: measured_files(job.coverage),
+        decompressed=job.run["decompressed"],
+        traffic=traffic,
+    )
+    yield from label_requests(batches, labeller, Keep(job.run["keep"]))
+    if traffic and traffic.has_requests:
+        from restmeter.ingest.server_logs.evidence import read_server_logs
+
+        facts = read_server_logs(job.server_logs, traffic, labeller.causes.finder, notes)
+    yield from facts.parts()
+    yield from (part for part in labeller.causes.parts(facts) if part[1].num_rows)
+    if measured := labeller.causes.measured:
+        yield "measured_files", pa.table({"files": [measured]})
 
 
 def as_text(name: object) -> str:

@@ -1,9 +1,12 @@
-"""Adds the labels to a run's exchanges: operations, fault buckets, signatures and decoded text."""
+"""Adds the labels to a run's exchanges: operations, fault buckets, signatures and decoded text.
+
+Causes come last, since they depend on the server's log too.
+"""
 
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,11 +16,23 @@ from restmeter.faults.buckets import Bucketer
 from restmeter.faults.presets import preset
 from restmeter.faults.signatures import NO_RULES, VERSION, FailedCall, Signer
 from restmeter.formats.bodies import decode_body
+from restmeter.ingest.cause_labelling import CauseLabeller
 from restmeter.ingest.facts import ANSWERED
 from restmeter.openapi import Matcher, RestgymMatcher, Specification
 
+if TYPE_CHECKING:
+    from restmeter.ingest.server_logs.traffic import Traffic
+
 _Match = Callable[[bytes, bytes], int | None]
-_REQUEST = ("method", "path", "request_headers", "request_body", "operation_id")
+_REQUEST = (
+    "seq",
+    "started_at",
+    "method",
+    "path",
+    "request_headers",
+    "request_body",
+    "operation_id",
+)
 # Headers under which a body may be something other than plain UTF-8.
 _ENCODED = r"""(?im)^content-encoding|charset\s*=\s*["']?(?:[^u"']|u[^t]|utf-?[^8-])"""
 
@@ -32,6 +47,7 @@ class Labelling:
     own_rules: FaultRules
     manifest_rules: FaultRules
     signature_rules: str = NO_RULES
+    application_code: tuple[str, ...] = ()
 
     @property
     def rules(self) -> FaultRules:
@@ -53,18 +69,31 @@ class Labelling:
             "similarity_threshold": self.rules.threshold,
             "signature_version": VERSION,
             "signature_rules": self.signature_rules,
+            "application_code": list(self.application_code),
         }
 
 
 class Labeller:
-    """Labels one run's batches, in order. It holds that run's fault buckets and row count."""
+    """Labels one run's batches, in order. It holds that run's fault buckets and row count.
 
-    def __init__(self, labelling: Labelling, *, decompressed: bool) -> None:
+    It tells `causes` of each 5XX and, if there is a server log to join, `traffic` of each request.
+    """
+
+    def __init__(
+        self,
+        labelling: Labelling,
+        find_measured: Callable[[], list[str]],
+        *,
+        decompressed: bool,
+        traffic: "Traffic | None" = None,
+    ) -> None:
         spec = labelling.spec
         self._matchers = spec and (Matcher(spec, labelling.base_paths), RestgymMatcher(spec))
         self._decompressed = decompressed
         self._rows = 0
         self._signer = Signer(labelling.signature_rules)
+        self.causes = CauseLabeller(self._signer.rules, labelling.application_code, find_measured)
+        self._traffic = traffic
         self._operation_names = {op.id: op.name for op in spec.operations} if spec else {}
         # Both sets of definitions share one bucketer for as long as they agree.
         self._buckets = Bucketer(labelling.rules)
@@ -79,7 +108,11 @@ class Labeller:
         labels = {"seq": pa.arange(first, self._rows + 1)}
         labels |= self._operation_labels(exchanges) | self._decoded_bodies(exchanges)
         operation_ids = labels.get("operation_id", pa.nulls(len(exchanges), pa.int32()))
-        labels |= self._fault_labels(exchanges.append_column("operation_id", operation_ids))
+        numbered = exchanges.append_column("seq", labels["seq"])
+        numbered = numbered.append_column("operation_id", operation_ids)
+        labels |= self._fault_labels(numbered)
+        if self._traffic:
+            self._traffic.add_batch(numbered)
         return pa.table(dict(zip(exchanges.column_names, exchanges.columns, strict=True)) | labels)
 
     def _operation_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
@@ -106,7 +139,7 @@ class Labeller:
         for status, outcome, headers, body, *request in _masked_rows(exchanges, columns, failed):
             counts = status < 600 and outcome in ANSWERED
             text = decode_body(headers, body, self._decompressed).text
-            signed.append(self._sign(status, text, request) if counts else None)
+            signed.append(self._sign(status, headers, text, request) if counts else None)
             plain = restgym_text(body, text, self._decompressed)
             if self._restgym_buckets is self._buckets and not (counts and plain == text):
                 self._restgym_buckets = copy.deepcopy(self._buckets)
@@ -124,8 +157,10 @@ class Labeller:
             ),
         }
 
-    def _sign(self, status: int, text: str, request: list[Any]) -> tuple[str, str] | None:
-        method, path, headers, body, operation_id = request
+    def _sign(
+        self, status: int, response_headers: bytes | None, text: str, request: list[Any]
+    ) -> tuple[str, str] | None:
+        seq, started_at, method, path, headers, body, operation_id = request
         exchange = FailedCall(
             (method or b"").decode(errors="replace"),
             (path or b"").decode(errors="replace"),
@@ -135,7 +170,13 @@ class Labeller:
             headers or b"",
             self._operation_names.get(operation_id),
         )
-        return self._signer.sign(exchange)
+        symptom, trace = self._signer.symptom(exchange), self._signer.trace(exchange)
+        signed = self._signer.sign(symptom, exchange)
+        look = symptom, exchange.operation, operation_id, signed and signed[0], trace
+        self.causes.add(seq, started_at, look)
+        if self._traffic:
+            self._traffic.add_failure(seq, exchange, response_headers, symptom, trace)
+        return signed
 
     def _decoded_bodies(self, exchanges: pa.Table) -> dict[str, pa.Array]:
         """The text of the bodies that are not plain UTF-8, and why any could not be unpacked."""

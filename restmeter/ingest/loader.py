@@ -4,16 +4,21 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
+from restmeter import queries
 from restmeter.config.names import RunName
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
+from restmeter.faults.signatures import VERSION
 from restmeter.ingest.api_folders import LabellingChooser
 from restmeter.ingest.discovery import FoundRun, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
 from restmeter.ingest.failures import Failure, SetupError
-from restmeter.ingest.jobs import DROPPED, Job, label_run
+from restmeter.ingest.jobs import DROPPED, Job, label_requests
+from restmeter.ingest.labelling import Labeller, Labelling
+from restmeter.ingest.log_facts import stored_log_facts
 from restmeter.ingest.planning import Planner
 from restmeter.ingest.traffic import registry
 from restmeter.ingest.workers.read_ahead import read_all
@@ -74,6 +79,7 @@ class Loader:
             self.load(sources)
         else:
             self._relabel_stored()
+        self._relabel_outdated()
         if budget_s := self._settings.budget_s:
             for name in self.written_by_run:
                 self.writer.update(self.writer.runs[name], {"ingest_budget_s": budget_s})
@@ -89,6 +95,13 @@ class Loader:
         for run in track(runs, "Labelling runs"):
             with self._noting_failure():
                 self.written_by_run[name_of(run)] = self._relabel(run)
+
+    def _relabel_outdated(self) -> None:
+        """Label the runs of an earlier version again, under the settings that they were given."""
+        runs = [run for run in self.writer.runs.values() if run["signature_version"] < VERSION]
+        for run in track(runs, "Labelling older runs"):
+            with self._noting_failure():
+                self._relabel(run, self._labellings.as_stored(run))
 
     def _selected_runs(self) -> list[Row]:
         return [r for r in self.writer.runs.values() if self._settings.selects(r["api"], r["tool"])]
@@ -148,11 +161,14 @@ class Loader:
             self.writer.copy("other", run, keep, DROPPED[keep])
         self.written_by_run[name] = self._relabel(self.writer.runs[name]) or stale
 
-    def _relabel(self, run: Row) -> bool:
+    def _relabel(self, run: Row, labelling: Labelling | None = None) -> bool:
         """Label a stored run again if its labelling has changed, and say whether it had."""
-        labelling = self._labellings.choose(run["api"], None, run)
+        labelling = labelling or self._labellings.choose(run["api"], None, run)
         if not _differs(run, labelling.columns()):
             return False
+        facts = stored_log_facts(self._database, run["run_id"])
+        measured = self._database.value(queries.read("select/measured_files"), [run["run_id"]])
+        labeller = Labeller(labelling, lambda: measured or [], decompressed=run["decompressed"])
         # A second connection goes on seeing the old rows while the first replaces them.
         with closing(self._database.connection.cursor()) as cursor:
             batches = cursor.sql(
@@ -160,13 +176,14 @@ class Loader:
                 f"from {self._database.catalog}._store.requests "
                 f"where run_id = {run['run_id']:d} order by seq"
             ).to_arrow_reader(_RELABEL_ROWS)
-            parts = label_run(batches, labelling, Keep.ALL, decompressed=run["decompressed"])
+            parts = chain(label_requests(batches, labeller, Keep.ALL), labeller.causes.parts(facts))
             self.writer.relabel(run, labelling.columns(), labelling.spec, parts)
         log.log(self._log_level, "%s: labelled again", "/".join(name_of(run)))
         return True
 
     def _refuse_options_for_one_run(self, logs: int) -> None:
         given = {"--name": self._settings.name, "--coverage": self._settings.coverage}
+        given["--server-log"] = self._settings.server_log
         for option, value in given.items():
             if value and logs != 1 and (logs or not self.failures):
                 raise RestmeterError(

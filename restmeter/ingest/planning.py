@@ -16,6 +16,7 @@ from restmeter.ingest.discovery import FoundRun
 from restmeter.ingest.facts import Keep, RunInfo
 from restmeter.ingest.failures import SetupError
 from restmeter.ingest.jobs import Job, as_text
+from restmeter.ingest.server_logs.files import find_server_logs, find_times
 from restmeter.ingest.traffic import recorded, registry, restgym
 from restmeter.ingest.workers.spool import Task
 from restmeter.store.writer import Row
@@ -64,16 +65,24 @@ class Planner:
             *(old["fingerprint"] if old else "").split()[1:],
         )
         hosts = hosts if registry.has_hosts(found.log_format) else ()
+        server_logs = self._server_logs(found, api)
+        server_files = [*server_logs, *filter(None, map(find_times, server_logs))]
         facts, size = _change_marks(
             found.source,
             found.source / "interactions" if found.log_format == "recorded" else found.log,
             coverage,
             coverage and coverage / dump_log.NAME,
             folder and folder / runner_file.NAME,
+            *server_files,
         )
         journals = (Path(f"{found.log}-{suffix}") for suffix in ("journal", "wal"))
-        if download := self._settings.remotes.download(found.log, coverage, *journals):
-            facts = [download.files, _change_marks(self._settings.coverage)]
+        if download := self._settings.remotes.download(
+            found.log, coverage, *journals, *server_files
+        ):
+            facts = [
+                download.files,
+                _change_marks(self._settings.coverage, self._settings.server_log),
+            ]
             size = sum(file.size for file in download.files)
         files = hashlib.sha256(repr(facts).encode()).hexdigest()
         log_format = registry.format_named(found.log_format)
@@ -91,8 +100,15 @@ class Planner:
             "tool_started_at": info.tool_started_at,
             "recorded_budget_s": info.budget_s or (folder and restgym.read_budget(folder)),
         }
-        job = Job(found, coverage, labelling, row | labelling.columns(), hosts)
+        job = Job(found, coverage, labelling, row | labelling.columns(), hosts, server_logs)
         return Task(job, size, download)
+
+    def _server_logs(self, found: FoundRun, api: str) -> tuple[Path, ...]:
+        if given := self._settings.server_log:
+            return (given,)
+        # A runner named its files after the API's folder, whatever the run is called now.
+        api = found.place.parent.parent.name if found.place else api
+        return find_server_logs(found.folder, api) if found.folder else ()
 
     def _source_as_stored(self, found: FoundRun) -> str:
         return as_text(self._settings.remotes.shown(str(found.source)))

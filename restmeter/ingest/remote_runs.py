@@ -27,7 +27,7 @@ from restmeter.ingest.traffic.registry import format_by_suffix
 from restmeter.store.database import is_study
 
 _HEAD_BYTES = 256 << 10  # enough to tell a log's format, even through compression
-_RUN_FOLDERS = ("code-coverage", "interactions")
+_RUN_FOLDERS = ("code-coverage", "interactions", "logs")
 _RUN_FACTS = ("run.json", "runner.json", "time-budget.txt")
 _OWN_LOGS = (*restgym.LOG_NAMES, "interactions")
 
@@ -65,7 +65,9 @@ def _files_of_same_run(store: Any, key: str) -> list[RemoteFile]:
     files = list_files(store, folder, 1)
     inner = [file for name in _RUN_FOLDERS for file in list_files(store, f"{folder}/{name}")]
     marks = {"started.txt", "results.db", *_RUN_FACTS}
-    in_run = inner or any(posixpath.basename(file.key) in marks for file in files)
+    in_run = any("/logs/" not in file.key[len(folder) :] for file in inner) or any(
+        posixpath.basename(file.key) in marks for file in files
+    )
     return files + inner if in_run else [file for file in files if file.key == key]
 
 

@@ -10,10 +10,10 @@ from restmeter import queries
 from restmeter.config.fault_rules import FaultRules
 from restmeter.errors import RestmeterError
 from restmeter.faults.buckets import Bucketer
-from restmeter.faults.reproducers import curl_line
-from restmeter.faults.signatures.pages import read_frame
+from restmeter.faults.signatures.signing import own_frame_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.labelling import Labelling, restgym_text
+from restmeter.metrics.causes import list_causes, list_errors_without_fault, reproducer
 from restmeter.metrics.secrets import secret_names_by_spec, with_masked_columns
 from restmeter.metrics.session import Session
 
@@ -25,12 +25,14 @@ _SENSITIVITY = pa.schema(
 
 
 def list_faults(session: Session, by: str = "signature", sensitivity: bool = False) -> pa.Table:
-    """One row per API and signature, per run and bucket, or per run and threshold."""
-    if by not in ("signature", "bucket"):
-        raise RestmeterError(f"by is {by!r}. Use signature or bucket.")
+    """One row per API and cause or signature, per run and bucket, or per run and threshold."""
+    listings = {"cause": list_causes, "signature": _signature_rows, "bucket": _bucket_rows}
+    listings["logged"] = list_errors_without_fault
+    if by not in listings:
+        raise RestmeterError(f"by is {by!r}. Use cause, signature, bucket or logged.")
     if sensitivity:
         return pa.Table.from_pylist(list(_faults_by_threshold(session)), _SENSITIVITY)
-    return _bucket_rows(session) if by == "bucket" else _signature_rows(session)
+    return listings[by](session)
 
 
 def _bucket_rows(session: Session) -> pa.Table:
@@ -47,17 +49,10 @@ def _signature_rows(session: Session) -> pa.Table:
     for row in session.select(queries.read("select/fault_examples")).to_pylist():
         key = row["api"], row["fault_signature"]
         if key not in lines:
-            lines[key] = curl_line(
-                row["method"] or b"GET",
-                row["path"] or b"/",
-                row["request_headers"],
-                row["request_body"],
-                decompressed=row["decompressed"],
-                credentials=credentials(row["spec_id"]),
-            ) + (" # the log holds only the start of this body" if row["is_cut"] else "")
+            lines[key] = reproducer(row, credentials(row["spec_id"]))
         if key not in frames:
             body = decode_body(row["response_headers"], row["response_body"], row["decompressed"])
-            if frame := read_frame(body.text):
+            if frame := own_frame_in_body(body.text):
                 frames[key] = str(frame).encode(errors="replace").decode()
     rows = session.select("from main.fault_signatures")
     keys = list(zip(rows["api"].to_pylist(), rows["fault_signature"].to_pylist(), strict=True))

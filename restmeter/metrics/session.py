@@ -21,7 +21,7 @@ from restmeter.ingest.loader import Loader
 from restmeter.ingest.remote_runs import local_paths
 from restmeter.metrics import advice
 from restmeter.store import views
-from restmeter.store.database import Database, Params, is_study
+from restmeter.store.database import FORMAT_VERSION, Database, Params, is_study
 
 log = logging.getLogger("restmeter")
 
@@ -200,13 +200,25 @@ class Session:
         provided that its views are those of this version.
         """
         settings, (path, *others) = self.settings, self.sources
-        if others or settings.name or settings.coverage or not is_study(path):
+        if (
+            others
+            or settings.name
+            or settings.coverage
+            or settings.server_log
+            or not is_study(path)
+        ):
             return False
         database.open(path)
         settings.definitions = settings.definitions or database.value(
             "select definitions from _store.meta"
         )
-        if for_user_sql and not views.are_current(database):
+        if database.format_version < FORMAT_VERSION:
+            log.info(
+                "%s is of an earlier version, so a copy is labelled anew each time. To keep that, "
+                "and to add its runs' server logs: restmeter ingest SOURCE --db %s",
+                *(path, path),
+            )
+        elif for_user_sql and not views.are_current(database):
             log.info(
                 "%s has another version's views, so SQL runs on a copy. To renew them: %s",
                 *(path, f"restmeter ingest --db {path}"),

@@ -20,8 +20,9 @@ from restmeter.queries.tokens import qualified_names, tokens
 
 _FOLDER = Path(__file__).parent
 _LISTS: dict[str, Sequence[object]] = {
-    "metric": registry.METRICS,
-    "curve": registry.CURVES,
+    "metric": registry.FIRST_METRICS,
+    "later": registry.LATER_METRICS,
+    "curve": sorted(registry.CURVES, key=registry.LATER_METRICS.__contains__),
     "count": registry.COUNTS,
     "check": [Check(*entry) for entry in CHECKS.items()],
 }

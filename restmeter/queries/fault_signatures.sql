@@ -1,4 +1,4 @@
--- The faults by cause. One row per API and fault signature, over all the selected runs.
+-- The faults by what their responses say. One row per API and fault signature, over all the selected runs.
 create view fault_signatures (
     api,  -- The API tested.
     fault_signature,  -- The fault's id; joins to interactions.fault_signature.

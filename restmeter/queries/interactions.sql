@@ -16,7 +16,7 @@ create view interactions (
     error,  -- What went wrong with the exchange, or with decoding a body. Otherwise NULL.
     operation,  -- The operation matched, such as GET /pets/{id}. NULL if none.
     fault_bucket,  -- The run's Jaccard bucket, from 0. NULL unless the response is a 5XX.
-    fault_signature,  -- The fault's id across runs and tools. NULL unless the response is a 5XX.
+    fault_signature,  -- An id for what the response says, across runs and tools. NULL unless the response is a 5XX.
     request_headers,  -- Name: value lines, each ending in CRLF.
     request_body,  -- The bytes as logged. NULL if they were not kept.
     request_text,  -- The body decompressed and decoded.
@@ -24,7 +24,9 @@ create view interactions (
     response_headers,  -- Name: value lines, each ending in CRLF.
     response_body,  -- The bytes as logged. NULL if they were not kept.
     response_text,  -- The body decompressed and decoded.
-    response_size  -- The body's true size in bytes, even if it was stored cut.
+    response_size,  -- The body's true size in bytes, even if it was stored cut.
+    fault_cause,  -- The id of the 5XX's cause; joins to fault_causes. NULL unless the response is a 5XX.
+    fault_evidence  -- What the cause was told from: server-log, response-trace or, as estimates, response-message or status.
 ) as
 select
     api,
@@ -50,8 +52,15 @@ select
     _store.as_lines(response_headers) as response_headers,
     response_body,
     coalesce(response_decoded, _store.as_text(response_body)) as response_text,
-    response_size
+    response_size,
+    fault_cause,
+    evidence as fault_evidence
 from _store.kept_requests as requests
+left join (
+    select run_id, seq, fault_cause, evidence
+    from _store.failures join _store.verdicts using (run_id, label_id)
+    where fault_cause is not null
+) using (run_id, seq)
 left join _store.operations
     on operations.spec_id = requests.spec_id
     and operations.operation_id = _store.by_definitions(requests.operation_id, restgym_operation_id);

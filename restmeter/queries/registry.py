@@ -62,6 +62,21 @@ MEASURED = [
         compared="never",
     ),
     Metric(
+        "fault_causes",
+        "fault\ncauses",
+        FINDINGS,
+        "Distinct causes of the 5XX responses. This is the count of faults to publish.",
+        area="fault_causes_auc",
+        known_when="signature_version >= 2",
+    ),
+    Metric(
+        "estimated_causes",
+        "of them\nestimated",
+        FINDINGS,
+        "How many of fault_causes rest on no trace that is surely of one of the run's requests.",
+        compared="never",
+    ),
+    Metric(
         "unique_faults",
         "unique\nfaults",
         FINDINGS,
@@ -93,3 +108,12 @@ CURVES = [metric for metric in MEASURED if metric.area]
 COUNTS = [metric for metric in CURVES if not metric.is_share]
 METRICS = [*MEASURED, *(_area_under(metric, metric.area) for metric in MEASURED if metric.area)]
 SHARES = tuple(metric.name for metric in METRICS if metric.is_share)
+
+# The views keep the columns that they first had in their places, for programs that count columns.
+_FIRST_COLUMNS = """
+    requests responses_2xx responses_3xx responses_4xx responses_5xx unanswered operations_covered
+    operations_total unique_faults fault_signatures operations_with_5xx branch_coverage
+    line_coverage method_coverage operations_auc faults_auc branch_auc line_auc method_auc
+"""
+FIRST_METRICS = [metric for metric in METRICS if metric.name in _FIRST_COLUMNS.split()]
+LATER_METRICS = [metric for metric in METRICS if metric not in FIRST_METRICS]

@@ -7,7 +7,8 @@ create view run_metrics (
     {metric.name},  -- {metric.meaning}
     definitions,  -- default or restgym.
     budget_s,  -- The time budget in seconds. NULL under a request budget.
-    budget_requests  -- The request budget. NULL under a time budget.
+    budget_requests,  -- The request budget. NULL under a time budget.
+    {later.name},  -- {later.meaning}
 ) as
 with areas as (
     select * from _store.areas where not _store.is_restgym()
@@ -26,7 +27,8 @@ select
     {metric.name},
     _store.definitions() as definitions,
     budget_s,
-    budget_requests
+    budget_requests,
+    {later.name},
 from (select * exclude (requests) from _store.scope)
 join _store.readings using (run_id)
 left join areas using (run_id)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from restmeter import queries
 from restmeter.errors import RestmeterError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Files in this storage format open in DuckDB 1.4 and later, and are no larger.
 _STORAGE = "storage_version 'v1.4.0'"
 _SCRATCH_BYTES = 192 << 20
@@ -42,12 +42,22 @@ class Database:
         self.execute("insert into _store.meta values (?, 'default', null)", [FORMAT_VERSION])
 
     def open(self, path: Path, *, write: bool = False) -> None:
-        """Make a study file the current database. With `write`, a missing one is created."""
+        """Make a study file the current database.
+
+        With `write`, a missing one is created, and one of an earlier format gets the new tables.
+        """
         if write and (not path.exists() or (path.is_file() and not path.stat().st_size)):
             self._create_file(path)
         self.attach(path, "study", write=write)
         self.execute("use study")
         self.catalog = "study"
+        if write and self.format_version < FORMAT_VERSION:
+            with _explaining_file_errors(path), self.transaction():
+                self.execute(queries.read("load/upgrade_from_1") + queries.read("schema/causes"))
+
+    @property
+    def format_version(self) -> int:
+        return int(self.value("select format_version from _store.meta"))
 
     def detach(self) -> None:
         """Undo `open`."""
@@ -63,12 +73,12 @@ class Database:
         self.execute("use memory; create schema _store;" + "".join(views))
         self.catalog = "memory"
 
-    def store_tables(self) -> list[str]:
-        """The names of the study's tables."""
+    def store_tables(self, catalog: str | None = None) -> list[str]:
+        """The names of this study's tables, or of an attached one's."""
         names: list[str] = self.value(
             "select list(table_name order by table_name) from duckdb_tables() "
             "where database_name = ? and schema_name = '_store'",
-            [self.catalog],
+            [catalog or self.catalog],
         )
         return names
 

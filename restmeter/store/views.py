@@ -4,7 +4,10 @@ from restmeter import queries
 from restmeter.store.database import Database, literal
 
 # Small, and read by most other views. DuckDB plans a view anew wherever it is named.
-_OFTEN_READ = [f"_store.{name}" for name in ("scope", "counted", "chosen_samples", "baselines")]
+_OFTEN_READ = [
+    f"_store.{name}"
+    for name in ("scope", "counted", "chosen_samples", "baselines", "verdicts", "counted_causes")
+]
 
 
 def are_current(database: Database) -> bool:

@@ -15,7 +15,7 @@ from restmeter.openapi import Specification, documented_items
 from restmeter.store.database import Database
 
 Row = Mapping[str, Any]
-# Rows for one of the store's tables, without their run_id. Those of `code` are shared by runs.
+# Rows for one of the store's tables, without their run_id. Runs share `code` and `traces`.
 Part = tuple[str, pa.Table]
 
 # What comes from coverage dumps. It outlives them, if a run is read again once they are gone.
@@ -60,7 +60,9 @@ class Writer:
             self._add_spec(spec, run)
             self._db.insert("runs", pa.Table.from_pylist([run]), run_id=run_id)
             for table, rows in parts:
-                if table != "code":
+                if table == "traces":
+                    self._add_traces(rows)
+                elif table != "code":
                     self._db.insert(table, rows, run_id=run_id)
                 elif not self._has_build(rows["build_id"][0].as_py()):
                     self._db.insert(table, rows)
@@ -89,7 +91,16 @@ class Writer:
                     f"select * from {catalog}._store.code where build_id = ?",
                     [build_id],
                 )
-            for table in self._run_tables:
+            tables = self._db.store_tables(catalog)  # a study of format 1 has fewer
+            if "traces" in tables:
+                self._add_traces(
+                    self._db.table(
+                        f"from {catalog}._store.traces where trace_id in "
+                        f"(select trace_id from {catalog}._store.trace_labels where run_id = ?)",
+                        [run["run_id"]],
+                    )
+                )
+            for table in filter(tables.__contains__, self._run_tables):
                 self._db.execute(
                     f"insert into _store.{table} by name "
                     f"select * replace ({run_id:d} as run_id {changes.get(table, '')}) "
@@ -193,6 +204,18 @@ class Writer:
             "delete from _store.code where build_id not in "
             "(select build_id from _store.samplings where build_id is not null)"
         )
+        self._db.execute(
+            "delete from _store.traces "
+            "where trace_id not in (select trace_id from _store.trace_labels)"
+        )
+
+    def _add_traces(self, traces: pa.Table) -> None:
+        """Store those that no other run has."""
+        ids = traces["trace_id"].to_pylist()
+        query = "select list(trace_id) from _store.traces where trace_id in ?"
+        stored = set(self._db.value(query, [ids]) or ()) if ids else set()
+        if len(stored) < len(ids):
+            self._db.insert("traces", traces.filter([name not in stored for name in ids]))
 
     def _has_build(self, build_id: str) -> bool:
         query = "select 1 from _store.code where build_id = ? limit 1"

@@ -1,4 +1,4 @@
-"""Fault signatures: an id for a 5XX's cause that depends on that one exchange alone."""
+"""Fault signatures: an id for what a 5XX says, which depends on that exchange alone."""
 
 from restmeter.faults.signatures.rules import NO_RULES, parse_rules, rules_for
 from restmeter.faults.signatures.signing import VERSION, FailedCall, Fault, Signer, identify

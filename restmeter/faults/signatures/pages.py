@@ -5,11 +5,12 @@ import json
 import re
 from collections.abc import Iterator
 
-from restmeter.faults.frames import Frame
 from restmeter.faults.signatures.generic import says_nothing
-from restmeter.faults.traces import TYPE, Thrown, find_traces, headline, split_type
+from restmeter.faults.signatures.headlines import Thrown, headline, split_type
+from restmeter.faults.traces import trace_in_body
+from restmeter.faults.traces.bodies import LONGEST_BODY, visible_text
+from restmeter.faults.traces.lines import TYPE
 
-_LONGEST = 1 << 20
 _MOST_FIELDS = 200
 _TYPE_KEYS = {"exception", "exceptiontype", "exceptionclass", "errortype", "classname", "class"}
 _TYPE_KEYS |= {"type", "name", "error", "title"}
@@ -28,11 +29,7 @@ _PROBLEM_TYPE = re.compile(
     r"(?!.*(?:rfc\d|about:blank))(?:https?:|urn:|/).*[/:#]([A-Za-z][\w-]+)/?"
 )
 _BROKEN_JSON = re.compile(r'"(\w{1,40})"\s*:\s*"((?:[^"\\]|\\.)*+)')
-_LINE_BREAK = re.compile(r"<(?:br|/?(?:p|div|pre|h\d|tr|li|title|textarea))\b[^<>]*>", re.I)
-_TAG = re.compile(r"<[/!?]?[A-Za-z-][^<>]*>")
-_UNSEEN = re.compile(
-    r"<(style|script|(?:timestamp|path|\w{0,20}id)(?=>))\b.*?(?:</\1>|\Z)", re.I | re.S
-)
+_LISTS_FRAMES = re.compile(r'"(?:lineNumber|lineno)"|class="(?:frame-filename|traceback")')
 _DJANGO = re.compile(r"(\w{1,100})\s+at /[^\n]*\n(.*?)\n\nRequest Method:", re.S)
 _DJANGO_TITLE = re.compile(r"<title>\s*(\w{1,100})\s+at /")
 # Where servers put the error, best first: the text between two marks.
@@ -47,8 +44,18 @@ _PLACES = (
 
 
 def read_error(text: str) -> Thrown:
-    """The exception's type and message in an error body. Either may be empty."""
-    text = text[:_LONGEST].strip()
+    """The exception's type and message in an error body. Either may be empty.
+
+    A body that lists frames as fields or as markup is read as a trace, since those are no message.
+    """
+    if _LISTS_FRAMES.search(text, 0, LONGEST_BODY) and (trace := trace_in_body(text)):
+        return split_type(trace.links[0].message, trace.links[0].kind)
+    return read_error_as_text(text)
+
+
+def read_error_as_text(text: str) -> Thrown:
+    """As `read_error`, for any other body. Signatures of version 1 read every body in this way."""
+    text = text[:LONGEST_BODY].strip()
     if text.startswith("<"):
         return _error_in_page(text)
     if (fields := _json_fields(text)) is not None:
@@ -58,27 +65,16 @@ def read_error(text: str) -> Thrown:
     return headline(text)
 
 
-def read_frame(text: str) -> Frame | None:
-    """The first frame in the application's own code, if the body has a trace."""
-    text = text[:_LONGEST].strip()
-    if text.startswith("<"):
-        text = _visible_text(text)
-    elif (fields := _json_fields(text)) is not None:
-        text = "\n".join(value for _, value in fields)
-    frames = (trace.own_frame for trace in find_traces(text.split("\n")))
-    return next(filter(None, frames), None)
-
-
 def _error_in_page(page: str) -> Thrown:
     if value := _text_between(page, '<pre class="exception_value">', "</pre>"):
         title = _DJANGO_TITLE.search(page)
         return Thrown(title[1] if title else "", html.unescape(value))
     for start, end in _PLACES:
         if part := _text_between(page, start, end):
-            thrown = headline(_visible_text(part))
+            thrown = headline(visible_text(part))
             if thrown.kind or not says_nothing(thrown.message):
                 return thrown
-    lines = _visible_text(page.partition("<hr")[0]).split("\n")  # below the rule, the server signs
+    lines = visible_text(page.partition("<hr")[0]).split("\n")  # below the rule, the server signs
     return headline("\n".join(line for line in lines if not says_nothing(line)))
 
 
@@ -87,15 +83,6 @@ def _text_between(text: str, start: str, end: str) -> str:
         return ""
     last = text.find(end, first := first + len(start))
     return text[first : last if last >= 0 else None]
-
-
-def _visible_text(markup: str) -> str:
-    if "<" in markup:
-        markup = _TAG.sub(" ", _LINE_BREAK.sub("\n", _UNSEEN.sub("", markup)))
-    try:
-        return html.unescape(markup).replace("\xa0", " ")
-    except ValueError:  # a character reference with thousands of digits
-        return markup
 
 
 def _json_fields(text: str) -> list[tuple[str, str]] | None:

@@ -1,8 +1,8 @@
-"""The user's `[[signatures]]` rules, which merge, split or ignore signatures."""
+"""The user's `[[signatures]]` rules, which merge, split or ignore signatures and causes."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 Rule = Mapping[str, Any]
@@ -25,14 +25,14 @@ def rules_for(api: str, rules: list[Rule]) -> str:
 
 
 def first_fitting_rule(
-    rules: list[Rule], signature: str, description: str, operation: str | None
+    rules: list[Rule], ids: Set[str | None], descriptions: Sequence[str], operation: str | None
 ) -> Rule:
-    """The first rule whose conditions a fault meets, or an empty one."""
+    """The first rule whose conditions a fault meets by any of its names, or an empty one."""
     for rule in rules:
         if (
-            signature in _as_list(rule.get("signature", signature))
+            ("signature" not in rule or not ids.isdisjoint(_as_list(rule["signature"])))
             and operation in _as_list(rule.get("operation", operation))
-            and re.search(rule.get("match", ""), description)
+            and any(re.search(rule.get("match", ""), text) for text in descriptions)
         ):
             return rule
     return {}

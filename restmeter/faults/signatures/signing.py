@@ -6,18 +6,25 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from restmeter.faults.application import Application
 from restmeter.faults.signatures.echoes import sent_values
 from restmeter.faults.signatures.generic import says_nothing
+from restmeter.faults.signatures.headlines import Thrown
 from restmeter.faults.signatures.masking import MASK, without_echoes, without_varying
-from restmeter.faults.signatures.pages import read_error, read_frame
-from restmeter.faults.signatures.rules import NO_RULES, first_fitting_rule
-from restmeter.faults.traces import Thrown
+from restmeter.faults.signatures.pages import read_error, read_error_as_text
+from restmeter.faults.signatures.rules import NO_RULES, Rule, first_fitting_rule
+from restmeter.faults.traces import Frame, Trace, trace_in_body
+from restmeter.faults.traces.model import short_type_name
 
-# Raise it with any change that gives some exchange another signature or description.
-VERSION = 1
+# Raise it with any change that gives some exchange another signature, description or cause.
+VERSION = 2
 
 _REMEMBERED_CHARS = 32 << 20
 _WORD = re.compile(r"[^\W\d_]+")
+# A request may have sent these, and a message may use them anyway. So they never count, unquoted.
+_SLIGHT = re.compile(
+    r"""(?<![\w'"`])(?:[^\W\d_]|(?i:null|nil|none|undefined|nan|true|false))(?![\w'"`])"""
+)
 _PARAMETER = re.compile(r"\{[^{}]*\}")
 _FIXED_SEGMENT = re.compile(r"[A-Za-z_.-]{1,40}|v\d{1,2}(?:\.\d)?")
 _ID_SEGMENT = re.compile(r"[\w.-]+", re.ASCII)
@@ -36,11 +43,23 @@ class FailedCall(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """The cause of a 5XX, as an id and in words."""
+    """The signature of a 5XX, as an id and in words."""
 
     signature: str
     description: str
     frame: str | None  # the first in the application's own code, if the response has a trace
+
+
+class Symptom(NamedTuple):
+    """What one 5XX exchange says about its error, before any rule."""
+
+    signature: str
+    description: str
+    kind: str  # the exception's type without its package; empty if none is named
+    message_id: str | None  # stands for the masked message; None if that says nothing
+    operation: str  # the one matched, or else a guess
+    status: int
+    former_signature: str | None = None  # under version 1, if a rule may name that
 
 
 def identify(exchange: FailedCall, rules: str = NO_RULES) -> Fault | None:
@@ -48,88 +67,140 @@ def identify(exchange: FailedCall, rules: str = NO_RULES) -> Fault | None:
 
     The rules are as `rules_for` gives them.
     """
-    signed = Signer(rules).sign(exchange)
-    frame = read_frame(exchange.response_text)
+    signer = Signer(rules)
+    signed = signer.sign(signer.symptom(exchange), exchange)
+    frame = own_frame_in_body(exchange.response_text)
     return Fault(*signed, str(frame) if frame else None) if signed else None
+
+
+def own_frame_in_body(text: str) -> Frame | None:
+    """The innermost frame that seems to be the application's, if the body has a trace."""
+    trace = trace_in_body(text)
+    return trace and Application().innermost_frame(trace)
+
+
+def former_signature(exchange: FailedCall) -> str:
+    """The exchange's signature under version 1, by which users' rules and baselines may know it."""
+    kind, message = read_error_as_text(exchange.response_text)
+    kind, message = _telling_type_name(kind), masked_message(message, exchange)
+    if says_nothing(message):
+        return _sign_by_operation(kind, exchange.status, _operation_of(exchange))[0]
+    return digest(kind, *_WORD.findall(message))
+
+
+def masked_message(message: str, exchange: FailedCall) -> str:
+    """A message about this exchange, without what differs from one occurrence to the next."""
+    if not message:
+        return ""
+    _, path, _, _, request_text, headers, operation = exchange
+    return without_varying(
+        without_echoes(message, sent_values(path, operation, headers, request_text))
+    )
+
+
+@lru_cache(maxsize=4096)
+def message_id(masked: str) -> str | None:
+    """An id for a masked message, or None if it says nothing."""
+    return None if says_nothing(masked) else digest(*_telling_words(masked))
 
 
 class Signer:
     """Gives signatures to the 5XX exchanges of one run, and remembers the bodies it has read.
 
-    It is faster than `identify` for many exchanges: it reads a repeated body once, and no frames.
+    It is faster than `identify` for many exchanges, since it reads a repeated body once.
     """
 
     def __init__(self, rules: str = NO_RULES) -> None:
-        self._rules = json.loads(rules)
-        self._thrown_by_body: dict[str, Thrown] = {}
+        self.rules: list[Rule] = json.loads(rules)
+        self._names_signatures = any("signature" in rule for rule in self.rules)
+        self._read_by_body: dict[str, tuple[Thrown, Trace | None]] = {}
         self._read_chars = 0
 
-    def sign(self, exchange: FailedCall) -> tuple[str, str] | None:
-        """The signature and its description, or None if a rule ignores this fault."""
-        method, path, status, text, request_text, headers, operation = exchange
-        kind, message = self._thrown_by_body.get(text) or self._read_new_body(text)
-        if message:
-            sent = sent_values(path, operation, headers, request_text)
-            message = without_varying(without_echoes(message, sent))
+    def symptom(self, exchange: FailedCall) -> Symptom:
+        (kind, message), _ = self._read(exchange.response_text)
+        kind, message = _telling_type_name(kind), masked_message(message, exchange)
+        operation = _operation_of(exchange)
         signed = _sign_by_message(kind, message) or _sign_by_operation(
-            kind, status, operation or _guess_operation(method, path)
+            kind, exchange.status, operation
         )
-        return self._apply_user_rules(*signed, exchange) if self._rules else signed
+        former = former_signature(exchange) if self._names_signatures else None
+        return Symptom(*signed, kind, message_id(message), operation, exchange.status, former)
 
-    def _read_new_body(self, text: str) -> Thrown:
-        self._read_chars += len(text) + 200  # and what an entry costs
-        if self._read_chars > _REMEMBERED_CHARS:
-            self._thrown_by_body.clear()
-            self._read_chars = 0
-        thrown = self._thrown_by_body[text] = read_error(text)
-        return thrown
+    def trace(self, exchange: FailedCall) -> Trace | None:
+        """The trace in the response, if any."""
+        return self._read(exchange.response_text)[1]
 
-    def _apply_user_rules(
-        self, signature: str, description: str, exchange: FailedCall
-    ) -> tuple[str, str] | None:
-        """Merge, split or ignore a signature, as the first rule that fits it says."""
-        rule = first_fitting_rule(self._rules, signature, description, exchange.operation)
+    def sign(self, symptom: Symptom, exchange: FailedCall) -> tuple[str, str] | None:
+        """The signature and its description under the first rule that fits. None if it ignores."""
+        signature, description = symptom[:2]
+        ids = {signature, symptom.former_signature}
+        rule = first_fitting_rule(self.rules, ids, [description], exchange.operation)
         if "ignore" in rule:
             return None
         if "merge" in rule:
-            return _digest("merged", rule["merge"]), rule["merge"]
-        part = None
-        if rule.get("split") == "operation":
-            part = exchange.operation or _guess_operation(exchange.method, exchange.path)
-        elif rule.get("split") == "status":
-            part = str(exchange.status)
-        elif rule and (frame := read_frame(exchange.response_text)):
+            return digest("merged", rule["merge"]), rule["merge"]
+        part = split_part(rule, symptom)
+        if rule.get("split") == "frame" and (frame := own_frame_in_body(exchange.response_text)):
             part = frame.function or frame.file  # not the line, which moves with every edit
             part = f"{part} in {frame.file}" if frame.language == "python" else part
         if part is None:
             return signature, description
-        return _digest(signature, part), _storable(f"{description} [{part}]")
+        return digest(signature, part), storable(f"{description} [{part}]")
+
+    def _read(self, text: str) -> tuple[Thrown, Trace | None]:
+        if known := self._read_by_body.get(text):
+            return known
+        self._read_chars += len(text) + 200  # and what an entry costs
+        if self._read_chars > _REMEMBERED_CHARS:
+            self._read_by_body.clear()
+            self._read_chars = 0
+        read = self._read_by_body[text] = read_error(text), trace_in_body(text)
+        return read
+
+
+def split_part(rule: Rule, symptom: Symptom) -> str | None:
+    """What tells this fault from its like, under a rule that splits by operation or by status."""
+    parts = {"operation": symptom.operation, "status": str(symptom.status)}
+    return parts.get(rule.get("split", ""))
+
+
+def digest(*parts: str) -> str:
+    """The id of a signature or a cause."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+
+
+def storable(description: str) -> str:
+    return description.encode(errors="replace").decode()  # JSON may hold half a surrogate pair
 
 
 @lru_cache(maxsize=4096)
 def _sign_by_message(kind: str, message: str) -> tuple[str, str] | None:
-    """A signature from the exception's type and message, or None if the message says nothing.
-
-    Only the words count, so that an empty or odd value leaves no mark.
-    """
+    """A signature from the exception's type and message, or None if the message says nothing."""
     if says_nothing(message):
         return None
-    kind = _short_type_name(kind)
     description = f"{kind}: {message}" if kind else message
-    return _digest(kind, *_WORD.findall(message)), _storable(description)
+    return digest(kind, *_telling_words(message)), storable(description)
+
+
+def _telling_words(message: str) -> list[str]:
+    """Only the words count, so that an empty or odd value leaves no mark."""
+    return _WORD.findall(_SLIGHT.sub(" ", message)) or _WORD.findall(message)
 
 
 @lru_cache(maxsize=4096)
 def _sign_by_operation(kind: str, status: int, operation: str) -> tuple[str, str]:
     """A signature from the type, the status and the operation, for want of a message."""
-    what = f"{_short_type_name(kind)} {status}".strip()
-    return _digest(what, _PARAMETER.sub("{}", operation)), _storable(f"{what} from {operation}")
+    what = f"{kind} {status}".strip()
+    return digest(what, _PARAMETER.sub("{}", operation)), storable(f"{what} from {operation}")
 
 
-def _short_type_name(kind: str) -> str:
-    """An exception's type without its package, which a fat jar or a new release may change."""
-    kind = kind.rpartition(".")[2]
+def _telling_type_name(kind: str) -> str:
+    kind = short_type_name(kind)
     return "" if kind == "Error" or (kind.islower() and says_nothing(kind)) else kind
+
+
+def _operation_of(exchange: FailedCall) -> str:
+    return exchange.operation or _guess_operation(exchange.method, exchange.path)
 
 
 def _guess_operation(method: str, target: str) -> str:
@@ -140,11 +211,3 @@ def _guess_operation(method: str, target: str) -> str:
         if not _ID_SEGMENT.fullmatch(segment):
             break  # a payload, whose own slashes mean nothing
     return f"{method[:20].upper()} /{'/'.join(segments)}"
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
-
-
-def _storable(description: str) -> str:
-    return description.encode(errors="replace").decode()  # JSON may hold half a surrogate pair

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -107,6 +108,16 @@ def read_dumps(path: Path, notes: list[Note]) -> list[Dump]:
     cut = _cut_between_rows([dump for dump in dumps if dump.sample.kind == "csv"], readers.csv)
     notes += [_skipped_note(file, "is cut short: it lacks the last classes") for file in cut]
     return [dump for dump in dumps if dump.path not in cut]
+
+
+def latest_report(path: Path) -> tuple[Path, str] | None:
+    """The last readable report by name, and its `Sample.kind`."""
+    readers = _Readers()
+    for file in reversed(_candidate_files(path, [])):
+        with suppress(DamagedReport):
+            if report := _read_report(file, readers):
+                return file, report.kind
+    return None
 
 
 def _candidate_files(path: Path, notes: list[Note]) -> list[Path]:

@@ -39,6 +39,7 @@ def read_task(task: Task) -> Iterator[Part]:
         log, folder = copy.relocate(job.found.log), job.found.folder
         found = replace(job.found, log=log, folder=folder and copy.relocate(folder))
         job = replace(job, found=found, coverage=job.coverage and copy.relocate(job.coverage))
+        job = replace(job, server_logs=tuple(map(copy.relocate, job.server_logs)))
         try:
             for table, rows in read_run(job, lines=task.lines):
                 if table == "notes":

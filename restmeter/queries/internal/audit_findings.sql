@@ -134,6 +134,8 @@ from traits
 window commonest as (partition by api, code order by alike desc, name)
 qualify trait <> first(trait) over commonest
 union all
+select run_id, code, message from _store.fault_findings
+union all
 select run_id, code, concat(min(message), format(' ({:,} like this.)', nullif(count(*), 1)))
 from _store.notes join facts using (run_id)
 where not (code = 'undated-coverage' and is_final is true)

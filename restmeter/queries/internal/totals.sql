@@ -21,6 +21,11 @@ found as (
     from _store.discoveries
     group by run_id
 ),
+estimated as (
+    select run_id, count(*) as estimated_causes
+    from (from _store.fault_causes where is_estimate)
+    group by run_id
+),
 last_samples as (
     select
         run_id,
@@ -41,6 +46,7 @@ select
     no_{count.name} + coalesce({count.name}, 0) as {count.name},
     _store.by_definitions(no_operations_covered + coalesce(operations_with_5xx, 0), null)
         as operations_with_5xx,
+    no_fault_causes + coalesce(estimated_causes, 0) as estimated_causes,
     coalesce(fault_signatures, 0) as fault_signatures,
     coalesce(branch_coverage, no_branches) as branch_coverage,
     coalesce(line_coverage, no_lines) as line_coverage,
@@ -48,4 +54,5 @@ select
 from _store.baselines
 left join counts using (run_id)
 left join found using (run_id)
+left join estimated using (run_id)
 left join last_samples using (run_id);

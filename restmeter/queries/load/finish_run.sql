@@ -17,3 +17,11 @@ from (
     from _store.tallies where run_id = getvariable('loading')
 ) as totals
 where run_id = getvariable('loading');
+
+update _store.cause_labels
+set responses = totals.responses, first_seq = totals.first_seq, first_at = totals.first_at
+from (
+    select label_id, count(*) as responses, min(seq) as first_seq, min(started_at) as first_at
+    from _store.failures where run_id = getvariable('loading') group by label_id
+) as totals
+where run_id = getvariable('loading') and cause_labels.label_id = totals.label_id;

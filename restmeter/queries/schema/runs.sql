@@ -1,4 +1,4 @@
--- The stored tables of a study, format 1. They are private: users query the views.
+-- The stored tables of a study, format 2. They are private: users query the views.
 -- Times are epoch seconds. Every table with a run_id is written, copied and deleted with its run.
 
 create table _store.meta (
@@ -47,7 +47,8 @@ create table _store.runs (
     signature_rules varchar not null,    -- The user's rules for signatures, as JSON.
     requests bigint,
     first_request_at double,
-    last_request_at double
+    last_request_at double,
+    application_code varchar[]  -- The setting of that name.
 );
 
 -- The columns of facts.EXCHANGES, then the labels under both sets of definitions.

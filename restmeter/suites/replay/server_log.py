@@ -1,17 +1,15 @@
 """Follows the API's log file, and reads errors out of it."""
 
-import json
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from restmeter.errors import RestmeterError
-from restmeter.faults.frames import Frame
-from restmeter.faults.traces import find_traces
+from restmeter.faults.application import Application
+from restmeter.faults.traces import Frame, Trace, find_records
 from restmeter.proxy_addons.api_output import SERVER_LOG, OutputSink, TimedLog, WholeLines
 from restmeter.proxy_addons.file_follower import FileFollower, check_followable, is_log_of_run
 from restmeter.proxy_addons.folder import RecordingError, open_output
@@ -121,26 +119,17 @@ def find_error(log: str) -> Finding | None:
 
 def find_stack(text: str) -> Finding | None:
     """The first stack trace that has a frame of the API's own code, else the first of all."""
-    traces = list(find_traces(_lines_with_json_strings(text)))
-    if not traces:
-        return None
-    trace = next((trace for trace in traces if trace.own_frame), traces[0])
-    error = ": ".join(filter(None, trace.thrown)) or "an exception"
-    return Finding(error, "\n".join(map(str, trace.frames)), trace.own_frame)
+    records = find_records("\n" + text.replace("\r\n", "\n"))
+    found = [finding_of(record.trace) for record in records]
+    return next((finding for finding in found if finding.frame), found[0] if found else None)
+
+
+def finding_of(trace: Trace) -> Finding:
+    """A trace's root exception, its frames from there outwards, and the API's own among them."""
+    error = ": ".join(filter(None, (trace.root.kind, trace.root.message))) or "an exception"
+    stack = "\n".join(map(str, trace.frames_from_root()))
+    return Finding(error, stack or None, Application().innermost_frame(trace))
 
 
 def _has_stack(data: bytes) -> bool:
     return find_stack(data.decode(errors="replace")) is not None
-
-
-def _lines_with_json_strings(text: str) -> Iterator[str]:
-    """Each line, and the lines within its JSON strings.
-
-    A line of JSON, as structured logs and error pages write it, holds its stack in a string.
-    """
-    for line in text.splitlines():
-        yield line
-        if line.startswith("{"):
-            for string in re.findall(r'"(?:[^"\\]|\\.)*+"', line):
-                with suppress(ValueError):
-                    yield from json.loads(string).splitlines() if "\\n" in string else ()

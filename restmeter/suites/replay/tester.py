@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from restmeter.faults.reproducers import curl_line
 from restmeter.faults.request_secrets import RequestSecrets
-from restmeter.faults.signatures.pages import read_frame
+from restmeter.faults.traces import trace_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.proxy_addons.headers import header
 from restmeter.proxy_addons.journal import Row
@@ -16,7 +16,7 @@ from restmeter.proxy_addons.log import Log
 from restmeter.suites import fields
 from restmeter.suites.model import Step
 from restmeter.suites.replay.sending import Sender
-from restmeter.suites.replay.server_log import Finding, ServerLog, find_error, find_stack
+from restmeter.suites.replay.server_log import Finding, ServerLog, find_error, finding_of
 from restmeter.suites.replay.wire import Blocked, Request, from_step
 
 _PATIENCE_S = 1.0  # for the stack of a request that has already failed
@@ -171,7 +171,7 @@ def _error_in_answer(row: Row) -> Finding | None:
         return None
     text = decode_body(row.response_headers, row.response_body).text
     brief = f"status {row.status}: {' '.join(text.split())}".removesuffix(": ")
-    return find_stack(text) or Finding(brief, None, read_frame(text))
+    return finding_of(trace) if (trace := trace_in_body(text)) else Finding(brief)
 
 
 def _with_bound_values(step: Step, answers: list[Row]) -> Step:

@@ -1,0 +1,118 @@
+"""Reads Python's tracebacks: chains, exception groups, and those of Django, loguru and rich."""
+
+import re
+from functools import lru_cache
+
+from restmeter.faults.traces.lines import ENTRY_START, line_at, lines_above, lines_below
+from restmeter.faults.traces.model import LONGEST_MESSAGE, Frame, Link, Span, Trace
+
+FIRST_FRAME = r'[ \t|>]*File "[^"\n]+", line \d|│ \S+\.py:\d'
+_HEADER = "Traceback (most recent call last)"
+_MOST_FOREIGN_LINES = 3  # that another thread wrote into the middle of a traceback
+_FRAME = re.compile(
+    r'^[ \t>]{0,3}File "([^"\n]+)", line (\d{1,9})(?:, in ([^\n]+))?'
+    r"|^│ (\S+\.py):(\d{1,9}) in (\S+)",
+    re.MULTILINE,
+)
+_BODY = re.compile(r'(?:\n(?:(?:[ \t>│╰]|File ")[^\n]*+|(?=\n)))*+')
+_EXCEPTION = re.compile(r"((?:[A-Za-z_<][\w<>]*\.)*[A-Za-z_]\w*)(?::[ \t]|:?$)")
+_DJANGO = re.compile(r"Exception Type: (\w+)[^\n]*\nException Value: ?([^\n]*)")
+_CHAINED = re.compile(
+    r"\n\s*(?:During handling of the above exception|The above exception)"
+    r"(?: \([^\n]{0,2000}\))?(?:, another exception occurred| was the direct cause[\w ]+):"
+)
+_NEXT_FRAMES = re.compile(rf"\s*?(?:[^\n]*{re.escape(_HEADER)}[^\n]*\s*?)?(?=\n(?:{FIRST_FRAME}))")
+_GROUP = re.compile(r"(?:\n +[|+][^\n]*+)++")
+_GROUP_MARGIN = re.compile(r"^ +\| ?", re.MULTILINE)
+_FIRST_MEMBER = re.compile(r"\n +\+-\+-+ 1 -+")
+_END_OF_MEMBER = re.compile(r"\n +\+-{2}")
+# Libraries raise and catch these to steer. An error that is raised meanwhile is not caused by them.
+_CONTROL_FLOW = re.compile(r"(?:\w+\.)*(?:WouldBlock|EndOfStream)")
+
+
+def read(text: str, at: int, floor: int) -> Span | None:
+    """The traceback whose first frame follows the line feed at `at`. It starts after `floor`."""
+    above = next(((s, n) for s, n in lines_above(text, at, floor, 3) if s.strip()), None)
+    # Without the header, such a line is part of a message, unless the text is the frames alone.
+    if (_HEADER not in above[0]) if above else at > 2:
+        return None
+    links, end = _read_chain(text, at)
+    while len(links) > 1 and _CONTROL_FLOW.fullmatch(links[-1].kind):
+        links.pop()
+    return Span(Trace(tuple(links)), above[1] if above else at + 1, end) if links else None
+
+
+def _read_chain(text: str, at: int) -> tuple[list[Link], int]:
+    """Python prints the root first. The result has it last."""
+    links: list[Link] = []
+    while True:
+        group = _GROUP.match(text, at)
+        more, end = (_read_group(group[0]), group.end()) if group else _read_link(text, at)
+        links = more + links
+        following = _next_link(text, end)
+        if following is None:
+            break
+        at = following
+    if len(links) > 1 and links[0].kind:  # Django's page names only the outermost
+        links = [link._replace(kind=link.kind or links[0].kind) for link in links]
+    return links, end
+
+
+def _next_link(text: str, end: int) -> int | None:
+    """Where the frames of the exception that wraps this one start, past the rest of a message."""
+    marker = _CHAINED.match(text, end)
+    if not marker:
+        for line, line_end in lines_below(text, end, 40):
+            if _HEADER in line or ENTRY_START.match(line):
+                return None
+            if not line and (marker := _CHAINED.match(text, line_end)):
+                break
+    frames = marker and _NEXT_FRAMES.match(text, marker.end())
+    return frames.end() if frames else None
+
+
+def _read_group(block: str) -> list[Link]:
+    """An exception group, with its first member for a cause."""
+    links = []
+    for part in _FIRST_MEMBER.split(_END_OF_MEMBER.split(block)[0]):
+        plain = _GROUP_MARGIN.sub("", part)
+        frames = _NEXT_FRAMES.match(plain)
+        links += _read_chain(plain, frames.end())[0] if frames else _read_link(plain, 0)[0]
+    return links
+
+
+def _read_link(text: str, at: int) -> tuple[list[Link], int]:
+    frames: tuple[Frame, ...] = ()
+    end = at
+    for _ in range(_MOST_FOREIGN_LINES + 1):
+        body = _BODY.match(text, at)
+        assert body
+        if more := _parse_frames(body[0]):
+            frames, end = more + frames, body.end()
+        line, at = line_at(text, body.end() + 1)
+        if django := _DJANGO.match(text, body.end() + 1):
+            return [Link(django[1], django[2][:LONGEST_MESSAGE], frames)], django.end()
+        if _HEADER in line or _CHAINED.match(text, body.end()):
+            break
+        if (found := _EXCEPTION.match(line)) and not ENTRY_START.match(line):
+            message, at = _read_message(text, body.end() + 1 + found.end(), at)
+            return [Link(found[1], message, frames)], at
+    return [Link("", "", frames)] if frames else [], end  # it broke off before its exception
+
+
+def _read_message(text: str, start: int, end: int) -> tuple[str, int]:
+    """A message's first line and the indented ones below. Others may be the log's next entry."""
+    for line, line_end in lines_below(text, end, 40):
+        if not line.startswith(("  ", "\t")) or line.lstrip().startswith(("|", "+")):
+            break
+        end = line_end
+    return text[start:end].strip()[:LONGEST_MESSAGE], end
+
+
+@lru_cache(maxsize=256)
+def _parse_frames(block: str) -> tuple[Frame, ...]:
+    frames = []
+    for groups in reversed(_FRAME.findall(block)):
+        file, line, function = groups[:3] if groups[0] else groups[3:]
+        frames.append(Frame("python", function.strip(), file, int(line) or None))
+    return tuple(frames)

@@ -1,0 +1,60 @@
+"""A log's errors as the join sees them: numbers in columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from restmeter.faults.causes import CauseFinder
+from restmeter.faults.libraries import is_generated, is_library, serves_requests
+from restmeter.faults.traces import Trace
+from restmeter.faults.traces.model import short_type_name
+from restmeter.ingest.server_logs.logged import MENTIONS, LoggedErrors, token
+from restmeter.ingest.server_logs.mentions import origin
+
+_MOST_KINDS = 4
+
+
+class Errors(NamedTuple):
+    """Some errors, a column for each field."""
+
+    number: np.ndarray  # in the log
+    cause: np.ndarray  # as a token
+    route: np.ndarray  # from 0; the same for errors of one cause that came by the same own frames
+    has_own_frame: np.ndarray
+    was_serving: np.ndarray  # whether the trace has a frame of a web server
+    origin: np.ndarray  # the rest are tokens, as in `LoggedErrors.mentions`
+    kinds: np.ndarray
+    request: np.ndarray
+    path: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    echoes: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Errors":
+        return Errors(*(column[chosen] for column in self))
+
+
+def in_columns(logged: LoggedErrors, finder: CauseFinder) -> Errors:
+    """All the errors of a log that has some."""
+    routes: dict[object, int] = {}
+
+    def describe(trace: Trace) -> tuple[object, ...]:
+        cause = finder.traced_cause(trace)
+        name = cause.id if cause else trace.root.kind
+        frames = list(trace.frames_from_root())
+        own = tuple(frame for frame in frames if not (is_library(frame) or is_generated(frame)))
+        kinds = [token(short_type_name(link.kind)) for link in (trace.root, *trace.links)]
+        return (
+            token(name),
+            routes.setdefault((name, own), len(routes)),
+            bool(cause and cause.frame),
+            not frames or any(map(serves_requests, frames)),
+            token(origin(trace)),
+            [*kinds, *[0] * _MOST_KINDS][:_MOST_KINDS],
+        )
+
+    numbers = np.asarray(logged.trace_numbers)
+    columns = [np.array(each)[numbers] for each in zip(*map(describe, logged.traces), strict=True)]
+    mentions = np.asarray(logged.mentions).reshape(-1, MENTIONS)
+    columns += [*mentions.T[:4], mentions[:, 4:]]
+    return Errors(np.arange(len(logged)), *columns)

@@ -1,0 +1,137 @@
+"""Pairs a log's errors with a run's failed requests, and says how sure each pair is.
+
+No log says all that is needed, so each pair is weighed by its times, by what both sides mention and
+by the habits of the other pairs. Weighing and pairing take turns until they settle.
+"""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+import numpy as np
+
+from restmeter.ingest.server_logs import candidates, matching
+from restmeter.ingest.server_logs.agreements import Agreement, find_agreements
+from restmeter.ingest.server_logs.clocks import Clock
+from restmeter.ingest.server_logs.errors import Errors
+from restmeter.ingest.server_logs.habits import Habits, best_of_each
+from restmeter.ingest.server_logs.timing import Lags, Overtaking
+from restmeter.ingest.server_logs.traffic import Requests, Traffic
+
+SURE = 0.95
+_MOST_ROUNDS, _LEAST_ROUNDS = 25, 3
+_WORK = 12_000_000  # pairs times rounds
+_MUST_AGREE = ("request", "origin", "type")
+
+
+class Pairing(NamedTuple):
+    """For each failed request, in the order given."""
+
+    error: np.ndarray  # the position of its error, or -1 for none
+    is_sure: np.ndarray  # of that error's cause, or that there is none
+    is_named: np.ndarray  # the error's entry names the request
+    is_contradicted: np.ndarray  # the entry names another request, or the response another error
+
+
+def pair_up(errors: Errors, failed: Requests, traffic: Traffic, clock: Clock | None) -> Pairing:
+    """The errors are in the order of the `clock`'s times, and the requests of their responses."""
+    if clock:
+        pairs = candidates.by_time(clock.times, clock.resolution, failed)
+    else:
+        anchors = _anchors(errors, failed, traffic)
+        pairs = candidates.by_order(len(errors.number), len(failed.seq), anchors)
+    agreements = find_agreements(pairs, errors, failed, traffic)
+    # A gateway may rewrite every path, and a handler rename every exception.
+    weighed: list[Agreement | Lags] = [each for each in agreements.values() if not each.never_holds]
+    if clock:
+        weighed.append(Lags(pairs, errors, failed, clock.times, clock.resolution))
+    habits = Habits(pairs, errors, failed, traffic)
+    overtaking = Overtaking(pairs, failed) if _overlap(failed) else None
+
+    probabilities, is_rough = np.zeros(len(pairs.error)), True
+    work = len(pairs.error) + 40 * len(errors.number)
+    rounds = max(_LEAST_ROUNDS, min(_MOST_ROUNDS, _WORK // work))
+    for number in range(rounds if len(pairs.error) else 0):
+        weights = sum((each.weights() for each in weighed), habits.weights())
+        earlier, probabilities = probabilities, matching.in_order(pairs, weights)
+        if overtaking:
+            weights += overtaking.weights(probabilities)
+            probabilities = matching.in_any_order(pairs, weights)
+            overtaking.learn(probabilities)
+        if np.abs(probabilities - earlier).max() < 0.02:
+            if not is_rough:
+                break
+            is_rough = False
+        is_rough = is_rough and number + 1 < rounds // 3
+        for each in weighed:
+            each.learn(probabilities)
+        habits.learn(probabilities, from_features=not is_rough)
+
+    chosen, is_sure = _choose(pairs, probabilities, errors)
+    is_named, is_contradicted = np.zeros((2, len(chosen)), bool)
+    joined = chosen >= 0
+    for name in agreements.keys() & _MUST_AGREE:
+        agrees, applies = (
+            each[chosen[joined]] for each in (agreements[name].agrees, agreements[name].applies)
+        )
+        is_named[joined] |= agrees & (name == "request")
+        is_contradicted[joined] |= applies & ~agrees & (name != "type" or not clock)
+    error = np.full(len(chosen), -1)
+    error[joined] = pairs.error[chosen[joined]]
+    return Pairing(error, is_sure, is_named, is_contradicted)
+
+
+def _overlap(failed: Requests) -> bool:
+    """Whether some of the requests were under way at once."""
+    return bool((failed.start[1:] < failed.end[:-1] - candidates.EARLY_S).any())
+
+
+def _choose(
+    pairs: candidates.Pairs, probabilities: np.ndarray, errors: Errors
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each request's pair or -1, and whether that is sure. Each error serves once if it can."""
+    logged = np.bincount(pairs.request, probabilities, pairs.requests)
+    likely = np.flatnonzero((probabilities > 0.002) & (logged[pairs.request] > 0.5))
+    likely = likely[np.argsort(-probabilities[likely], kind="stable")]
+    request, error = pairs.request[likely], pairs.error[likely]
+    causes = np.unique(errors.cause, return_inverse=True)[1]
+    option = np.unique(request * np.int64(len(causes)) + causes[error], return_inverse=True)[1]
+    of_cause = np.bincount(option, probabilities[likely])[option]
+    is_clear = np.bincount(request, of_cause >= SURE, pairs.requests) > 0
+
+    chosen = np.full(pairs.requests, -1)
+    best = best_of_each(request, of_cause)
+    chosen[request[best]] = likely[best]
+    taken_errors, taken_requests = set(), set()
+    # The sure ones choose first, so that a rare cause is left for whoever may have had it.
+    for allowed in (of_cause >= SURE, ~is_clear[request]):
+        for pair, i, j in zip(
+            *(c[allowed].tolist() for c in (likely, request, error)), strict=True
+        ):
+            if i not in taken_requests and j not in taken_errors:
+                chosen[i] = pair
+                taken_requests.add(i)
+                taken_errors.add(j)
+    return chosen, is_clear | (logged <= 1 - SURE)
+
+
+def _anchors(errors: Errors, failed: Requests, traffic: Traffic) -> list[tuple[int, int]]:
+    """The longest chain of pairs that are in order, and whose request line no others have."""
+    places, values = traffic.spellings.of(failed)
+    requests, errors_at = (_positions_of_unique(tokens) for tokens in (values, errors.request))
+    found = sorted((j, int(places[requests[t]])) for t, j in errors_at.items() if t in requests)
+    ends: list[int] = []  # the least last request of a chain of each length
+    lengths = []
+    for _, request in found:
+        length = bisect_left(ends, request)
+        ends[length : length + 1] = [request]
+        lengths.append(length)
+    chain: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(found), reversed(lengths), strict=True):
+        if length == len(ends) - 1 - len(chain):
+            chain.append(pair)
+    return chain[::-1]
+
+
+def _positions_of_unique(tokens: np.ndarray) -> dict[int, int]:
+    values, first, counts = np.unique(tokens, return_index=True, return_counts=True)
+    return dict(zip(values[counts == 1].tolist(), first[counts == 1].tolist(), strict=True))

@@ -1,0 +1,154 @@
+"""Streams a server's log, and keeps its errors with all that may tell whose they are."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from restmeter.errors import RestmeterError
+from restmeter.faults.traces import Record, find_records
+from restmeter.faults.traces.lines import TROUBLE, lines_above, lines_below
+from restmeter.formats.files import open_text
+from restmeter.ingest.facts import Note
+from restmeter.ingest.server_logs import mentions
+from restmeter.ingest.server_logs.arrivals import ArrivalTimes
+from restmeter.ingest.server_logs.files import find_times
+from restmeter.ingest.server_logs.logged import LoggedErrors
+from restmeter.ingest.server_logs.margins import margin_stamp, without_margins
+from restmeter.ingest.server_logs.times import read_stamp
+
+_CHUNK = 4 << 20
+_LOOKAHEAD = 1 << 18  # a trace that ends this near a chunk's end may go on in the next
+_LONGEST_TRACE = 8 << 20
+_NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\udc80-\udcff\ufffd]|\0(?=[^\0])")
+_WHOLE_LINE_END = re.compile(r"(?:[)\]}]| more| omitted|\n[\w.]+: [^\n]*)\Z")
+FALLBACK = "Causes are told from the responses alone."
+
+
+class BinaryLog(Exception):
+    """The file is no text."""
+
+
+def read_log(path: Path, ids: Mapping[str, int], notes: list[Note]) -> LoggedErrors | None:
+    """The errors of a log, or None with a note if it cannot be read.
+
+    `ids` gives the `seq` of each request or trace id.
+    """
+    reader = _LogReader(path, ids)
+    try:
+        reader.read()
+    except BinaryLog:
+        notes.append(Note("damaged-server-log", f"{path} is binary, and no log. {FALLBACK}"))
+        return None
+    except (RestmeterError, OSError) as error:
+        if not reader.errors:
+            notes.append(Note("damaged-server-log", f"{error} {FALLBACK}"))
+            return None
+        reader.errors.is_cut = True
+    return reader.errors
+
+
+class _LogReader:
+    """Reads one log from start to end."""
+
+    def __init__(self, path: Path, ids: Mapping[str, int]) -> None:
+        self.errors = LoggedErrors(path)
+        self._ids = ids
+        times = find_times(path)
+        self._arrivals = ArrivalTimes(times) if times else None
+        self._lines_read = 0
+        self._lines_done = 0  # before the text that is being searched
+
+    def read(self) -> None:
+        rest, is_whole = "\n", True
+        try:
+            for chunk in self._chunks():
+                is_whole = chunk.endswith("\n")
+                rest = self._search(rest + chunk, is_last=False)
+        except (RestmeterError, OSError):
+            self._search(rest, is_last=True, is_cut=True)
+            raise
+        expected = self._arrivals.lines if self._arrivals and self._arrivals.fits else None
+        # The recorder knows how long the log was. Without that, a last half line may be the cut,
+        # or only an editor's doing: the failures that it leaves unexplained will tell.
+        is_cut = self._lines_read < (expected or 0) - (not is_whole)
+        self.errors.ends_mid_line = not is_whole
+        is_torn = not is_whole and not _WHOLE_LINE_END.search(rest[-300:])
+        is_cut = bool(self._search(rest, is_last=True, is_cut=is_cut or is_torn)) or is_cut
+        self.errors.is_cut = is_cut
+        if self._arrivals and self._arrivals.fits:
+            self.errors.arrivals = self._arrivals.of_lines(self.errors.lines)
+
+    def _chunks(self) -> Iterator[str]:
+        """Whole lines, except at the end of a log that is cut."""
+        with open_text(self.errors.path) as file:
+            file.reconfigure(newline="\n")  # type: ignore[attr-defined]
+            parts, size = list[str](), 0
+            try:
+                # In small steps, so that a damaged archive gives all that lies before the damage.
+                while part := file.read(1 << 14):
+                    parts.append(part)
+                    if (size := size + len(part)) >= _CHUNK:
+                        yield self._checked("".join([*parts, file.readline(_LONGEST_TRACE)]))
+                        parts, size = [], 0
+            except (RestmeterError, OSError):
+                yield self._checked("".join(parts))
+                raise
+            if parts:
+                yield self._checked("".join(parts))
+
+    def _checked(self, chunk: str) -> str:
+        if not self._lines_read:
+            head = chunk.lstrip("\0")[: 1 << 16]  # a file that was truncated under its writer
+            if len(_NOT_TEXT.findall(head)) > len(head) / 10:
+                raise BinaryLog
+            if self._arrivals:
+                self._arrivals.check(chunk)
+        self._lines_read += chunk.count("\n")
+        return chunk
+
+    def _search(self, raw: str, *, is_last: bool, is_cut: bool = False) -> str:
+        """Keep the errors of this text, and return its end, which must be searched again.
+
+        At the end of a cut log, that is the trace which the cut may have shortened.
+        """
+        if not is_last and len(raw) < 2 * _LOOKAHEAD:
+            return raw
+        text, margined = without_margins(raw)
+        limit = len(text) if is_last else len(text) - _LOOKAHEAD
+        if is_cut:
+            limit = text.rfind("\n") - 1
+        done, line, counted = max(0, text.rfind("\n", 0, max(0, limit - _LOOKAHEAD // 2))), 0, 0
+        for record in find_records(text):
+            if record.end > limit and len(text) - record.start < _LONGEST_TRACE:
+                done = record.start - 1 if is_last else min(done, record.start - 1)
+                break
+            line, counted = line + text.count("\n", counted, record.start), record.start
+            self._keep(record, text, self._lines_done + line, margined and margined[line])
+            done = max(done, record.end)
+        else:
+            if is_last:
+                return ""
+        self._lines_done += text.count("\n", 0, done)
+        # By lines, since margins and colours make the raw text longer.
+        start = len(raw)
+        for _ in range(text.count("\n", done)):
+            start = raw.rfind("\n", 0, start)
+        return raw[start:]
+
+    def _keep(self, record: Record, text: str, line: int, margined: str | list[str] | None) -> None:
+        trace, start, end, header = record
+        # An entry that tells of no trouble only happens to stand above the trace.
+        is_own = text.startswith("{", start) or bool(TROUBLE.search(header, 0, 400))
+        stamp = read_stamp(header) if is_own else None
+        if isinstance(margined, str) and not (stamp and stamp.resolution < 1):
+            stamp = margin_stamp(margined) or stamp
+        request = mentions.named_request(header) if is_own else None
+        above = lines_above(text, start - 1, 0, 1) if is_own else [(header, start)]
+        neighbours = (next(iter(lines), ("", 0))[0] for lines in (above, lines_below(text, end, 1)))
+        said = [request, request and mentions.path_of(request)]
+        said += [*map(mentions.failed_request, neighbours)]
+        if self._ids and is_own:
+            seqs = {self._ids.get(word) for word in mentions.possible_ids(header)} - {None}
+            if len(seqs) == 1:
+                self.errors.known_joins[len(self.errors)] = seqs.pop(), "id"
+        self.errors.add(trace, line, stamp, [*said, *mentions.echoed_values(trace.root.message)])

@@ -1,0 +1,87 @@
+"""Learns how long before or after its response an error is logged, and how far out of turn."""
+
+import numpy as np
+
+from restmeter.ingest.server_logs.candidates import EARLY_S, LATE_S, Pairs
+from restmeter.ingest.server_logs.errors import Errors
+from restmeter.ingest.server_logs.traffic import Requests
+
+IMPOSSIBLE = -60.0
+_STEPS = 0.0005 * 2.0 ** np.arange(13)
+_LAG_EDGES = np.concatenate([-_STEPS[::-1], [0], _STEPS[_STEPS < 2.1 * LATE_S]])
+_PRECISE_S = 0.02
+_LONG_BEFORE_S = 0.05
+_FARTHEST = 16
+_PRIOR_PAIRS = 5
+
+
+class Lags:
+    """The weight of each pair's distance in time, during one join."""
+
+    def __init__(
+        self, pairs: Pairs, errors: Errors, failed: Requests, times: np.ndarray, resolution: float
+    ) -> None:
+        at = times[pairs.error]
+        lag = at + resolution / 2 - failed.end[pairs.request]
+        self._fixed = np.where(
+            at + resolution + EARLY_S < failed.start[pairs.request], IMPOSSIBLE, 0.0
+        )
+        # Only an exception that reached the server can be logged after the answer has gone.
+        self._fixed -= 3 * ((lag > _PRECISE_S + resolution) & ~errors.was_serving[pairs.error])
+        self._is_precise = resolution < _PRECISE_S
+        if not self._is_precise:
+            self._fixed -= 4 * (lag > resolution / 2 + 0.1)
+        self._bin = np.clip(np.searchsorted(_LAG_EDGES, lag), 1, len(_LAG_EDGES) - 1) - 1
+        # A slow request may log at any time, and the end of a dropped one is not known.
+        is_vague = (lag < -_LONG_BEFORE_S) | (failed.status[pairs.request] == 0)
+        self._floor = np.where(is_vague, -2.5, -12.0).astype(np.float32)
+        middles = (_LAG_EDGES[1:] + _LAG_EDGES[:-1]) / 2
+        prior = 1 / (1 + np.abs(middles) / np.where(middles > 0, 0.02, 0.1))
+        self._prior = self._shares = prior / prior.sum()
+        self._gap_s = min(np.ptp(failed.end) / len(failed.end) or 1, 0.1)
+
+    def weights(self) -> np.ndarray:
+        if not self._is_precise:
+            return self._fixed
+        density = np.log(self._shares / np.diff(_LAG_EDGES) * self._gap_s)
+        return np.asarray(self._fixed + np.maximum(density[self._bin], self._floor))
+
+    def learn(self, probabilities: np.ndarray) -> None:
+        self._shares = _smoothed(self._bin, probabilities, self._prior)
+
+
+class Overtaking:
+    """The weight of each pair's distance from where order alone puts it, during one join.
+
+    A server with one thread logs in the order of its responses, and one with many only nearly so.
+    """
+
+    def __init__(self, pairs: Pairs, failed: Requests) -> None:
+        self._pairs, self._failed = pairs, failed
+        prior = 0.6 ** np.abs(np.arange(-_FARTHEST, _FARTHEST + 1))
+        self._prior = self._shares = prior / prior.sum()
+        self._bin = np.zeros(0, np.int64)
+
+    def weights(self, if_in_order: np.ndarray) -> np.ndarray:
+        pairs, failed = self._pairs, self._failed
+        joined = np.bincount(pairs.error, if_in_order, len(pairs.low))
+        sums = np.bincount(pairs.error, if_in_order * pairs.request, len(pairs.low))
+        placed = np.flatnonzero(joined > 0.5)
+        if not len(placed):
+            return np.zeros(len(pairs.error))
+        places = np.interp(np.arange(len(joined)), placed, sums[placed] / joined[placed])
+        place = places.round().astype(np.int32)[pairs.error]
+        self._bin = np.clip(pairs.request - place, -_FARTHEST, _FARTHEST) + _FARTHEST
+        is_apart = (failed.start[pairs.request] > failed.end[place]) | (
+            failed.end[pairs.request] < failed.start[place]
+        )
+        return np.asarray(np.log(self._shares)[self._bin] - 2 * is_apart)
+
+    def learn(self, probabilities: np.ndarray) -> None:
+        if len(self._bin):
+            self._shares = _smoothed(self._bin, probabilities, self._prior)
+
+
+def _smoothed(bins: np.ndarray, probabilities: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    counts = np.bincount(bins, probabilities, len(prior)) + _PRIOR_PAIRS * prior
+    return np.asarray(counts / counts.sum())

@@ -1,0 +1,90 @@
+"""Why did the requests fail? The causes and the other logged errors, each with an example."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+import pyarrow as pa
+
+from restmeter import queries
+from restmeter.faults.reproducers import curl_line
+from restmeter.faults.request_secrets import RequestSecrets
+from restmeter.faults.signatures.pages import read_error
+from restmeter.faults.signatures.signing import storable
+from restmeter.faults.traces import Trace, render, trace_in_body
+from restmeter.formats.bodies import decode_body
+from restmeter.ingest.facts import Keep
+from restmeter.metrics.secrets import secret_names_by_spec
+from restmeter.metrics.session import Session
+
+Row = dict[str, Any]
+
+_LONGEST_RESPONSE = 2000
+_SHOWN = dict.fromkeys(("message", "trace", "request"), pa.string())
+_EXAMPLE = pa.schema(_SHOWN | {"status": pa.int32(), "response": pa.string(), "curl": pa.string()})
+_LOGGED_EXAMPLE = pa.schema(_SHOWN | {"curl": pa.string()})
+_LOGGED_COLUMNS = [
+    *("api", "fault_cause", "description", "frame", "errors", "runs", "statuses"),
+    *("first_tool", "first_run", "first_seq", "log", "line"),
+]
+
+
+def list_causes(session: Session) -> pa.Table:
+    """The view `fault_causes`, with the trace, the exchange and a curl line of a small example."""
+    declared = secret_names_by_spec(session)
+    examples = {
+        (row["api"], row["fault_cause"]): _example(row, declared(row["spec_id"]))
+        for row in session.select(queries.read("select/cause_examples")).to_pylist()
+    }
+    rows = session.select("from main.fault_causes")
+    keys = zip(rows["api"].to_pylist(), rows["fault_cause"].to_pylist(), strict=True)
+    return _side_by_side(rows, pa.Table.from_pylist([examples[key] for key in keys], _EXAMPLE))
+
+
+def list_errors_without_fault(session: Session) -> pa.Table:
+    """One row per API and cause of the errors that were logged for a request that got no 5XX."""
+    rows = session.select(queries.read("select/errors_without_fault"), keep=Keep.ALL)
+    declared = secret_names_by_spec(session)
+    examples = [_example(row, declared(row["spec_id"])) for row in rows.to_pylist()]
+    shown = pa.Table.from_pylist(examples, _LOGGED_EXAMPLE)
+    return _side_by_side(rows.select(_LOGGED_COLUMNS), shown)
+
+
+def reproducer(row: Row, declared: Collection[str]) -> str:
+    """The curl line for a row that has a request's columns."""
+    line = curl_line(
+        row["method"] or b"GET",
+        row["path"] or b"/",
+        row["request_headers"],
+        row["request_body"],
+        decompressed=row["decompressed"],
+        credentials=declared,
+    )
+    return line + (" # the log holds only the start of this body" if row["is_cut"] else "")
+
+
+def _example(row: Row, declared: Collection[str]) -> Row:
+    """What is shown of one exchange and its error, with a mask for each secret."""
+    request = row["path"], row["request_headers"], row["request_body"]
+    masked = RequestSecrets(*request, decompressed=row["decompressed"], declared=declared).masked
+    response = row.get("response_headers"), row.get("response_body")
+    text = decode_body(*response, row["decompressed"]).text
+    trace = trace_in_body(text)
+    if row["links"]:
+        trace = Trace.from_lists(json.loads(row["links"])).with_messages(row["messages"])
+    trace = trace and trace.with_messages([masked(message) for message in trace.messages])
+    message = trace.root.message if trace else masked(read_error(text).message[:_LONGEST_RESPONSE])
+    shown = {
+        "message": message,
+        "trace": trace and render(trace),
+        "response": masked(text[:_LONGEST_RESPONSE]),
+    }
+    if row["method"] is not None:
+        line = b" ".join([row["method"], row["path"] or b"/"]).decode(errors="backslashreplace")
+        shown |= {"request": masked(line), "curl": reproducer(row, declared)}
+    texts = {name: storable(value) if value else None for name, value in shown.items()}
+    return texts | {"status": row.get("status")}
+
+
+def _side_by_side(left: pa.Table, right: pa.Table) -> pa.Table:
+    return pa.table([*left.columns, *right.columns], [*left.column_names, *right.column_names])

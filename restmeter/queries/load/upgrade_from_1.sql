@@ -1,0 +1,4 @@
+-- With schema/causes.sql, this turns format 1 into format 2. The runs have no causes until they are
+-- labelled again, which their signature_version shows.
+alter table _store.runs add column application_code varchar[];
+update _store.meta set format_version = 2;
