@@ -19,6 +19,7 @@ from restmeter.commands.options import (
 from restmeter.output import Layout, write_rows
 from restmeter.output.layouts import METRICS
 from restmeter.output.plot import plot_lines
+from restmeter.queries.registry import CURVES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,7 +28,11 @@ _OPERATIONS = Layout(
     headings=METRICS.headings,
     hidden=("first_covered_s", "first_covered_seq", "tags", "deprecated"),
 )
-_CURVES = Layout(headings={**METRICS.headings, "elapsed_s": "seconds"}, percent=METRICS.percent)
+_CURVES = Layout(
+    headings={**METRICS.headings, "elapsed_s": "seconds"},
+    percent=METRICS.percent,
+    order=(*METRICS.keys, "elapsed_s", "requests", *(metric.name for metric in CURVES)),
+)
 
 
 @click.command()

@@ -34,6 +34,14 @@ class Layout:
     """What names a row: never wrapped or cut, and repeated in each block."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """A sentence with `{}` for the value. It replaces the column when all rows agree."""
+    order: Sequence[str] = ()
+    """Columns that come first, in this order. It is for rows without blocks."""
+    summary: str = ""
+    """A paragraph about all the rows. Unlike the other fields, it is the text itself."""
+    details: Mapping[str, str] = field(default_factory=dict)
+    """Long texts and their labels. They follow the tables row by row, and keep their lines."""
+    detail_title: Sequence[str] = ()
+    """What names a row above its details."""
 
 
 def _metric_block(title: str, *more: str) -> Block:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from restmeter.output.cells import cells_of
+from restmeter.output.details import detail_lines
 from restmeter.output.grid import Strip, fit_widths, grid_lines, record_lines
 from restmeter.output.layouts import Block, Layout
 from restmeter.output.text import one_line, wrap
@@ -15,10 +16,12 @@ LONGEST_TEXT = 1000
 def table_lines(columns: list[Column], layout: Layout, room: int) -> Iterator[str]:
     """The rows as the layout arranges them, for a screen that is `room` columns wide."""
     shown = {column.name: column for column in columns if column.name not in layout.hidden}
+    shown = {name: shown[name] for name in layout.order if name in shown} | shown
     if not any(column.values for column in shown.values()):
         yield from wrap(one_line(f"No rows. Columns: {', '.join(shown)}"), room)
         return
-    notes = []
+    shown = {name: column for name, column in shown.items() if name not in layout.details}
+    notes = [layout.summary] if layout.summary else []
     for name, sentence in layout.notes.items():
         if name in shown and len(cells := set(cells_of(shown[name], unknown=""))) == 1:
             del shown[name]
@@ -30,6 +33,8 @@ def table_lines(columns: list[Column], layout: Layout, room: int) -> Iterator[st
     if notes:
         yield ""
         yield from wrap(" ".join(notes), room)
+    if layout.details:
+        yield from detail_lines(columns, layout)
 
 
 def _block_lines(shown: dict[str, Column], layout: Layout, room: int) -> Iterator[str]:

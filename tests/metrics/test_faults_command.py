@@ -32,7 +32,7 @@ def settings(results, text):
 def test_one_row_per_signature_over_all_runs(results):
     first, second = rows("faults", results)
     assert "-X 'DELETE' \"${BASE_URL:-http://localhost:8080}\"'/pets/7'" in first["curl"]
-    assert first["curl"] in restmeter("faults", results).stdout
+    assert first["curl"] in restmeter("faults", results, "--by", "signature").stdout
     assert {k: v for k, v in first.items() if k not in ("curl", "fault_signature")} == {
         "api": "pets",
         "description": "IllegalStateException: Order … has no lines",

@@ -6,7 +6,7 @@ from click.testing import _NamedTextIOWrapper
 from restmeter.output.plot import medians, plot_lines
 from restmeter.output.text import width
 
-METRICS = ["unique_faults", "branch_coverage", "line_coverage", "method_coverage"]
+METRICS = ["fault_causes", "unique_faults", "branch_coverage", "line_coverage", "method_coverage"]
 CURVES = pl.DataFrame(
     [
         ("one", "1", 0.0, 0),
@@ -39,3 +39,8 @@ def test_only_a_terminal_gets_the_plot(tmp_path, monkeypatch):
     monkeypatch.setattr(_NamedTextIOWrapper, "isatty", lambda _: True, raising=False)
     assert "a=fuzzer" in restmeter("curves", run, "--by", "requests").stdout
     assert restmeter("curves", run, "--format", "csv").stdout.startswith("api,tool,run")
+
+
+def test_causes_are_plotted_before_buckets():
+    lines = list(plot_lines(CURVES.with_columns(fault_causes=1, unique_faults=2), 80))
+    assert lines.index("pets: fault causes") < lines.index("pets: unique faults")

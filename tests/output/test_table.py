@@ -75,12 +75,12 @@ def test_hidden_columns_stay_in_other_formats(table, capsys):
 @pytest.mark.parametrize("tool", ["fuzzer", "schemathesis-stateful", "t" * 50, "t" * 75])
 def test_metrics_keep_every_name_and_number(table, tool):
     text = "\n".join(table(metrics(api=["project-tracking-system"] * 2, tool=[tool] * 2), METRICS))
-    assert text.count("1234567") == text.count("7654321") == 16
+    assert text.count("1234567") == text.count("7654321") == 19
     assert {tool, "project-tracking-system", "run-20261225-033828"} <= set(text.split())
     assert "Code coverage: no data" in text
     assert text.endswith("Definitions: default. Time budget: 3600 s.")
 
 
 def test_metrics_show_budgets_that_differ_and_columns_that_are_new(table):
-    text = "\n".join(table(metrics(budget_s=[60.0, 90.0], novel=[41, 42]), METRICS))
+    text = "\n".join(table(metrics(run=["1", "2"], budget_s=[60.0, 90.0], novel=[41, 42]), METRICS))
     assert re.search(r"seconds\n.*\n.* 60\n.* 90\n\nOther\n.*novel\n.*\n.* 41\n.* 42\n", text)
