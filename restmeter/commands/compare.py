@@ -105,12 +105,19 @@ def compare(
     help="Where a tool has no run on an API: count 0 (the default), average over its other APIs, "
     "or leave that API out for all.",
 )
+@click.option(
+    "--faults",
+    type=click.Choice(["causes", "buckets"]),
+    default="buckets",
+    help="Count faults by their causes, or by the competition's Jaccard buckets (the default).",
+)
 @_keep_failed
 @reading_options
 def league(
     sources: tuple[str, ...],
     baseline: tuple[str, ...],
     missing: str | None,
+    faults: Literal["causes", "buckets"],
     keep_failed: bool,
     output_format: str | None,
     output: Path | None,
@@ -122,7 +129,10 @@ def league(
 
     \b
     restmeter league results/ --budget 60m --baseline RestTestGen
+    restmeter league results/ --faults causes
     """
     with open_study(sources, _cut_at_budget(options), output) as study:
-        rows = study.league(baseline=baseline, missing=missing, keep_failed=keep_failed)
+        rows = study.league(
+            baseline=baseline, missing=missing, keep_failed=keep_failed, faults=faults
+        )
         write_rows(rows.to_arrow(), output_format, output, _LEAGUE)

@@ -20,7 +20,7 @@ _RESTGYM = {
     "area_unique_5xx": "faults_auc",
     **{f"area_{kind}_coverage": f"{kind}_auc" for kind in ("branch", "line", "method")},
 }
-_NUMBERS = (*METRICS, *BUDGETS)
+_NUMBERS = (*METRICS, "estimated_causes", *BUDGETS)
 _GUARD = re.compile(r"^'(?=[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _RESTGYM_STEP = 100  # requests between the points of RESTgym's curves
 

@@ -1,4 +1,5 @@
--- The REST League's scores, ranks and badges. One row per tool.
+-- The REST League's scores, ranks and badges. One row per tool. $faults and $faults_auc name the
+-- metrics that count the faults.
 with tools as (
     select tool, list_contains($baselines::varchar[], tool) as baseline
     from unnest($tools::varchar[]) as names(tool)
@@ -37,9 +38,9 @@ standardised as (
 ),
 challenges (challenge, weight, metrics) as (
     values
-        ('fault', 10, ['unique_faults']),
-        ('efficiency', 3, ['faults_auc', 'operations_auc', 'branch_auc']),
-        ('effectiveness', 3, ['unique_faults', 'operations_covered', 'branch_coverage'])
+        ('fault', 10, [$faults::varchar]),
+        ('efficiency', 3, [$faults_auc::varchar, 'operations_auc', 'branch_auc']),
+        ('effectiveness', 3, [$faults::varchar, 'operations_covered', 'branch_coverage'])
 ),
 scored as (
     select
