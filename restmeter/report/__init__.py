@@ -42,6 +42,7 @@ def write_report(
                 standings.leaderboard_section(data, baselines, missing),
                 *api_sections(data),
                 findings.faults_section(data),
+                findings.logged_errors_section(data),
                 findings.only_one_tool_section(data),
             ]
         sections += [closing_sections.audit_section(data), closing_sections.method_section(data)]

@@ -6,6 +6,7 @@ from functools import partial
 import pyarrow as pa
 
 from restmeter.metrics import comparison
+from restmeter.metrics.comparison.fault_counts import median_disagreements
 from restmeter.queries.registry import CURVES
 from restmeter.report import plots
 from restmeter.report.parts import Chart, Charts, Part, Row, Section, Table, Text, table_parts
@@ -27,6 +28,7 @@ def api_sections(data: ReportData) -> Iterator[Section]:
     medians = group_rows(comparison.median_table(results).to_pylist(), "api")
     pairs = group_rows(comparison.pair_table(results).to_pylist(), "api")
     sound, operations = group_rows(results.rows, "api"), group_rows(data.operations, "api")
+    disagreements = median_disagreements(results)
     for api in data.apis:
         if api not in sound:
             yield Section(api, [Text("The audit finds errors in every run on this API.")])
@@ -50,6 +52,8 @@ def api_sections(data: ReportData) -> Iterator[Section]:
             ),
             *_operations_table(operations.get(api, []), sorted(group_rows(sound[api], "tool"))),
         ]
+        if orders := disagreements.get(api):
+            parts.insert(0, Text(f"By their medians, {orders} (unique faults).", is_alert=True))
         yield Section(api, parts)
 
 

@@ -12,11 +12,13 @@ _DEFINITIONS = {
     "restgym": "RESTgym's definitions were used, quirks included.",
 }
 _TERMS = (
-    " An operation is covered once a request to it gets a 2XX. Unique faults are groups of alike "
-    "5XX bodies within a run. A fault signature names one cause across runs and tools. AUC is the "
-    "area under a curve, up to the budget."
+    " An operation is covered once a request to it gets a 2XX. A fault cause is a root "
+    "exception and the innermost frame of the application's code, from a trace in the server's "
+    "log or in the response. Without a trace it is estimated from the message or the status. "
+    "Unique faults are buckets of alike 5XX bodies within a run, and a fault signature names what "
+    "a response says. AUC is the area under a curve, up to the budget."
 )
-_RUN_METRICS = [metric.name for metric in MEASURED if metric.compared == "usually"]
+_RUN_METRICS = [m.name for m in MEASURED if m.compared == "usually" or m.name == "estimated_causes"]
 _SETUP = """
     select
         api, specification, similarity_threshold, round(run_metrics.budget_s, 1) as budget_s,

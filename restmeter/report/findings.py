@@ -1,6 +1,7 @@
 """The faults, and what a single tool reached. A run with audit errors still counts here."""
 
 from restmeter import queries
+from restmeter.metrics.faults import list_faults
 from restmeter.report.parts import Faults, Part, Row, Section, Text, shortened, table_parts
 from restmeter.report.report_data import ReportData, group_rows
 
@@ -9,21 +10,39 @@ _LONGEST_CURL = 2000
 
 
 def faults_section(data: ReportData) -> Section:
-    """The section that lists each API's fault signatures, those with the most responses first."""
-    if not data.faults:
+    """The section that lists each API's fault causes, those with the most responses first."""
+    if not data.causes:
         return Section("Faults", [Text("No request got a 5XX.")])
-    parts: list[Part] = [
-        Text(
-            "One entry for each fault signature, those with the most responses first. "
-            "Open one for a command that sends its request again."
-        )
-    ]
-    apis = group_rows(data.faults, "api")
-    for api, rows in apis.items():
-        rows = sorted(rows, key=lambda row: (-row["responses"], row["fault_signature"]))
-        shown = rows[: max(1, min(200, _MOST_FAULTS // len(apis)))]
-        parts.append(Faults(api, [_shorten_fault(row) for row in shown], len(rows)))
-    return Section("Faults", parts)
+    rows = [row | {"tools": ", ".join(row["tools"])} for row in data.causes]
+    columns = "fault_cause description evidence responses estimated_responses"
+    return Section(
+        "Faults",
+        [
+            Text(
+                "One entry for each cause, those with the most responses first. Open one for its "
+                "trace, its smallest request and a command that sends that again."
+            ),
+            Text(data.evidence.estimates_note),
+            *_fault_lists(data.causes, is_logged=False),
+            *table_parts(
+                "All causes",
+                rows,
+                columns if data.is_single else f"api {columns} runs tools",
+                folded=True,
+            ),
+        ],
+    )
+
+
+def logged_errors_section(data: ReportData) -> Section:
+    """The section on the errors that were logged without a 5XX. It is empty if there are none."""
+    if not data.evidence.other_errors:
+        return Section("Other logged errors", [])
+    rows = list_faults(data.session, "logged").to_pylist()
+    return Section(
+        "Other logged errors",
+        [Text(data.evidence.other_errors_note), *_fault_lists(rows, is_logged=True)],
+    )
 
 
 def only_one_tool_section(data: ReportData) -> Section:
@@ -41,13 +60,13 @@ def only_one_tool_section(data: ReportData) -> Section:
         for own in group_rows(rows, "operation").values()
         if len(own) == 1
     ]
-    own_faults = [row | {"tool": row["tools"][0]} for row in data.faults if len(row["tools"]) == 1]
+    own_faults = [row | {"tool": row["tools"][0]} for row in data.causes if len(row["tools"]) == 1]
     lines = data.select(queries.read("select/line_stretches"), {"tools": 1})
     lines.sort(key=lambda row: -row["lines"])
     parts: list[Part] = []
     for title, rows, columns in (
         ("Operations", operations, "api tool operation"),
-        ("Faults", own_faults, "api tool fault_signature description runs"),
+        ("Faults", own_faults, "api tool fault_cause description evidence runs"),
         ("Lines", lines, "api tool file first_line last_line lines"),
     ):
         rows = [row for row in rows if row["api"] in apis]
@@ -55,19 +74,32 @@ def only_one_tool_section(data: ReportData) -> Section:
     summary = (
         "What one tool reached in some run, and no other tool in any."
         if parts
-        else ("No operation, fault or measured line was reached by one tool alone.")
+        else ("No operation, fault cause or measured line was reached by one tool alone.")
     )
     return Section("Only one tool", [Text(summary), *parts])
 
 
+def _fault_lists(rows: list[Row], *, is_logged: bool) -> list[Part]:
+    """A list for each API, of its first rows."""
+    apis = group_rows(rows, "api")
+    most = max(1, min(200, _MOST_FAULTS // max(1, len(apis))))
+    return [
+        Faults(api, [_shorten_fault(row) for row in own[:most]], len(own), is_logged)
+        for api, own in apis.items()
+    ]
+
+
 def _shorten_fault(row: Row) -> Row:
-    """Cut a fault's texts to fit the page.
+    """Cut a fault's texts to fit the page. Its trace stays whole.
 
     A command that is too long is dropped, since part of one would send another request.
     """
     return row | {
         "description": shortened(row["description"] or "", 300),
         "frame": shortened(row["frame"] or "", 300),
-        "operations": shortened(", ".join(row["operations"] or ()), 400),
+        "message": shortened(row["message"] or "", 1000),
+        "request": shortened(row["request"] or "", 1000),
+        "operations": shortened(", ".join(row.get("operations") or ()), 400),
+        "signatures": shortened(", ".join(row.get("signatures") or ()), 400),
         "curl": row["curl"] if len(row["curl"] or "") <= _LONGEST_CURL else None,
     }

@@ -22,6 +22,7 @@ class Text:
 
     kind: ClassVar = "text"
     text: str
+    is_alert: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,16 @@ class Charts:
 
 @dataclass(frozen=True)
 class Faults:
-    """The faults of one API that are shown, out of `total`."""
+    """The fault causes of one API that are shown, out of `total`.
+
+    With `is_logged`, they are errors that the server logged without a 5XX.
+    """
 
     kind: ClassVar = "faults"
     title: str
     rows: Sequence[Row]
     total: int
+    is_logged: bool = False
 
 
 Part = Text | Table | Charts | Faults
@@ -109,6 +114,11 @@ def table_parts(title: str, rows: Iterable[Row], columns: str = "", **options: A
 
 def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def alert(caveat: str) -> Text:
+    """A paragraph that stands out, from a sentence that is worded as a warning."""
+    return Text(caveat[:1].upper() + caveat[1:], is_alert=True)
 
 
 def count_with_noun(number: int, noun: str) -> str:

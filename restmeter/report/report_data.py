@@ -6,6 +6,7 @@ from typing import Any
 from restmeter import queries
 from restmeter.ingest.facts import Keep
 from restmeter.metrics import audit, comparison, faults
+from restmeter.metrics.cause_evidence import weigh_evidence
 from restmeter.metrics.session import Session
 from restmeter.output.cells import cells_of
 from restmeter.output.values import Column
@@ -36,7 +37,8 @@ class ReportData:
         )
         self.apis = list(group_rows(self.runs, "api"))
         self.looks = looks(sorted(group_rows(self.runs, "tool")))
-        self.faults: list[Row] = faults.list_faults(session).to_pylist()
+        self.causes: list[Row] = faults.list_faults(session, "cause").to_pylist()
+        self.evidence = weigh_evidence(session)
         self.curves, self.operations = (
             self.select(queries.read(f"select/{name}"), {"left_out": self.left_out})
             for name in ("median_curves", "operations_by_tool")
@@ -56,9 +58,12 @@ class ReportData:
     @property
     def headline(self) -> dict[str, str]:
         """The few numbers at the top of the page."""
+        causes = "fault cause" + "s" * (self.evidence.causes != 1)
+        if self.evidence.estimated_causes:
+            causes += f", {self.evidence.estimated_causes:,} estimated"
         numbers = {
             "requests": f"{sum(run['requests'] for run in self.runs):,}",
-            "fault signature" + "s" * (len(self.faults) != 1): f"{len(self.faults):,}",
+            causes: f"{self.evidence.causes:,}",
         }
         if not self.is_single:
             return {"runs": f"{len(self.runs):,}"} | numbers

@@ -18,6 +18,7 @@ def single_run_sections(data: ReportData) -> list[Section]:
             _uncovered_operations(data) if has_specification else [Text(_NO_SPECIFICATION)],
         ),
         findings.faults_section(data),
+        findings.logged_errors_section(data),
         Section("Unmatched requests", _unmatched_requests(data) if has_specification else []),
         Section("Least covered code", _least_covered_classes(data)),
         Section("Progress", list(progress_charts(data, data.apis[0]))),

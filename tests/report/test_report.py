@@ -1,6 +1,7 @@
 import pytest
 from builders import WORKED, WORKED_COVERAGE, Request, restmeter, write_run
 from lxml import html
+from rival_tools import write_rivals
 
 from restmeter import Study
 from restmeter.report.drawing import looks
@@ -25,7 +26,8 @@ def test_a_single_run_leads_with_what_it_missed(tmp_path):
     assert page.xpath("//h2/text()")[:3] == ["Uncovered operations", "Faults", "Unmatched requests"]
     assert cells(page, "Operations without a 2XX") == [["DELETE /pets/{id}", "never tried", "0"]]
     assert cells(page, "Requests that fit no operation") == [["GET", "/health", "1", "1"]]
-    assert "/pets/7" in page.findtext(".//pre")
+    assert "/pets/7" in page.findtext(".//pre[@class='command']")
+    assert "1 fault cause, 1 estimated" in page.find(".//header").text_content()
 
 
 @pytest.mark.parametrize("runs", [1, 2])
@@ -59,6 +61,8 @@ def test_a_study_and_its_files_for_a_paper(tmp_path):
     assert figure.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
     assert figure.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
     assert ">_a$^$<" in figure.with_suffix(".svg").read_text()
+    assert (tmp_path / "paper/pets-by-time-fault-causes.pdf").is_file()
+    assert "no such table" in (tmp_path / "paper/faults-all-causes.tex").read_text()
     assert r"\begin{tabular}" in (tmp_path / "paper/pets-operations.tex").read_text()
 
 
@@ -90,5 +94,51 @@ def test_a_log_without_times_has_curves_by_request_only(tmp_path):
     (dumps / "1-request.txt").write_text("GET /pets HTTP/1.1\nHost: api\n\n")
     (dumps / "1-response.txt").write_text("HTTP/1.1 500 Oops\n\nbroken")
     page = page_of(dumps, tmp_path)
-    assert page.xpath("//figure/@aria-label") == ["By request: unique faults"]
+    assert page.xpath("//figure/@aria-label") == [
+        "By request: fault causes",
+        "By request: unique faults",
+    ]
     assert "no specification" in page.text_content()
+
+
+def bug_hunter(page, title):
+    (tool,) = (row[0] for row in cells(page, title) if "Bug Hunter" in " ".join(row))
+    return tool
+
+
+def test_a_study_leads_with_causes(tmp_path):
+    page = page_of(write_rivals(tmp_path), tmp_path)
+    assert "4 fault causes, 1 estimated" in page.find(".//header").text_content()
+    assert bug_hunter(page, "REST League") == "deep"
+    assert bug_hunter(page, "REST League by buckets") == "noisy"
+    alerts = " ".join(page.xpath("//main//p[@class='alert']/text()"))
+    assert alerts.count("deep > noisy by causes, but noisy > deep by buckets") == 2
+    assert "1 of 2 causes (50%) for noisy" in alerts
+    assert sorted((row[1], row[3].split()[0], row[4]) for row in cells(page, "Faults")) == [
+        ("deep", "IndexError", "server-log"),
+        ("deep", "ValueError", "server-log"),
+        ("noisy", "closed", "response-message"),
+    ]
+
+    commonest = page.xpath("//section[h2='Faults']//details[@class='fault']")[0]
+    trace, request, response, command = commonest.xpath(".//pre/text()")
+    assert trace.splitlines()[1:] == [
+        '  File "/app/server.py", line 5, in serve',
+        '  File "/app/pets.py", line 11, in handle',
+        "KeyError: 'collar'",
+    ]
+    assert (request, response, command[:5]) == ("GET /pets/7", "red", "curl ")
+    assert page.xpath("//details[@class='trace'][@open] | //script") == []
+    assert "</pre><script>" in page.text_content()
+    (logged,) = page.xpath("//section[h2='Other logged errors']//details[@class='fault']")
+    assert "OSError: the cache is full" in logged.text_content()
+
+
+def test_without_a_curve_of_causes_the_league_counts_buckets(tmp_path):
+    for tool, bodies in (("a", ["red"]), ("b", ["red", "green"])):
+        requests = [Request(n, "GET /pets", 200) for n in range(200)]
+        requests += [Request(200, "GET /pets/1", 500, body) for body in bodies]
+        write_run(tmp_path, requests, name=f"pets/{tool}/1")
+    page = page_of(tmp_path / "results", tmp_path, "--definitions", "restgym")
+    assert (bug_hunter(page, "REST League"), cells(page, "REST League by buckets")) == ("b", [])
+    assert "The scores count buckets" in page.text_content()
