@@ -12,6 +12,7 @@ from string import punctuation
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
+from restmeter import queries
 from restmeter.errors import warn
 from restmeter.export.destinations import Run, run_path, write_file_per_run
 from restmeter.formats.bodies import decompress_body
@@ -21,7 +22,6 @@ from restmeter.proxy_addons.headers import header, parse_line, split_lines
 from restmeter.store.database import Database
 
 Json = dict[str, Any]
-_EXCHANGES = "select * from _store.kept_requests where run_id = ? order by seq"
 _HOST = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[0-9a-f:]+\])(?::([1-9]\d{0,4}))?", re.A)
 _ORIGIN = re.compile(rb"^https?://[^/?]*", re.IGNORECASE)
 _KEPT_IN_URL = punctuation.replace("#", "")
@@ -41,7 +41,9 @@ def _archive_pieces(database: Database, run: Run) -> Iterator[str]:
         warn("%s has no times. HAR needs them, so it says 1970.", run_path(run))
     creator = json.dumps({"name": "restmeter", "version": version("restmeter")})
     yield f'{{"log": {{"version": "1.2", "creator": {creator}, "entries": ['
-    result = database.connection.execute(_EXCHANGES, [run["run_id"]])
+    result = database.connection.execute(
+        queries.read("select/har_exchanges"), {"run_id": run["run_id"]}
+    )
     names = [column[0] for column in result.description]
     host, separator = "", "\n"
     while values := result.fetchone():
@@ -70,6 +72,8 @@ def _har_entry(row: Run, host: str, decompressed: bool) -> Json:
         "cache": {},
         "timings": {"send": 0, "wait": wait, "receive": 0},
     }
+    if row["fault_cause"]:
+        entry |= {"_faultCause": row["fault_cause"], "_faultEvidence": row["fault_evidence"]}
     with suppress(TypeError, ValueError, OverflowError, OSError):
         time = datetime.fromtimestamp(started, UTC)
         entry["startedDateTime"] = time.isoformat(timespec="microseconds")

@@ -31,7 +31,7 @@ def write(session: Session, out: Path) -> None:
 def _report(database: Database, run: Run) -> dict[str, Any]:
     calls = database.records(queries.read("select/wfc_calls"), [run["run_id"]])
     operations = database.records(f"{_ENDPOINTS} order by operation_id", [run["spec_id"]])
-    faults = [call for call in calls if call["answer"] == 500]
+    faults = [call for call in calls if call["answer"] == 500 and call["fault_cause"]]
     covered = [c for c in calls if c["is_matched"] and (c["answer"] or 0) <= _HIGHEST_STATUS]
     cases = sorted({call["seq"] for call in faults + covered})
     times = [call["last_s"] for call in calls if call["last_s"] is not None]
@@ -43,7 +43,7 @@ def _report(database: Database, run: Run) -> dict[str, Any]:
         "toolVersion": "unknown",
         "creationTime": datetime.now(UTC).isoformat(timespec="seconds"),
         "faults": {
-            "totalNumber": len({call["fault_signature"] for call in faults}),
+            "totalNumber": len({call["fault_cause"] for call in faults}),
             "foundFaults": [_found_fault(call) for call in faults],
         },
         "problemDetails": {
@@ -64,7 +64,7 @@ def _report(database: Database, run: Run) -> dict[str, Any]:
         "executionTimeInSeconds": math.ceil(max([0, *times])),
         "warnings": [
             {"category": "restmeter", "message": message}
-            for message in _caveats(run, calls, timed=bool(times))
+            for message in _caveats(run, calls, faults, timed=bool(times))
         ],
     }
 
@@ -78,14 +78,14 @@ def _found_fault(call: Run) -> dict[str, Any]:
 
     The schema describes `operationId` and requires `endpointId`, so there are both.
     """
-    category = {"code": HTTP_STATUS_500, "context": call["fault_signature"]}
+    category = {"code": HTTP_STATUS_500, "context": call["fault_cause"]}
     return _endpoint_and_case_ids(call) | {
         "operationId": call["endpoint"],
         "faultCategories": [category],
     }
 
 
-def _caveats(run: Run, calls: Sequence[Run], *, timed: bool) -> list[str]:
+def _caveats(run: Run, calls: Sequence[Run], faults: Sequence[Run], *, timed: bool) -> list[str]:
     caveats = [
         "Made from a log of requests. The tool's own tests are unknown: each test case here is "
         "the first request with some endpoint, status and fault, named by its place in the log."
@@ -94,6 +94,12 @@ def _caveats(run: Run, calls: Sequence[Run], *, timed: bool) -> list[str]:
         caveats.append("The log has no times: executionTimeInSeconds is unknown, and given as 0.")
     if run["spec_id"] is None:
         caveats.append("There was no specification, so the endpoints are unknown.")
+    causes = {call["fault_cause"] for call in faults}
+    if estimated := causes - {call["fault_cause"] for call in faults if not call["is_estimate"]}:
+        caveats.append(
+            "Faults that are estimates, told from a response's message or status for want of a "
+            f"trace: {len(estimated)} of {len(causes)}."
+        )
     if others := sum(call["requests"] for call in calls if (call["answer"] or 0) > 500):
         caveats.append(f"Responses with a status above 500 fit no fault category: {others}.")
     return caveats

@@ -3,6 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 from builders import write_run
 from click.testing import CliRunner
+from rival_tools import write_rivals
 
 from restmeter import RestmeterError, Study, queries
 from restmeter.commands.export import export
@@ -41,3 +42,12 @@ def test_nothing_is_overwritten(tree, tmp_path):
 def test_an_unknown_kind(tree, tmp_path):
     with pytest.raises(RestmeterError, match="Use parquet"):
         Study(tree).export(to="xls", out=tmp_path)
+
+
+def test_causes_and_logged_errors(tmp_path):
+    with Study(write_rivals(tmp_path)) as study:
+        study.export(to="parquet", out=tmp_path / "out")
+    causes = pq.read_table(tmp_path / "out/fault_causes/api=pets")
+    assert sorted(causes["responses"].to_pylist()) == [1, 1, 1, 4]
+    logged = pq.read_table(tmp_path / "out/logged_errors/api=pets/tool=deep")
+    assert sorted(logged["status"].to_pylist()) == [200, 500, 500, 500]

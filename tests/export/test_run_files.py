@@ -8,6 +8,7 @@ import pytest
 import yaml
 from builders import WORKED, Request, restmeter, rows, snapshot, write_run
 from mitmproxy.io import FlowReader
+from rival_tools import write_rivals
 
 from restmeter import Study
 from restmeter.export.har import _response
@@ -97,3 +98,34 @@ def test_har_decompresses_what_was_recorded_raw():
     assert _response(row, decompressed=False)["content"]["text"] == "hello"
     addon = _response(row | {"outcome": "addon", "status": 471, "error": None}, decompressed=False)
     assert (addon["status"], addon["_error"]) == (0, "addon: 471")
+
+
+def test_wfc_and_har_name_causes_that_the_responses_hide(tmp_path):
+    results = write_rivals(tmp_path)
+    for kind in ("wfc", "har"):
+        export(results, "--to", kind, "-o", tmp_path / kind)
+    ids = {row["exception"]: row["fault_cause"] for row in rows("faults", results, "--by", "cause")}
+    for tool, kinds in (
+        ("deep", ["KeyError", "IndexError", "ValueError"]),
+        ("noisy", ["KeyError"]),
+    ):
+        faults = json.loads((tmp_path / f"wfc/pets/{tool}/1/report.json").read_text())["faults"]
+        contexts = [fault["faultCategories"][0]["context"] for fault in faults["foundFaults"]]
+        assert (contexts, faults["totalNumber"]) == ([ids[kind] for kind in kinds], len(kinds))
+    entries = json.loads((tmp_path / "har/pets/noisy/1.har").read_text())["log"]["entries"]
+    assert [(entry.get("_faultCause"), entry.get("_faultEvidence")) for entry in entries] == [
+        (None, None),
+        *[(ids["KeyError"], "server-log")] * 3,
+        (ids[None], "response-message"),
+        (None, None),
+    ]
+
+
+def test_wfc_says_what_is_estimated_and_leaves_out_what_is_ignored(tmp_path):
+    (config := tmp_path / "rules.toml").write_text('[[signatures]]\nmatch = "lost"\nignore = true')
+    export(
+        write_run(tmp_path, AWKWARD), "--to", "wfc", "-o", tmp_path / "r.json", "--config", config
+    )
+    report = json.loads((tmp_path / "r.json").read_text())
+    assert report["faults"]["totalNumber"] == 2
+    assert report["warnings"][1]["message"].endswith("for want of a trace: 2 of 2.")

@@ -1,4 +1,4 @@
--- One run's requests, grouped by endpoint, the API's status and fault, under the default matching.
+-- One run's requests, grouped by endpoint, the API's status and cause, under the default matching.
 -- A request that fits no operation goes by its own path, and is listed only if it is a fault.
 select
     coalesce(
@@ -9,12 +9,17 @@ select
     ) as endpoint,
     operations.operation_id is not null as is_matched,
     _store.api_status(status, outcome) as answer,
-    fault_signature,
+    fault_cause,
+    coalesce(bool_and(is_estimate), false) as is_estimate,
     min(seq) as seq,
     count(*) as requests,
     max(elapsed_s) as last_s
 from _store.kept_requests as requests
 left join _store.operations using (spec_id, operation_id)
+left join (
+    select run_id, seq, fault_cause, is_estimate
+    from _store.failures join _store.verdicts using (run_id, label_id)
+) using (run_id, seq)
 where run_id = ?
 group by all
 order by seq;
