@@ -17,7 +17,12 @@ from restmeter.experiment.schedule import Job, Schedule
 from restmeter.output.text import one_line
 from restmeter.study import Study
 
-_COUNTS = {"requests": "requests", "operations": "operations_covered", "faults": "unique_faults"}
+_COUNTS = {
+    "requests": "requests",
+    "operations": "operations_covered",
+    "causes": "fault_causes",
+    "buckets": "unique_faults",
+}
 _CPU_SHARE = 0.02  # of one core, for counting: the rest belongs to the tools
 _LEAST_PAUSE_S = 2
 
@@ -45,7 +50,10 @@ class StatusTable:
         return table
 
     def count(self, job: Job) -> None:
-        """Count a job's requests, operations and faults, by the same SQL as the final figures."""
+        """Count a job's requests, operations and faults, by the same SQL as the final figures.
+
+        A `~` marks a count of causes that includes estimates.
+        """
         options = ledger.study_options(self._schedule.experiment, job.attempt.api)
         # A log that is being written may be missing or torn. The next look will do.
         with (
@@ -53,8 +61,13 @@ class StatusTable:
             suppress(Exception),
             Study(job.attempt.folder, **options) as study,
         ):
-            row = study.metrics().select(_COUNTS.values()).row(0)
-            self._counts[job.name] = ["" if number is None else f"{number:,}" for number in row]
+            row = study.metrics().row(0, named=True)
+            cells = {
+                name: "" if row[name] is None else f"{row[name]:,}" for name in _COUNTS.values()
+            }
+            if row["estimated_causes"]:
+                cells["fault_causes"] = "~" + cells["fault_causes"]
+            self._counts[job.name] = list(cells.values())
 
     def keep_counting(self, over: threading.Event) -> None:
         """Count the jobs in turn until `over` is set.
