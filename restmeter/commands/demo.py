@@ -7,12 +7,19 @@ from pathlib import Path
 
 import click
 
-from restmeter.output import printable, write_rows
+from restmeter.commands.options import open_session
+from restmeter.errors import collecting_warnings
+from restmeter.output import Block, Layout, printable, write_rows
 from restmeter.output.layouts import METRICS
 
 _QUERY = (
-    "select operation, tool, count(*) as failures from interactions\n"
-    "    where status >= 500 group by all order by all"
+    "select operation, tool, count(distinct fault_cause) as causes, count(*) as failures\n"
+    "    from interactions where status >= 500 group by all order by all"
+)
+# The demo measures no code coverage, which the league's other two challenges need.
+_FAULT_DETECTION = Layout(
+    headings={"fault_score": "score", "fault_rank": "rank"},
+    blocks=(Block("Fault detection, by causes", ("fault_score", "fault_rank", "badges")),),
 )
 
 
@@ -27,12 +34,26 @@ _QUERY = (
 def demo(out: Path) -> None:
     """Record two clients against a bundled API, print their metrics and write a report."""
     from restmeter.demo.tour import REPORT, STUDY, record_demo
+    from restmeter.metrics.comparison import league_scores, load_results
+    from restmeter.metrics.run_metrics import measure_runs
+    from restmeter.report import write_report
     from restmeter.study import Study
 
-    with Study.ingest(record_demo(out), db=out / STUDY) as study:
-        write_rows(study.metrics().to_arrow(), "table", None, METRICS)
-        study.report(out / REPORT)
-    query = f'{_restmeter_command()} sql {shlex.quote(str(out / STUDY))} \\\n    "{_QUERY}"'
+    Study.ingest(record_demo(out), db=out / STUDY).close()
+    with (
+        open_session([str(out / STUDY)], {}) as session,
+        collecting_warnings([], log_repeats=False),  # the report scores the same runs again
+    ):
+        write_rows(measure_runs(session), "table", None, METRICS)
+        scores = league_scores(load_results(session), faults="causes")
+        click.echo()
+        columns = ["tool", *_FAULT_DETECTION.blocks[0].columns]
+        write_rows(scores.select(columns), "table", None, _FAULT_DETECTION)
+        write_report(session, out / REPORT)
+    command, study = _restmeter_command(), shlex.quote(str(out / STUDY))
+    faults = f"{command} faults {study}"
+    click.echo(printable(f"\nFor each fault cause, its trace and its request, run:\n\n  {faults}"))
+    query = f'{command} sql {study} \\\n    "{_QUERY}"'
     click.echo(printable(f"\nTo see which client broke which operation, try:\n\n  {query}"))
     click.echo(printable(f"\nThe report is ready to open in a browser: {out / REPORT}"))
 

@@ -112,7 +112,7 @@ class Handler(BaseHTTPRequestHandler):
             except Refusal:
                 raise
             except Exception as error:
-                heading = f"{datetime.now(UTC).isoformat()} ERROR {self.command} {operation.path}"
+                heading = f"{datetime.now(UTC).isoformat()} ERROR {self.command} {path}"
                 print(f"{heading}\n{traceback.format_exc()}", file=self.server.log, flush=True)
                 return 500, json.dumps({"exception": type(error).__name__, "message": str(error)})
 

@@ -14,11 +14,18 @@ _PROXY_TIMEOUT_S = 120
 
 
 @contextmanager
-def recording(target: str, folder: Path, name: str, log: Path) -> Iterator[str]:
-    """Record into `folder` while the block lasts. Yields the proxy's URL."""
+def recording(
+    target: str, folder: Path, name: str, log: Path, server_log: Path | None = None
+) -> Iterator[str]:
+    """Record into `folder` while the block lasts. Yields the proxy's URL.
+
+    The proxy writes its messages to `log`, and follows the API's `server_log`.
+    """
     # -P: a file in the user's folder must not stand in for a module of the same name.
     command = [sys.executable, "-P", "-m", "restmeter", "record", "--target", target]
     command += ["--listen", "127.0.0.1:0", "--out", str(folder), "--name", name]
+    if server_log:
+        command += ["--server-log", str(server_log)]
     scratch = tempfile.TemporaryDirectory(prefix="restmeter-")
     address_file = Path(scratch.name, "address")
     command += ["--address-file", str(address_file)]

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from itertools import count
@@ -12,6 +13,7 @@ from restmeter.demo.api import running_api
 from restmeter.demo.clients import REQUESTS, TOOLS, drive
 from restmeter.demo.proxy import recording
 from restmeter.errors import RestmeterError
+from restmeter.proxy_addons.api_output import API_LOG, SERVER_LOG, TIMES_SUFFIX
 
 log = logging.getLogger("restmeter")
 
@@ -59,12 +61,14 @@ def _prepare_folder(out: Path) -> None:
 
 
 def _record_run(results: Path, tool: str, number: int) -> None:
+    """Record one client. The recorder follows the API's log, and notes when each part came."""
     name = f"{API_NAME}/{tool}/run-{number}"
-    logs = results / name / "logs"
+    folder, logs = results / name, results / name / "logs"
     logs.mkdir(parents=True)
     with (
-        running_api(logs / "api.log") as target,
-        recording(target, results / name, name, logs / "proxy.log") as proxy,
+        tempfile.TemporaryDirectory(prefix="restmeter-") as scratch,
+        running_api(api_log := Path(scratch, "api.log")) as target,
+        recording(target, folder, name, logs / "proxy.log", api_log) as proxy,
     ):
         try:
             drive(tool, proxy, seed=number)
@@ -72,3 +76,5 @@ def _record_run(results: Path, tool: str, number: int) -> None:
             raise RestmeterError(
                 f"the demo's {tool} got no usable answer through the proxy ({error}). See {logs}."
             ) from error
+    for suffix in ("", TIMES_SUFFIX):  # it is all the API's output, so it goes where that is kept
+        (folder / (SERVER_LOG + suffix)).rename(folder / (API_LOG + suffix))

@@ -1,11 +1,15 @@
 import json
+import re
 import shlex
 import socket
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from lxml import html
 
 from restmeter.cli import cli
+from restmeter.demo import service
 from restmeter.demo.proxy import recording
 from restmeter.demo.tour import record_demo
 from restmeter.errors import RestmeterError
@@ -41,6 +45,30 @@ def test_every_request_and_exception_is_counted(demo):
         assert (row["requests"], row["operations_total"]) == (300, 11)
         assert row["responses_5xx"] == log.count("Traceback") > 0
         assert (row["operations_covered"] == 11) == (row["tool"] == "walker")
+
+
+def test_bug_hunter_is_the_client_that_found_more_bugs(demo):
+    out, printed = demo
+    source = Path(service.__file__).read_text().splitlines()
+    bugs = {number for number, line in enumerate(source, 1) if "# Bug" in line}
+    found = {"fuzzer": 0, "walker": 0}
+    for row in json.loads(restmeter("metrics", out / "study.duckdb", "--format", "json")):
+        logs = out / "results/calls" / row["tool"] / row["run"] / "logs"
+        lines = re.findall(r'service\.py", line (\d+)', (logs / "api.log").read_text())
+        hit = bugs & set(map(int, lines))
+        assert (row["fault_causes"], row["estimated_causes"]) == (len(hit), 0)
+        assert (logs / "api.log.times").stat().st_size
+        found[row["tool"]] += len(hit)
+    assert found["fuzzer"] > found["walker"]
+    assert re.findall(r"^(\w+) .*Bug Hunter", printed, re.MULTILINE) == ["fuzzer"]
+    page = html.fromstring((out / "report.html").read_bytes())
+    (winner,) = page.xpath("//details[summary/h3 = 'REST League']//tr[td = 'Bug Hunter']/td[1]")
+    assert winner.text_content() == "fuzzer"
+
+
+def test_the_first_suggestion_shows_causes(demo):
+    command = shlex.split(demo[1].partition("run:\n\n")[2].partition("\n")[0])
+    assert "ZeroDivisionError at room_statistics" in restmeter(*command[1:])
 
 
 def test_the_suggested_query_runs(demo):
