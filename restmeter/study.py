@@ -170,11 +170,15 @@ class Study:
         baseline: str | Sequence[str] = (),
         missing: str | None = None,
         keep_failed: bool = False,
+        faults: Literal["causes", "buckets"] = "buckets",
     ) -> "pl.DataFrame":
-        """Each tool's REST League scores. `missing` says how to count a tool that lacks an API."""
+        """Each tool's REST League scores. `missing` says how to count a tool that lacks an API.
+
+        With `faults="causes"`, fault causes stand in for the competition's Jaccard buckets.
+        """
         from restmeter.metrics.comparison import league
 
-        return self._rows(league, _as_tuple(baseline), missing, keep_failed)
+        return self._rows(league, _as_tuple(baseline), missing, keep_failed, faults)
 
     def report(
         self,
