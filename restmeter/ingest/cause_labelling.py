@@ -1,5 +1,7 @@
 """Gives a run's 5XX responses their causes, once both they and the server's log have been read."""
 
+import math
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -42,42 +44,55 @@ class CauseLabeller:
         self._named_code, self._find_measured = named_code, find_measured
         self.finder = CauseFinder(self._application, rules)
         self._looks: dict[Look, int] = {}
-        self._failures: list[tuple[int, float | None, int]] = []
+        self._seqs, self._times, self._look_numbers = array("q"), array("d"), array("i")
         self.measured: list[str] = []
 
     def add(self, seq: int, started_at: float | None, look: Look) -> None:
         look = (*look[:-1], look[-1] and essence(look[-1]))
-        self._failures.append((seq, started_at, self._looks.setdefault(look, len(self._looks))))
+        self._seqs.append(seq)
+        self._times.append(math.nan if started_at is None else started_at)
+        self._look_numbers.append(self._looks.setdefault(look, len(self._looks)))
 
     def parts(self, facts: LogFacts) -> Iterator[Part]:
         """The run's rows of `_store.failures`, `cause_labels` and `trace_labels`, even if none."""
         looks, labels = list(self._looks), dict[tuple[Any, ...], int]()
-        label_ids: dict[tuple[Any, ...], int] = {}
+        known: dict[tuple[Any, ...], int] = {}
         read: Counter[tuple[int, str]] = Counter()
-        failures = []
-        for seq, started_at, number in self._failures:
-            error_id, how = facts.reasons.get(seq, (None, "unsure"))
-            error = None if error_id is None else facts.errors[error_id]
+        label_ids = array("i")
+        for number, is_sure, trace_id, messages in self._with_explanations(facts):
             said = ""
-            if error and error.messages:
-                read[number, error.trace_id] += 1
-                is_needed = read[number, error.trace_id] <= _MESSAGES_READ
-                if is_needed or not facts.traces[error.trace_id].root.kind:
-                    said = without_varying(without_echoes(error.messages[-1], ()))
-            key = number, error and error.trace_id, how != "unsure", said
-            if key not in label_ids:
+            if trace_id and messages:
+                read[number, trace_id] += 1
+                if read[number, trace_id] <= _MESSAGES_READ or not facts.traces[trace_id].root.kind:
+                    said = without_varying(without_echoes(messages[-1], ()))
+            key = number, trace_id, is_sure, said
+            if key not in known:
                 symptom, operation, operation_id, signature, in_body = looks[number]
-                in_log = error and essence(
-                    facts.traces[error.trace_id].with_messages(error.messages)
+                in_log = (
+                    essence(facts.traces[trace_id].with_messages(messages)) if trace_id else None
                 )
-                sighting = Sighting(symptom, operation, in_body, in_log, key[2], message_id(said))
+                sighting = Sighting(symptom, operation, in_body, in_log, is_sure, message_id(said))
                 label = operation_id, signature, *_columns(self.finder.judge(sighting))
-                label_ids[key] = labels.setdefault(label, len(labels))
-            failures.append((seq, started_at, label_ids[key]))
-        yield "failures", _table(failures, _FAILURES)
+                known[key] = labels.setdefault(label, len(labels))
+            label_ids.append(known[key])
+        times = pa.array(self._times, pa.float64(), from_pandas=True)  # NaN becomes NULL
+        yield "failures", pa.table([self._seqs, times, label_ids], schema=_FAILURES)
         yield "cause_labels", _table([(n, *label) for label, n in labels.items()], _LABELS)
         traces = [(name, *self.finder.logged_cause(trace)) for name, trace in facts.traces.items()]
         yield "trace_labels", _table(traces, _TRACE_LABELS)
+
+    def _with_explanations(
+        self, facts: LogFacts
+    ) -> Iterator[tuple[int, bool, str | None, list[str]]]:
+        """Each failure's look, and what the log says of it. Both come in the order of `seq`."""
+        explanations = facts.explanations()
+        coming = next(explanations, None)
+        for seq, number in zip(self._seqs, self._look_numbers, strict=True):
+            while coming and coming[0] < seq:
+                coming = next(explanations, None)
+            yield (
+                (number, *coming[1:]) if coming and coming[0] == seq else (number, False, None, [])
+            )
 
     def _application(self) -> Application:
         self.measured = self._find_measured()

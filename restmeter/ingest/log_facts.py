@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -12,24 +11,12 @@ from restmeter.faults.traces import Trace, render
 from restmeter.store.database import Database
 from restmeter.store.writer import Part
 
-_BATCH_ROWS = 20_000
-
-
-class LoggedError(NamedTuple):
-    """One row of `_store.logged_errors`."""
-
-    file: str
-    line: int
-    logged_at: float | None
-    trace_id: str
-    messages: tuple[str, ...]
-    seq: int | None
-    joined_by: str
-
-
-_ERRORS = pa.schema(
+# How an error was found to be a request's. The last is only the likeliest join.
+JOINS = ("id", "request", "time", "order", "unsure")
+UNSURE = JOINS[-1]
+ERRORS = pa.schema(
     {
-        "error_id": pa.int64(),
+        "error_id": pa.int64(),  # its position
         "file": pa.string(),
         "line": pa.int64(),
         "logged_at": pa.float64(),
@@ -39,16 +26,17 @@ _ERRORS = pa.schema(
         "joined_by": pa.string(),
     }
 )
-_REASONS = pa.schema({"seq": pa.int64(), "error_id": pa.int64(), "joined_by": pa.string()})
+REASONS = pa.schema({"seq": pa.int64(), "error_id": pa.int64(), "joined_by": pa.string()})
+_PART_ROWS = 50_000
 
 
 @dataclass
 class LogFacts:
-    """One run's logged errors, and the one that explains each failure."""
+    """One run's rows of `_store.traces`, `logged_errors` and `reasons`, the last by `seq`."""
 
     traces: dict[str, Trace] = field(default_factory=dict)
-    errors: list[LoggedError] = field(default_factory=list)  # an error's id is its position
-    reasons: dict[int, tuple[int | None, str]] = field(default_factory=dict)  # as `_store.reasons`
+    errors: pa.Table = field(default_factory=ERRORS.empty_table)
+    reasons: pa.Table = field(default_factory=REASONS.empty_table)
 
     def parts(self) -> Iterator[Part]:
         """The rows to store."""
@@ -57,26 +45,33 @@ class LogFacts:
             texts = [storable(render(trace)) for trace in traces]
             links = [trace.to_json() for trace in traces]
             yield "traces", pa.table({"trace_id": [*self.traces], "links": links, "text": texts})
-        for first in range(0, len(self.errors), _BATCH_ROWS):
-            batch = self.errors[first : first + _BATCH_ROWS]
-            columns = [range(first, first + len(batch)), *zip(*batch, strict=True)]
-            yield "logged_errors", pa.table(columns, schema=_ERRORS)
-        if self.reasons:
-            columns = [[*self.reasons], *zip(*self.reasons.values(), strict=True)]
-            yield "reasons", pa.table(columns, schema=_REASONS)
+        for name, rows in (("logged_errors", self.errors), ("reasons", self.reasons)):
+            yield from (
+                (name, rows.slice(at, _PART_ROWS)) for at in range(0, len(rows), _PART_ROWS)
+            )
+
+    def explanations(self) -> Iterator[tuple[int, bool, str | None, list[str]]]:
+        """For each failure that the log speaks of: its seq, if that is sure, and what was logged."""
+        for batch in self.reasons.to_batches(10_000):
+            errors = self.errors.select(["trace_id", "messages"]).take(batch["error_id"])
+            columns = batch["seq"], batch["joined_by"], *errors.columns
+            for seq, how, trace_id, messages in zip(*(c.to_pylist() for c in columns), strict=True):
+                yield seq, how != UNSURE, trace_id, messages or []
 
 
 def stored_log_facts(database: Database, run_id: int) -> LogFacts:
     """Undo `LogFacts.parts`."""
 
-    def rows(query: str) -> list[tuple[object, ...]]:
-        return database.connection.execute(query, [run_id]).fetchall()
+    def rows(table: str, schema: pa.Schema) -> pa.Table:
+        query = f"select {', '.join(schema.names)} from _store.{table} where run_id = ? order by 1"
+        return database.table(query, [run_id])
 
-    errors = f"select {', '.join(LoggedError._fields)} from _store.logged_errors where run_id = ?"
-    traces = database.records(f"from _store.traces semi join ({errors}) using (trace_id)", [run_id])
-    reasons = database.records("from _store.reasons where run_id = ?", [run_id])
+    traces = database.records(
+        "from _store.traces semi join (from _store.trace_labels where run_id = ?) using (trace_id)",
+        [run_id],
+    )
     return LogFacts(
         {row["trace_id"]: Trace.from_lists(json.loads(row["links"])) for row in traces},
-        list(map(LoggedError._make, rows(f"{errors} order by error_id"))),
-        {row["seq"]: (row["error_id"], row["joined_by"]) for row in reasons},
+        rows("logged_errors", ERRORS),
+        rows("reasons", REASONS),
     )

@@ -36,7 +36,9 @@ def leaderboard_section(
     scores = comparison.league_scores(results, baselines, missing, faults)  # it checks the options
     if len(results.tools) < 2:
         return Section("Leaderboard", [])
-    parts = _league_table("REST League", scores, f"{_SCORES_NOTE} {_COUNT_NOTES[faults]}")
+    # The LaTeX files are named after the titles, and the plain one is the competition's.
+    title = "REST League by causes" if faults == "causes" else "REST League"
+    parts = _league_table(title, scores, f"{_SCORES_NOTE} {_COUNT_NOTES[faults]}")
     if faults == "buckets":
         parts.append(Text(_NO_CAUSES))
     if disagreement := league_disagreement(results, baselines, missing):
@@ -51,7 +53,7 @@ def leaderboard_section(
     if faults == "causes":
         by_buckets = score_tools(results, baselines, missing, BUCKETS)
         note = _COUNT_NOTES["buckets"]
-        parts += _league_table("REST League by buckets", by_buckets, note, folded=True)
+        parts += _league_table("REST League", by_buckets, note, folded=True)
     if absent := results.missing_pairs():
         rule = missing or "zero"
         parts.append(

@@ -62,7 +62,8 @@ def test_bug_hunter_is_the_client_that_found_more_bugs(demo):
     assert found["fuzzer"] > found["walker"]
     assert re.findall(r"^(\w+) .*Bug Hunter", printed, re.MULTILINE) == ["fuzzer"]
     page = html.fromstring((out / "report.html").read_bytes())
-    (winner,) = page.xpath("//details[summary/h3 = 'REST League']//tr[td = 'Bug Hunter']/td[1]")
+    table = "//details[summary/h3 = 'REST League by causes']"
+    (winner,) = page.xpath(f"{table}//tr[td = 'Bug Hunter']/td[1]")
     assert winner.text_content() == "fuzzer"
 
 

@@ -109,8 +109,8 @@ def bug_hunter(page, title):
 def test_a_study_leads_with_causes(tmp_path):
     page = page_of(write_rivals(tmp_path), tmp_path)
     assert "4 fault causes, 1 estimated" in page.find(".//header").text_content()
-    assert bug_hunter(page, "REST League") == "deep"
-    assert bug_hunter(page, "REST League by buckets") == "noisy"
+    assert bug_hunter(page, "REST League by causes") == "deep"
+    assert bug_hunter(page, "REST League") == "noisy"
     alerts = " ".join(page.xpath("//main//p[@class='alert']/text()"))
     assert alerts.count("deep > noisy by causes, but noisy > deep by buckets") == 2
     assert "1 of 2 causes (50%) for noisy" in alerts
@@ -140,5 +140,5 @@ def test_without_a_curve_of_causes_the_league_counts_buckets(tmp_path):
         requests += [Request(200, "GET /pets/1", 500, body) for body in bodies]
         write_run(tmp_path, requests, name=f"pets/{tool}/1")
     page = page_of(tmp_path / "results", tmp_path, "--definitions", "restgym")
-    assert (bug_hunter(page, "REST League"), cells(page, "REST League by buckets")) == ("b", [])
+    assert (bug_hunter(page, "REST League"), cells(page, "REST League by causes")) == ("b", [])
     assert "The scores count buckets" in page.text_content()

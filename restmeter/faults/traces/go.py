@@ -13,7 +13,10 @@ _CALL = re.compile(
 # Gin names the place first, and the function without its package.
 _GIN_CALL = re.compile(rf"\n{_PLACE} \(0x\w+\)(?:\n\t(?P<call>[^\n:]*)[^\n]*)?")
 _ARGUMENTS = re.compile(r"\((?:[^()*][^()]*)?\)$| in goroutine \d+$")
-_GOROUTINE = re.compile(r"\s*goroutine \d+ .*\[.*\]:\s*$")
+_GOROUTINE = re.compile(r"goroutine \d+ .*\[.*\]:\s*$")
+_OTHER_GOROUTINES = re.compile(
+    r"(?:\n\ngoroutine \d+ [^\n]*\[(?!running\])[^\n]*(?:\n[^\n]*+\n\t[^\n]*+)*+)++"
+)
 _PANIC = re.compile(r"(?i)\bpanic(?: serving \S+| recover(?:ed)?)?[:\]] ?")
 _PANIC_CALLS = ("panic", "runtime.gopanic")
 
@@ -29,6 +32,8 @@ def read(text: str, at: int, floor: int) -> Span | None:
         end = found.end()
     if not frames:
         return None
+    if others := _OTHER_GOROUTINES.match(text, end):
+        end = others.end()
     # Above the panic are the calls that recovered from it, which are the same for every bug.
     panics = [n for n, frame in enumerate(frames) if frame.function in _PANIC_CALLS]
     message, start, says_panic = _read_heading(text, first, floor)

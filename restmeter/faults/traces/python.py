@@ -1,4 +1,4 @@
-"""Reads Python's tracebacks: chains, exception groups, and those of Django, loguru and rich."""
+"""Reads Python's tracebacks: chains, exception groups, and those of Django and loguru."""
 
 import re
 from functools import lru_cache
@@ -6,15 +6,11 @@ from functools import lru_cache
 from restmeter.faults.traces.lines import ENTRY_START, line_at, lines_above, lines_below
 from restmeter.faults.traces.model import LONGEST_MESSAGE, Frame, Link, Span, Trace
 
-FIRST_FRAME = r'[ \t|>]*File "[^"\n]+", line \d|│ \S+\.py:\d'
+FIRST_FRAME = r'[ \t|>]*File "[^"\n]+", line \d'
 _HEADER = "Traceback (most recent call last)"
 _MOST_FOREIGN_LINES = 3  # that another thread wrote into the middle of a traceback
-_FRAME = re.compile(
-    r'^[ \t>]{0,3}File "([^"\n]+)", line (\d{1,9})(?:, in ([^\n]+))?'
-    r"|^│ (\S+\.py):(\d{1,9}) in (\S+)",
-    re.MULTILINE,
-)
-_BODY = re.compile(r'(?:\n(?:(?:[ \t>│╰]|File ")[^\n]*+|(?=\n)))*+')
+_FRAME = re.compile(r'^[ \t>]{0,3}File "([^"\n]+)", line (\d{1,9})(?:, in ([^\n]+))?', re.M)
+_BODY = re.compile(r'(?:\n(?:(?:[ \t>]|File ")[^\n]*+|(?=\n)))*+')
 _EXCEPTION = re.compile(r"((?:[A-Za-z_<][\w<>]*\.)*[A-Za-z_]\w*)(?::[ \t]|:?$)")
 _DJANGO = re.compile(r"Exception Type: (\w+)[^\n]*\nException Value: ?([^\n]*)")
 _CHAINED = re.compile(
@@ -111,8 +107,7 @@ def _read_message(text: str, start: int, end: int) -> tuple[str, int]:
 
 @lru_cache(maxsize=256)
 def _parse_frames(block: str) -> tuple[Frame, ...]:
-    frames = []
-    for groups in reversed(_FRAME.findall(block)):
-        file, line, function = groups[:3] if groups[0] else groups[3:]
-        frames.append(Frame("python", function.strip(), file, int(line) or None))
-    return tuple(frames)
+    return tuple(
+        Frame("python", function.strip(), file, int(line) or None)
+        for file, line, function in reversed(_FRAME.findall(block))
+    )

@@ -18,7 +18,7 @@ _LONGEST_OBJECT = 1 << 18
 # Two searches, since each is fast only while it starts with fixed text.
 _ESCAPED_FRAME = re.compile(r'\\n(?:\\t| |\|)+(?:at |File \\"|\S{1,300}\.go:\d)')
 _LISTED_FRAMES = re.compile(
-    r'"(?i:(?:extended_?)?stack(?:_?trace)?|frames|trace(?:back)?)": ?(?:\[\s*[{"]|" +at )'
+    r'"(?i:(?:extended_?)?stack(?:_?trace)?|frames|stepArray|trace(?:back)?)": ?(?:\[\s*[{"]|" +at )'
 )
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"')
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from restmeter.faults.traces import at_frames, go, python
+from restmeter.faults.traces import at_frames, boxed, go, python
 from restmeter.faults.traces.model import FAST_THROWN, Link, Span, Trace
 
-_READERS = {"python": python.read, "go": go.read, "at": at_frames.read}
+_READERS = {"python": python.read, "go": go.read, "at": at_frames.read, "boxed": boxed.read}
 # It starts with a fixed character, so that the lines between traces cost next to nothing.
 _START = re.compile(
     rf"\n(?:(?P<python>{python.FIRST_FRAME})|(?P<at>{at_frames.FIRST_FRAME})"
-    rf"|(?P<go>{go.FIRST_FRAME})"
+    rf"|(?P<go>{go.FIRST_FRAME})|(?P<boxed>{boxed.FIRST_LINE})"
     rf"|(?P<frameless>{FAST_THROWN})(?:: null)?(?=\n|\Z)(?!\n(?:{at_frames.FIRST_FRAME})))"
 )
 

@@ -1,5 +1,6 @@
 """The pairs of an error and a failed request that are worth weighing."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,47 +9,79 @@ from restmeter.ingest.server_logs.traffic import Requests
 
 LATE_S = 1.0  # how long after its response an error may be logged
 EARLY_S = 0.002  # and how long before its request, for rounding
-_MOST_PAIRS = 2_500_000
-_LEAST_WIDTH, _WIDTH_WITH_TIMES = 8, 48
+# A long run is paired piece by piece, which bounds the memory. The total bounds the time.
+_PIECE_ERRORS, _PIECE_PAIRS, _ALL_PAIRS = 5000, 500_000, 5_000_000
+_LEAST_WIDTH, _WIDTH_WITH_TIMES = 12, 48
 
 
-class Pairs(NamedTuple):
-    """For each error, a stretch of the failed requests. Stretches never move backwards."""
+class Stretches(NamedTuple):
+    """For each error, the failed requests that it may be of. Stretches never move backwards."""
 
     low: np.ndarray
     high: np.ndarray  # not included
-    starts: np.ndarray  # where each error's pairs begin in the two columns below, and then the end
+
+
+class Pairs(NamedTuple):
+    """Some errors' stretches, and each pair in them."""
+
+    low: np.ndarray
+    high: np.ndarray
     error: np.ndarray
     request: np.ndarray
     requests: int
 
 
-def by_time(times: np.ndarray, resolution: float, failed: Requests) -> Pairs:
+class Piece(NamedTuple):
+    """A part of a run. It overlaps its neighbours, and decides only the requests of its core."""
+
+    errors: slice
+    requests: slice
+    core: slice
+    pairs: Pairs  # counted from the piece's first error and request
+
+
+def by_time(times: np.ndarray, resolution: float, failed: Requests) -> Stretches:
     """For errors in the order of their times, and requests in that of their responses."""
     low = np.searchsorted(failed.end, times - LATE_S)
     earliest_start = np.minimum.accumulate(failed.start[::-1])[::-1]
     high = np.searchsorted(earliest_start, times + resolution + EARLY_S, side="right")
     # Errors with one coarse time are taken to be spread evenly over it.
-    first, last = (np.searchsorted(times, times, side) for side in ("left", "right"))
+    first, last = np.searchsorted(times, times), np.searchsorted(times, times, side="right")
     spread = times + resolution * (np.arange(len(times)) - first + 0.5) / (last - first)
     width = _WIDTH_WITH_TIMES + 2 * int((last - first).max())
-    return _around(np.searchsorted(failed.end, spread), width, low, high, len(failed.seq))
+    return _around(np.searchsorted(failed.end, spread), width, low, high)
 
 
-def by_order(errors: int, requests: int, anchors: list[tuple[int, int]]) -> Pairs:
+def by_order(errors: int, requests: int, anchors: list[tuple[int, int]]) -> Stretches:
     """For errors without times. `anchors` are pairs that are very likely, and in order."""
     places = np.array([(-1, -1), *anchors, (errors, requests)])
     middle = np.interp(np.arange(errors), places[:, 0], places[:, 1]).round().astype(np.int64)
     width = 2 * (abs(errors - requests) + 2 * int(requests**0.5) + _LEAST_WIDTH)
-    return _around(middle, width, np.zeros(errors, np.int64), np.full(errors, requests), requests)
+    return _around(middle, width, np.zeros(errors, np.int64), np.full(errors, requests))
 
 
-def _around(middle: np.ndarray, width: int, low: np.ndarray, high: np.ndarray, count: int) -> Pairs:
-    width = max(_LEAST_WIDTH, min(width, _MOST_PAIRS // len(middle)))
-    low = np.maximum(low, np.minimum(middle - width // 2, high - width))
-    low = np.maximum.accumulate(low)
-    high = np.maximum.accumulate(np.maximum(low, np.minimum(high, low + width)))
-    starts = np.concatenate([[0], np.cumsum(high - low)])
-    error = np.repeat(np.arange(len(low), dtype=np.int32), high - low)
-    request = (np.arange(starts[-1]) - (starts[:-1] - low)[error]).astype(np.int32)
-    return Pairs(low, high, starts, error, request, count)
+def pieces(stretches: Stretches, requests: int) -> Iterator[Piece]:
+    """The pieces of a run, whose cores hold each request once."""
+    low, high = stretches
+    count = max(1, round(len(low) / _PIECE_ERRORS))
+    cuts = [0, *((low + high)[n * len(low) // count] // 2 for n in range(1, count)), requests]
+    for start, stop in zip(cuts, cuts[1:], strict=False):
+        first = int(np.searchsorted(high, start, side="right")) if start else 0
+        last = int(np.searchsorted(low, stop)) if stop < requests else len(low)
+        if first < last and start < stop:
+            offset, end = min(low[first], start), max(high[last - 1], stop)
+            pairs = _pairs(low[first:last] - offset, high[first:last] - offset, int(end - offset))
+            yield Piece(slice(first, last), slice(offset, end), slice(start, stop), pairs)
+
+
+def _around(middle: np.ndarray, width: int, low: np.ndarray, high: np.ndarray) -> Stretches:
+    most = min(_PIECE_PAIRS // min(len(middle), _PIECE_ERRORS), _ALL_PAIRS // len(middle))
+    width = max(_LEAST_WIDTH, min(width, most))
+    low = np.maximum.accumulate(np.maximum(low, np.minimum(middle - width // 2, high - width)))
+    return Stretches(low, np.maximum.accumulate(np.maximum(low, np.minimum(high, low + width))))
+
+
+def _pairs(low: np.ndarray, high: np.ndarray, requests: int) -> Pairs:
+    error = np.repeat(np.arange(len(low)), high - low)
+    request = np.arange(len(error)) - (np.cumsum(high - low) - high)[error]
+    return Pairs(low, high, error, request, requests)

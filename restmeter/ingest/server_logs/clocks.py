@@ -21,7 +21,6 @@ class Clock(NamedTuple):
 
     times: np.ndarray
     resolution: float  # the true time is up to this much later
-    is_recorded: bool  # by the recorder of this very run
 
     def during(self, requests: Requests) -> np.ndarray:
         """Which errors lie between the first request and the last response."""
@@ -33,7 +32,7 @@ class Clock(NamedTuple):
 def recorded_clock(logged: LoggedErrors) -> Clock | None:
     """The times at which the errors arrived, if the recorder noted them."""
     times = _filled(np.asarray(logged.arrivals or []), 0.5)
-    return None if times is None else Clock(times, 0, True)
+    return None if times is None else Clock(times, 0)
 
 
 def own_clock(logged: LoggedErrors, requests: Requests, failed: Requests) -> Clock | None:
@@ -67,8 +66,8 @@ def own_clock(logged: LoggedErrors, requests: Requests, failed: Requests) -> Clo
         if found >= max(enough, _LEAST_FOR_DRIFT, by_chance + 1) and (
             fit(offset)[0] < enough or _is_sharper(ordered, resolution, failed, drifted, offset)
         ):
-            return Clock(times + drifted - slack, resolution + 2 * slack, False)
-    return Clock(times + offset, resolution, False)
+            return Clock(times + drifted - slack, resolution + 2 * slack)
+    return Clock(times + offset, resolution)
 
 
 def explained(times: np.ndarray, resolution: float, failed: Requests) -> int:

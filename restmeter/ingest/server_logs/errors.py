@@ -18,6 +18,7 @@ class Errors(NamedTuple):
     """Some errors, a column for each field."""
 
     number: np.ndarray  # in the log
+    is_mild: np.ndarray  # logged as information
     cause: np.ndarray  # as a token
     route: np.ndarray  # from 0; the same for errors of one cause that came by the same own frames
     has_own_frame: np.ndarray
@@ -30,7 +31,7 @@ class Errors(NamedTuple):
     after: np.ndarray
     echoes: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Errors":
+    def take(self, chosen: np.ndarray | slice) -> "Errors":
         return Errors(*(column[chosen] for column in self))
 
 
@@ -54,7 +55,11 @@ def in_columns(logged: LoggedErrors, finder: CauseFinder) -> Errors:
         )
 
     numbers = np.asarray(logged.trace_numbers)
-    columns = [np.array(each)[numbers] for each in zip(*map(describe, logged.traces), strict=True)]
+    described = zip(*map(describe, logged.traces), strict=True)
+    kinds = (np.int32, np.int32, bool, bool, np.int32, np.int32)
+    columns = [np.array(each, kind)[numbers] for each, kind in zip(described, kinds, strict=True)]
     mentions = np.asarray(logged.mentions).reshape(-1, MENTIONS)
     columns += [*mentions.T[:4], mentions[:, 4:]]
-    return Errors(np.arange(len(logged)), *columns)
+    errors = Errors(every := np.arange(len(logged)), np.isin(every, [*logged.mild]), *columns)
+    # A server whose frames are not known here must not make every error look handled.
+    return errors if errors.was_serving.any() else errors._replace(was_serving=~errors.was_serving)

@@ -1,79 +1,98 @@
 """Reads and joins all of a run's server logs, into the rows that a study keeps of them."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
 
 from restmeter.faults.causes import CauseFinder
 from restmeter.faults.signatures.signing import storable
 from restmeter.ingest.facts import Note
-from restmeter.ingest.log_facts import LogFacts, LoggedError
+from restmeter.ingest.log_facts import ERRORS, JOINS, REASONS, UNSURE, LogFacts
 from restmeter.ingest.server_logs.files import TRACE_FILE
-from restmeter.ingest.server_logs.joining import UNSURE, Join, Misfit, join_log
+from restmeter.ingest.server_logs.joining import NONE, Join, Misfit, join_log
 from restmeter.ingest.server_logs.logged import LoggedErrors
 from restmeter.ingest.server_logs.reading import FALLBACK, read_log
 from restmeter.ingest.server_logs.trace_file import read_trace_file
 from restmeter.ingest.server_logs.traffic import Traffic
+
+_JOIN_NAMES = pa.array([*JOINS, "none"])
 
 
 def read_server_logs(
     paths: Sequence[Path], traffic: Traffic, finder: CauseFinder, notes: list[Note]
 ) -> LogFacts:
     """What the logs say of the run. One that is unreadable or of another run only gets a note."""
-    facts, ids = LogFacts(), traffic.ids
     read = [
         read_trace_file(path, notes)
         if path.name.startswith(Path(TRACE_FILE).name)
-        else read_log(path, ids, notes)
+        else read_log(path, traffic.ids, notes)
         for path in paths
     ]
     logs = sorted((log for log in read if log is not None), key=len, reverse=True)
-    if not any(logs) and len(logs) == len(paths) and traffic.groups.seqs:
+    if not any(logs) and len(logs) == len(paths) and traffic.has_5xx:
         cut = " It is cut short." * any(log.is_cut for log in logs)
         message = f"{paths[0]} holds no stack trace, though the run has 5XX responses.{cut}"
         notes.append(Note("empty-server-log", f"{message} {FALLBACK}"))
-    misfits, silent = [], None
+    facts, misfits = LogFacts(), []
+    error_ids, ways = np.full((2, traffic.count), NONE)  # of each request, as in `Join`
+    is_silent = None
     for logged in filter(None, logs):
-        sure = [seq for seq, (_, how) in facts.reasons.items() if how != UNSURE]
+        is_settled = (ways != NONE) & (ways != JOINS.index(UNSURE))
         try:
-            join = join_log(logged, traffic, finder, sure)
+            join = join_log(logged, traffic, finder, is_settled)
         except Misfit as why:
             misfits.append(Note("foreign-server-log", f"{logged.path} {why} {FALLBACK}"))
             continue
-        if logged.is_cut or join.stops_at:
-            notes.append(_cut_note(logged, join))
-        silent = join.silent if silent is None else silent & join.silent
-        _add(facts, logged, join)
+        notes += _cut_notes(logged, join)
+        is_silent = join.is_silent if is_silent is None else is_silent & join.is_silent
+        is_new = (join.reason != NONE) & ~is_settled
+        ids = _add_errors(facts, logged, join)
+        error_ids[is_new], ways[is_new] = ids[join.reason[is_new]], join.reason_way[is_new]
     # Beside a log that fits, one that does not is the other stream, with errors of its own.
-    notes += misfits if silent is None else []
-    facts.reasons |= {seq: (None, "none") for seq in silent or () if seq not in facts.reasons}
+    if is_silent is None:
+        notes += misfits
+        return facts
+    ways[is_silent & (ways == NONE)] = len(JOINS)
+    told = np.flatnonzero(ways != NONE)
+    columns = [told + 1, _nullable(error_ids[told], NONE), _JOIN_NAMES.take(ways[told])]
+    facts.reasons = pa.table(columns, schema=REASONS)
     return facts
 
 
-def _add(facts: LogFacts, logged: LoggedErrors, join: Join) -> None:
-    traces = [(trace.id, trace) for trace in logged.traces]
-    positions = {}
-    for number, (seq, how) in sorted(join.requests.items()):
-        trace_id, trace = traces[logged.trace_numbers[number]]
-        facts.traces[trace_id] = trace
-        time = None if join.times is None else float(join.times[number])
-        positions[number] = len(facts.errors)
-        facts.errors.append(
-            LoggedError(
-                storable(logged.path.name),
-                logged.lines[number],
-                None if time is None or math.isnan(time) else time,
-                trace_id,
-                tuple(map(storable, logged.messages[number])),
-                seq,
-                how,
-            )
-        )
-    for seq, (number, how) in join.reasons.items():
-        if how != UNSURE or seq not in facts.reasons:
-            facts.reasons[seq] = positions[number], how
+def _add_errors(facts: LogFacts, logged: LoggedErrors, join: Join) -> np.ndarray:
+    """Add the errors from the time of the run, and return the id of each."""
+    is_kept = join.way != NONE
+    kept, ids = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1 + len(facts.errors)
+    numbers, traces = np.asarray(logged.trace_numbers)[kept], list(logged.traces)
+    trace_ids = [trace.id for trace in traces]
+    facts.traces |= {trace_ids[n]: traces[n] for n in np.unique(numbers).tolist()}
+    columns = [
+        ids[kept],
+        pa.repeat(storable(logged.path.name), len(kept)),
+        np.asarray(logged.lines)[kept],
+        pa.array(join.times[kept], mask=np.isnan(join.times[kept])),
+        pa.array(trace_ids).take(numbers),
+        logged.messages.to_arrow().take(kept),
+        _nullable(join.seq[kept], 0),
+        _JOIN_NAMES.take(join.way[kept]),
+    ]
+    facts.errors = pa.concat_tables(
+        [facts.errors, pa.table(columns, schema=ERRORS)]
+    ).combine_chunks()
+    return ids
 
 
-def _cut_note(logged: LoggedErrors, join: Join) -> Note:
-    rest = f" From request {join.stops_at:,} on, causes are told from the responses alone."
-    return Note("damaged-server-log", f"{logged.path} is cut short.{rest if join.stops_at else ''}")
+def _nullable(numbers: np.ndarray, none: int) -> pa.Array:
+    return pa.array(numbers, pa.int64(), mask=numbers == none)
+
+
+def _cut_notes(logged: LoggedErrors, join: Join) -> Iterator[Note]:
+    told = "causes are told from the responses alone"
+    if seq := join.starts_after:
+        message = f"{logged.path} seems to lack its start. Up to request {seq:,}, {told}."
+        yield Note("damaged-server-log", message)
+    if (seq := join.stops_before) or logged.is_cut:
+        rest = f" From request {seq:,} on, {told}." if seq else ""
+        yield Note("damaged-server-log", f"{logged.path} is cut short.{rest}")

@@ -24,7 +24,7 @@ class Habits:
         self._outcomes = outcomes = self._silence + 1
         keys = np.concatenate(
             [
-                pairs.request.astype(np.int64) * outcomes + errors.route[pairs.error],
+                pairs.request * outcomes + errors.route[pairs.error],
                 np.arange(count) * outcomes + self._silence,
             ]
         )
@@ -43,18 +43,18 @@ class Habits:
 
         # A 500 is mostly a crash. Other statuses are mostly meant, and leave no trace.
         crashed = failed.status == 500
-        self._sizes = np.bincount(errors.route, minlength=self._silence)
-        serving = np.bincount(errors.route, errors.was_serving, self._silence) > 0
+        sizes = np.bincount(errors.route, minlength=self._silence)
         ratio = len(errors.route) / max(crashed.sum(), 1)
-        silent = np.where(crashed, max(0.1, 1 - ratio), 0.7 if crashed.any() else 0.1)[
+        silent = np.where(crashed, max(0.1, 1 - ratio), 0.9 if crashed.any() else 0.1)[
             self._request
         ]
-        shares = np.append(self._sizes / self._sizes.sum(), 0)[self._outcome]
+        shares = np.append(sizes / sizes.sum(), 0)[self._outcome]
         self._prior = np.where(self._outcome == self._silence, silent, (1 - silent) * shares)
         self._chances = self._prior
-        self._stray_prior = np.where(serving, 0.1, 0.5)
-        stray_share = np.maximum(self._stray_prior, 1 - count / len(errors.route))
-        self._strays = self._sizes * stray_share
+        self._stray_prior = np.where(errors.is_mild, 3, np.where(errors.was_serving, 0.1, 0.5))
+        stray_share = np.clip(self._stray_prior, 1 - count / len(errors.route), 1)
+        # For each error, how many others of its route belong to no failure.
+        self._strays = (sizes[errors.route] - 1) * stray_share
 
     def weights(self) -> np.ndarray:
         chances = np.log(self._chances)
@@ -62,15 +62,15 @@ class Habits:
         return np.asarray(
             chances[self._option_of_pair]
             - chances[self._silent_option][self._pairs.request]
-            - stray_rate[self._routes][self._pairs.error]
+            - stray_rate[self._pairs.error]
         )
 
     def learn(self, probabilities: np.ndarray, *, from_features: bool) -> None:
         shares = np.bincount(self._option_of_pair, probabilities, len(self._request))
         logged = np.bincount(self._pairs.request, probabilities, self._pairs.requests)
         shares[self._silent_option] = np.maximum(1 - logged, 0)
-        joined = np.bincount(self._outcome, shares, self._outcomes)[: self._silence]
-        self._strays = np.maximum(self._sizes - joined, 0)
+        alone = 1 - np.bincount(self._pairs.error, probabilities, len(self._routes))
+        self._strays = np.maximum(np.bincount(self._routes, alone)[self._routes] - alone, 0)
         others = np.maximum(np.bincount(self._cell, shares)[self._cell] - shares, 0)
         self._chances = (others + _GROUP_PRIOR * self._prior) / (
             self._group_size - 1 + _GROUP_PRIOR

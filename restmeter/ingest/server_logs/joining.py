@@ -1,201 +1,142 @@
-"""Joins one log to one run: chooses the clock, checks that the log fits, and places each error."""
-
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+"""Joins one log to one run: chooses the clock, pairs errors with failures, and places the rest."""
 
 import numpy as np
 
 from restmeter.faults.causes import CauseFinder
+from restmeter.ingest.log_facts import JOINS, UNSURE
 from restmeter.ingest.server_logs import clocks
 from restmeter.ingest.server_logs.clocks import Clock
 from restmeter.ingest.server_logs.errors import Errors, in_columns
+from restmeter.ingest.server_logs.fit import Attempt, misfit, shows_silence, uncovered_ends
 from restmeter.ingest.server_logs.logged import LoggedErrors
 from restmeter.ingest.server_logs.pairing import Pairing, pair_up
 from restmeter.ingest.server_logs.strays import place_strays
 from restmeter.ingest.server_logs.traffic import Requests, Traffic
 
-UNSURE = "unsure"
-_LEAST_REPEATS = 6  # of an error, to tell whether it keeps to one operation
-_LEAST_SILENT_TAIL = 5
+NONE = -1
 
 
 class Misfit(Exception):
     """The log does not fit the run. The message completes a sentence about the file."""
 
 
-@dataclass
 class Join:
-    """What one log says of one run. Errors go by their number in the log."""
+    """What one log says of one run. Errors go by their number in the log, and requests by seq - 1.
 
-    reasons: dict[int, tuple[int, str]] = field(
-        default_factory=dict
-    )  # by seq: which error, and how
-    silent: set[int] = field(default_factory=set)  # the failures that surely logged nothing
-    requests: dict[int, tuple[int | None, str]] = field(default_factory=dict)  # by error: seq, how
-    times: np.ndarray | None = None
-    stops_at: int | None = None  # the first failure after the end of a log that is cut
+    A way is a position in `JOINS`.
+    """
 
+    def __init__(self, errors: int, requests: int) -> None:
+        self.seq = np.zeros(errors, np.int64)  # of each error's request; 0 if that is not known
+        self.way = np.full(errors, NONE, np.int8)  # NONE if the error is not from this run
+        self.times = np.full(errors, np.nan)
+        self.reason = np.full(requests, NONE)  # the error that explains each failure
+        self.reason_way = np.full(requests, NONE, np.int8)
+        self.is_silent = np.zeros(requests, bool)  # a failure that surely logged nothing
+        self.starts_after: int | None = None  # the last failure before a log that lacks its start
+        self.stops_before: int | None = None  # the first failure after the end of a cut log
 
-class _Attempt(NamedTuple):
-    errors: Errors  # those during the run, in the order of the clock
-    clock: Clock | None
-    pairing: Pairing
-
-    @property
-    def joined(self) -> int:
-        return int(((self.pairing.error >= 0) & ~self.pairing.is_contradicted).sum())
+    def explain(self, seqs: np.ndarray, numbers: np.ndarray, ways: np.ndarray) -> None:
+        """Make these errors the reasons of these failures."""
+        self.seq[numbers], self.way[numbers] = seqs, ways
+        self.reason[seqs - 1], self.reason_way[seqs - 1] = numbers, ways
 
 
 def join_log(
-    logged: LoggedErrors, traffic: Traffic, finder: CauseFinder, settled: Collection[int]
+    logged: LoggedErrors, traffic: Traffic, finder: CauseFinder, is_settled: np.ndarray
 ) -> Join:
-    """Join the errors to the failures other than the `settled` ones. Raises Misfit."""
-    requests, join = traffic.requests(), Join()
-    for number, (seq, how) in logged.known_joins.items():
-        if seq is None or 0 < seq <= len(requests.seq):
-            join.requests[number] = seq, how
-            if seq and number not in logged.asides:
-                join.reasons[seq] = number, how  # the last, since earlier ones were handled
+    """Join the errors to the failures that no other log has explained. Raises Misfit."""
+    requests = traffic.requests()
+    join = _known_joins(logged, len(requests.seq))
     errors = in_columns(logged, finder)
-    errors = errors.take(~np.isin(errors.number, list(logged.known_joins)))
+    if logged.known_joins:
+        errors = errors.take(~np.isin(errors.number, list(logged.known_joins)))
     has_failed = (requests.status // 100 == 5) | (requests.status == 0)
-    failed = requests.take(has_failed & ~np.isin(requests.seq, [*settled, *join.reasons]))
-    has_times = not np.isnan(requests.start).any()
-    if has_times:
-        failed = failed.take(np.argsort(failed.end, kind="stable"))
+    failed = requests.take(has_failed & ~is_settled & (join.reason == NONE))
+    failed = failed.take(np.argsort(failed.end, kind="stable"))
     if not len(errors.number):
-        unlogged = set() if logged.is_cut else set(failed.seq.tolist())
-        join.silent = unlogged if logged.known_silent is None else logged.known_silent
+        known = logged.known_silent
+        is_silent = not logged.is_cut if known is None else np.isin(failed.seq, list(known))
+        join.is_silent[failed.seq - 1] = is_silent
         return join
 
+    def attempt_with(clock: Clock | None) -> Attempt:
+        return _attempt(errors, requests, failed, traffic, clock)
+
+    has_times = not np.isnan(requests.start).any()
     recorded = clocks.recorded_clock(logged) if has_times else None
-    attempts = []
-    for clock in _clocks_to_try(logged, requests, failed, recorded) if has_times else [None]:
-        attempts.append(attempt := _attempt(errors, requests, failed, traffic, clock))
-        if attempt.joined >= 0.5 * min(len(errors.number), (failed.status == 500).sum()):
-            break
-        if clock and len(attempt.errors.number) >= 0.5 * len(errors.number):
-            break  # the times are plausible, and the errors just belong to no failure
-    attempt = attempts[-1]
-    if len(attempts) > 1 and _misfit(attempt, failed, is_cut=logged.is_cut):
-        attempt = attempts[0]
-    elif not (recorded or join.reasons) and (why := _misfit(attempt, failed, is_cut=logged.is_cut)):
-        raise Misfit(why)
-    _fill(join, attempt, requests, failed, len(logged))
-    _note_early_end(join, attempt, failed, logged)
+    attempt = attempt_with(recorded) if recorded else None
+    # A server that buffers its output defeats the recorder's clock, but not its own, nor order.
+    if not (attempt and recorded) or _came_too_late(attempt, recorded, requests):
+        other = attempt_with(clocks.own_clock(logged, requests, failed) if has_times else None)
+        why = misfit(other, is_cut=logged.is_cut)
+        if why and not (attempt or logged.known_joins):
+            raise Misfit(why)
+        attempt = attempt if attempt and (why or other.joined <= attempt.joined) else other
+    _fill(join, attempt, requests)
+    _leave_out_ends(join, *uncovered_ends(attempt, logged), logged)
     return join
 
 
-def _clocks_to_try(
-    logged: LoggedErrors, requests: Requests, failed: Requests, recorded: Clock | None
-) -> Iterator[Clock | None]:
-    """A server that buffers its output defeats the recorder's clock, but not its own or order."""
-    if recorded:
-        yield recorded
-        if not (recorded.times > np.max(requests.end)).any():
-            return
-    yield clocks.own_clock(logged, requests, failed)
+def _known_joins(logged: LoggedErrors, requests: int) -> Join:
+    """The joins that ids give, or that the file itself states."""
+    join = Join(len(logged), requests)
+    for number, (seq, how) in logged.known_joins.items():
+        if how in JOINS and 0 <= (seq or 0) <= requests:
+            join.seq[number], join.way[number] = seq or 0, JOINS.index(how)
+            if seq and number not in logged.asides:
+                join.reason[seq - 1], join.reason_way[seq - 1] = number, JOINS.index(how)
+    if logged.arrivals is not None:
+        join.times[:] = logged.arrivals
+    return join
+
+
+def _came_too_late(attempt: Attempt, recorded: Clock, requests: Requests) -> bool:
+    """Whether errors kept arriving after the last response, and few came with a failure."""
+    is_late = recorded.times > requests.end.max()
+    explained = clocks.explained(np.sort(recorded.times), 0, attempt.failed)
+    return bool(is_late.any() and explained < 0.5 * min(len(is_late), attempt.crashes))
 
 
 def _attempt(
     errors: Errors, requests: Requests, failed: Requests, traffic: Traffic, clock: Clock | None
-) -> _Attempt:
+) -> Attempt:
     if clock:
-        errors = errors.take(clock.during(requests)[errors.number])
-        errors = errors.take(np.argsort(clock.times[errors.number], kind="stable"))
+        during = np.flatnonzero(clock.during(requests)[errors.number])
+        errors = errors.take(during[np.argsort(clock.times[errors.number[during]], kind="stable")])
         clock = clock._replace(times=clock.times[errors.number])
     if len(errors.number) and len(failed.seq):
-        return _Attempt(errors, clock, pair_up(errors, failed, traffic, clock))
+        return Attempt(errors, failed, clock, pair_up(errors, failed, traffic, clock))
     yes = np.ones(len(failed.seq), bool)
-    return _Attempt(errors, clock, Pairing(np.full(len(yes), -1), yes, ~yes, ~yes))
+    return Attempt(errors, failed, clock, Pairing(np.full(len(yes), -1), yes, ~yes, ~yes))
 
 
-def _misfit(attempt: _Attempt, failed: Requests, *, is_cut: bool) -> str | None:
-    """Why the log seems to be another run's, if it does."""
-    errors, clock, pairing = attempt
-    crashes = int((failed.status == 500).sum())
-    if not crashes:
-        return None
-    if not len(errors.number):
-        return "has no error from the time of the run, in any zone. Is it of another run?"
-    joined = pairing.error >= 0
-    most = min(len(errors.number), crashes)
-    fitting = attempt.joined
-    if clock:
-        fitting = min(fitting, clocks.explained(clock.times, clock.resolution, failed))
-    has_only_order = not clock and pairing.is_named.sum() < 0.5 * joined.sum()
-    if has_only_order and is_cut:
-        return "is cut short, and has neither times nor paths to place its errors by."
-    is_fitting = fitting >= (0.8 if has_only_order else 0.5) * most
-    if not (is_fitting or (clock and _has_steady_error(attempt, failed))) or _are_scattered(
-        attempt, failed
-    ):
-        return "has errors that do not fit the failed requests. Is it of another run?"
-    if has_only_order and (joined & pairing.is_sure).sum() < 0.3 * most:
-        return (
-            f"has {len(errors.number):,} errors for {crashes:,} responses with status 500, and "
-            "neither times nor paths to place them by."
-        )
-    return None
+def _fill(join: Join, attempt: Attempt, requests: Requests) -> None:
+    errors, failed, clock, pairing = attempt
+    ways = np.select(
+        [~pairing.is_sure, pairing.is_named],
+        [JOINS.index(UNSURE), JOINS.index("request")],
+        JOINS.index("time" if clock else "order"),
+    )
+    is_joined = pairing.error >= 0
+    join.explain(failed.seq[is_joined], errors.number[pairing.error[is_joined]], ways[is_joined])
+    may_be_silent = (failed.status != 500) | shows_silence(attempt)
+    join.is_silent[failed.seq - 1] = ~is_joined & pairing.is_sure & may_be_silent
+    for at, seq, how in place_strays(errors, join.seq[errors.number], requests, clock):
+        join.seq[errors.number[at]], join.way[errors.number[at]] = seq or 0, JOINS.index(how)
+    join.times[errors.number] = clock.times if clock else np.nan
 
 
-def _has_steady_error(attempt: _Attempt, failed: Requests) -> bool:
-    """Whether some error always comes with a failure, in a log where most others do not."""
-    errors, clock, pairing = attempt
-    assert clock
-    busy = (failed.end - failed.start + clock.resolution + 0.05).sum()
-    chance = min(1, busy / (np.ptp(np.append(clock.times, failed.end)) + 0.05))
-    sizes = np.bincount(errors.route)
-    kept = pairing.error[(pairing.error >= 0) & ~pairing.is_contradicted]
-    joined = np.bincount(errors.route[kept], minlength=len(sizes))
-    return bool(((joined >= 0.9 * sizes) & (chance**joined < 0.01)).any())
-
-
-def _are_scattered(attempt: _Attempt, failed: Requests) -> bool:
-    """Whether errors of the application's code fall on any operation, as they would by chance."""
-    errors, _, pairing = attempt
-    joined = (pairing.error >= 0) & (failed.operation >= 0)
-    operations, chosen = failed.operation[joined], errors.take(pairing.error[joined])
-    routes, sizes = np.unique(chosen.route[chosen.has_own_frame], return_counts=True)
-    routes = routes[sizes >= _LEAST_REPEATS]
-    if len(routes) < 3 or np.bincount(operations).max() > 0.7 * len(operations):
-        return False
-    counts = (np.bincount(operations[chosen.route == route]) for route in routes)
-    return bool(np.mean([each.max() >= 0.9 * each.sum() for each in counts]) < 0.3)
-
-
-def _fill(join: Join, attempt: _Attempt, requests: Requests, failed: Requests, size: int) -> None:
-    errors, clock, pairing = attempt
-    seqs = np.zeros(len(errors.number), np.int64)
-    columns = (failed.seq, pairing.error, pairing.is_sure, pairing.is_named)
-    for seq, at, is_sure, is_named in zip(*(column.tolist() for column in columns), strict=True):
-        if at >= 0:
-            how = UNSURE if not is_sure else "request" if is_named else "time" if clock else "order"
-            number, seqs[at] = int(errors.number[at]), seq
-            join.reasons[seq], join.requests[number] = (number, how), (seq, how)
-        elif is_sure:
-            join.silent.add(seq)
-    for at, request, how in place_strays(errors, seqs, requests, clock):
-        join.requests[int(errors.number[at])] = request, how
-    if clock:
-        join.times = np.full(size, np.nan)
-        join.times[errors.number] = clock.times
-
-
-def _note_early_end(join: Join, attempt: _Attempt, failed: Requests, logged: LoggedErrors) -> None:
-    """After the end of a log that is cut, its silence means nothing."""
-    joined = np.flatnonzero(attempt.pairing.error >= 0)
-    end = int(joined[-1]) + 1 if len(joined) else 0
-    tail = failed.take(np.arange(end, len(failed.seq)))
-    is_cut = logged.is_cut
-    if not is_cut and logged.arrivals is None:
-        # These would have been logged, to judge by the earlier ones of their operation.
-        earlier = failed.take(np.arange(end))
-        silent = earlier.operation[(earlier.status == 500) & (attempt.pairing.error[:end] < 0)]
-        logging = np.setdiff1d(failed.operation[joined], silent)
-        missed = ((tail.status == 500) & np.isin(tail.operation, logging)).sum()
-        is_cut = missed >= _LEAST_SILENT_TAIL or (logged.ends_mid_line and 500 in tail.status)
-    if is_cut and len(tail.seq):
-        join.silent -= set(tail.seq.tolist())
-        join.stops_at = int(tail.seq.min())
+def _leave_out_ends(
+    join: Join, before: np.ndarray, after: np.ndarray, logged: LoggedErrors
+) -> None:
+    """Beyond a cut the log's silence means nothing, and the trace at the cut may lack its root."""
+    join.is_silent[before - 1] = join.is_silent[after - 1] = False
+    torn = []
+    if len(before):
+        join.starts_after, torn = int(before.max()), [0]
+    if len(after):
+        join.stops_before = int(after.min())
+        torn += [] if logged.is_cut else [len(logged) - 1]  # else the reader has left it out
+    join.way[torn] = NONE
+    join.reason[np.isin(join.reason, torn)] = NONE

@@ -22,11 +22,15 @@ _REQUEST_LINES = [
     )
 ]
 _METHOD_FIELD = re.compile(rf"(?i:method)\s?[=:]\s?\"?({_METHOD})\b")
+_PARAMETER = re.compile(r"/(?:\{\w+\}|:[a-z]\w+|<[\w:]+>)(?:/|$)")
+_SIMPLE_TARGET = re.compile(r"[\w/?&=.-]{0,1999}[\w/=-]", re.ASCII)
+_TARGET_END = re.compile(r'[\s"\\\x00-\x1f]')
 _FAILED = re.compile(r"[\s=:|]5\d\d(?![\w.])")
 _ACCESS_LINE = re.compile(r'HTTP/[\d.]+" \d{3} |^\S+ /\S* \d{3} ')
 _ID_HEADER = re.compile(
     rb"(?i)(?:request|req|correlation|trace|transaction|error)-?id$|^b3$|^trace"
 )
+_ID_HINT = re.compile(rb"(?i)id:|b3:|trace")
 _ID_FIELD = re.compile(
     r'(?i)"(?:(?:request|req|correlation|trace|error|incident|log)[_-]?)(?:id|ref)"\s*:\s*"([^"]+)"'
 )
@@ -65,7 +69,10 @@ def request_ids(
     request_headers: bytes | None, response_headers: bytes | None, body: str
 ) -> set[str]:
     """The request and trace ids of an exchange."""
-    fields = (*header_fields(request_headers), *header_fields(response_headers))
+    headers = (
+        each for each in (request_headers, response_headers) if each and _ID_HINT.search(each)
+    )
+    fields = (field for each in headers for field in header_fields(each))
     values = [value.decode(errors="replace") for name, value in fields if _ID_HEADER.search(name)]
     values += _ID_FIELD.findall(body, 0, 4000)
     ids = {token.lower() for value in values for token in _ID_TOKEN.findall(value)}
@@ -96,6 +103,8 @@ def origin(trace: Trace) -> str | None:
 def _request_in(text: str) -> str | None:
     for pattern in _REQUEST_LINES if "/" in text else ():
         if found := pattern.search(text, 0, 10_000):
+            if _PARAMETER.search(found["target"]):  # a route, and no request's own path
+                continue
             field = None if "method" in pattern.groupindex else _METHOD_FIELD.search(text)
             method = field[1] if field else found.groupdict().get("method")
             target = _plain(found["target"])
@@ -105,5 +114,7 @@ def _request_in(text: str) -> str | None:
 
 def _plain(target: str) -> str:
     """A target however it was escaped, and without what a sentence may have put after it."""
+    if _SIMPLE_TARGET.fullmatch(target):
+        return target
     plain = unquote(target[:2000]).encode("ascii", "ignore").decode()
-    return re.split(r'[\s"\\\x00-\x1f]', plain, maxsplit=1)[0].rstrip(".,:;')]") or "/"
+    return _TARGET_END.split(plain, maxsplit=1)[0].rstrip(".,:;')]") or "/"

@@ -14,7 +14,7 @@ from restmeter.ingest.server_logs.agreements import Agreement, find_agreements
 from restmeter.ingest.server_logs.clocks import Clock
 from restmeter.ingest.server_logs.errors import Errors
 from restmeter.ingest.server_logs.habits import Habits, best_of_each
-from restmeter.ingest.server_logs.timing import Lags, Overtaking
+from restmeter.ingest.server_logs.timing import PRECISE_S, Lags, Overtaking
 from restmeter.ingest.server_logs.traffic import Requests, Traffic
 
 SURE = 0.95
@@ -34,22 +34,45 @@ class Pairing(NamedTuple):
 
 def pair_up(errors: Errors, failed: Requests, traffic: Traffic, clock: Clock | None) -> Pairing:
     """The errors are in the order of the `clock`'s times, and the requests of their responses."""
+    count = len(failed.seq)
     if clock:
-        pairs = candidates.by_time(clock.times, clock.resolution, failed)
+        stretches = candidates.by_time(clock.times, clock.resolution, failed)
     else:
-        anchors = _anchors(errors, failed, traffic)
-        pairs = candidates.by_order(len(errors.number), len(failed.seq), anchors)
+        stretches = candidates.by_order(
+            len(errors.number), count, _anchors(errors, failed, traffic)
+        )
+    work = int((stretches.high - stretches.low).sum()) + 40 * len(errors.number)
+    rounds = max(_LEAST_ROUNDS, min(_MOST_ROUNDS, _WORK // work))
+    whole = Pairing(np.full(count, -1), np.ones(count, bool), *np.zeros((2, count), bool))
+    for piece in candidates.pieces(stretches, count):
+        own_clock = clock and clock._replace(times=clock.times[piece.errors])
+        own = errors.take(piece.errors), failed.take(piece.requests)
+        part = _pair_piece(piece.pairs, *own, traffic, own_clock, rounds)
+        part.error[part.error >= 0] += piece.errors.start
+        first = piece.requests.start
+        for column, values in zip(whole, part, strict=True):
+            column[piece.core] = values[piece.core.start - first : piece.core.stop - first]
+    return whole
+
+
+def _pair_piece(
+    pairs: candidates.Pairs,
+    errors: Errors,
+    failed: Requests,
+    traffic: Traffic,
+    clock: Clock | None,
+    rounds: int,
+) -> Pairing:
     agreements = find_agreements(pairs, errors, failed, traffic)
     # A gateway may rewrite every path, and a handler rename every exception.
     weighed: list[Agreement | Lags] = [each for each in agreements.values() if not each.never_holds]
     if clock:
         weighed.append(Lags(pairs, errors, failed, clock.times, clock.resolution))
     habits = Habits(pairs, errors, failed, traffic)
-    overtaking = Overtaking(pairs, failed) if _overlap(failed) else None
+    has_lags = bool(clock and clock.resolution < PRECISE_S)
+    overtaking = Overtaking(pairs, failed, has_lags=has_lags) if _overlap(failed) else None
 
     probabilities, is_rough = np.zeros(len(pairs.error)), True
-    work = len(pairs.error) + 40 * len(errors.number)
-    rounds = max(_LEAST_ROUNDS, min(_MOST_ROUNDS, _WORK // work))
     for number in range(rounds if len(pairs.error) else 0):
         weights = sum((each.weights() for each in weighed), habits.weights())
         earlier, probabilities = probabilities, matching.in_order(pairs, weights)
@@ -66,7 +89,7 @@ def pair_up(errors: Errors, failed: Requests, traffic: Traffic, clock: Clock | N
             each.learn(probabilities)
         habits.learn(probabilities, from_features=not is_rough)
 
-    chosen, is_sure = _choose(pairs, probabilities, errors)
+    chosen, is_sure = _choose(pairs, probabilities, errors, failed)
     is_named, is_contradicted = np.zeros((2, len(chosen)), bool)
     joined = chosen >= 0
     for name in agreements.keys() & _MUST_AGREE:
@@ -74,7 +97,9 @@ def pair_up(errors: Errors, failed: Requests, traffic: Traffic, clock: Clock | N
             each[chosen[joined]] for each in (agreements[name].agrees, agreements[name].applies)
         )
         is_named[joined] |= agrees & (name == "request")
-        is_contradicted[joined] |= applies & ~agrees & (name != "type" or not clock)
+        # Against times that fit, a type or a path that is always another proves nothing.
+        is_excused = (name == "type" and clock) or (name == "request" and has_lags)
+        is_contradicted[joined] |= applies & ~agrees & (not is_excused)
     error = np.full(len(chosen), -1)
     error[joined] = pairs.error[chosen[joined]]
     return Pairing(error, is_sure, is_named, is_contradicted)
@@ -86,11 +111,17 @@ def _overlap(failed: Requests) -> bool:
 
 
 def _choose(
-    pairs: candidates.Pairs, probabilities: np.ndarray, errors: Errors
+    pairs: candidates.Pairs, probabilities: np.ndarray, errors: Errors, failed: Requests
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each request's pair or -1, and whether that is sure. Each error serves once if it can."""
     logged = np.bincount(pairs.request, probabilities, pairs.requests)
-    likely = np.flatnonzero((probabilities > 0.002) & (logged[pairs.request] > 0.5))
+    # An error that is mostly handled must not become a cause by being near a silent failure.
+    joined = np.bincount(pairs.error, probabilities, len(errors.route))
+    is_fatal = np.bincount(errors.route, joined) > 0.6 * np.bincount(errors.route)
+    may_pair = is_fatal[errors.route][pairs.error] | (
+        (probabilities >= SURE) & (failed.status == 500)[pairs.request]
+    )
+    likely = np.flatnonzero((probabilities > 0.002) & (logged[pairs.request] > 0.5) & may_pair)
     likely = likely[np.argsort(-probabilities[likely], kind="stable")]
     request, error = pairs.request[likely], pairs.error[likely]
     causes = np.unique(errors.cause, return_inverse=True)[1]
@@ -116,7 +147,11 @@ def _choose(
 
 def _anchors(errors: Errors, failed: Requests, traffic: Traffic) -> list[tuple[int, int]]:
     """The longest chain of pairs that are in order, and whose request line no others have."""
+    if not errors.request.any():
+        return []
     places, values = traffic.spellings.of(failed)
+    is_said = np.isin(values, errors.request)
+    places, values = places[is_said], values[is_said]
     requests, errors_at = (_positions_of_unique(tokens) for tokens in (values, errors.request))
     found = sorted((j, int(places[requests[t]])) for t, j in errors_at.items() if t in requests)
     ends: list[int] = []  # the least last request of a chain of each length

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from restmeter.errors import RestmeterError
 from restmeter.faults.traces import Record, find_records
-from restmeter.faults.traces.lines import TROUBLE, lines_above, lines_below
+from restmeter.faults.traces.lines import LEVELS, TROUBLE, lines_above, lines_below
 from restmeter.formats.files import open_text
 from restmeter.ingest.facts import Note
 from restmeter.ingest.server_logs import mentions
@@ -20,7 +20,8 @@ _CHUNK = 4 << 20
 _LOOKAHEAD = 1 << 18  # a trace that ends this near a chunk's end may go on in the next
 _LONGEST_TRACE = 8 << 20
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\udc80-\udcff\ufffd]|\0(?=[^\0])")
-_WHOLE_LINE_END = re.compile(r"(?:[)\]}]| more| omitted|\n[\w.]+: [^\n]*)\Z")
+_WHOLE_LINE_END = re.compile(r"(?:[)\]}]| more| omitted|\+0x\w+|:\d+|\n[\w.]+: [^\n]*)\Z")
+_LEVEL = re.compile(rf"\b(?:{LEVELS})\b")
 FALLBACK = "Causes are told from the responses alone."
 
 
@@ -28,7 +29,7 @@ class BinaryLog(Exception):
     """The file is no text."""
 
 
-def read_log(path: Path, ids: Mapping[str, int], notes: list[Note]) -> LoggedErrors | None:
+def read_log(path: Path, ids: Mapping[str, int | None], notes: list[Note]) -> LoggedErrors | None:
     """The errors of a log, or None with a note if it cannot be read.
 
     `ids` gives the `seq` of each request or trace id.
@@ -50,7 +51,7 @@ def read_log(path: Path, ids: Mapping[str, int], notes: list[Note]) -> LoggedErr
 class _LogReader:
     """Reads one log from start to end."""
 
-    def __init__(self, path: Path, ids: Mapping[str, int]) -> None:
+    def __init__(self, path: Path, ids: Mapping[str, int | None]) -> None:
         self.errors = LoggedErrors(path)
         self._ids = ids
         times = find_times(path)
@@ -147,6 +148,8 @@ class _LogReader:
         neighbours = (next(iter(lines), ("", 0))[0] for lines in (above, lines_below(text, end, 1)))
         said = [request, request and mentions.path_of(request)]
         said += [*map(mentions.failed_request, neighbours)]
+        if (level := _LEVEL.search(header, 0, 200)) and level[0] in ("INFO", "DEBUG", "TRACE"):
+            self.errors.mild.update([len(self.errors)] * is_own)
         if self._ids and is_own:
             seqs = {self._ids.get(word) for word in mentions.possible_ids(header)} - {None}
             if len(seqs) == 1:

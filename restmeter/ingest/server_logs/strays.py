@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from restmeter.ingest.log_facts import UNSURE
 from restmeter.ingest.server_logs.candidates import EARLY_S
 from restmeter.ingest.server_logs.clocks import Clock
 from restmeter.ingest.server_logs.errors import Errors
@@ -37,7 +38,7 @@ def place_strays(
     only = dict(zip(paths[counts == 1].tolist(), first[counts == 1].tolist(), strict=True))
     for at in strays:
         place = only.get(int(errors.path[at]))
-        yield (at, None, "unsure") if place is None else (at, place + 1, "request")
+        yield (at, None, UNSURE) if place is None else (at, place + 1, "request")
 
 
 def _twin(
@@ -89,4 +90,4 @@ def _by_time(
             near = near.take(np.isin(near.operation, usual)) if usual else near
         if (near.end >= clock.times[at]).any():
             near = near.take(near.end >= clock.times[at])
-        yield (at, int(near.seq[0]), "time") if len(near.seq) == 1 else (at, None, "unsure")
+        yield (at, int(near.seq[0]), "time") if len(near.seq) == 1 else (at, None, UNSURE)

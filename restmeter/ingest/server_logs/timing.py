@@ -9,7 +9,7 @@ from restmeter.ingest.server_logs.traffic import Requests
 IMPOSSIBLE = -60.0
 _STEPS = 0.0005 * 2.0 ** np.arange(13)
 _LAG_EDGES = np.concatenate([-_STEPS[::-1], [0], _STEPS[_STEPS < 2.1 * LATE_S]])
-_PRECISE_S = 0.02
+PRECISE_S = 0.02
 _LONG_BEFORE_S = 0.05
 _FARTHEST = 16
 _PRIOR_PAIRS = 5
@@ -27,8 +27,8 @@ class Lags:
             at + resolution + EARLY_S < failed.start[pairs.request], IMPOSSIBLE, 0.0
         )
         # Only an exception that reached the server can be logged after the answer has gone.
-        self._fixed -= 3 * ((lag > _PRECISE_S + resolution) & ~errors.was_serving[pairs.error])
-        self._is_precise = resolution < _PRECISE_S
+        self._fixed -= 3 * ((lag > PRECISE_S + resolution) & ~errors.was_serving[pairs.error])
+        self._is_precise = resolution < PRECISE_S
         if not self._is_precise:
             self._fixed -= 4 * (lag > resolution / 2 + 0.1)
         self._bin = np.clip(np.searchsorted(_LAG_EDGES, lag), 1, len(_LAG_EDGES) - 1) - 1
@@ -38,16 +38,18 @@ class Lags:
         middles = (_LAG_EDGES[1:] + _LAG_EDGES[:-1]) / 2
         prior = 1 / (1 + np.abs(middles) / np.where(middles > 0, 0.02, 0.1))
         self._prior = self._shares = prior / prior.sum()
+        self._trust = 0.25  # until something is learned, order says more than the usual lags
         self._gap_s = min(np.ptp(failed.end) / len(failed.end) or 1, 0.1)
 
     def weights(self) -> np.ndarray:
         if not self._is_precise:
             return self._fixed
         density = np.log(self._shares / np.diff(_LAG_EDGES) * self._gap_s)
-        return np.asarray(self._fixed + np.maximum(density[self._bin], self._floor))
+        return np.asarray(self._fixed + self._trust * np.maximum(density[self._bin], self._floor))
 
     def learn(self, probabilities: np.ndarray) -> None:
         self._shares = _smoothed(self._bin, probabilities, self._prior)
+        self._trust = min(1, self._trust + 0.25)
 
 
 class Overtaking:
@@ -56,8 +58,8 @@ class Overtaking:
     A server with one thread logs in the order of its responses, and one with many only nearly so.
     """
 
-    def __init__(self, pairs: Pairs, failed: Requests) -> None:
-        self._pairs, self._failed = pairs, failed
+    def __init__(self, pairs: Pairs, failed: Requests, *, has_lags: bool) -> None:
+        self._pairs, self._failed, self._has_lags = pairs, failed, has_lags
         prior = 0.6 ** np.abs(np.arange(-_FARTHEST, _FARTHEST + 1))
         self._prior = self._shares = prior / prior.sum()
         self._bin = np.zeros(0, np.int64)
@@ -75,7 +77,9 @@ class Overtaking:
         is_apart = (failed.start[pairs.request] > failed.end[place]) | (
             failed.end[pairs.request] < failed.start[place]
         )
-        return np.asarray(np.log(self._shares)[self._bin] - 2 * is_apart)
+        # Precise times already charge a pair for being one of several.
+        shares = self._shares / self._shares.max() if self._has_lags else self._shares
+        return np.asarray(np.log(shares)[self._bin] - 2 * is_apart)
 
     def learn(self, probabilities: np.ndarray) -> None:
         if len(self._bin):

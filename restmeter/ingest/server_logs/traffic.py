@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -13,16 +14,13 @@ import pyarrow.compute as pc
 
 from restmeter.faults.causes import named_type
 from restmeter.faults.signatures import FailedCall
-from restmeter.faults.signatures.echoes import sent_values
 from restmeter.faults.signatures.signing import Symptom
 from restmeter.faults.traces import Trace
 from restmeter.ingest.facts import ANSWERED
 from restmeter.ingest.server_logs import mentions
 from restmeter.ingest.server_logs.logged import token
 
-_MOST_FEATURES = 24
-_MOST_VALUES = 12
-_SHARED_ID = 0
+_MOST_FIELDS = 12
 _SHAPES = ((re.compile(r"[^\W\d]+"), "a"), (re.compile(r"[1-9]\d*"), "9"))
 
 
@@ -30,19 +28,32 @@ class Tokens:
     """A few tokens for each of some requests."""
 
     def __init__(self) -> None:
-        self.seqs, self.values = array("q"), array("q")
+        self._seqs, self._ends, self._values = array("i"), array("i", [0]), array("i")
+        self._order = np.zeros(0, np.int64)  # that sorts `_seqs`
+
+    def __len__(self) -> int:
+        return len(self._seqs)
 
     def add(self, seq: int, texts: Iterable[str]) -> None:
-        values = set(map(token, texts))
-        self.seqs.extend([seq] * len(values))
-        self.values.extend(values)
+        if values := set(map(token, texts)):
+            self._values.extend(values)
+            self._seqs.append(seq)
+            self._ends.append(len(self._values))
 
     def of(self, requests: "Requests") -> tuple[np.ndarray, np.ndarray]:
         """The tokens of these requests, each with its request's position among them."""
-        seqs, order = np.asarray(self.seqs), np.argsort(requests.seq)
-        places = order[np.minimum(np.searchsorted(requests.seq[order], seqs), len(order) - 1)]
-        kept = requests.seq[places] == seqs
-        return places[kept], np.asarray(self.values)[kept]
+        seqs, ends = np.asarray(self._seqs), np.asarray(self._ends)
+        if not len(seqs):
+            return np.zeros(0, np.int64), seqs
+        if len(self._order) != len(seqs):
+            self._order = np.argsort(seqs)
+        wanted = requests.seq.astype(seqs.dtype)
+        found = np.searchsorted(seqs, wanted, sorter=self._order)
+        rows = self._order[np.minimum(found, len(seqs) - 1)]
+        counts = (ends[rows + 1] - ends[rows]) * (seqs[rows] == wanted)
+        places = np.repeat(np.arange(len(rows)), counts)
+        shifts = ends[rows] + counts - np.cumsum(counts)
+        return places, np.asarray(self._values)[np.arange(len(places)) + shifts[places]]
 
 
 class Requests(NamedTuple):
@@ -55,7 +66,7 @@ class Requests(NamedTuple):
     operation: np.ndarray
     path: np.ndarray  # as a token
 
-    def take(self, chosen: np.ndarray) -> "Requests":
+    def take(self, chosen: np.ndarray | slice) -> "Requests":
         return Requests(*(column[chosen] for column in self))
 
 
@@ -64,19 +75,15 @@ class Traffic:
 
     def __init__(self) -> None:
         self._batches: list[Requests] = []
-        self._ids: dict[str, int] = {}
+        self.count = 0  # of the requests
+        self.ids: dict[str, int | None] = {}  # the seq of each request or trace id; None if shared
         self.spellings, self.values, self.features = Tokens(), Tokens(), Tokens()
         self.groups = Tokens()  # one each, for the operation and the status
         self.kinds, self.origins = Tokens(), Tokens()  # of the exceptions that the responses show
 
     @property
-    def ids(self) -> dict[str, int]:
-        """The `seq` of each request or trace id that only one 5XX has."""
-        return {name: seq for name, seq in self._ids.items() if seq != _SHARED_ID}
-
-    @property
-    def has_requests(self) -> bool:
-        return bool(self._batches)
+    def has_5xx(self) -> bool:
+        return bool(self.groups)
 
     def add_batch(self, labelled: pa.Table) -> None:
         """Note exchanges that have their `seq` and `operation_id`."""
@@ -84,12 +91,13 @@ class Traffic:
         def numbers(column: Any, missing: float) -> np.ndarray:
             return np.asarray(pc.fill_null(column, missing))
 
+        self.count += len(labelled)
         answered = np.asarray(pc.is_in(labelled["outcome"], pa.array(ANSWERED)))
         dropped = np.asarray(pc.equal(labelled["outcome"], "dropped"))
         targets = pc.fill_null(labelled["path"], b"/").combine_chunks()
         paths = pc.list_element(pc.split_pattern(targets, "?", max_splits=1), 0).dictionary_encode()
         texts = (path.decode(errors="replace") for path in paths.dictionary.to_pylist())
-        tokens = np.array([token(mentions.path_of(text)) for text in texts], np.int64)
+        tokens = np.array([token(mentions.path_of(text)) for text in texts], np.int32)
         self._batches.append(
             Requests(
                 np.asarray(labelled["seq"]),
@@ -117,16 +125,19 @@ class Traffic:
         self.kinds.add(seq, filter(None, [named_type(symptom)]))
         self.origins.add(seq, filter(None, [trace and mentions.origin(trace)]))
         fields = list(_fields(call))
-        sent = sent_values(call.path, call.operation, b"", call.request_text)
-        sent |= {value for _, value in fields}
-        self.values.add(seq, sorted(filter(None, sent), key=len, reverse=True)[:_MOST_VALUES])
+        sent = {unquote(value) if "%" in value else value for _, value in fields}
+        self.values.add(seq, filter(None, sent))
         features = [symptom.signature, " ".join(sorted(name for name, _ in fields))]
         features += [f"{name}={form}" for name, value in fields for form in (value, _shape(value))]
         scope = f"{symptom.operation} {call.status}"
         self.features.add(seq, (f"{scope} {each}" for each in features))
         self.groups.add(seq, [scope])
         for name in mentions.request_ids(call.request_headers, headers, call.response_text):
-            self._ids[name] = _SHARED_ID if name in self._ids else seq
+            self.ids[name] = None if name in self.ids else seq
+
+    def forget(self) -> None:
+        """Give back the memory, once the join is over."""
+        vars(self).update(vars(Traffic()))
 
     def requests(self) -> Requests:
         """All the requests, in the log's order."""
@@ -134,7 +145,10 @@ class Traffic:
         seq, start, end, *others = map(np.concatenate, columns)
         latencies = (end - start)[~np.isnan(end - start)]
         typical = np.median(latencies) if len(latencies) else 0
-        return Requests(seq, start, np.where(np.isnan(end), start + typical, end), *others)
+        self._batches = [
+            Requests(seq, start, np.where(np.isnan(end), start + typical, end), *others)
+        ]
+        return self._batches[0]
 
 
 def _fields(call: FailedCall) -> Iterator[tuple[str, str]]:
@@ -142,21 +156,22 @@ def _fields(call: FailedCall) -> Iterator[tuple[str, str]]:
     path, _, query = call.path[:2000].partition("?")
     fields: list[tuple[str, Any]] = [(f"/{n}", part) for n, part in enumerate(path.split("/")[1:])]
     fields += [pair.partition("=")[::2] for pair in query.split("&") if pair]
-    with suppress(ValueError, RecursionError):
-        fields.append(("", json.loads(call.request_text[:20_000])))
-    kept = 0
+    if call.request_text:
+        with suppress(ValueError, RecursionError):
+            fields.append(("", json.loads(call.request_text[:20_000])))
+    fixed, kept = (call.operation or "").split("/")[1:], 0
     for name, value in fields:
-        if isinstance(value, dict | list) and value and len(fields) < 4 * _MOST_FEATURES:
+        if isinstance(value, dict | list) and value and len(fields) < 8 * _MOST_FIELDS:
             items = value.items() if isinstance(value, dict) else [("", value[0])]
             fields += [(f"{name}.{key}", item) for key, item in items]
-        elif (kept := kept + 2) <= _MOST_FEATURES and value not in (call.operation or "").split(
-            "/"
-        )[1:]:
+        elif value not in fixed and (kept := kept + 1) <= _MOST_FIELDS:
             yield name, str(value)[:200]
 
 
 def _shape(value: str) -> str:
     """What a value is like, as `~a@a.a` for an address."""
+    if value.isdecimal() and value[0] != "0":
+        return "~9"
     for pattern, mark in _SHAPES:
         value = pattern.sub(mark, value)
     return "~" + value[:8]

@@ -1,0 +1,116 @@
+"""Judges a pairing as a whole: is this the run's log at all, and does it cover all of the run?"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from restmeter.ingest.server_logs import clocks
+from restmeter.ingest.server_logs.clocks import Clock
+from restmeter.ingest.server_logs.errors import Errors
+from restmeter.ingest.server_logs.logged import LoggedErrors
+from restmeter.ingest.server_logs.pairing import Pairing
+from restmeter.ingest.server_logs.traffic import Requests
+
+_LEAST_REPEATS = 6  # of an error, to tell whether it keeps to one operation
+_LEAST_MISSED = 5  # failures at one end of a run, to tell that the log lacks that end
+
+
+class Attempt(NamedTuple):
+    """A pairing under one clock, or under none."""
+
+    errors: Errors  # those during the run, in the order of the clock
+    failed: Requests
+    clock: Clock | None
+    pairing: Pairing
+
+    @property
+    def joined(self) -> int:
+        return int(((self.pairing.error >= 0) & ~self.pairing.is_contradicted).sum())
+
+    @property
+    def crashes(self) -> int:
+        return int((self.failed.status == 500).sum())
+
+
+def misfit(attempt: Attempt, *, is_cut: bool) -> str | None:
+    """Why the log cannot be trusted, if so. It completes a sentence about the file."""
+    errors, failed, clock, pairing = attempt
+    if not attempt.crashes:
+        return None
+    if not len(errors.number):
+        return "has no error from the time of the run, in any zone. Is it of another run?"
+    joined = pairing.error >= 0
+    most = min(len(errors.number), attempt.crashes)
+    fitting = attempt.joined
+    if clock:
+        fitting = min(fitting, clocks.explained(clock.times, clock.resolution, failed))
+    has_only_order = not clock and pairing.is_named.sum() < 0.5 * joined.sum()
+    if has_only_order and is_cut:
+        return "is cut short, and has neither times nor paths to place its errors by."
+    is_fitting = fitting >= (0.8 if has_only_order else 0.5) * most or _has_steady_error(attempt)
+    if not is_fitting or _are_scattered(attempt):
+        return "has errors that do not fit the failed requests. Is it of another run, or cut?"
+    if has_only_order and (joined & pairing.is_sure).sum() < 0.3 * most:
+        return (
+            "has neither times nor paths, and order alone does not place its errors "
+            f"({len(errors.number):,}) among the responses with status 500 ({attempt.crashes:,})."
+        )
+    return None
+
+
+def uncovered_ends(attempt: Attempt, logged: LoggedErrors) -> tuple[np.ndarray, np.ndarray]:
+    """The failures that came before the log's start, and those after its end."""
+    failed, is_joined = attempt.failed, attempt.pairing.error >= 0
+    end = int(np.flatnonzero(is_joined).max(initial=-1)) + 1
+    may_be_cut = logged.ends_mid_line and logged.arrivals is None
+    is_cut = logged.is_cut or (may_be_cut and 500 in failed.status[end:])
+    before = after = 0
+    if logged.arrivals is None:  # else the recorder has vouched for the log's extent
+        backwards = np.arange(len(is_joined))[::-1]
+        before = _unlogged_start(failed, is_joined)
+        after = _unlogged_start(failed.take(backwards), is_joined[backwards])
+    end = min(len(is_joined) - after, end if is_cut else len(is_joined))
+    return failed.seq[:before], failed.seq[end:]
+
+
+def shows_silence(attempt: Attempt) -> bool:
+    """Whether a crash without an error surely logged none. By order alone, the log may lack it."""
+    is_named = attempt.pairing.is_named.sum() >= 0.5 * attempt.joined
+    return bool(attempt.clock or is_named or attempt.joined >= 0.8 * attempt.crashes)
+
+
+def _unlogged_start(failed: Requests, is_joined: np.ndarray) -> int:
+    """How many of the first failures have next to no errors, though the like of them later do."""
+    would_log = (failed.status == 500) & np.isin(failed.operation, failed.operation[is_joined])
+    surplus = np.cumsum(np.where(is_joined, -2, would_log.astype(int)))
+    if surplus.max(initial=0) < _LEAST_MISSED:
+        return 0
+    count = len(surplus) - int(surplus[::-1].argmax())
+    is_alike = would_log[count:] & np.isin(failed.operation[count:], failed.operation[:count])
+    return count if is_alike.any() and is_joined[count:][is_alike].mean() >= 0.8 else 0
+
+
+def _has_steady_error(attempt: Attempt) -> bool:
+    """Whether some error always comes with a failure, in a log where most others do not."""
+    errors, failed, clock, pairing = attempt
+    if not clock:
+        return False
+    busy = (failed.end - failed.start + clock.resolution + 0.05).sum()
+    chance = min(1, busy / (np.ptp(np.append(clock.times, failed.end)) + 0.05))
+    sizes = np.bincount(errors.route)
+    kept = pairing.error[(pairing.error >= 0) & ~pairing.is_contradicted]
+    joined = np.bincount(errors.route[kept], minlength=len(sizes))
+    return bool(((joined >= 0.9 * sizes) & (chance**joined < 0.01)).any())
+
+
+def _are_scattered(attempt: Attempt) -> bool:
+    """Whether errors of the application's code fall on any operation, as they would by chance."""
+    errors, failed, _, pairing = attempt
+    joined = (pairing.error >= 0) & (failed.operation >= 0)
+    operations, chosen = failed.operation[joined], errors.take(pairing.error[joined])
+    routes, sizes = np.unique(chosen.route[chosen.has_own_frame], return_counts=True)
+    routes = routes[sizes >= _LEAST_REPEATS]
+    if len(routes) < 3 or np.bincount(operations).max() > 0.7 * len(operations):
+        return False
+    counts = (np.bincount(operations[chosen.route == route]) for route in routes)
+    return bool(np.mean([each.max() >= 0.9 * each.sum() for each in counts]) < 0.3)
