@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from restmeter.anonymize.rules_and_key import read_key, read_rules
 from restmeter.anonymize.specifications import PathRedactor, enum_values, redact_document
+from restmeter.anonymize.trace_copy import TraceCopy
 from restmeter.errors import RestmeterError, warn
 from restmeter.export.destinations import Run, new_folder, require_empty, run_path, write_new_file
 from restmeter.ingest.api_folders import RUN_SPECIFICATION
@@ -30,7 +31,7 @@ from restmeter.proxy_addons.redaction.text import Scrubber
 from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")
-_COLUMNS = ", ".join(Row._fields[:-1])
+_COLUMNS = ", ".join(Row._fields)
 _ROWS_OF_RUN = f"select {_COLUMNS} from _store.kept_requests where run_id = ? order by seq"
 _COVERAGE_FOLDER = "code-coverage"
 
@@ -77,8 +78,19 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
                 shutil.copy(
                     draft / "apis" / api_folder / "openapi.json", folder / RUN_SPECIFICATION
                 )
-            _write_segments(folder / segments.FOLDER, map(redactor(run), _rows(database, run)))
+            traces = TraceCopy(database, run, scrubber)
+            rows = traces.following(map(redactor(run), _rows(database, run)))
+            _write_segments(folder / segments.FOLDER, rows)
+            traces.write(folder)
             _copy_coverage(database, run, folder)
+    for api, code in {run["api"]: run["application_code"] for run in runs}.items():
+        if code:
+            warn(
+                "the copy of %s has the same fault causes only with application_code = %s in its "
+                "reader's restmeter.toml.",
+                api,
+                json.dumps(code),
+            )
     log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")
 
 
@@ -136,6 +148,8 @@ def _copy_coverage(database: Database, run: Run, folder: Path) -> None:
     source = Path(run["source"]) / _COVERAGE_FOLDER
     if names and not source.is_dir():
         warn("%s is copied without code coverage: there is no %s.", run_path(run), source)
+        if database.records("from _store.measured_files where run_id = ?", [run["run_id"]]):
+            warn("its fault causes may change, since coverage told the application's frames.")
     elif names:
         (folder / _COVERAGE_FOLDER).mkdir()
         for path in source.iterdir():

@@ -111,9 +111,11 @@ def record(target: str, redact: bool, address_file: Path | None, **settings: Any
                 file.write(url.encode())
 
     if redact:
-        from restmeter.anonymize.live import live_redactor
+        from restmeter.anonymize.live import LiveRedaction
 
-        settings["make_redactor"] = live_redactor
+        redaction = LiveRedaction()
+        settings["make_redactor"] = redaction.make_redactor
+        settings["redacted_output"] = redaction.open_output
 
     folder, count, status = recording.record(target, listening=listening, **settings)
     if count is None:

@@ -6,10 +6,10 @@ import base64
 import hmac
 import json
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from .code import JsonFrames, Stretches, code_in, could_be_code, without_home
 from .echoes import Echoes, Span, Unescaped
 from .named_values import json_tokens, looks_like_json, values_in_markup, values_in_pairs
 from .rules import Rules
@@ -22,10 +22,6 @@ _DEEPEST = 6  # strings within strings, and escapes of escapes
 _SCHEME = re.compile(r"(?:bearer|basic|token|apikey|digest|negotiate|jwt) +(?=\S)", re.IGNORECASE)
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{12,}={0,2}")
 _BASIC = re.compile(r"\b[Bb]asic ([A-Za-z0-9+/]{4,}={0,2})")
-_CODE = re.compile(  # what tells faults apart
-    r"(?<![\w.$])[\w.$]+(?:(?<=Exception)|(?<=Error))(?!\w)"
-    r"|\bat [\w.$/<>]{1,300}\([\w .$]{1,100}(?::\d+)?\)|File \"[^\"\n]{1,300}\", line \d+"
-)
 # Tools send these as passwords, and elsewhere they are only words.
 COMMON_WORDS = re.compile(
     r"password|string|null|none|true|false|undefined|error|test|example|username|required|invalid",
@@ -98,20 +94,36 @@ class Scrubber:
         """
         if not text or (text, is_name) in self._clean:
             return text
+        new = without_home(self._replaced(text, self._secret_spans(text, is_name, 0)))
+        if new == text and len(text) < 256:
+            if len(self._clean) > 50_000:
+                self._clean.clear()
+            self._clean.add((text, is_name))
+        return new
+
+    def code(self, name: str) -> str:
+        """Redact a type, a function or a file of a stack trace, where words are no echoes."""
+        shapes = [(start, end, name[start:end]) for start, end in self.rules.shapes(name)]
+        echoes = [span for span in self._echoes(name) if not could_be_code(name, *span[:2])]
+        return without_home(self._replaced(name, [*shapes, *echoes]), anywhere=True)
+
+    def is_secret(self, value: str) -> bool:
+        """Whether all of this is a secret that was seen before."""
+        return any(end - start == len(value) for start, end, _ in self._echoes(value))
+
+    def _echoes(self, text: str) -> Iterator[Span]:
+        for echoes in (self._older, self._known, self._nearby):
+            yield from echoes.find(text)
+
+    def _replaced(self, text: str, spans: Iterable[Span]) -> str:
         parts, at = [], 0
-        for start, end, value in sorted(
-            self._secret_spans(text, is_name, 0), key=lambda s: (s[0], -s[1])
-        ):
+        for start, end, value in sorted(spans, key=lambda s: (s[0], -s[1])):
             hidden = self.hide(value)
             if start >= at and end > start and hidden != value:
                 parts += [text[at:start], hidden]
             elif start >= at:
                 continue
             at = max(at, end)
-        if not parts and len(text) < 256:
-            if len(self._clean) > 50_000:
-                self._clean.clear()
-            self._clean.add((text, is_name))
         return "".join([*parts, text[at:]])
 
     def _remember_secret(self, value: str) -> None:
@@ -126,14 +138,13 @@ class Scrubber:
         yield from ((start, end, text[start:end]) for start, end in self.rules.shapes(text))
         if "<" in text:
             yield from (found[:3] for found in values_in_markup(text, self.rules.is_sensitive))
-        guesses = [found[:3] for found in values_in_pairs(text, self.rules.is_sensitive)]
-        for echoes in (self._older, self._known, self._nearby):
-            guesses += [span for span in echoes.find(text) if not (is_name and span[2].isalpha())]
-        if guesses:
-            code = [found.span() for found in _CODE.finditer(text)]
-            for span in guesses:
-                before = bisect_left(code, (span[0] + 1,))
-                if not before or code[before - 1][1] < span[1]:
+        pairs = [found[:3] for found in values_in_pairs(text, self.rules.is_sensitive)]
+        echoes = [span for span in self._echoes(text) if not (is_name and span[2].isalpha())]
+        if pairs or echoes:
+            code = Stretches(code_in(text))
+            yield from (span for span in pairs if not code.holds(*span[:2]))
+            for span in echoes:
+                if not (code.holds(*span[:2]) and could_be_code(text, *span[:2])):
                     yield span
         for found in _BASIC.finditer(text):
             if ":" in _from_base64(found[1]):
@@ -146,7 +157,7 @@ class Scrubber:
                 yield inner.origin(start), inner.origin(end), value
 
     def _redact_json(self, text: str, depth: int) -> str:
-        parts, at = [], 0
+        parts, at, frames = [], 0, JsonFrames(text)
         for token in json_tokens(text, self.rules.is_sensitive):
             start, end, value, name = token.place
             if token.kind == "key":
@@ -155,6 +166,8 @@ class Scrubber:
                 continue
             elif token.is_wanted:
                 new = self.hide(value)
+            elif frames.holds(name, start, end):
+                new = value if token.kind == "bare" and len(value) < 6 else self.code(value)
             else:
                 new = self.text(value, depth + 1) if token.kind == "string" else self.plain(value)
             if new == value:
