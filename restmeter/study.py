@@ -202,10 +202,12 @@ class Study:
         save_baseline: PathLike | None = None,
         junit: PathLike | None = None,
         summary: PathLike | None = None,
+        fail_on_logged: bool = False,
     ) -> "pl.DataFrame":
         """One row per check, with `passed`. `min` is as in `{"line_coverage": "80%"}`.
 
-        `minimum` is another name for `min`.
+        `minimum` is another name for `min`. With `fail_on_logged`, an error that the server logged
+        without a 5XX fails too, unless the baseline knows it.
         """
         from restmeter.gate import run_gate
 
@@ -215,7 +217,7 @@ class Study:
         if not isinstance(least, Mapping):
             raise RestmeterError(f'min is {least!r}. Write it as {{"line_coverage": "80%"}}.')
         paths = map(_optional_path, (baseline, save_baseline, junit, summary))
-        return self._rows(run_gate, least, *paths)
+        return self._rows(run_gate, least, *paths, fail_on_logged=fail_on_logged)
 
     def export(self, *, to: str, out: PathLike) -> None:
         """Write the study for other programs: as `parquet`, `restgym`, `har` or `wfc`."""

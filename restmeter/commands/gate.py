@@ -21,12 +21,18 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--baseline", metavar="PATH", help="A saved baseline, a study, a run or a log.")
 @click.option("--save-baseline", type=_FILE, help="If the gate passes, write a baseline.")
+@click.option(
+    "--fail-on-logged",
+    is_flag=True,
+    help="Also fail on an error that the server logged without a 5XX, unless the baseline has it.",
+)
 @click.option("--junit", type=_FILE, help="Write the checks as JUnit XML.")
 @click.option("--summary", type=_FILE, help="Write the checks as Markdown.")
 @reading_options
 def gate(
     sources: tuple[str, ...],
     minimums: tuple[str, ...],
+    fail_on_logged: bool,
     output_format: str | None,
     output: Path | None,
     **options: Any,
@@ -47,7 +53,7 @@ def gate(
     if output and output.resolve() in {Path(path).resolve() for path in files.values() if path}:
         raise click.UsageError(f"{output} is named twice. Give -o another file.")
     with open_study(sources, options, output) as study:
-        checks = study.gate(min=minimum, **files)
+        checks = study.gate(min=minimum, fail_on_logged=fail_on_logged, **files)
         if output or output_format not in (None, "table"):
             write_rows(checks.to_arrow(), output_format, output)
         else:

@@ -8,7 +8,7 @@ from typing import Any
 from restmeter.errors import RestmeterError
 from restmeter.formats.documents import load_document
 from restmeter.formats.files import read_text
-from restmeter.gate.model import ApiSnapshot, Count, Snapshot
+from restmeter.gate.model import ApiSnapshot, Causes, Count, Snapshot, TracedCause
 
 FORMAT = 1
 _VERSION_KEY = "restmeter_baseline"
@@ -47,14 +47,15 @@ def read(path: Path) -> Snapshot:
 
 
 def to_json(snapshot: Snapshot, path: Path) -> str:
-    """The JSON to save at `path`. Examples already there stay, so that only real changes show."""
+    """The JSON to save at `path`. What is there and still true stays, so only changes show."""
     before: dict[str, ApiSnapshot] = {}
     with suppress(RestmeterError):
         before = read(path).apis if is_baseline_file(path) else {}
     apis = {}
     for name, api in snapshot.apis.items():
         faults = dict(api.faults)
-        for signature, old in (before[name].faults if name in before else {}).items():
+        saved = before.get(name) or ApiSnapshot(None, set(), set())
+        for signature, old in saved.faults.items():
             new = faults.get(signature)
             if new and old["example"] and all(old[k] == new[k] for k in ("algorithm", "rules")):
                 faults[signature] = old
@@ -64,6 +65,10 @@ def to_json(snapshot: Snapshot, path: Path) -> str:
             "missed": sorted(api.missed),
             "code": {metric: count._asdict() for metric, count in api.counts.items()},
             "faults": faults,
+            "causes": _causes_to_json(api.causes or {}, saved.causes or {}),
+            "logged": _causes_to_json(api.logged, saved.logged),
+            "server_log": api.has_server_log,
+            "rules": api.rules,
         }
     document = {_VERSION_KEY: FORMAT, "definitions": snapshot.definitions, "apis": apis}
     return json.dumps(document, indent=2, sort_keys=True) + "\n"
@@ -71,4 +76,46 @@ def to_json(snapshot: Snapshot, path: Path) -> str:
 
 def _api_from_json(api: dict[str, Any]) -> ApiSnapshot:
     counts = {metric: Count(c["covered"], c["total"]) for metric, c in api["code"].items()}
-    return ApiSnapshot(api["title"], set(api["covered"]), set(api["missed"]), counts, api["faults"])
+    return ApiSnapshot(
+        api["title"],
+        set(api["covered"]),
+        set(api["missed"]),
+        counts,
+        api["faults"],
+        _causes_from_json(api["causes"]) if "causes" in api else None,
+        _causes_from_json(api.get("logged", {})),
+        api.get("server_log", False),
+        api.get("rules"),
+    )
+
+
+def _causes_to_json(causes: Causes, saved: Causes) -> dict[str, Any]:
+    """Another folder may give a cause another id, and other requests other messages."""
+    saved_at = {(cause.site, cause.description): name for name, cause in saved.items()}
+    entries = {}
+    for name, cause in sorted(causes.items()):
+        former = saved_at.pop((cause.site, cause.description), None)
+        if former is not None and (former == name or former not in causes):
+            name, messages = former, saved[former].messages
+            if cause.messages <= messages or min(len(messages), len(cause.messages)) > 1:
+                cause = cause._replace(messages=messages)
+        entries[name] = {
+            "site": cause.site,
+            "description": cause.description,
+            "operations": sorted(cause.operations),
+            "messages": sorted(cause.messages),
+        } | ({"ruled": sorted(cause.ruled)} if cause.ruled else {})
+    return entries
+
+
+def _causes_from_json(entries: dict[str, Any]) -> Causes:
+    return {
+        name: TracedCause(
+            entry["site"],
+            entry["description"],
+            frozenset(entry["operations"]),
+            frozenset(entry["messages"]),
+            frozenset(entry.get("ruled", ())),
+        )
+        for name, entry in entries.items()
+    }

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ConfigDict, InstanceOf, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, InstanceOf, model_validator
 
 from restmeter.config.problems import Problem
 from restmeter.config.validation import Model, Wants, Wording
@@ -17,6 +17,7 @@ def _only_code_metrics(counts: dict[str, Any]) -> dict[str, Any]:
 
 _Text = Annotated[str, Wants("text")]
 _Whole = Annotated[InstanceOf[int], Wants("a whole number")]
+_Ids = Annotated[list[str], Wants("a list of ids")]
 _Operations = Annotated[list[str], Wants("a list of operations")]
 
 
@@ -61,12 +62,24 @@ class _Fault(_JsonObject):
     example: _Example | None
 
 
+class _Cause(_JsonObject):
+    site: _Text | None
+    description: _Text
+    operations: _Operations
+    messages: _Ids
+    ruled: _Ids = Field(default_factory=list)
+
+
 class _Api(_JsonObject):
     title: _Text | None
     covered: _Operations
     missed: _Operations
     code: Annotated[dict[str, _Count], AfterValidator(_only_code_metrics)]
     faults: dict[str, _Fault]
+    causes: dict[str, _Cause] = Field(default_factory=dict)
+    logged: dict[str, _Cause] = Field(default_factory=dict)
+    server_log: Annotated[InstanceOf[bool], Wants("true or false")] = False
+    rules: _Text = ""
 
 
 class BaselineFile(_JsonObject):

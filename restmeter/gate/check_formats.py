@@ -40,8 +40,10 @@ def to_markdown(checks: Sequence[Check]) -> str:
 def check_details(check: Check) -> str:
     """A check's message and, for a fault, the lines with its location and its reproducer."""
     lines = [check.message]
+    if check.curl or check.frame:
+        lines.append(f"Location: {check.frame or 'the response names none'}")
     if check.curl:
-        lines += [f"Location: {check.frame or 'the response names none'}", check.curl]
+        lines.append(check.curl)
     return "\n".join(map(_safe_line, lines))
 
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from restmeter.faults.signatures import FailedCall, identify
 from restmeter.faults.signatures.echoes import sent_values
 from restmeter.formats.bodies import decode_body
+from restmeter.proxy_addons.redaction.code import HOME
 from restmeter.proxy_addons.redaction.named_values import named_values
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
@@ -17,7 +18,6 @@ from restmeter.proxy_addons.redaction.shared_text import without_secrets
 _SHORTEST_HIDDEN = 4
 _LONGEST_RESPONSE = 2000
 _HIDDEN = "REDACTED"
-_HOME = re.compile(r"(?:/home/|/Users/|[A-Z]:\\{1,2}Users\\{1,2})[\w.-]+")
 
 
 def baseline_fault(row: dict[str, Any], version: int, rules: str) -> dict[str, Any]:
@@ -25,25 +25,21 @@ def baseline_fault(row: dict[str, Any], version: int, rules: str) -> dict[str, A
 
     The example is None if no safe one gives its signature.
     """
-    target = (row["path"] or b"").decode(errors="replace")
-    text, request = (
-        decode_body(row[f"{side}_headers"], row[f"{side}_body"], row["decompressed"]).text
-        for side in ("response", "request")
-    )
-    sent = sent_values(target, row["operation"], row["request_headers"] or b"", request)
+    method, target, _, text, request, headers, _ = failed_call(row)
+    sent = sent_values(target, row["operation"], headers, request)
     # Numbers are not among those, but a one-time password may be one.
     sent |= {found.value for found in named_values(request, is_secret, is_wholly_secret)} - {""}
     long = {value for value in sent if len(value) >= _SHORTEST_HIDDEN}
-    description = _without_private_values(row["fault_description"], set())
+    description = without_private_values(row["fault_description"], set())
     example = {
-        "method": (row["method"] or b"").decode(errors="replace"),
+        "method": method,
         "path": "/"
         if row["operation"]
-        else _without_private_values(target.partition("?")[0], set()),
+        else without_private_values(target.partition("?")[0], set()),
         "operation": row["operation"],
         "status": row["status"],
     }
-    text = _without_private_values(text, long)
+    text = without_private_values(text, long)
     found = None
     for response in (text[:_LONGEST_RESPONSE], text[: _LONGEST_RESPONSE * 10], description):
         echoed = sorted(value for value in (sent - long) | {_HIDDEN} if value in response)
@@ -52,6 +48,17 @@ def baseline_fault(row: dict[str, Any], version: int, rules: str) -> dict[str, A
             found = candidate
             break
     return {"description": description, "example": found} | signing_stamp(version, rules)
+
+
+def failed_call(row: dict[str, Any]) -> FailedCall:
+    """The exchange in a row of the gate's queries."""
+    method, target = ((row[key] or b"").decode(errors="replace") for key in ("method", "path"))
+    text, request = (
+        decode_body(row[f"{side}_headers"], row[f"{side}_body"], row["decompressed"]).text
+        for side in ("response", "request")
+    )
+    headers = row["request_headers"] or b""
+    return FailedCall(method, target, row["status"], text, request, headers, row["operation"])
 
 
 def signing_stamp(version: int, rules: str) -> dict[str, Any]:
@@ -73,7 +80,7 @@ def sign_example(example: dict[str, Any], rules: str) -> str | None:
     return fault.signature if fault else None
 
 
-def _without_private_values(text: str, sent: set[str]) -> str:
+def without_private_values(text: str, sent: set[str]) -> str:
     """Hide secrets, the `sent` values and this machine's folders in a text.
 
     Any value that the request sent may be a credential, whatever its name.
@@ -88,4 +95,4 @@ def _without_private_values(text: str, sent: set[str]) -> str:
     text = without_secrets(text, _HIDDEN)
     if len(Path.cwd().parts) > 1:
         text = text.replace(f"{Path.cwd()}/", "/app/")
-    return _HOME.sub("/home/user", text)
+    return HOME.sub("/home/user", text)

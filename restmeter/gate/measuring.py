@@ -6,7 +6,7 @@ from typing import Any
 
 from restmeter import queries
 from restmeter.errors import RestmeterError
-from restmeter.gate import examples
+from restmeter.gate import causes, examples, server_logs
 from restmeter.gate.model import CODE_METRICS, ApiSnapshot, Check, Count, Snapshot
 from restmeter.ingest.facts import Keep
 from restmeter.metrics import audit
@@ -69,8 +69,11 @@ def signature_settings(rows: Runs, api: str) -> tuple[int, str]:
     return ways.pop()
 
 
-def take_snapshot(session: Session, rows: Runs) -> Snapshot:
-    """Sum up the runs of each API: what all covered, their lowest coverage, and every fault."""
+def take_snapshot(session: Session, rows: Runs, *, with_logged: bool) -> Snapshot:
+    """Sum up the runs of each API: what all covered, their lowest coverage, and every fault.
+
+    `with_logged` adds the errors without a 5XX, for which the sources may be read again.
+    """
     apis: dict[str, ApiSnapshot] = {}
     for row in rows:
         api = apis.setdefault(row["api"], ApiSnapshot(row["title"], set(row["covered"]), set()))
@@ -83,4 +86,10 @@ def take_snapshot(session: Session, rows: Runs) -> Snapshot:
     for row in session.select(queries.read("select/gate_examples")).to_pylist():
         entry = examples.baseline_fault(row, *signature_settings(rows, row["api"]))
         apis[row["api"]].faults[row["fault_signature"]] = entry
+    traced = causes.read_fault_causes(session)
+    logged = causes.read_logged_causes(session) if with_logged else {}
+    for name, api in apis.items():
+        api.causes, api.logged = traced.get(name, {}), logged.get(name, {})
+        api.has_server_log = server_logs.are_usable(server_logs.read_logs(session, name))
+        api.rules = examples.signing_stamp(*signature_settings(rows, name))["rules"]
     return Snapshot(rows[0]["definitions"], apis)

@@ -10,7 +10,7 @@ CODE_METRICS = SHARES
 
 
 class Check(NamedTuple):
-    """One thing that the gate checked, and how it went. Only a new fault has `frame` and `curl`."""
+    """One thing that the gate checked, and how it went. Only a new error has `frame` and `curl`."""
 
     api: str | None
     check: str
@@ -34,6 +34,28 @@ class Count(NamedTuple):
         return f"{self.covered} of {self.total} ({self.covered / self.total:.2%})"
 
 
+class Ruled(NamedTuple):
+    """What the user's rules made of a cause."""
+
+    id: str
+    key: str  # its site, or else its id
+    is_split: bool
+
+
+class TracedCause(NamedTuple):
+    """A cause as it is before any rule, so that a baseline outlasts a change of rules."""
+
+    site: str | None  # None if no frame is the application's
+    description: str
+    operations: frozenset[str]
+    messages: frozenset[str]  # ids of the root's masked messages
+    ruled: frozenset[str]  # the keys of what rules merged it into, or split it into
+    counted_as: frozenset[Ruled] = frozenset()  # not saved
+
+
+Causes = dict[str, TracedCause]
+
+
 @dataclass
 class ApiSnapshot:
     """What every run of one API reached, and the faults that any of them found."""
@@ -43,6 +65,10 @@ class ApiSnapshot:
     missed: set[str]
     counts: dict[str, Count] = field(default_factory=dict)
     faults: dict[str, dict[str, Any]] = field(default_factory=dict)
+    causes: Causes | None = None  # None in a baseline from before there were causes
+    logged: Causes = field(default_factory=dict)  # of the errors that were logged without a 5XX
+    has_server_log: bool = False
+    rules: str | None = None  # a hash of the `[[signatures]]` rules
 
     @property
     def operations(self) -> set[str]:

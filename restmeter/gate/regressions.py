@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 
 from restmeter.errors import RestmeterError, warn
-from restmeter.gate import baseline_file, examples, measuring
+from restmeter.gate import baseline_file, measuring, new_faults, server_logs
+from restmeter.gate.known_signatures import new_signatures
 from restmeter.gate.model import ApiSnapshot, Check, Snapshot
-from restmeter.metrics import faults
 from restmeter.metrics.session import Session
 from restmeter.store.database import is_study
 
@@ -15,34 +15,45 @@ _NAMELESS = "unknown"
 
 
 def check_against_baseline(
-    session: Session, runs: measuring.Runs, now: Snapshot, path: Path
+    session: Session, runs: measuring.Runs, now: Snapshot, path: Path, *, fail_on_logged: bool
 ) -> Iterator[Check]:
     """Check that no operation was lost, no code coverage fell and no fault is new since `path`."""
-    before = _load_baseline(session, path)
+    before = _load_baseline(session, path, with_logged=fail_on_logged)
     if before.definitions != now.definitions:
         raise RestmeterError(
             f"{path} uses the {before.definitions} definitions, and the runs the {now.definitions} "
             f"ones. Add --definitions {before.definitions}, or save the baseline again."
         )
     pairs = {name: _name_in_baseline(name, now, before, path) for name in now.apis}
-    found = faults.list_faults(session).to_pylist()
+    sees_less = False
     for name, partner in pairs.items():
-        old = before.apis[partner]
-        yield from _check_operations(name, old, now.apis[name])
-        yield from _check_code_coverage(name, old, now.apis[name])
-        known = _known_signatures(old, *measuring.signature_settings(runs, name))
-        new = [row for row in found if row["api"] == name and row["fault_signature"] not in known]
-        for row in new:
-            title = f"new fault {row['fault_signature']}"
-            yield Check(name, title, False, row["description"], row["frame"], row["curl"])
-        if not new:
-            yield Check(name, "new faults", True, f"None. The baseline has {len(old.faults)}.")
+        api, old = now.apis[name], before.apis[partner]
+        yield from _check_operations(name, old, api)
+        yield from _check_code_coverage(name, old, api)
+        logs = server_logs.read_logs(session, name)
+        yield from server_logs.check_logs_as_in_baseline(name, logs, old)
+        new = new_signatures(session, name, api, old, *measuring.signature_settings(runs, name))
+        if new_faults.can_compare_causes(old, has_log=any(row["log"] == "read" for row in logs)):
+            failed = list(new_faults.check_by_cause(session, name, api, old, new))
+        else:
+            failed = list(new_faults.check_by_signature(session, name, new))
+            sees_less = sees_less or bool(api.causes)
+        yield from failed or [Check(name, "new faults", True, _no_new_fault(old))]
+        if fail_on_logged:
+            reported = {check.check for check in failed}
+            yield from new_faults.check_logged_errors(session, name, api, old, reported)
+    if sees_less:
+        warn(
+            "the baseline %s lacks the traces that the runs have, so faults are compared only by "
+            "their signatures. Save it again with --save-baseline to catch more.",
+            path,
+        )
     for name in sorted(before.apis.keys() - set(pairs.values())):
         if not session.current_settings().apis:
             yield Check(name, "baseline API", False, "It has no run. Choose APIs with --api.")
 
 
-def _load_baseline(session: Session, path: Path) -> Snapshot:
+def _load_baseline(session: Session, path: Path, *, with_logged: bool) -> Snapshot:
     """Read a baseline file, or take the snapshot of a study, a run or a log."""
     if not path.exists():
         raise RestmeterError(f"the baseline {path} does not exist. Write it with --save-baseline.")
@@ -62,7 +73,7 @@ def _load_baseline(session: Session, path: Path) -> Snapshot:
         for failed in measuring.check_soundness(other, runs):
             if not failed.passed:
                 raise RestmeterError(f"{path} is no baseline: {failed.check}: {failed.message}")
-        return measuring.take_snapshot(other, runs)
+        return measuring.take_snapshot(other, runs, with_logged=with_logged)
 
 
 def _name_in_baseline(name: str, now: Snapshot, before: Snapshot, path: Path) -> str:
@@ -119,12 +130,7 @@ def _check_code_coverage(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Itera
         yield Check(name, check, not fell, f"{now}; the baseline has {was}.")
 
 
-def _known_signatures(old: ApiSnapshot, version: int, rules: str) -> set[str | None]:
-    """The baseline's signatures. One made in another way is made again, if it has an example."""
-    stamp = examples.signing_stamp(version, rules).items()
-    return {
-        signature
-        if stamp <= fault.items() or not fault["example"]
-        else examples.sign_example(fault["example"], rules)
-        for signature, fault in old.faults.items()
-    }
+def _no_new_fault(old: ApiSnapshot) -> str:
+    if not old.causes:
+        return f"None. The baseline has {len(old.faults)}."
+    return f"None. In the baseline: traced causes {len(old.causes)}, signatures {len(old.faults)}."

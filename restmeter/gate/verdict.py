@@ -7,7 +7,15 @@ from pathlib import Path
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError, warn
-from restmeter.gate import baseline_file, check_formats, measuring, minimums, regressions
+from restmeter.gate import (
+    baseline_file,
+    check_formats,
+    measuring,
+    minimums,
+    new_faults,
+    regressions,
+    server_logs,
+)
 from restmeter.gate.model import Check
 from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
@@ -23,15 +31,17 @@ def run_gate(
     save_baseline: Path | None = None,
     junit: Path | None = None,
     summary: Path | None = None,
+    fail_on_logged: bool = False,
 ) -> pa.Table:
     """Run the checks, write the files that were asked for, and return one row per check.
 
     The baseline is saved only if all of them passed.
     """
     least = {metric: minimums.parse_minimum(metric, value) for metric, value in minimum.items()}
-    if not (least or baseline or save_baseline):
+    if not (least or baseline or save_baseline or fail_on_logged):
         raise RestmeterError(
-            "there is nothing to check. Give --min, --baseline or --save-baseline."
+            "there is nothing to check. "
+            "Give --min, --baseline, --save-baseline or --fail-on-logged."
         )
     inputs = [*session.sources]
     if baseline and not (baseline == save_baseline and baseline_file.is_baseline_file(baseline)):
@@ -41,9 +51,17 @@ def run_gate(
     checks = list(minimums.check_minimums(session, least)) if least else []
     runs = measuring.read_runs(session)
     checks = [*measuring.check_soundness(session, runs), *checks]
-    now = measuring.take_snapshot(session, runs) if baseline or save_baseline else None
+    now, with_logged = None, bool(save_baseline or fail_on_logged)
+    if baseline or with_logged:
+        now = measuring.take_snapshot(session, runs, with_logged=with_logged)
     if now and baseline:
-        checks += regressions.check_against_baseline(session, runs, now, baseline)
+        checks += regressions.check_against_baseline(
+            session, runs, now, baseline, fail_on_logged=fail_on_logged
+        )
+    for name, api in now.apis.items() if now and fail_on_logged else ():
+        if not baseline:
+            checks += new_faults.check_logged_errors(session, name, api, None, set())
+        checks += server_logs.check_logs_exist(session, name)
     for path, render in ((junit, check_formats.to_junit), (summary, check_formats.to_markdown)):
         if path:
             _write(path, render(checks))

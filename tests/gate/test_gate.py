@@ -32,7 +32,10 @@ def test_minimum(run, minimum, status):
 def test_format_1_is_written_and_read(run, tmp_path):
     saved = tmp_path / "b.json"
     assert restmeter("gate", run, "--baseline", FIXTURE, "--save-baseline", saved).exit_code == 0
-    assert saved.read_text() == FIXTURE.read_text()
+    expected = json.loads(FIXTURE.read_text().replace('"algorithm": 1', '"algorithm": 2'))
+    added = {"causes": {}, "logged": {}, "server_log": False, "rules": "4f53cda18c2b"}
+    expected["apis"]["pets"] |= added
+    assert saved.read_text() == json.dumps(expected, indent=2, sort_keys=True) + "\n"
 
 
 @pytest.mark.parametrize(

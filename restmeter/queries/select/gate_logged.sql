@@ -1,0 +1,40 @@
+-- The rows of gate_traces for the errors that were logged without a 5XX. One that no request is
+-- known for, and whose cause also gave a 5XX, is taken to be of such a response.
+with errors as (
+    select
+        run_id, trace_id, messages, seq, operation_id, error_id,
+        seq is not null and joined_by <> 'unsure' as is_sure
+    from _store.logged_errors
+    join _store.scope using (run_id)
+    join _store.trace_labels using (run_id, trace_id)
+    left join _store.requests using (run_id, seq)
+    where fault_cause is not null
+        and not coalesce(_store.api_status(status, outcome) between 500 and 599, false)
+        and (_store.until_s() is null or coalesce(started_at, logged_at) - origin <= _store.until_s())
+        and (_store.max_requests() is null or seq <= budget_requests)
+        and (seq is not null or (run_id, fault_cause) not in (
+            select (run_id, fault_cause) from _store.counted_causes
+        ))
+),
+chosen as (
+    select
+        run_id, trace_id, is_sure, arg_min_null(seq, error_id) as seq,
+        arg_min(messages, error_id) as messages, count(*) as times
+    from errors
+    group by run_id, trace_id, operation_id, is_sure, errors.messages[-1]
+    qualify row_number() over (
+        partition by run_id, trace_id, operation_id, is_sure order by count(*) desc, min(error_id)
+    ) <= 20
+)
+select
+    api, run_id, fault_cause, description, site, is_sure, times, links, messages,
+    operations.method || ' ' || operations.path as operation,
+    decompressed, status, requests.method, requests.path,
+    request_headers, request_body, null::blob as response_headers, null::blob as response_body
+from chosen
+join _store.trace_labels using (run_id, trace_id)
+join _store.traces using (trace_id)
+join _store.runs using (run_id)
+left join _store.requests using (run_id, seq)
+left join _store.operations using (spec_id, operation_id)
+order by api, tool, run, trace_id, seq;
