@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from restmeter.gate.model import Causes, TracedCause
 
@@ -47,7 +47,7 @@ def pair_causes(now: Causes, before: Causes) -> dict[str, str]:
 
 
 def _most_pairs(
-    candidates: list[tuple[str, str]], tests: list[Callable[[str, str], bool]]
+    candidates: list[tuple[str, str]], tests: Sequence[Callable[[str, str], bool]]
 ) -> dict[str, str]:
     """Pair by each test in turn. A cause changes its partner only so that another can have one.
 

@@ -31,6 +31,7 @@ def run_gate(
     save_baseline: Path | None = None,
     junit: Path | None = None,
     summary: Path | None = None,
+    *,
     fail_on_logged: bool = False,
 ) -> pa.Table:
     """Run the checks, write the files that were asked for, and return one row per check.
