@@ -8,8 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from restmeter.faults.traces import Record, Trace, find_records
-from restmeter.faults.traces.lines import TROUBLE
+from restmeter.faults.traces import Trace, find_records
 from restmeter.ingest.server_logs import trace_file
 from restmeter.ingest.server_logs.margins import without_margins
 
@@ -127,7 +126,7 @@ class TraceSink:
                 entry = earlier.entry
             else:
                 outdated = earlier.entry if earlier and is_again else outdated
-                at = self._times[first + _lines_before_trace(record, text)]
+                at = self._times[first]
                 entries.append(
                     entry := trace_file.entry(self._redact(record.trace).to_json(), time=at)
                 )
@@ -153,9 +152,3 @@ class TraceSink:
             logging.getLogger("restmeter").warning(
                 "some of the API's traces are not kept: %s.", why
             )
-
-
-def _lines_before_trace(record: Record, text: str) -> int:
-    """A line that tells of no trouble only happens to stand above a trace, and may be far older."""
-    is_above = record.header.endswith("\n") and text.startswith(record.header, record.start)
-    return record.header.count("\n") if is_above and not TROUBLE.search(record.header) else 0

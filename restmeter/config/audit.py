@@ -5,7 +5,7 @@ from restmeter.queries.checks import CHECKS
 
 __all__ = ["BOUNDS", "CHECKS", "audit_variables"]
 
-# Their defaults are in queries/internal/audit_findings.sql, which reads each as `check_<name>`.
+# Their defaults are in queries/internal/*_findings.sql, which read each as `check_<name>`.
 BOUNDS = (
     "min_requests_per_minute",
     "min_span_share",

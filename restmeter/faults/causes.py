@@ -24,6 +24,7 @@ _REPEATED_FILE = re.compile(
     r"(?:__init__|index|views?|viewsets|models?|routes?|router|handlers?|controllers?|services?"
     r"|serializers|schemas?|utils?|helpers?|crud|repository|resources?|endpoints|forms|tasks)\.\w+"
 )
+_OPENING_WORDS = 5  # the type, and the first of the message
 _NUMBERED_NAME = re.compile(r"(?<=\$)\d+|(?<=\.func)[\d.]+|(?<=__)[\d_]+|(?<=DisplayClass)[\d_]+")
 
 
@@ -117,7 +118,7 @@ class CauseFinder:
             storable(f"{kind or 'An exception'} at {_in_brief(frame)}"),
             storable(kind) or None,
             storable(str(frame)),
-            digest(name, _NUMBERED_NAME.sub("", function), file.rpartition("/")[2]),
+            digest(name, _lasting_name(frame), file.rpartition("/")[2]),
         )
 
 
@@ -161,8 +162,12 @@ def _clues(sighting: Sighting, traced: Cause | None, *, is_bare: bool) -> tuple[
         clues += [f"{symptom.signature} {symptom.operation}", symptom.signature]
         messages = dict.fromkeys((symptom.message_id, sighting.logged_message_id))
         clues += [f"message {message}" for message in messages if message]
-    if (kind := named_type(symptom)) and not (traced and traced.frame):
-        clues.append(f"type {kind}")
+    if kind := named_type(symptom):
+        # An echo that was not masked mostly comes late in a message.
+        if symptom.message_id and len(words := symptom.description.split()) > _OPENING_WORDS:
+            clues.append(" ".join(["opening", *words[:_OPENING_WORDS]]))
+        if not (traced and traced.frame):
+            clues.append(f"type {kind}")
     return tuple(map(storable, clues))
 
 
@@ -180,6 +185,12 @@ def _place(frame: Frame) -> tuple[str, str]:
     file = "/".join([*folders[-1:], name]) if _REPEATED_FILE.fullmatch(name) else name
     # Node names a function by how it was called, and Gin leaves out Go's packages.
     return "" if frame.language in ("node", "go") else frame.function, file
+
+
+def _lasting_name(frame: Frame) -> str:
+    """The function, without the numbers that compilers give to closures."""
+    name = _NUMBERED_NAME.sub("", frame.function)
+    return {"node": "", "go": name.rpartition(".")[2]}.get(frame.language, name)
 
 
 def _in_brief(frame: Frame) -> str:

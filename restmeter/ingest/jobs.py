@@ -85,7 +85,6 @@ def _label_and_join(
         from restmeter.ingest.server_logs.evidence import read_server_logs
 
         facts = read_server_logs(job.server_logs, traffic, labeller.causes.finder, notes)
-        traffic.forget()
     yield from facts.parts()
     yield from (part for part in labeller.causes.parts(facts) if part[1].num_rows)
     if measured := labeller.causes.measured:

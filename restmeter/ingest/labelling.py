@@ -171,7 +171,7 @@ class Labeller:
             self._operation_names.get(operation_id),
         )
         symptom, trace = self._signer.symptom(exchange), self._signer.trace(exchange)
-        signed = self._signer.sign(symptom, exchange)
+        signed = self._signer.sign(exchange, symptom)
         look = symptom, exchange.operation, operation_id, signed and signed[0], trace
         self.causes.add(seq, started_at, look)
         if self._traffic:

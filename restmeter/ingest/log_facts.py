@@ -51,7 +51,7 @@ class LogFacts:
             )
 
     def explanations(self) -> Iterator[tuple[int, bool, str | None, list[str]]]:
-        """For each failure that the log speaks of: its seq, if that is sure, and what was logged."""
+        """Each failure that the log speaks of: its seq, if that is sure, and what was logged."""
         for batch in self.reasons.to_batches(10_000):
             errors = self.errors.select(["trace_id", "messages"]).take(batch["error_id"])
             columns = batch["seq"], batch["joined_by"], *errors.columns

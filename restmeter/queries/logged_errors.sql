@@ -14,7 +14,7 @@ create view logged_errors (
     message,  -- The root exception's message.
     trace,  -- Every exception of the chain with its frames, without messages.
     log,  -- The name of the log's file.
-    line  -- The line on which its entry starts.
+    line  -- The line on which the trace starts.
 ) as
 select
     api,

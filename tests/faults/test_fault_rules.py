@@ -107,7 +107,8 @@ def test_the_manual_agrees_with_the_presets_and_its_examples_parse():
     listed = dict(re.findall(r"^\| `([a-z0-9-]+)` \| (0\.\d) \|", manual, re.MULTILINE))
     presets = tomllib.loads((ROOT / "restmeter/faults/presets.toml").read_text())["api"]
     assert listed == {api: str(preset(api).threshold) for api in presets}
-    signatures, example = map(tomllib.loads, re.findall(r"(?s)```toml\n(.*?)```", manual))
+    own, signatures, example = map(tomllib.loads, re.findall(r"(?s)```toml\n(.*?)```", manual))
+    assert list(own) == ["application_code"]
     assert len(parse_rules(signatures["signatures"], "the manual")) == 3
     rules = FaultRules.parse(example["api"]["shop"], "the manual")
     assert words(rules, '{"error": "Oops", "message": "no order 17"}') == "Oops no order <number>"

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from trace_samples import DOTNET, GO, JAVA, NODE, PYTHON
 
 from restmeter.faults.signatures import VERSION, FailedCall, identify
+from restmeter.faults.signatures.signing import former_signature
 
 STATE = "IllegalStateException: Order … has no lines"
 FRAME = "shop.Orders.total (Orders.java:41)"
@@ -162,7 +163,7 @@ def test_a_key_error_is_one_fault_whichever_id_is_missing():
 
 def test_stored_signatures_stay_valid_until_the_version_is_raised():
     assert (VERSION, fault(TYPED).signature, fault("").signature) == (
-        1,
+        2,
         "02786ea41f66",
         "1488892acaec",
     )
@@ -190,3 +191,19 @@ def test_tomcats_frames_have_no_at():
 )
 def test_an_echo_of_one_character(message):
     assert len({fault(message.format(c), f"/orders?q={c}").signature for c in "xé-"}) == 1
+
+
+@pytest.mark.parametrize("value", ["x", "a", "é", "null", "true", "None", "NaN", "undefined", "-"])
+def test_a_slight_echo_in_the_middle_of_a_message_changes_nothing(value):
+    said = "SyntaxError: Cannot convert {} to a BigInt"
+    expected = fault(said.format("abc"), "/orders/abc").signature
+    assert fault(said.format(value), f"/orders/{quote(value)}").signature == expected
+
+
+def test_version_1_signatures_can_still_be_computed():
+    """These ids were printed by the release that had version 1."""
+    calls = [
+        FailedCall("GET", f"/orders/{value}", 500, f"Cannot convert {value} to a BigInt")
+        for value in ("abc", "x")
+    ]
+    assert list(map(former_signature, calls)) == ["94f5f2bcab82", "e619f75db0b5"]

@@ -67,8 +67,7 @@ def identify(exchange: FailedCall, rules: str = NO_RULES) -> Fault | None:
 
     The rules are as `rules_for` gives them.
     """
-    signer = Signer(rules)
-    signed = signer.sign(signer.symptom(exchange), exchange)
+    signed = Signer(rules).sign(exchange)
     frame = own_frame_in_body(exchange.response_text)
     return Fault(*signed, str(frame) if frame else None) if signed else None
 
@@ -130,8 +129,9 @@ class Signer:
         """The trace in the response, if any."""
         return self._read(exchange.response_text)[1]
 
-    def sign(self, symptom: Symptom, exchange: FailedCall) -> tuple[str, str] | None:
+    def sign(self, exchange: FailedCall, symptom: Symptom | None = None) -> tuple[str, str] | None:
         """The signature and its description under the first rule that fits. None if it ignores."""
+        symptom = symptom or self.symptom(exchange)
         signature, description = symptom[:2]
         ids = {signature, symptom.former_signature}
         rule = first_fitting_rule(self.rules, ids, [description], exchange.operation)

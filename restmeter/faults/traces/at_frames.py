@@ -13,7 +13,7 @@ FIRST_FRAME = (
 _MOST_MESSAGE_LINES = 200
 _MOST_FOREIGN_LINES = 3  # that another thread wrote into the middle of a trace
 _FRAMES = re.compile(
-    rf"(?:\n(?:{FIRST_FRAME}|[ \t]*\.\.\. \d+ |[ \t]*--- End of stack trace)[^\n]*+)*+"
+    rf"(?:\n(?:\tat |{FIRST_FRAME}|[ \t]*\.\.\. \d+ |[ \t]*--- End of stack trace)[^\n]*+)*+"
 )
 _CODE = r"(?: \[\w+\]| \([\w-]+\))?"  # as in `Error [ERR_X]` and `SqlException (0x80131904)`
 _QUALIFIED = r"(?:[\w$]{1,60}\.){1,15}[A-Z][\w$+`]{0,120}"
@@ -36,7 +36,9 @@ def read(text: str, at: int, floor: int) -> Span | None:
     first = parse_frame(line_at(text, at + 1)[0])
     if first is None:
         return None
-    line_start, start = _find_heading(text, at, floor, first.language)
+    line_start, start = (
+        _find_heading(text, at, floor, first.language) if at > floor else (at + 1, at)
+    )
     frames, end = _read_frames(text, at)
     if first.language == ".net":
         links, end = _dotnet_chain(text, text[start:at], frames, end)

@@ -9,7 +9,7 @@ from restmeter.faults.traces.text import fullest_trace
 
 LONGEST_BODY = 1 << 20
 # Any frame has one of these, and most bodies have none.
-_MAY_HAVE_FRAMES = re.compile(r"\.\w{1,6}:\d|(?i:line)|   at ")
+_MAY_HAVE_FRAMES = re.compile(r"\.\w{1,6}:\d|(?i:line)|(?:  |\t|\\t)at ")
 _LINE_BREAK = re.compile(r"<(?:br|/?(?:p|div|pre|h\d|tr|li|title|textarea))\b[^<>]*>", re.I)
 _TAG = re.compile(r"<[/!?]?[A-Za-z-][^<>]*>")
 _UNSEEN = re.compile(

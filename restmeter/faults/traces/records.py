@@ -16,10 +16,14 @@ _MOST_HEADER_LINES = 30
 _LONGEST_HEADER = 20_000
 _LONGEST_OBJECT = 1 << 18
 # Two searches, since each is fast only while it starts with fixed text.
-_ESCAPED_FRAME = re.compile(r'\\n(?:\\t| |\|)+(?:at |File \\"|\S{1,300}\.go:\d)')
-_LISTED_FRAMES = re.compile(
-    r'"(?i:(?:extended_?)?stack(?:_?trace)?|frames|stepArray|trace(?:back)?)": ?(?:\[\s*[{"]|" +at )'
+_ESCAPED_FRAME = re.compile(
+    r'\\n(?:(?:\\t| |\|)+(?:at |File \\"|\S{1,300}\.go:\d)|/\S{1,300}\.go:\d+ \(0x)'
 )
+_LISTED_FRAMES = re.compile(
+    r'"(?i:(?:extended_?)?stack(?:_?trace)?|frames|stepArray|trace(?:back)?)"'
+    r': ?(?:\[\s*[{"]|" +at )'
+)
+_ACCESS_LINE = re.compile(r'HTTP/[\d.]+" \d{3} |^\S+ /\S* \d{3} ')
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
@@ -29,7 +33,8 @@ class Record(NamedTuple):
     trace: Trace
     start: int
     end: int
-    header: str  # what the logger wrote with it: in JSON, each short field as `key=value`
+    header: str  # what the logger wrote with it, if anything: in JSON, each field as `key=value`
+    header_start: int
 
 
 def find_records(text: str) -> Iterator[Record]:
@@ -45,26 +50,30 @@ def _printed(text: str) -> Iterator[Record]:
     floor = 0
     for trace, start, end in find_spans(text):
         first_line, header_end = line_at(text, start)
+        header_start = start
         if not ENTRY_START.match(first_line):
-            header_end, start = start, _start_of_entry(text, start, floor)
-        yield Record(trace, start, end, text[start:header_end][:_LONGEST_HEADER])
+            header_end = start + max(0, first_line.find(trace.links[0].kind))
+            header_start = _start_of_header(text, start, floor)
+        header = text[header_start:header_end][:_LONGEST_HEADER]
+        yield Record(trace, start, end, header, header_start)
         floor = end
 
 
-def _start_of_entry(text: str, start: int, floor: int) -> int:
-    """The nearest entry above if it tells of trouble, else the nearest line that is not blank."""
+def _start_of_header(text: str, start: int, floor: int) -> int:
+    """Where the entry above a trace starts, if it tells of trouble. Others are not its own."""
     nearest = None
     for line, line_start in lines_above(text, start - 1, floor, _MOST_HEADER_LINES):
+        is_trouble = TROUBLE.search(line, 0, 300) and not _ACCESS_LINE.search(line, 0, 3000)
         if nearest is None and line.strip():
-            nearest = line_start
+            nearest = line_start if is_trouble else start
         if ENTRY_START.match(line):
-            if not TROUBLE.search(line, 0, 300):
+            if not is_trouble:
                 break
             # java.util.logging puts the time on a line of its own, above the level.
             above = next(lines_above(text, line_start - 1, floor, 1), ("", 0))
             is_dated_above = line.startswith(("SEVERE: ", "WARNING: ")) and above[0][3:4] == " "
             return above[1] if is_dated_above and ENTRY_START.match(above[0]) else line_start
-    return start if nearest is None else nearest
+    return nearest or start
 
 
 def _structured(text: str) -> Iterator[Record]:
@@ -74,7 +83,7 @@ def _structured(text: str) -> Iterator[Record]:
     while marks := [mark.start() for mark in found if mark]:
         start, end = _extent_of_entry(text, min(marks))
         for trace, header in _read_entry(text[start:end]):
-            yield Record(trace, start, end, header[:_LONGEST_HEADER])
+            yield Record(trace, start, end, header[:_LONGEST_HEADER], start)
         found = [
             mark and (mark if mark.start() >= end else pattern.search(text, end))
             for pattern, mark in zip(patterns, found, strict=True)

@@ -1,6 +1,7 @@
 """The pairs of an error and a failed request that are worth weighing."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ def pieces(stretches: Stretches, requests: int) -> Iterator[Piece]:
     low, high = stretches
     count = max(1, round(len(low) / _PIECE_ERRORS))
     cuts = [0, *((low + high)[n * len(low) // count] // 2 for n in range(1, count)), requests]
-    for start, stop in zip(cuts, cuts[1:], strict=False):
+    for start, stop in pairwise(cuts):
         first = int(np.searchsorted(high, start, side="right")) if start else 0
         last = int(np.searchsorted(low, stop)) if stop < requests else len(low)
         if first < last and start < stop:

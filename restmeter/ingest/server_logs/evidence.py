@@ -24,6 +24,7 @@ def read_server_logs(
     paths: Sequence[Path], traffic: Traffic, finder: CauseFinder, notes: list[Note]
 ) -> LogFacts:
     """What the logs say of the run. One that is unreadable or of another run only gets a note."""
+    pa.default_memory_pool().release_unused()  # what reading the requests took
     read = [
         read_trace_file(path, notes)
         if path.name.startswith(Path(TRACE_FILE).name)
@@ -31,7 +32,8 @@ def read_server_logs(
         for path in paths
     ]
     logs = sorted((log for log in read if log is not None), key=len, reverse=True)
-    if not any(logs) and len(logs) == len(paths) and traffic.has_5xx:
+    is_copy = any(log.known_silent is not None for log in logs)
+    if not (any(logs) or is_copy) and len(logs) == len(paths) and traffic.has_5xx:
         cut = " It is cut short." * any(log.is_cut for log in logs)
         message = f"{paths[0]} holds no stack trace, though the run has 5XX responses.{cut}"
         notes.append(Note("empty-server-log", f"{message} {FALLBACK}"))
@@ -50,6 +52,7 @@ def read_server_logs(
         is_new = (join.reason != NONE) & ~is_settled
         ids = _add_errors(facts, logged, join)
         error_ids[is_new], ways[is_new] = ids[join.reason[is_new]], join.reason_way[is_new]
+    traffic.forget()
     # Beside a log that fits, one that does not is the other stream, with errors of its own.
     if is_silent is None:
         notes += misfits
@@ -81,7 +84,7 @@ def _add_errors(facts: LogFacts, logged: LoggedErrors, join: Join) -> np.ndarray
     facts.errors = pa.concat_tables(
         [facts.errors, pa.table(columns, schema=ERRORS)]
     ).combine_chunks()
-    return ids
+    return np.asarray(ids)
 
 
 def _nullable(numbers: np.ndarray, none: int) -> pa.Array:

@@ -10,6 +10,8 @@ from restmeter.ingest.server_logs.errors import Errors
 from restmeter.ingest.server_logs.traffic import Requests, Traffic
 
 _GROUP_PRIOR, _FEATURE_PRIOR = 1.0, 2.0  # in requests
+_MOST_ODDS_IF_MEANT = np.log(1 / 4)
+_RARE = 0.05  # a crash that logs nothing, or an error of a served request that is no crash
 
 
 class Habits:
@@ -38,6 +40,9 @@ class Habits:
         self._group = np.unique(groups, return_inverse=True)[1][self._request]
         self._group_size = np.bincount(self._group[self._silent_option])[self._group]
         self._cell = np.unique(self._group * outcomes + self._outcome, return_inverse=True)[1]
+        of_pairs = pairs.error * (self._group.max() + 1) + self._group[self._option_of_pair]
+        self._error_in_group = np.unique(of_pairs, return_inverse=True)[1]
+        self._without_error = np.zeros(len(pairs.error))
         self._holder, values = traffic.features.of(failed)
         self._feature = np.unique(values, return_inverse=True)[1]
 
@@ -45,13 +50,15 @@ class Habits:
         crashed = failed.status == 500
         sizes = np.bincount(errors.route, minlength=self._silence)
         ratio = len(errors.route) / max(crashed.sum(), 1)
-        silent = np.where(crashed, max(0.1, 1 - ratio), 0.9 if crashed.any() else 0.1)[
+        silent = np.where(crashed, max(_RARE, 1 - ratio), 0.9 if crashed.any() else _RARE)[
             self._request
         ]
         shares = np.append(sizes / sizes.sum(), 0)[self._outcome]
         self._prior = np.where(self._outcome == self._silence, silent, (1 - silent) * shares)
         self._chances = self._prior
-        self._stray_prior = np.where(errors.is_mild, 3, np.where(errors.was_serving, 0.1, 0.5))
+        # Else handled errors that are as common as some meant status would be learned as its own.
+        self._most_odds = np.where(crashed | ~crashed.any(), np.inf, _MOST_ODDS_IF_MEANT)
+        self._stray_prior = np.where(errors.is_mild, 3, np.where(errors.was_serving, _RARE, 0.5))
         stray_share = np.clip(self._stray_prior, 1 - count / len(errors.route), 1)
         # For each error, how many others of its route belong to no failure.
         self._strays = (sizes[errors.route] - 1) * stray_share
@@ -59,10 +66,11 @@ class Habits:
     def weights(self) -> np.ndarray:
         chances = np.log(self._chances)
         stray_rate = np.log((self._strays + self._stray_prior) / (self._pairs.requests + 1))
+        request = self._pairs.request
+        odds = chances[self._option_of_pair] - chances[self._silent_option][request]
+        odds += self._without_error
         return np.asarray(
-            chances[self._option_of_pair]
-            - chances[self._silent_option][self._pairs.request]
-            - stray_rate[self._pairs.error]
+            np.minimum(odds, self._most_odds[request]) - stray_rate[self._pairs.error]
         )
 
     def learn(self, probabilities: np.ndarray, *, from_features: bool) -> None:
@@ -75,6 +83,12 @@ class Habits:
         self._chances = (others + _GROUP_PRIOR * self._prior) / (
             self._group_size - 1 + _GROUP_PRIOR
         )
+        # Nor may the pair's own error count, by being another request's at the moment.
+        elsewhere = (
+            np.bincount(self._error_in_group, probabilities)[self._error_in_group] - probabilities
+        )
+        seen, prior = others[self._option_of_pair], _GROUP_PRIOR * self._prior[self._option_of_pair]
+        self._without_error = np.log((np.maximum(seen - elsewhere, 0) + prior) / (seen + prior))
         if from_features and len(self._feature):
             self._chances = self._refined_by_features(shares)
 

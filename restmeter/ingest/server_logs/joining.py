@@ -103,7 +103,10 @@ def _attempt(
 ) -> Attempt:
     if clock:
         during = np.flatnonzero(clock.during(requests)[errors.number])
-        errors = errors.take(during[np.argsort(clock.times[errors.number[during]], kind="stable")])
+        order = during[np.argsort(clock.times[errors.number[during]], kind="stable")]
+        errors = (
+            errors if np.array_equal(order, np.arange(len(errors.number))) else errors.take(order)
+        )
         clock = clock._replace(times=clock.times[errors.number])
     if len(errors.number) and len(failed.seq):
         return Attempt(errors, failed, clock, pair_up(errors, failed, traffic, clock))
@@ -137,6 +140,7 @@ def _leave_out_ends(
         join.starts_after, torn = int(before.max()), [0]
     if len(after):
         join.stops_before = int(after.min())
-        torn += [] if logged.is_cut else [len(logged) - 1]  # else the reader has left it out
+        # Where the reader saw the cut, it has left that trace out.
+        torn += [] if logged.is_cut or logged.ends_mid_line else [len(logged) - 1]
     join.way[torn] = NONE
     join.reason[np.isin(join.reason, torn)] = NONE

@@ -12,6 +12,7 @@ from restmeter.faults.traces import Trace
 from restmeter.ingest.server_logs.times import Stamp
 
 ECHOES = 3  # values of each error's message
+TOKEN_BITS = 0x7FFF_FFFF
 _MOST_RECENT = 500
 MENTIONS = 4 + ECHOES
 _MOST_MESSAGE_BYTES = 48 << 20
@@ -19,11 +20,11 @@ _MOST_MESSAGE_BYTES = 48 << 20
 
 def token(text: str | None) -> int:
     """A number for a text, which holds within this process. 0 is for none."""
-    return hash(text) & 0x7FFF_FFFF or 1 if text else 0
+    return hash(text) & TOKEN_BITS if text else 0
 
 
 class Messages:
-    """The messages of each error's links, packed as Arrow wants them. Past a size, none are kept."""
+    """The messages of each error's links, packed for Arrow. Past a size, no more are kept."""
 
     def __init__(self) -> None:
         self._text, self._ends, self._counts = bytearray(), array("i", [0]), array("i", [0])

@@ -41,6 +41,24 @@ def in_any_order(pairs: Pairs, weights: np.ndarray) -> np.ndarray:
     return probabilities
 
 
+def swap_odds(
+    pairs: Pairs, weights: np.ndarray, chosen: np.ndarray, causes: np.ndarray
+) -> np.ndarray:
+    """For each request, the odds that it has exchanged errors of unlike causes with another.
+
+    `chosen` has each request's pair, or -1. Belief propagation overlooks such short circles.
+    """
+    pair_of_error = np.full(len(pairs.low), -1)
+    pair_of_error[pairs.error[chosen[chosen >= 0]]] = chosen[chosen >= 0]
+    mine, theirs = chosen[pairs.request], pair_of_error[pairs.error]
+    my_error, their_request = pairs.error[mine], pairs.request[theirs]
+    is_possible = (mine >= 0) & (theirs >= 0) & (causes[my_error] != causes[pairs.error])
+    is_possible &= (pairs.low[my_error] <= their_request) & (their_request < pairs.high[my_error])
+    crossed = np.where(is_possible, mine + their_request - pairs.request, 0)
+    gain = weights + weights[crossed] - weights[mine] - weights[theirs]
+    return np.bincount(pairs.request, np.exp(np.minimum(gain, 9)) * is_possible, pairs.requests)
+
+
 def _sums_before(
     low: np.ndarray, high: np.ndarray, weights: np.ndarray, requests: int
 ) -> tuple[np.ndarray, float]:

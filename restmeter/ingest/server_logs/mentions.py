@@ -26,7 +26,6 @@ _PARAMETER = re.compile(r"/(?:\{\w+\}|:[a-z]\w+|<[\w:]+>)(?:/|$)")
 _SIMPLE_TARGET = re.compile(r"[\w/?&=.-]{0,1999}[\w/=-]", re.ASCII)
 _TARGET_END = re.compile(r'[\s"\\\x00-\x1f]')
 _FAILED = re.compile(r"[\s=:|]5\d\d(?![\w.])")
-_ACCESS_LINE = re.compile(r'HTTP/[\d.]+" \d{3} |^\S+ /\S* \d{3} ')
 _ID_HEADER = re.compile(
     rb"(?i)(?:request|req|correlation|trace|transaction|error)-?id$|^b3$|^trace"
 )
@@ -42,12 +41,12 @@ _PREFIX_SEGMENTS = 3  # that a gateway or a router may have taken off the path t
 
 def named_request(header: str) -> str | None:
     """The request that an entry says it is about, as `spellings` would write it."""
-    return None if _ACCESS_LINE.search(header, 0, 3000) else _request_in(header)
+    return _request_in(header) if "/" in header else None
 
 
 def failed_request(line: str) -> str | None:
     """The request on a line of an access log, if that got a 5XX."""
-    return _request_in(line) if _FAILED.search(line, 0, 3000) else None
+    return _request_in(line) if "/" in line and _FAILED.search(line, 0, 3000) else None
 
 
 def spellings(method: str, target: str) -> set[str]:
@@ -101,7 +100,7 @@ def origin(trace: Trace) -> str | None:
 
 
 def _request_in(text: str) -> str | None:
-    for pattern in _REQUEST_LINES if "/" in text else ():
+    for pattern in _REQUEST_LINES:
         if found := pattern.search(text, 0, 10_000):
             if _PARAMETER.search(found["target"]):  # a route, and no request's own path
                 continue

@@ -90,6 +90,8 @@ def _pair_piece(
         habits.learn(probabilities, from_features=not is_rough)
 
     chosen, is_sure = _choose(pairs, probabilities, errors, failed)
+    if overtaking and len(pairs.error):
+        is_sure &= matching.swap_odds(pairs, weights, chosen, errors.cause) < (1 - SURE) / SURE
     is_named, is_contradicted = np.zeros((2, len(chosen)), bool)
     joined = chosen >= 0
     for name in agreements.keys() & _MUST_AGREE:
@@ -115,18 +117,19 @@ def _choose(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each request's pair or -1, and whether that is sure. Each error serves once if it can."""
     logged = np.bincount(pairs.request, probabilities, pairs.requests)
-    # An error that is mostly handled must not become a cause by being near a silent failure.
-    joined = np.bincount(pairs.error, probabilities, len(errors.route))
-    is_fatal = np.bincount(errors.route, joined) > 0.6 * np.bincount(errors.route)
-    may_pair = is_fatal[errors.route][pairs.error] | (
-        (probabilities >= SURE) & (failed.status == 500)[pairs.request]
-    )
-    likely = np.flatnonzero((probabilities > 0.002) & (logged[pairs.request] > 0.5) & may_pair)
+    likely = np.flatnonzero((probabilities > 0.002) & (logged[pairs.request] > 0.5))
     likely = likely[np.argsort(-probabilities[likely], kind="stable")]
     request, error = pairs.request[likely], pairs.error[likely]
     causes = np.unique(errors.cause, return_inverse=True)[1]
-    option = np.unique(request * np.int64(len(causes)) + causes[error], return_inverse=True)[1]
+    option = np.unique(request * len(causes) + causes[error], return_inverse=True)[1]
     of_cause = np.bincount(option, probabilities[likely])[option]
+    # An error that is mostly handled must not become a cause by being near a silent failure, least
+    # of all one with a status that was meant. So a pair needs two of three signs.
+    joined = np.bincount(pairs.error, probabilities, len(errors.route))
+    is_fatal = np.bincount(errors.route, joined) > 0.45 * np.bincount(errors.route)
+    signs = [is_fatal[errors.route[error]], of_cause >= SURE, (failed.status == 500)[request]]
+    kept = np.sum(signs, axis=0) >= 2
+    likely, request, error, of_cause = (each[kept] for each in (likely, request, error, of_cause))
     is_clear = np.bincount(request, of_cause >= SURE, pairs.requests) > 0
 
     chosen = np.full(pairs.requests, -1)

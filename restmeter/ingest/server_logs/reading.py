@@ -6,7 +6,7 @@ from pathlib import Path
 
 from restmeter.errors import RestmeterError
 from restmeter.faults.traces import Record, find_records
-from restmeter.faults.traces.lines import LEVELS, TROUBLE, lines_above, lines_below
+from restmeter.faults.traces.lines import LEVELS, lines_above, lines_below
 from restmeter.formats.files import open_text
 from restmeter.ingest.facts import Note
 from restmeter.ingest.server_logs import mentions
@@ -121,7 +121,7 @@ class _LogReader:
         done, line, counted = max(0, text.rfind("\n", 0, max(0, limit - _LOOKAHEAD // 2))), 0, 0
         for record in find_records(text):
             if record.end > limit and len(text) - record.start < _LONGEST_TRACE:
-                done = record.start - 1 if is_last else min(done, record.start - 1)
+                done = record.header_start - 1 if is_last else min(done, record.header_start - 1)
                 break
             line, counted = line + text.count("\n", counted, record.start), record.start
             self._keep(record, text, self._lines_done + line, margined and margined[line])
@@ -137,20 +137,17 @@ class _LogReader:
         return raw[start:]
 
     def _keep(self, record: Record, text: str, line: int, margined: str | list[str] | None) -> None:
-        trace, start, end, header = record
-        # An entry that tells of no trouble only happens to stand above the trace.
-        is_own = text.startswith("{", start) or bool(TROUBLE.search(header, 0, 400))
-        stamp = read_stamp(header) if is_own else None
+        trace, _, end, header, header_start = record
+        stamp = read_stamp(header)
         if isinstance(margined, str) and not (stamp and stamp.resolution < 1):
             stamp = margin_stamp(margined) or stamp
-        request = mentions.named_request(header) if is_own else None
-        above = lines_above(text, start - 1, 0, 1) if is_own else [(header, start)]
-        neighbours = (next(iter(lines), ("", 0))[0] for lines in (above, lines_below(text, end, 1)))
+        request = mentions.named_request(header)
         said = [request, request and mentions.path_of(request)]
-        said += [*map(mentions.failed_request, neighbours)]
+        for neighbour in (lines_above(text, header_start - 1, 0, 1), lines_below(text, end, 1)):
+            said.append(mentions.failed_request(next(neighbour, ("", 0))[0]))
         if (level := _LEVEL.search(header, 0, 200)) and level[0] in ("INFO", "DEBUG", "TRACE"):
-            self.errors.mild.update([len(self.errors)] * is_own)
-        if self._ids and is_own:
+            self.errors.mild.add(len(self.errors))
+        if self._ids:
             seqs = {self._ids.get(word) for word in mentions.possible_ids(header)} - {None}
             if len(seqs) == 1:
                 self.errors.known_joins[len(self.errors)] = seqs.pop(), "id"

@@ -70,7 +70,7 @@ def _by_time(
 
     def under_way(at: int) -> Requests:
         time = clock.times[at]
-        high = int(np.searchsorted(by_start.start, time + clock.resolution, side="right"))
+        high = int(np.searchsorted(by_start.start, time + clock.resolution))
         low = max(0, high - _MOST_CANDIDATES)
         near = by_start.take(low + np.flatnonzero(by_start.end[low:high] >= time - _LATE_S))
         is_named = near.path == errors.path[at]

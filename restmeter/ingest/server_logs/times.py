@@ -3,6 +3,7 @@
 import re
 from calendar import timegm
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -11,9 +12,9 @@ _FIELD = re.compile(rf'{_KEY}"?([^\n]{{5,60}})')
 _EPOCH = re.compile(r"(\d{10})\.?(\d{0,9})(?!\d)")
 _NANOSECONDS = re.compile(r"^nanoofsecond=(\d{1,9})$", re.MULTILINE)
 _TIME = re.compile(
-    r"(?:(?P<year>\d{4})[-/](?P<month>\d\d)[-/](?P<day>\d\d)(?:T| - | )"
-    r"|(?P<day2>\d\d)[-/](?P<month2>[A-Z][a-z]{2})[-/](?P<year2>\d{4})[: ]"
-    r"|(?P<month3>[A-Z][a-z]{2}) (?P<day3>\d\d?), (?P<year3>\d{4}) |(?<![\d:.]))"
+    r"(?:(\d{4})[-/](\d\d)[-/](\d\d)(?:T| - | )"
+    r"|(\d\d)[-/]([A-Z][a-z]{2})[-/](\d{4})[: ]"
+    r"|([A-Z][a-z]{2}) (\d\d?), (\d{4}) |(?<![\d:.]))"
     r"(?P<hour>\d\d?):(?P<minute>[0-5]\d):(?P<second>[0-6]\d)(?:[.,](?P<fraction>\d{1,9}))?"
     r"(?:\s(?P<half>[AP])M\b)?(?P<zone>Z\b| ?(?:UTC|GMT)\b(?![+-])| ?[+-][01]\d:?[0-5]\d\b)?"
 )
@@ -47,17 +48,19 @@ def _written_time(text: str) -> Stamp | None:
         hour = hour % 12 + 12 * (found["half"] == "P")
     seconds = hour * 3600 + int(found["minute"]) * 60 + float(f"{found['second']}.{fraction}0")
     with suppress(ValueError):  # no such date, so the time of day must do
-        seconds += _midnight(found)
+        seconds += _midnight(found.groups()[:9])
     if zone and (digits := re.sub(r"\D", "", zone)):
         seconds += (int(digits[:2]) * 3600 + int(digits[2:]) * 60) * (1 if "-" in zone else -1)
     return Stamp(seconds, _resolution(fraction), bool(zone))
 
 
-def _midnight(found: re.Match[str]) -> int:
-    for form in ("", "2", "3"):
-        if month := found[f"month{form}"]:
+@lru_cache(maxsize=16)
+def _midnight(parts: tuple[str | None, ...]) -> int:
+    """The start of the day that one of the three forms of a date names, or 0 without a date."""
+    for year, month, day in (parts[:3], parts[5:2:-1], (parts[8], parts[6], parts[7])):
+        if year and month and day:
             number = int(month) if month.isdecimal() else _MONTHS.index(month.lower()) + 1
-            return timegm((int(found[f"year{form}"]), number, int(found[f"day{form}"]), 0, 0, 0))
+            return timegm((int(year), number, int(day), 0, 0, 0))
     return 0
 
 

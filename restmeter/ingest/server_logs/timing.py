@@ -30,7 +30,10 @@ class Lags:
         self._fixed -= 3 * ((lag > PRECISE_S + resolution) & ~errors.was_serving[pairs.error])
         self._is_precise = resolution < PRECISE_S
         if not self._is_precise:
-            self._fixed -= 4 * (lag > resolution / 2 + 0.1)
+            # How much of the request, and a moment after it, lies within the error's second.
+            start, end = failed.start[pairs.request], failed.end[pairs.request] + PRECISE_S
+            shared = np.minimum(end, at + resolution) - np.maximum(start, at)
+            self._fixed += np.log(np.maximum(shared / np.minimum(end - start, resolution), 0.005))
         self._bin = np.clip(np.searchsorted(_LAG_EDGES, lag), 1, len(_LAG_EDGES) - 1) - 1
         # A slow request may log at any time, and the end of a dropped one is not known.
         is_vague = (lag < -_LONG_BEFORE_S) | (failed.status[pairs.request] == 0)
@@ -39,7 +42,8 @@ class Lags:
         prior = 1 / (1 + np.abs(middles) / np.where(middles > 0, 0.02, 0.1))
         self._prior = self._shares = prior / prior.sum()
         self._trust = 0.25  # until something is learned, order says more than the usual lags
-        self._gap_s = min(np.ptp(failed.end) / len(failed.end) or 1, 0.1)
+        between_failures = (failed.end.max() - failed.start.min()) / len(failed.end)
+        self._gap_s = min(between_failures or 1, max(0.1, np.median(failed.end - failed.start)))
 
     def weights(self) -> np.ndarray:
         if not self._is_precise:
@@ -77,9 +81,12 @@ class Overtaking:
         is_apart = (failed.start[pairs.request] > failed.end[place]) | (
             failed.end[pairs.request] < failed.start[place]
         )
-        # Precise times already charge a pair for being one of several.
-        shares = self._shares / self._shares.max() if self._has_lags else self._shares
-        return np.asarray(np.log(shares)[self._bin] - 2 * is_apart)
+        # When two requests swap, both are out of turn, so each bears half of the cost. And precise
+        # times already charge a pair for being one of several.
+        halved = np.sqrt(self._shares)
+        costs = np.log(halved / (halved.max() if self._has_lags else halved.sum()))
+        costs[[0, -1]] -= 4  # these stand for all that is farther
+        return np.asarray(costs[self._bin] - 2 * is_apart)
 
     def learn(self, probabilities: np.ndarray) -> None:
         if len(self._bin):

@@ -18,7 +18,7 @@ from restmeter.faults.signatures.signing import Symptom
 from restmeter.faults.traces import Trace
 from restmeter.ingest.facts import ANSWERED
 from restmeter.ingest.server_logs import mentions
-from restmeter.ingest.server_logs.logged import token
+from restmeter.ingest.server_logs.logged import TOKEN_BITS, token
 
 _MOST_FIELDS = 12
 _SHAPES = ((re.compile(r"[^\W\d]+"), "a"), (re.compile(r"[1-9]\d*"), "9"))
@@ -34,8 +34,8 @@ class Tokens:
     def __len__(self) -> int:
         return len(self._seqs)
 
-    def add(self, seq: int, texts: Iterable[str]) -> None:
-        if values := set(map(token, texts)):
+    def add(self, seq: int, texts: Iterable[str | None]) -> None:
+        if values := {hash(text) & TOKEN_BITS for text in texts if text}:  # as `token`, but faster
             self._values.extend(values)
             self._seqs.append(seq)
             self._ends.append(len(self._values))
@@ -122,11 +122,11 @@ class Traffic:
     ) -> None:
         """Note a 5XX. The `headers` and the `trace` are the response's."""
         self.spellings.add(seq, mentions.spellings(call.method, call.path))
-        self.kinds.add(seq, filter(None, [named_type(symptom)]))
-        self.origins.add(seq, filter(None, [trace and mentions.origin(trace)]))
+        self.kinds.add(seq, [named_type(symptom)])
+        self.origins.add(seq, [trace and mentions.origin(trace)])
         fields = list(_fields(call))
         sent = {unquote(value) if "%" in value else value for _, value in fields}
-        self.values.add(seq, filter(None, sent))
+        self.values.add(seq, sent)
         features = [symptom.signature, " ".join(sorted(name for name, _ in fields))]
         features += [f"{name}={form}" for name, value in fields for form in (value, _shape(value))]
         scope = f"{symptom.operation} {call.status}"

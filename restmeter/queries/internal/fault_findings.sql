@@ -10,6 +10,7 @@ causes as (
     select
         run_id,
         count(distinct fault_cause) as causes,
+        bool_and(is_estimate) as is_estimate,
         sum(responses)::bigint as responses,
         sum(responses) filter (is_traced and is_estimate)::bigint as unsure
     from _store.verdicts
@@ -25,9 +26,9 @@ findings as (
                 buckets, bodies, causes
             )
             when causes >= 2 * buckets then format(
-                'unique_faults is {:,}, while fault_causes is {:,}: the bodies of different errors '
-                || 'look alike. Publish fault_causes.',
-                buckets, causes
+                'unique_faults is {:,}, while fault_causes is {:,}: the bodies look alike. {}',
+                buckets, causes,
+                if(is_estimate, 'The causes are only estimates. Give the server''s log.', 'Publish fault_causes.')
             )
         end},
         {'code': 'unsure-joins', 'message': case

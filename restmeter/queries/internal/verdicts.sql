@@ -1,5 +1,5 @@
--- The cause of each group of 5XX responses. A group without a trace takes the cause of the traced
--- responses, in any selected run of its API, that share its best clue. Among several such causes it
+-- The cause of each group of 5XX responses. A group without a trace takes the cause of the surely
+-- traced responses, in any selected run of its API, that share its best clue. Among several such causes it
 -- takes one that its own run has, so that an estimate adds no cause, and else the commonest.
 create view _store.verdicts as
 with labels as (
@@ -12,7 +12,7 @@ offers as (
             description varchar, exception varchar, frame varchar, site varchar
         )) as cause,
         sum(responses) as responses
-    from (select *, unnest(clues) as clue from labels where is_traced)
+    from (select *, unnest(clues) as clue from labels where evidence in ('server-log', 'response-trace'))
     group by api, clue, fault_cause
 ),
 own as (select distinct run_id, fault_cause, true as is_own from labels where is_traced),

@@ -137,11 +137,12 @@ def test_the_manual_has_every_check_and_bound():
     }
 
 
-def test_the_corpus_has_two_short_runs_and_no_error(corpus_study):
+def test_the_corpus_has_three_warnings_and_no_error(corpus_study):
     assert findings(corpus_study) == (
         0,
         [
-            f"scs fuzz-lightyear run-20261225-{time} warning short-run"
-            for time in ("033828", "040024")
+            "kinto schemathesis run-20261225-033622 warning degenerate-buckets",
+            "scs fuzz-lightyear run-20261225-033828 warning short-run",
+            "scs fuzz-lightyear run-20261225-040024 warning short-run",
         ],
     )
