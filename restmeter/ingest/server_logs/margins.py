@@ -26,6 +26,10 @@ def without_margins(text: str) -> tuple[str, list[str] | None]:
         text = _COLOURS.sub("", text)
     if "\r" in text:
         text = text.replace("\r\n", "\n")
+    if "\xa0" in text:  # as copied from a web page
+        text = text.replace("\xa0", " ")
+    if 4 * text.count(" \n", 0, 20_000) > text.count("\n", 0, 20_000):  # or from a terminal
+        text = "\n".join(line.rstrip(" ") for line in text.split("\n"))
     if text.startswith('\n{"log":"'):
         return _DOCKER_LINE.sub(_docker_payload, text), text.split("\n")
     lines = text.count("\n")

@@ -39,6 +39,7 @@ FORMS = {
     "xz": lzma.compress(LOG.encode()),
     "utf-16": LOG.encode("utf-16"),
     "crlf": LOG.replace("\n", "\r\n"),
+    "copied from a page": LOG.replace("\n", "  \n").replace("\t", "\xa0" * 4),
     "no last line feed": LOG.rstrip(),
     "colours": LOG.replace("ERROR", "\x1b[31mERROR\x1b[0m"),
     "stray bytes": LOG.encode().replace(b": no", b": \xff\0"),
