@@ -1,6 +1,5 @@
 """Writes what a run's server logged as a `traces.jsonl` that is already joined."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -33,7 +32,7 @@ class TraceCopy:
         self._scrubber, key = scrubber, [run["run_id"]]
         scrubber.next_exchange()
         self._traces = {
-            row["trace_id"]: redact_frames(Trace.from_lists(json.loads(row["links"])), scrubber)
+            row["trace_id"]: redact_frames(Trace.from_json(row["links"]), scrubber)
             for row in database.records(_TRACES, key)
         }
         self._errors = database.records(queries.read("select/anonymize_errors"), key)

@@ -2,7 +2,7 @@
 
 import re
 
-from restmeter.faults.causes import essence
+from restmeter.faults.causes import without_varying_messages
 from restmeter.faults.signatures.signing import message_id
 from restmeter.faults.traces import Frame, Link, Trace
 from restmeter.faults.traces.lines import TYPE
@@ -43,5 +43,7 @@ def redact_types(trace: Trace, scrubber: Scrubber) -> Trace:
 
 def with_stand_in_type(redacted: Trace, original: Trace) -> Trace:
     """For a root without a type: the id of its message, from which its cause is then made."""
-    root = redacted.root._replace(kind=message_id(essence(original).root.message) or "")
+    root = redacted.root._replace(
+        kind=message_id(without_varying_messages(original).root.message) or ""
+    )
     return Trace((*redacted.links[:-1], root))

@@ -5,7 +5,13 @@ from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 from functools import cache
 
-from restmeter.faults.libraries import is_generated, is_library, is_uncommon_package, posix_path
+from restmeter.faults.libraries import (
+    installed_package,
+    is_generated,
+    is_library,
+    is_uncommon_package,
+    posix_path,
+)
 from restmeter.faults.traces import Frame, Trace
 
 _SUFFIXES = {
@@ -39,7 +45,7 @@ class Application:
             return frame
         if self._measured or self._named:
             return None
-        return next(filter(is_uncommon_package, trace.frames_from_root()), None)
+        return _frame_of_installed_api(trace)
 
     def _decide(self, frame: Frame) -> bool:
         if is_generated(frame):
@@ -49,6 +55,21 @@ class Application:
         if self._named:
             return any(_is_named(frame, pattern) for pattern in self._named)
         return not is_library(frame)
+
+
+def _frame_of_installed_api(trace: Trace) -> Frame | None:
+    """The innermost frame of the uncommon package that a common one called last.
+
+    The packages that this in turn called are its libraries.
+    """
+    called: list[tuple[str, Frame]] = []
+    for frame in trace.frames_from_root():
+        if package := installed_package(frame):
+            if is_uncommon_package(frame):
+                called.append((package, frame))
+            elif called:
+                break
+    return next((frame for package, frame in called if package == called[-1][0]), None)
 
 
 def _without_libraries(language: str, files: list[str]) -> dict[str, list[str]]:
@@ -103,5 +124,5 @@ def _is_named(frame: Frame, pattern: str) -> bool:
     for folder in (part, part.replace(".", "/")):
         # A project's folder also holds what is installed in it.
         if (at := file.rfind(f"/{folder}/")) >= 0:
-            return not is_library(frame._replace(function="", file=file[at + 1 : -1]))
+            return not is_library(frame._replace(function="", file=file[at + len(folder) + 1 : -1]))
     return False

@@ -6,10 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 from restmeter.faults.application import Application
+from restmeter.faults.ids import digest, storable
 from restmeter.faults.libraries import posix_path
 from restmeter.faults.signatures.masking import without_echoes, without_varying
 from restmeter.faults.signatures.rules import Rule, first_fitting_rule
-from restmeter.faults.signatures.signing import Symptom, digest, message_id, split_part, storable
+from restmeter.faults.signatures.signing import Symptom, message_id, split_part
 from restmeter.faults.traces import Frame, Trace
 from restmeter.faults.traces.model import FAST_THROWN, short_type_name
 
@@ -48,7 +49,7 @@ class Verdict(NamedTuple):
     clues: tuple[str, ...]
 
 
-class Sighting(NamedTuple):
+class FailureEvidence(NamedTuple):
     """All that is known of one 5XX."""
 
     symptom: Symptom
@@ -69,21 +70,20 @@ class CauseFinder:
         self._application, self._rules = cache(application), rules
         self.traced_cause = cache(self._traced_cause)
 
-    def judge(self, sighting: Sighting) -> Verdict:
+    def judge(self, failure: FailureEvidence) -> Verdict:
         """The cause from the best evidence, under the first rule that fits."""
-        symptom = sighting.symptom
-        logged, shown = (t and self.traced_cause(t) for t in (sighting.in_log, sighting.in_body))
+        symptom = failure.symptom
+        logged, shown = (t and self.traced_cause(t) for t in (failure.in_log, failure.in_body))
         evidence = "response-message" if symptom.kind or symptom.message_id else "status"
         traced = logged
-        if logged and sighting.is_sure:
+        if logged and failure.is_sure:
             evidence = "server-log"
         elif shown:
             traced, evidence = shown, "response-trace"
-        cause = traced or _estimated_cause(sighting)
-        clues = _clues(sighting, traced, is_bare=evidence == "status")
-        ids = {cause.id, symptom.signature, symptom.former_signature}
-        descriptions = [symptom.description, cause.description]
-        rule = first_fitting_rule(self._rules, ids, descriptions, sighting.operation)
+        cause = traced or _estimated_cause(failure)
+        clues = _clues(failure, traced, is_bare=evidence == "status")
+        ids, descriptions = {cause.id, *symptom.ids}, [cause.description, *symptom.descriptions]
+        rule = first_fitting_rule(self._rules, ids, descriptions, failure.operation)
         if part := split_part(rule, symptom):
             described = storable(f"{cause.description} [{part}]")
             site = cause.site and digest(cause.site, part)
@@ -111,7 +111,7 @@ class CauseFinder:
         if frame is None:
             return _cause_by_type(kind) if kind else None
         # A serialised exception may name no type. Its message then stands in.
-        name = kind or message_id(essence(trace).root.message) or ""
+        name = kind or message_id(without_varying_messages(trace).root.message) or ""
         function, file = _place(frame)
         return Cause(
             digest("cause", name, function, file, str(frame.line)),
@@ -122,7 +122,7 @@ class CauseFinder:
         )
 
 
-def essence(trace: Trace) -> Trace:
+def without_varying_messages(trace: Trace) -> Trace:
     """The trace without the messages, which vary and which its cause does not depend on."""
     if trace.root.kind:
         return trace.with_messages()
@@ -135,9 +135,9 @@ def _cause_by_type(kind: str) -> Cause:
     return Cause(digest("cause", kind), kind, kind)
 
 
-def _estimated_cause(sighting: Sighting) -> Cause:
-    symptom = sighting.symptom
-    if kind := _frameless_type(sighting) or named_type(symptom):
+def _estimated_cause(failure: FailureEvidence) -> Cause:
+    symptom = failure.symptom
+    if kind := _frameless_type(failure) or named_type(symptom):
         return _cause_by_type(kind)
     return Cause(digest("cause", symptom.signature), symptom.description, symptom.kind or None)
 
@@ -147,20 +147,20 @@ def named_type(symptom: Symptom) -> str:
     return "" if _VAGUE_TYPE.fullmatch(symptom.kind) else symptom.kind
 
 
-def _frameless_type(sighting: Sighting) -> str:
-    trace = sighting.in_log or sighting.in_body
+def _frameless_type(failure: FailureEvidence) -> str:
+    trace = failure.in_log or failure.in_body
     return short_type_name(trace.root.kind) if trace else ""
 
 
-def _clues(sighting: Sighting, traced: Cause | None, *, is_bare: bool) -> tuple[str, ...]:
+def _clues(failure: FailureEvidence, traced: Cause | None, *, is_bare: bool) -> tuple[str, ...]:
     """What other responses to the same error would have in common with this one."""
-    symptom, root = sighting.symptom, _frameless_type(sighting)
-    if is_bare and sighting.is_sure and not root:
+    symptom, root = failure.symptom, _frameless_type(failure)
+    if is_bare and failure.is_sure and not root:
         return ()  # the log shows that this one is not like those that left a trace
     clues = [f"root {root} {symptom.operation}"] if root else []
     if traced or not root:
         clues += [f"{symptom.signature} {symptom.operation}", symptom.signature]
-        messages = dict.fromkeys((symptom.message_id, sighting.logged_message_id))
+        messages = dict.fromkeys((symptom.message_id, failure.logged_message_id))
         clues += [f"message {message}" for message in messages if message]
     if kind := named_type(symptom):
         # An echo that was not masked mostly comes late in a message.

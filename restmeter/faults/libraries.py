@@ -69,13 +69,19 @@ def is_generated(frame: Frame) -> bool:
 
 def is_library(frame: Frame) -> bool:
     """Whether this lies in the runtime, a well-known library or any installed package."""
-    return _is_runtime_or_known(frame) or bool(_INSTALLED.match(posix_path(frame.file)))
+    return _is_runtime_or_known(frame) or bool(installed_package(frame))
 
 
 def is_uncommon_package(frame: Frame) -> bool:
     """Whether this lies in an installed package that is not a common one, and so may be the API."""
-    package = _INSTALLED.match(posix_path(frame.file))
-    return bool(package and not _COMMON_PACKAGES.fullmatch(package[1]))
+    package = installed_package(frame)
+    return bool(package and not _COMMON_PACKAGES.fullmatch(package))
+
+
+def installed_package(frame: Frame) -> str | None:
+    """The Python or Node package that this lies in, if it was installed as one."""
+    found = _INSTALLED.match(posix_path(frame.file))
+    return found[1] if found else None
 
 
 def serves_requests(frame: Frame) -> bool:

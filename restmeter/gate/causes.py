@@ -1,6 +1,5 @@
 """Sums up the traced causes of some runs, in the form that a baseline keeps."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from restmeter.faults.signatures.rules import NO_RULES
 from restmeter.faults.signatures.signing import masked_message, message_id
 from restmeter.faults.traces import Trace, trace_in_body
 from restmeter.gate.examples import failed_call, without_private_values
-from restmeter.gate.model import Causes, Ruled, TracedCause
+from restmeter.gate.model import Causes, CauseUnderRules, TracedCause
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 
@@ -44,7 +43,7 @@ def _by_api(session: Session, rows: list[Row]) -> dict[str, Causes]:
     for row in rows:
         exchange = failed_call(row)
         if row["links"]:
-            trace = Trace.from_lists(json.loads(row["links"])).with_messages(row["messages"])
+            trace = Trace.from_json(row["links"]).with_messages(row["messages"])
         elif in_body := trace_in_body(exchange.response_text):
             trace = in_body
         else:
@@ -85,7 +84,7 @@ def _summed_up(cause: Cause, rows: list[Row]) -> TracedCause:
     # Without the right request, what a message repeats of it stays in. Such a one rarely recurs.
     messages = sorted(name for name, count in times.items() if name and (sure or count > 1))
     counted_as = {
-        Ruled(
+        CauseUnderRules(
             row["fault_cause"],
             row["site"] or row["fault_cause"],
             is_split=row["description"].startswith(f"{cause.description} ["),

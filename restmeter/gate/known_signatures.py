@@ -3,7 +3,8 @@
 from collections.abc import Set
 
 from restmeter import queries
-from restmeter.faults.signatures.signing import digest, former_signature
+from restmeter.faults.ids import digest
+from restmeter.faults.signatures.signing import former_signature
 from restmeter.gate import examples
 from restmeter.gate.model import ApiSnapshot
 from restmeter.metrics.session import Session

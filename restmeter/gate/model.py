@@ -34,7 +34,7 @@ class Count(NamedTuple):
         return f"{self.covered} of {self.total} ({self.covered / self.total:.2%})"
 
 
-class Ruled(NamedTuple):
+class CauseUnderRules(NamedTuple):
     """What the user's rules made of a cause."""
 
     id: str
@@ -50,7 +50,7 @@ class TracedCause(NamedTuple):
     operations: frozenset[str]
     messages: frozenset[str]  # ids of the root's masked messages
     ruled: frozenset[str]  # the keys of what rules merged it into, or split it into
-    counted_as: frozenset[Ruled] = frozenset()  # not saved
+    counted_as: frozenset[CauseUnderRules] = frozenset()  # not saved
 
 
 Causes = dict[str, TracedCause]

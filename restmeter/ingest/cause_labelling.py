@@ -4,12 +4,18 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from restmeter.faults.application import Application
-from restmeter.faults.causes import Cause, CauseFinder, Sighting, Verdict, essence
+from restmeter.faults.causes import (
+    Cause,
+    CauseFinder,
+    FailureEvidence,
+    Verdict,
+    without_varying_messages,
+)
 from restmeter.faults.signatures.masking import without_echoes, without_varying
 from restmeter.faults.signatures.rules import Rule
 from restmeter.faults.signatures.signing import Symptom, message_id
@@ -27,9 +33,15 @@ _LABELS = pa.schema(
 _FAILURES = pa.schema({"seq": pa.int64(), "started_at": pa.float64(), "label_id": pa.int32()})
 _TRACE_LABELS = pa.schema({"trace_id": pa.string()} | _CAUSE)
 
-# What is alike in many responses: the symptom, the operation and its id, the signature after the
-# rules, and the trace in the body.
-Look = tuple[Symptom, str | None, int | None, str | None, Trace | None]
+
+class ResponseGroup(NamedTuple):
+    """What many 5XX responses have in common, so that it is kept and judged once."""
+
+    symptom: Symptom
+    operation: str | None
+    operation_id: int | None
+    signature: str | None  # after the rules
+    trace: Trace | None  # in the body
 
 
 class CauseLabeller:
@@ -43,19 +55,21 @@ class CauseLabeller:
     ) -> None:
         self._named_code, self._find_measured = named_code, find_measured
         self.finder = CauseFinder(self._application, rules)
-        self._looks: dict[Look, int] = {}
-        self._seqs, self._times, self._look_numbers = array("q"), array("d"), array("i")
+        self._groups: dict[ResponseGroup, int] = {}
+        self._seqs, self._times, self._group_numbers = array("q"), array("d"), array("i")
         self.measured: list[str] = []
 
-    def add(self, seq: int, started_at: float | None, look: Look) -> None:
-        look = (*look[:-1], look[-1] and essence(look[-1]))
+    def add(self, seq: int, started_at: float | None, group: ResponseGroup) -> None:
+        group = (
+            group._replace(trace=without_varying_messages(group.trace)) if group.trace else group
+        )
         self._seqs.append(seq)
         self._times.append(math.nan if started_at is None else started_at)
-        self._look_numbers.append(self._looks.setdefault(look, len(self._looks)))
+        self._group_numbers.append(self._groups.setdefault(group, len(self._groups)))
 
     def parts(self, facts: LogFacts) -> Iterator[Part]:
         """The run's rows of `_store.failures`, `cause_labels` and `trace_labels`, even if none."""
-        looks, labels = list(self._looks), dict[tuple[Any, ...], int]()
+        groups, labels = list(self._groups), dict[tuple[Any, ...], int]()
         known: dict[tuple[Any, ...], int] = {}
         read: Counter[tuple[int, str]] = Counter()
         label_ids = array("i")
@@ -67,12 +81,16 @@ class CauseLabeller:
                     said = without_varying(without_echoes(messages[-1], ()))
             key = number, trace_id, is_sure, said
             if key not in known:
-                symptom, operation, operation_id, signature, in_body = looks[number]
+                symptom, operation, operation_id, signature, in_body = groups[number]
                 in_log = (
-                    essence(facts.traces[trace_id].with_messages(messages)) if trace_id else None
+                    without_varying_messages(facts.traces[trace_id].with_messages(messages))
+                    if trace_id
+                    else None
                 )
-                sighting = Sighting(symptom, operation, in_body, in_log, is_sure, message_id(said))
-                label = operation_id, signature, *_columns(self.finder.judge(sighting))
+                failure = FailureEvidence(
+                    symptom, operation, in_body, in_log, is_sure, message_id(said)
+                )
+                label = operation_id, signature, *_columns(self.finder.judge(failure))
                 known[key] = labels.setdefault(label, len(labels))
             label_ids.append(known[key])
         times = pa.array(self._times, pa.float64(), from_pandas=True)  # NaN becomes NULL
@@ -84,10 +102,10 @@ class CauseLabeller:
     def _with_explanations(
         self, facts: LogFacts
     ) -> Iterator[tuple[int, bool, str | None, list[str]]]:
-        """Each failure's look, and what the log says of it. Both come in the order of `seq`."""
+        """Each failure's group, and what the log says of it. Both come in the order of `seq`."""
         explanations = facts.explanations()
         coming = next(explanations, None)
-        for seq, number in zip(self._seqs, self._look_numbers, strict=True):
+        for seq, number in zip(self._seqs, self._group_numbers, strict=True):
             while coming and coming[0] < seq:
                 coming = next(explanations, None)
             yield (

@@ -33,6 +33,7 @@ class Job:
     run: dict[str, Any]  # its row in _store.runs
     hosts: tuple[str, ...] = ()
     server_logs: tuple[Path, ...] = ()
+    earlier_log_facts: LogFacts | None = None  # as stored, if the run's server logs are gone
 
 
 def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
@@ -69,22 +70,23 @@ def _label_and_join(
     job: Job, batches: Iterable[pa.RecordBatch], notes: list[Note]
 ) -> Iterator[Part]:
     """Yield the requests, then what the server logged for them, and then their causes."""
-    traffic, facts = None, LogFacts()
+    index, facts = None, job.earlier_log_facts or LogFacts()
     if job.server_logs:
-        from restmeter.ingest.server_logs.traffic import Traffic
+        from restmeter.ingest.server_logs.request_index import RequestIndex
 
-        traffic = Traffic()
+        index = RequestIndex()
     labeller = Labeller(
         job.labelling,
         lambda: measured_files(job.coverage),
         decompressed=job.run["decompressed"],
-        traffic=traffic,
+        index=index,
     )
     yield from label_requests(batches, labeller, Keep(job.run["keep"]))
-    if traffic and traffic.count:
-        from restmeter.ingest.server_logs.evidence import read_server_logs
+    if index and index.count:
+        from restmeter.ingest.server_logs.run_logs import read_server_logs
 
-        facts = read_server_logs(job.server_logs, traffic, labeller.causes.finder, notes)
+        facts = read_server_logs(job.server_logs, index, labeller.causes.finder, notes)
+    labeller.index = index = None  # it is large, and done with
     yield from facts.parts()
     yield from (part for part in labeller.causes.parts(facts) if part[1].num_rows)
     if measured := labeller.causes.measured:

@@ -16,12 +16,12 @@ from restmeter.faults.buckets import Bucketer
 from restmeter.faults.presets import preset
 from restmeter.faults.signatures import NO_RULES, VERSION, FailedCall, Signer
 from restmeter.formats.bodies import decode_body
-from restmeter.ingest.cause_labelling import CauseLabeller
+from restmeter.ingest.cause_labelling import CauseLabeller, ResponseGroup
 from restmeter.ingest.facts import ANSWERED
 from restmeter.openapi import Matcher, RestgymMatcher, Specification
 
 if TYPE_CHECKING:
-    from restmeter.ingest.server_logs.traffic import Traffic
+    from restmeter.ingest.server_logs.request_index import RequestIndex
 
 _Match = Callable[[bytes, bytes], int | None]
 _REQUEST = (
@@ -76,7 +76,7 @@ class Labelling:
 class Labeller:
     """Labels one run's batches, in order. It holds that run's fault buckets and row count.
 
-    It tells `causes` of each 5XX and, if there is a server log to join, `traffic` of each request.
+    It tells `causes` of each 5XX and, if there is a server log to join, `index` of each request.
     """
 
     def __init__(
@@ -85,7 +85,7 @@ class Labeller:
         find_measured: Callable[[], list[str]],
         *,
         decompressed: bool,
-        traffic: "Traffic | None" = None,
+        index: "RequestIndex | None" = None,
     ) -> None:
         spec = labelling.spec
         self._matchers = spec and (Matcher(spec, labelling.base_paths), RestgymMatcher(spec))
@@ -93,7 +93,7 @@ class Labeller:
         self._rows = 0
         self._signer = Signer(labelling.signature_rules)
         self.causes = CauseLabeller(self._signer.rules, labelling.application_code, find_measured)
-        self._traffic = traffic
+        self.index = index
         self._operation_names = {op.id: op.name for op in spec.operations} if spec else {}
         # Both sets of definitions share one bucketer for as long as they agree.
         self._buckets = Bucketer(labelling.rules)
@@ -111,8 +111,8 @@ class Labeller:
         numbered = exchanges.append_column("seq", labels["seq"])
         numbered = numbered.append_column("operation_id", operation_ids)
         labels |= self._fault_labels(numbered)
-        if self._traffic:
-            self._traffic.add_batch(numbered)
+        if self.index:
+            self.index.add_batch(numbered)
         return pa.table(dict(zip(exchanges.column_names, exchanges.columns, strict=True)) | labels)
 
     def _operation_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
@@ -172,10 +172,12 @@ class Labeller:
         )
         symptom, trace = self._signer.symptom(exchange), self._signer.trace(exchange)
         signed = self._signer.sign(exchange, symptom)
-        look = symptom, exchange.operation, operation_id, signed and signed[0], trace
-        self.causes.add(seq, started_at, look)
-        if self._traffic:
-            self._traffic.add_failure(seq, exchange, response_headers, symptom, trace)
+        group = ResponseGroup(
+            symptom, exchange.operation, operation_id, signed and signed[0], trace
+        )
+        self.causes.add(seq, started_at, group)
+        if self.index:
+            self.index.add_failure(seq, exchange, response_headers, symptom, trace)
         return signed
 
     def _decoded_bodies(self, exchanges: pa.Table) -> dict[str, pa.Array]:

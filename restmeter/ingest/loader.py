@@ -122,12 +122,20 @@ class Loader:
                 if task := self._planner.plan(run, expected):
                     name = name_of(task.job.run)
                     if _is_stale(expected.get(name), task.job.run):
-                        tasks.append(replace(task, lines=self._lines))
+                        job = self._with_earlier_log_facts(task.job)
+                        tasks.append(replace(task, job=job, lines=self._lines))
                         expected.pop(name, None)
                         expected[name] = task.job.run
                     elif name in self.writer.runs:
                         self.written_by_run.setdefault(name, False)
         return tasks
+
+    def _with_earlier_log_facts(self, job: Job) -> Job:
+        """What a server logged outlives its log, as long as the requests keep their numbers."""
+        old = self.writer.runs.get(name_of(job.run))
+        if job.server_logs or not old or old["fingerprint"].split()[1:] != sorted(job.hosts):
+            return job
+        return replace(job, earlier_log_facts=stored_log_facts(self._database, old["run_id"]))
 
     def _write_if_stale(self, job: Job, parts: Iterator[Part]) -> None:
         name, spec = name_of(job.run), job.labelling.spec

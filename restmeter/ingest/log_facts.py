@@ -1,12 +1,11 @@
 """What a study keeps of a run's server logs, so that it can be labelled again without them."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from restmeter.faults.signatures.signing import storable
+from restmeter.faults.ids import storable
 from restmeter.faults.traces import Trace, render
 from restmeter.store.database import Database
 from restmeter.store.writer import Part
@@ -71,7 +70,7 @@ def stored_log_facts(database: Database, run_id: int) -> LogFacts:
         [run_id],
     )
     return LogFacts(
-        {row["trace_id"]: Trace.from_lists(json.loads(row["links"])) for row in traces},
+        {row["trace_id"]: Trace.from_json(row["links"]) for row in traces},
         rows("logged_errors", ERRORS),
         rows("reasons", REASONS),
     )

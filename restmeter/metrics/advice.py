@@ -40,7 +40,8 @@ def warn_of_surprises(database: Database, settings: Settings) -> None:
         warn("and %d more like these.", len(notes) - _MOST_NOTES)
 
     runs = database.records(
-        "select api, spec_id, last_request_at - origin as span_s from _store.scope"
+        "select api, spec_id, application_code, last_request_at - origin as span_s "
+        "from _store.scope"
     )
     if bare := sorted({run["api"] for run in runs if run["spec_id"] is None}):
         warn(
@@ -48,6 +49,9 @@ def warn_of_surprises(database: Database, settings: Settings) -> None:
             "or --apis DIR.",
             ", ".join(bare),
         )
+    if any(run["application_code"] for run in runs):
+        for found in database.records(queries.read("select/unused_application_code")):
+            warn("%s: %s", found["api"], found["message"])
     apis = {run["api"] for run in runs}
     unused = set(settings.named_apis) - apis
     for api in sorted(apis.difference(settings.named_apis)):

@@ -1,20 +1,19 @@
 """Why did the requests fail? The causes and the other logged errors, each with an example."""
 
-import json
 from collections.abc import Collection
 from typing import Any
 
 import pyarrow as pa
 
 from restmeter import queries
+from restmeter.faults.ids import storable
 from restmeter.faults.reproducers import curl_line
 from restmeter.faults.request_secrets import RequestSecrets
 from restmeter.faults.signatures.pages import read_error
-from restmeter.faults.signatures.signing import storable
 from restmeter.faults.traces import Trace, render, trace_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.facts import Keep
-from restmeter.metrics.secrets import secret_names_by_spec
+from restmeter.metrics.secrets import credentials_by_api, secret_names_by_spec
 from restmeter.metrics.session import Session
 
 Row = dict[str, Any]
@@ -31,11 +30,10 @@ _LOGGED_COLUMNS = [
 
 def list_causes(session: Session) -> pa.Table:
     """The view `fault_causes`, with the trace, the exchange and a curl line of a small example."""
-    declared = secret_names_by_spec(session)
-    examples = {
-        (row["api"], row["fault_cause"]): _example(row, declared(row["spec_id"]))
-        for row in session.select(queries.read("select/cause_examples")).to_pylist()
-    }
+    found = session.select(queries.read("select/cause_examples"), keep=Keep.HEADERS).to_pylist()
+    examples = dict(
+        zip(((r["api"], r["fault_cause"]) for r in found), _examples(session, found), strict=True)
+    )
     rows = session.select("from main.fault_causes")
     keys = zip(rows["api"].to_pylist(), rows["fault_cause"].to_pylist(), strict=True)
     return _side_by_side(rows, pa.Table.from_pylist([examples[key] for key in keys], _EXAMPLE))
@@ -44,9 +42,7 @@ def list_causes(session: Session) -> pa.Table:
 def list_errors_without_fault(session: Session) -> pa.Table:
     """One row per API and cause of the errors that were logged for a request that got no 5XX."""
     rows = session.select(queries.read("select/errors_without_fault"), keep=Keep.ALL)
-    declared = secret_names_by_spec(session)
-    examples = [_example(row, declared(row["spec_id"])) for row in rows.to_pylist()]
-    shown = pa.Table.from_pylist(examples, _LOGGED_EXAMPLE)
+    shown = pa.Table.from_pylist(_examples(session, rows.to_pylist()), _LOGGED_EXAMPLE)
     return _side_by_side(rows.select(_LOGGED_COLUMNS), shown)
 
 
@@ -63,15 +59,28 @@ def reproducer(row: Row, declared: Collection[str]) -> str:
     return line + (" # the log holds only the start of this body" if row["is_cut"] else "")
 
 
-def _example(row: Row, declared: Collection[str]) -> Row:
+def _examples(session: Session, rows: list[Row]) -> list[Row]:
+    declared = secret_names_by_spec(session)
+    credentials = credentials_by_api(session) if any(row["links"] for row in rows) else None
+    shown = []
+    for row in rows:
+        names = declared(row["spec_id"])
+        others = credentials(row["api"], names) if credentials and row["links"] else b""
+        shown.append(_example(row, names, others))
+    return shown
+
+
+def _example(row: Row, declared: Collection[str], other_credentials: bytes) -> Row:
     """What is shown of one exchange and its error, with a mask for each secret."""
-    request = row["path"], row["request_headers"], row["request_body"]
+    request = row["path"], other_credentials + (row["request_headers"] or b""), row["request_body"]
     masked = RequestSecrets(*request, decompressed=row["decompressed"], declared=declared).masked
     response = row.get("response_headers"), row.get("response_body")
     text = decode_body(*response, row["decompressed"]).text
     trace = trace_in_body(text)
     if row["links"]:
-        trace = Trace.from_lists(json.loads(row["links"])).with_messages(row["messages"])
+        # Without the request, there is no telling which part of a message is a secret.
+        messages = () if row["method"] is None else row["messages"]
+        trace = Trace.from_json(row["links"]).with_messages(messages)
     trace = trace and trace.with_messages([masked(message) for message in trace.messages])
     message = trace.root.message if trace else masked(read_error(text).message[:_LONGEST_RESPONSE])
     shown = {

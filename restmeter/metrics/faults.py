@@ -10,6 +10,7 @@ from restmeter import queries
 from restmeter.config.fault_rules import FaultRules
 from restmeter.errors import RestmeterError
 from restmeter.faults.buckets import Bucketer
+from restmeter.faults.ids import storable
 from restmeter.faults.signatures.signing import own_frame_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.labelling import Labelling, restgym_text
@@ -53,7 +54,7 @@ def _signature_rows(session: Session) -> pa.Table:
         if key not in frames:
             body = decode_body(row["response_headers"], row["response_body"], row["decompressed"])
             if frame := own_frame_in_body(body.text):
-                frames[key] = str(frame).encode(errors="replace").decode()
+                frames[key] = storable(str(frame))
     rows = session.select("from main.fault_signatures")
     keys = list(zip(rows["api"].to_pylist(), rows["fault_signature"].to_pylist(), strict=True))
     for name, values in (("frame", frames), ("curl", lines)):

@@ -1,13 +1,16 @@
 """Masks the secrets in rows that quote a request or its answer."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
 import pyarrow as pa
 
+from restmeter import queries
 from restmeter.faults.request_secrets import RequestSecrets
+from restmeter.faults.secret_variables import SecretVariables
+from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import declared_secrets
 
@@ -24,6 +27,21 @@ def secret_names_by_spec(session: Session) -> Callable[[str | None], set[str]]:
         return {name for text in documents for name in declared_secrets(json.loads(text))}
 
     return names
+
+
+def credentials_by_api(session: Session) -> Callable[[str, Collection[str]], bytes]:
+    """A function from an API and its declared secrets to the header lines that hold any.
+
+    A server may log one request's token with another's error.
+    """
+    rows = session.select(queries.read("select/sent_header_lines"), keep=Keep.HEADERS).to_pylist()
+
+    def lines(api: str, declared: Collection[str]) -> bytes:
+        is_secret = SecretVariables(declared).is_secret
+        own = (row["lines"] for row in rows if row["api"] == api and is_secret(row["name"]))
+        return "".join(f"{line}\r\n" for each in own for line in each).encode()
+
+    return lines
 
 
 def with_masked_columns(session: Session, rows: pa.Table, *columns: str) -> pa.Table:

@@ -35,6 +35,7 @@ CHECKS = {
     "undated-coverage": "warning",
     "unrendered-coverage": "warning",
     "degenerate-buckets": "warning",
+    "unused-application-code": "warning",
     "unsure-joins": "warning",
     "damaged-server-log": "warning",
     "foreign-server-log": "warning",

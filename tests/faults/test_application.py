@@ -19,6 +19,7 @@ PYTHON = [
     Frame("python", "total", "/srv/tools/helper.py", 4),
     Frame("python", "show", "/srv/shop/utils.py", 5),
 ]
+RARE = Frame("python", "plural", "/venv/lib/python3.11/site-packages/inflect/rules.py", 9)
 
 
 @pytest.mark.parametrize(
@@ -45,6 +46,8 @@ PYTHON = [
         pytest.param(PYTHON, ["/ci/build/utils.py"], [], 5, id="measured elsewhere"),
         pytest.param(PYTHON, ["kinto/core/storage.py"], [], 3, id="measured and installed"),
         pytest.param(PYTHON, [], ["shop/"], 5, id="a folder, without its virtual environment"),
+        pytest.param(PYTHON, [], ["site-packages/kinto/"], 3, id="an installed folder"),
+        pytest.param([RARE, *PYTHON[2:0:-1]], [], [], 3, id="an installed application's library"),
         pytest.param(PYTHON, [], ["kinto.core"], 3, id="a module"),
     ],
 )

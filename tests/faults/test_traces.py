@@ -78,6 +78,11 @@ TEXTS = {
         "IllegalStateException",
         41,
     ),
+    "a message that looks like a trace": (
+        JAVA.replace("lines\n", "lines\nError: no row\ncom.x.BException: c\n  at word(x)\n"),
+        "IllegalStateException",
+        41,
+    ),
     "a line of another thread": (
         JAVA.replace("\tat shop", "10:00:01 INFO tick\n\tat shop"),
         "IllegalStateException",
@@ -125,6 +130,13 @@ TEXTS = {
     ),
     "an access line in a traceback": (
         PYTHON.replace("KeyError: '", "INFO:     127.0.0.1 - GET /\nKeyError: '"),
+        "KeyError",
+        41,
+    ),
+    "mozlog": (
+        PYTHON.replace("Traceback (most recent call last)", "Uncaught exception").replace(
+            "KeyError: 'total'", "<class 'KeyError'>\nKeyError('total')"
+        ),
         "KeyError",
         41,
     ),
@@ -254,6 +266,26 @@ def test_any_jumble_of_lines_is_read_without_an_error(lines):
     records = list(find_records("\n" + text))
     assert all(r.trace.links and 0 < r.start <= r.end <= len(text) + 1 for r in records)
     assert (trace := trace_in_body(text)) is None or render(trace)
+
+
+@pytest.mark.parametrize("piece", [" ", "\n", "a", '\\"', "a.", "(", ":1", "\t", "<h2>a"])
+@pytest.mark.parametrize("case", ["caused by", "python chain", ".net inner", "gin", "node cause"])
+def test_a_huge_repetitive_part_at_any_line_is_read(case, piece):
+    lines = TEXTS[case][0].split("\n")
+    for at in range(len(lines)):
+        text = "\n".join([*lines[:at], piece * 50_000 + "x", *lines[at:]])
+        assert len(roots(text)) + len(roots(json.dumps(text))) < 9
+
+
+def test_frames_that_were_parted_from_their_exception_are_no_trace():
+    between = "10:00:01 INFO Request received:\nAccept: [*/*]\n\nMatched\n"
+    assert roots(JAVA.replace("\n", "\n" + between, 1)) in ([], [("IllegalStateException", 41)])
+
+
+def test_json_of_any_depth_is_read():
+    assert (
+        trace_in_body('{"line":1,"a":' + '[{"frames":1,"a":' * 400 + "1" + "}]" * 400 + "}") is None
+    )
 
 
 def test_the_shared_tracebacks(shared):

@@ -192,6 +192,35 @@ def test_each_distinct_trace_is_stored_once_and_a_changed_log_is_read_again(tmp_
     assert stored_after_ingest() == 3
 
 
+def test_a_setting_that_fits_no_frame_is_warned_of(run, write):
+    result = restmeter("metrics", run, "--config", write('application_code = "shpo"', "own.toml"))
+    assert "No frame of the run's traces lies in application_code" in result.stderr
+
+
+def test_what_a_log_said_outlives_it(tmp_path, run):
+    Study.ingest(run, db=(db := tmp_path / "study.duckdb")).close()
+    (run / "logs/api.log").unlink()
+    Study.ingest(run, db=db).close()
+    assert lines_by_seq(db) == LINES
+
+
+def test_a_logged_message_shows_no_other_requests_token(tmp_path):
+    requests = [REQUESTS[0]._replace(request_headers="Authorization: Bearer t0ken-one\r\n")]
+    log = LOG.replace(": no", ": cannot audit t0ken-one") + entry(7, java(77, message="hunter22"))
+    run = write_with_log(tmp_path, requests + REQUESTS[1:], log)
+    shown = [
+        row["message"] for by in ("cause", "logged") for row in rows("faults", run, "--by", by)
+    ]
+    assert set(shown) == {"cannot audit ***", None}
+
+
+def test_a_rule_may_match_a_description_of_version_1(tmp_path, write):
+    frame = {"className": "a.Repo", "methodName": "b", "fileName": "Repo.java", "lineNumber": 1}
+    run = write_run(tmp_path, [Request(0, "GET /pets", 500, json.dumps({"stackTrace": [frame]}))])
+    rules = write('[[signatures]]\nmatch = "a.Repo"\nignore = true', "rules.toml")
+    assert (len(rows("faults", run)), rows("faults", run, "--config", rules)) == (1, [])
+
+
 def test_a_study_of_format_1_gets_causes_and_is_changed_only_by_ingest(tmp_path, run):
     stored = gzip.decompress((FIXTURES / "study-v1.duckdb.gz").read_bytes())
     (db := tmp_path / "old.duckdb").write_bytes(stored)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from restmeter.faults.traces.lines import TYPE
+from restmeter.faults.traces.lines import PYTHON_HEADER, TYPE
 
 _TYPED = re.compile(rf"({TYPE})(?: \[\w+\]| \(\w+\))?(?::\s*|\s*$)")
 _HEADING = re.compile(
@@ -17,7 +17,7 @@ _FIRST_FRAME = re.compile(
     r"\n(?:[ \t\xa0]+(?:at \S|[\w$.<>/]{3,300}\((?:[\w$]+\.\w+:\d|Native M|Unknown S))"
     r"|goroutine \d+ \[)"
 )
-_PYTHON = "Traceback (most recent call last):"
+_PYTHON = f"{PYTHON_HEADER}:"
 _UNINDENTED = re.compile(r"\n(?=\S)")
 
 

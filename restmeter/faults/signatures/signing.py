@@ -1,12 +1,12 @@
 """From one exchange to its signature."""
 
-import hashlib
 import json
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from restmeter.faults.application import Application
+from restmeter.faults.ids import digest, storable
 from restmeter.faults.signatures.echoes import sent_values
 from restmeter.faults.signatures.generic import says_nothing
 from restmeter.faults.signatures.headlines import Thrown
@@ -59,7 +59,17 @@ class Symptom(NamedTuple):
     message_id: str | None  # stands for the masked message; None if that says nothing
     operation: str  # the one matched, or else a guess
     status: int
-    former_signature: str | None = None  # under version 1, if a rule may name that
+    # Under version 1, by which a rule may know it. Without rules, they are not worked out.
+    former_signature: str | None = None
+    former_description: str = ""
+
+    @property
+    def ids(self) -> set[str | None]:
+        return {self.signature, self.former_signature}
+
+    @property
+    def descriptions(self) -> list[str]:
+        return [self.description, self.former_description or self.description]
 
 
 def identify(exchange: FailedCall, rules: str = NO_RULES) -> Fault | None:
@@ -80,11 +90,15 @@ def own_frame_in_body(text: str) -> Frame | None:
 
 def former_signature(exchange: FailedCall) -> str:
     """The exchange's signature under version 1, by which users' rules and baselines may know it."""
+    return _sign_as_version_1(exchange)[0]
+
+
+def _sign_as_version_1(exchange: FailedCall) -> tuple[str, str]:
     kind, message = read_error_as_text(exchange.response_text)
     kind, message = _telling_type_name(kind), masked_message(message, exchange)
-    if says_nothing(message):
-        return _sign_by_operation(kind, exchange.status, _operation_of(exchange))[0]
-    return digest(kind, *_WORD.findall(message))
+    if signed := _sign_by_message(kind, message):
+        return digest(kind, *_WORD.findall(message)), signed[1]
+    return _sign_by_operation(kind, exchange.status, _operation_of(exchange))
 
 
 def masked_message(message: str, exchange: FailedCall) -> str:
@@ -111,7 +125,7 @@ class Signer:
 
     def __init__(self, rules: str = NO_RULES) -> None:
         self.rules: list[Rule] = json.loads(rules)
-        self._names_signatures = any("signature" in rule for rule in self.rules)
+        self._needs_version_1 = any("signature" in r or "match" in r for r in self.rules)
         self._read_by_body: dict[str, tuple[Thrown, Trace | None]] = {}
         self._read_chars = 0
 
@@ -122,8 +136,8 @@ class Signer:
         signed = _sign_by_message(kind, message) or _sign_by_operation(
             kind, exchange.status, operation
         )
-        former = former_signature(exchange) if self._names_signatures else None
-        return Symptom(*signed, kind, message_id(message), operation, exchange.status, former)
+        former = _sign_as_version_1(exchange) if self._needs_version_1 else (None, "")
+        return Symptom(*signed, kind, message_id(message), operation, exchange.status, *former)
 
     def trace(self, exchange: FailedCall) -> Trace | None:
         """The trace in the response, if any."""
@@ -133,8 +147,7 @@ class Signer:
         """The signature and its description under the first rule that fits. None if it ignores."""
         symptom = symptom or self.symptom(exchange)
         signature, description = symptom[:2]
-        ids = {signature, symptom.former_signature}
-        rule = first_fitting_rule(self.rules, ids, [description], exchange.operation)
+        rule = first_fitting_rule(self.rules, symptom.ids, symptom.descriptions, exchange.operation)
         if "ignore" in rule:
             return None
         if "merge" in rule:
@@ -162,15 +175,6 @@ def split_part(rule: Rule, symptom: Symptom) -> str | None:
     """What tells this fault from its like, under a rule that splits by operation or by status."""
     parts = {"operation": symptom.operation, "status": str(symptom.status)}
     return parts.get(rule.get("split", ""))
-
-
-def digest(*parts: str) -> str:
-    """The id of a signature or a cause."""
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
-
-
-def storable(description: str) -> str:
-    return description.encode(errors="replace").decode()  # JSON may hold half a surrogate pair
 
 
 @lru_cache(maxsize=4096)

@@ -11,6 +11,7 @@ FIRST_FRAME = (
     r"[ \t]*at [^\s\d]|[ \t]+[\w$.<>/]{3,300}\((?:[\w$]+\.\w+:\d|Native M|Unknown S|<generated)"
 )
 _MOST_MESSAGE_LINES = 200
+_MOST_QUOTED_LINES = 10
 _MOST_FOREIGN_LINES = 3  # that another thread wrote into the middle of a trace
 _FRAMES = re.compile(
     rf"(?:\n(?:\tat |{FIRST_FRAME}|[ \t]*\.\.\. \d+ |[ \t]*--- End of stack trace)[^\n]*+)*+"
@@ -18,28 +19,29 @@ _FRAMES = re.compile(
 _CODE = r"(?: \[\w+\]| \([\w-]+\))?"  # as in `Error [ERR_X]` and `SqlException (0x80131904)`
 _QUALIFIED = r"(?:[\w$]{1,60}\.){1,15}[A-Z][\w$+`]{0,120}"
 _HEADING = re.compile(rf"\s*(?:\[|<ref \*\d> )?({TYPE}|{_QUALIFIED}){_CODE}(?:: |:?[ \t]*$)", re.M)
+_JAVA_HEADING = re.compile(rf"\s*{_QUALIFIED}(?:: |:?[ \t]*$)")
 _INNER_HEADING = re.compile(rf"(?<=[ \t\]])({TYPE}){_CODE}(?:: |[ \t]*$)")
 _ANY_HEADING = re.compile(rf"\s*([A-Za-z_$][\w$.]{{0,200}}){_CODE}(?:: |:?[ \t]*$)", re.M)
 _CAMEL_CASE_HEADING = re.compile(r"(?:[A-Z][a-z]+){2,}: ")
 _LINK = re.compile(
-    r"\s*?(?P<indent>[ \t]*)(?:(?P<cause>[Cc]aused by:|(?i:root cause)[ \t]*(?=\n))"
+    r"(?:[^\S\n]*+\n)*+(?P<indent>[ \t]*+)(?:(?P<cause>[Cc]aused by:|(?i:root cause)[ \t]*(?=\n))"
     r"|(?P<wrapper>Wrapped by:)|(?P<suppressed>Suppressed:)"
     r"|(?P<outer>--- End of inner exception stack trace ---)|(?P<resumed>Original Stack Trace:))"
 )
 _NODE_CAUSE = re.compile(r"\n *(?:\[cause\]|cause): (?=\[?\w*(?:Error|Exception))")
-_NESTED = re.compile(rf";?\s*nested exception is (?=(?:{TYPE}|{_QUALIFIED})\b)")
-_INNER = re.compile(r"\s+---> ")
+_NESTED = re.compile(rf"nested exception is (?=(?:{TYPE}|{_QUALIFIED})\b)")
+_INNER = re.compile(r"(?<!\s)\s++---> ")
 
 
 def read(text: str, at: int, floor: int) -> Span | None:
     """The trace whose first frame follows the line feed at `at`. It starts after `floor`."""
     first = parse_frame(line_at(text, at + 1)[0])
-    if first is None:
+    frames, end = _read_frames(text, at) if first else ((), at)
+    if first is None or first.language != frames[-1].language:  # a line of the message
         return None
     line_start, start = (
         _find_heading(text, at, floor, first.language) if at > floor else (at + 1, at)
     )
-    frames, end = _read_frames(text, at)
     if first.language == ".net":
         links, end = _dotnet_chain(text, text[start:at], frames, end)
     elif first.language == "node" and text.endswith(" {", 0, end):
@@ -66,13 +68,28 @@ def _find_heading(text: str, at: int, floor: int, language: str) -> tuple[int, i
         return above[1], above[1]
     inner = None
     for line, start in lines_above(text, at, floor, _MOST_MESSAGE_LINES):
-        if _HEADING.match(line):
+        if language == "java" and _JAVA_HEADING.match(line):
+            start = _topmost_java_heading(text, start, floor)
             return start, start
+        if _HEADING.match(line):
+            if language != "java":
+                return start, start
+            inner = inner or (start, start)
         if not line.lstrip().startswith("--->") and (found := _INNER_HEADING.search(line[:2000])):
             inner = inner or (start, start + found.start())
         if ENTRY_START.match(line):
             break
     return inner or (above[1], above[1])
+
+
+def _topmost_java_heading(text: str, start: int, floor: int) -> int:
+    """A message may quote another exception on a line of its own."""
+    for line, line_start in lines_above(text, start - 1, floor, _MOST_QUOTED_LINES):
+        if not line.strip() or ENTRY_START.match(line):
+            break
+        if _JAVA_HEADING.match(line) and _INNER_HEADING.match(f" {line.lstrip()[:2000]}", 1):
+            start = line_start
+    return start
 
 
 def _link(heading: str, frames: tuple[Frame, ...]) -> Link:

@@ -19,7 +19,7 @@ _COMMENT_MARK = re.compile(r"<!--|-->")
 _STARLETTE_FRAME = re.compile(
     r'class="frame-filename">([^<]*)</span>,\s*line <i>(\d{1,9})</i>,\s*in <b>(.{0,300}?)</b>'
 )
-_STARLETTE_ERROR = re.compile(r"<h2>([\w.]+):? ?([^<]*)</h2>")
+_STARLETTE_ERROR = re.compile(r"<h2>([\w.]++):? ?([^<]*+)</h2>")
 
 
 def trace_in_body(text: str) -> Trace | None:
@@ -30,7 +30,7 @@ def trace_in_body(text: str) -> Trace | None:
     start = text.lstrip()[:1]
     if start == "<":
         # Werkzeug's page has the plain traceback in a comment.
-        return starlette_page_trace(text) or fullest_trace(
+        return _starlette_page_trace(text) or fullest_trace(
             visible_text(_COMMENT_MARK.sub("\n", text))
         )
     document = load_json(text.strip()) if start in '{["' else None
@@ -47,7 +47,7 @@ def visible_text(markup: str) -> str:
         return markup
 
 
-def starlette_page_trace(page: str) -> Trace | None:
+def _starlette_page_trace(page: str) -> Trace | None:
     """Starlette's page has no plain trace in it. Its frames are innermost first."""
     frames = tuple(
         Frame("python", html.unescape(function), visible_text(file), int(line) or None)

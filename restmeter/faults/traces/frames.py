@@ -19,7 +19,7 @@ _PATTERNS = {
         r"(?::(?P<line>\d{1,9}):\d+)?\)?(?: \{|,)?$"
     ),
     ".net": re.compile(
-        r"at (?P<function>[^\s(]+)\([^()]*\)(?:\+\w+\(\))?"
+        r"at (?P<function>(?=lambda_|[^\s(.]*\.)[^\s(]+)\([^()]*\)(?:\+\w+\(\))?"
         r"(?: in (?P<file>.+):line (?P<line>\d{1,9}))?$"
     ),
 }

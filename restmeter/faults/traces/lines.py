@@ -7,6 +7,7 @@ TYPE = (
     r"(?:[\w$]{1,60}\.){0,15}(?:[A-Z][\w$]{0,80})?"
     r"(?:Exception|Error|Throwable|Fault|Violation|DoesNotExist)(?:\$\w{1,60})?"
 )
+PYTHON_HEADER = "Traceback (most recent call last)"
 LEVELS = "ERROR|SEVERE|FATAL|CRITICAL|WARN|WARNING|NOTICE|INFO|DEBUG|TRACE"
 # How a logger begins an entry: with a time or a level.
 ENTRY_START = re.compile(

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 LONGEST_MESSAGE = 1000
 # The exceptions that a JVM throws without frames or a message, once the code that throws is hot.
@@ -62,8 +62,8 @@ class Trace(NamedTuple):
         return json.dumps([[kind, frames] for kind, _, frames in self.links])
 
     @classmethod
-    def from_lists(cls, links: Any) -> Self:
-        """Undo `to_json`, once its text is parsed."""
+    def from_json(cls, text: str) -> Self:
+        links = json.loads(text)
         return cls(tuple(Link(kind, "", tuple(map(Frame._make, frames))) for kind, frames in links))
 
     @property

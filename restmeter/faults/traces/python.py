@@ -3,21 +3,33 @@
 import re
 from functools import lru_cache
 
-from restmeter.faults.traces.lines import ENTRY_START, line_at, lines_above, lines_below
+from restmeter.faults.traces.lines import (
+    ENTRY_START,
+    PYTHON_HEADER,
+    line_at,
+    lines_above,
+    lines_below,
+)
 from restmeter.faults.traces.model import LONGEST_MESSAGE, Frame, Link, Span, Trace
 
 FIRST_FRAME = r'[ \t|>]*File "[^"\n]+", line \d'
-_HEADER = "Traceback (most recent call last)"
 _MOST_FOREIGN_LINES = 3  # that another thread wrote into the middle of a traceback
 _FRAME = re.compile(r'^[ \t>]{0,3}File "([^"\n]+)", line (\d{1,9})(?:, in ([^\n]+))?', re.M)
 _BODY = re.compile(r'(?:\n(?:(?:[ \t>]|File ")[^\n]*+|(?=\n)))*+')
 _EXCEPTION = re.compile(r"((?:[A-Za-z_<][\w<>]*\.)*[A-Za-z_]\w*)(?::[ \t]|:?$)")
+# Mozilla's JSON logs have their own header, and then a line for the class and one for its repr.
+_ANY_HEADER = re.compile(rf"{re.escape(PYTHON_HEADER)}|(?i:exception|traceback):\s*$")
+_CLASS = re.compile(r"<class '([\w.]+)'>(?:\n\w+\(([^\n]*)\))?")
 _DJANGO = re.compile(r"Exception Type: (\w+)[^\n]*\nException Value: ?([^\n]*)")
 _CHAINED = re.compile(
     r"\n\s*(?:During handling of the above exception|The above exception)"
     r"(?: \([^\n]{0,2000}\))?(?:, another exception occurred| was the direct cause[\w ]+):"
 )
-_NEXT_FRAMES = re.compile(rf"\s*?(?:[^\n]*{re.escape(_HEADER)}[^\n]*\s*?)?(?=\n(?:{FIRST_FRAME}))")
+_BLANK_LINES = r"(?:\n[^\S\n]*+(?=\n))*+"
+_NEXT_FRAMES = re.compile(
+    rf"[^\S\n]*+{_BLANK_LINES}(?:\n[^\n]{{0,200}}{re.escape(PYTHON_HEADER)}[^\n]*+{_BLANK_LINES})?"
+    rf"(?=\n(?:{FIRST_FRAME}))"
+)
 _GROUP = re.compile(r"(?:\n +[|+][^\n]*+)++")
 _GROUP_MARGIN = re.compile(r"^ +\| ?", re.MULTILINE)
 _FIRST_MEMBER = re.compile(r"\n +\+-\+-+ 1 -+")
@@ -30,7 +42,7 @@ def read(text: str, at: int, floor: int) -> Span | None:
     """The traceback whose first frame follows the line feed at `at`. It starts after `floor`."""
     above = next(((s, n) for s, n in lines_above(text, at, floor, 3) if s.strip()), None)
     # Without the header, such a line is part of a message, unless the text is the frames alone.
-    if (_HEADER not in above[0]) if above else at > 2:
+    if not _ANY_HEADER.search(above[0][-300:]) if above else at > 2:
         return None
     links, end = _read_chain(text, at)
     while len(links) > 1 and _CONTROL_FLOW.fullmatch(links[-1].kind):
@@ -59,7 +71,7 @@ def _next_link(text: str, end: int) -> int | None:
     marker = _CHAINED.match(text, end)
     if not marker:
         for line, line_end in lines_below(text, end, 40):
-            if _HEADER in line or ENTRY_START.match(line):
+            if PYTHON_HEADER in line or ENTRY_START.match(line):
                 return None
             if not line and (marker := _CHAINED.match(text, line_end)):
                 break
@@ -86,9 +98,9 @@ def _read_link(text: str, at: int) -> tuple[list[Link], int]:
         if more := _parse_frames(body[0]):
             frames, end = more + frames, body.end()
         line, at = line_at(text, body.end() + 1)
-        if django := _DJANGO.match(text, body.end() + 1):
-            return [Link(django[1], django[2][:LONGEST_MESSAGE], frames)], django.end()
-        if _HEADER in line or _CHAINED.match(text, body.end()):
+        if named := _DJANGO.match(text, body.end() + 1) or _CLASS.match(text, body.end() + 1):
+            return [Link(named[1], (named[2] or "")[:LONGEST_MESSAGE], frames)], named.end()
+        if PYTHON_HEADER in line or _CHAINED.match(text, body.end()):
             break
         if (found := _EXCEPTION.match(line)) and not ENTRY_START.match(line):
             message, at = _read_message(text, body.end() + 1 + found.end(), at)

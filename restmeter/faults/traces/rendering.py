@@ -1,8 +1,8 @@
 """Writes a trace much as its own runtime would, so that people and editors know the form."""
 
+from restmeter.faults.traces.lines import PYTHON_HEADER
 from restmeter.faults.traces.model import Frame, Link, Trace
 
-_PYTHON_HEADER = "Traceback (most recent call last):"
 _PYTHON_CHAIN = "\n\nDuring handling of the above exception, another exception occurred:\n\n"
 
 
@@ -10,7 +10,9 @@ def render(trace: Trace) -> str:
     """Every exception of the chain, with its message and all its frames."""
     if any(frame.language == "python" for frame in trace.frames_from_root()):
         return _PYTHON_CHAIN.join(
-            "\n".join([_PYTHON_HEADER, *map(_frame_line, reversed(link.frames)), _heading(link)])
+            "\n".join(
+                [f"{PYTHON_HEADER}:", *map(_frame_line, reversed(link.frames)), _heading(link)]
+            )
             for link in reversed(trace.links)
         )
     return "\nCaused by: ".join(

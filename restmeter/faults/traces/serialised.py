@@ -12,7 +12,7 @@ from restmeter.faults.traces.text import fullest_trace
 
 _MOST_OBJECTS = 300
 _LONGEST_CHAIN = 30
-# Keys, as `plain_key` writes them. Of each kind, the first that an object has counts.
+# Keys, as `_plain_key` writes them. Of each kind, the first that an object has counts.
 _KINDS = (
     *("exctype", "exceptiontype", "exceptionclass", "errortype", "classname", "class"),
     *("exception", "type", "name", "kind"),
@@ -46,7 +46,7 @@ def load_json(text: str) -> Any:
     return None
 
 
-def plain_key(key: str) -> str:
+def _plain_key(key: str) -> str:
     """A key in lower case and without punctuation, so that `stack_trace` equals `StackTrace`."""
     return _NOT_A_LETTER.sub("", key[:100].lower())
 
@@ -56,7 +56,7 @@ def objects(document: Any) -> Iterator[Fields]:
     queue = [document]
     for value in queue:
         if isinstance(value, dict):
-            yield {plain_key(key): item for key, item in value.items()}
+            yield {_plain_key(key): item for key, item in value.items()}
         if isinstance(value, dict | list) and len(queue) < _MOST_OBJECTS:
             items = value.values() if isinstance(value, dict) else value
             queue += [item for item in items if isinstance(item, dict | list)][:_MOST_OBJECTS]
@@ -74,20 +74,21 @@ def _chain(fields: Fields, depth: int) -> list[Link]:
     """The links of the exception that this object is. It is none unless one of them has frames."""
     kind, message = _first_text(fields, _KINDS, _TYPE_NAME), _first_text(fields, _MESSAGES)
     own = Link(kind, message[:LONGEST_MESSAGE])
-    links = _links_in_fields(fields, own) or [own]
+    links = _links_in_fields(fields, own, may_list=depth > 0) or [own]
     cause = next((fields[key] for key in _CAUSES if isinstance(fields.get(key), dict)), None)
     if cause and depth and len(links) == 1:
         links += _chain(next(objects(cause)), depth - 1)
     return links if depth < _LONGEST_CHAIN or any(link.frames for link in links) else []
 
 
-def _links_in_fields(fields: Fields, own: Link) -> list[Link]:
+def _links_in_fields(fields: Fields, own: Link, *, may_list: bool) -> list[Link]:
     printed: list[Trace] = []
     for key, value in fields.items():
         if isinstance(value, list) and value and key != "suppressed":
             if frames := _frames(value):
                 return [own._replace(frames=frames)]
-            if all(isinstance(item, dict) and "frames" in item for item in value):  # structlog's
+            # structlog lists the links of a chain.
+            if may_list and all(isinstance(item, dict) and "frames" in item for item in value):
                 return [link for item in value for link in _chain(next(objects(item)), 0)]
             if all(isinstance(item, str) for item in value):
                 value = "\n".join(item.rstrip("\n") for item in value)
@@ -104,7 +105,7 @@ def _links_in_fields(fields: Fields, own: Link) -> list[Link]:
 def _frames(items: list[Any]) -> tuple[Frame, ...]:
     frames: list[Frame] = []
     for item in items:
-        fields = {plain_key(k): v for k, v in item.items()} if isinstance(item, dict) else {}
+        fields = {_plain_key(k): v for k, v in item.items()} if isinstance(item, dict) else {}
         owner, function, file = (_first_text(fields, k) for k in (_OWNERS, _FUNCTIONS, _FILES))
         line = str(next((fields[key] for key in _LINES if key in fields), ""))
         if not line or not (owner or (file and function)):

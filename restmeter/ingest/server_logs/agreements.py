@@ -7,8 +7,8 @@ second is learned from the log itself, as in Fellegi and Sunter's record linkage
 import numpy as np
 
 from restmeter.ingest.server_logs.candidates import Pairs
-from restmeter.ingest.server_logs.errors import Errors
-from restmeter.ingest.server_logs.traffic import Requests, Tokens, Traffic
+from restmeter.ingest.server_logs.error_columns import ErrorColumns
+from restmeter.ingest.server_logs.request_index import RequestIndex, Requests, Tokens
 
 _PRIOR_PAIRS = 2
 _NEARLY_ALWAYS = 0.999
@@ -45,6 +45,8 @@ class Agreement:
             found = keys[np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)] == wanted
             self.agrees[asked[found]] = True
         self._pairs, self._groups, self._expected = pairs, groups, expected
+        self._fits_some = by_chance > 0
+        self._counts = self.applies
         self._by_chance = np.clip(by_chance, 1e-9, 0.9)
         self._shares = np.full(len(said), expected)
 
@@ -57,37 +59,45 @@ class Agreement:
         )
         return bool(np.count_nonzero(np.bincount(pairs.error[self.agrees])) < 0.2 * min(could))
 
+    def excuse(self, errors: np.ndarray) -> None:
+        """Hold nothing against these errors if they agree with no request at all."""
+        self._counts = self.applies & ~(errors & ~self._fits_some)[self._pairs.error]
+
     def weights(self) -> np.ndarray:
         shares = np.maximum(self._shares, self._by_chance)  # agreeing never speaks against a pair
         gain, loss = np.log(shares / self._by_chance), np.log((1 - shares) / (1 - self._by_chance))
         error = self._pairs.error
-        return np.asarray(np.where(self.agrees, gain[error], loss[error]) * self.applies)
+        return np.asarray(np.where(self.agrees, gain[error], loss[error]) * self._counts)
 
     def learn(self, probabilities: np.ndarray) -> None:
         groups = self._groups[self._pairs.error]
         agreed, asked = (
             np.bincount(groups, probabilities * chosen, self._groups.max() + 1)
-            for chosen in (self.agrees, self.applies)
+            for chosen in (self.agrees, self._counts)
         )
         shares = (agreed + _PRIOR_PAIRS * self._expected) / (asked + _PRIOR_PAIRS)
         self._shares = np.minimum(shares, _NEARLY_ALWAYS)[self._groups]
 
 
 def find_agreements(
-    pairs: Pairs, errors: Errors, failed: Requests, traffic: Traffic
+    pairs: Pairs, errors: ErrorColumns, failed: Requests, index: RequestIndex
 ) -> dict[str, Agreement]:
     """Each kind of agreement that this log and these requests could show."""
     as_one = np.zeros(len(errors.number), np.int64)
     kinds: dict[str, tuple[np.ndarray, Tokens, float, np.ndarray]] = {
-        "request": (errors.request, traffic.spellings, _NEARLY_ALWAYS, as_one),
-        "origin": (errors.origin, traffic.origins, _NEARLY_ALWAYS, as_one),
-        "type": (errors.kinds, traffic.kinds, 0.99, as_one),
-        "line before": (errors.before, traffic.spellings, 0.5, as_one),
-        "line after": (errors.after, traffic.spellings, 0.5, as_one),
-        "echo": (errors.echoes, traffic.values, 0.3, errors.route),
+        "request": (errors.request, index.spellings, _NEARLY_ALWAYS, as_one),
+        "origin": (errors.origin, index.origins, _NEARLY_ALWAYS, as_one),
+        "type": (errors.kinds, index.kinds, 0.99, as_one),
+        "query": (errors.target, index.spellings, 0.8, errors.call_path),
+        "line before": (errors.before, index.spellings, 0.5, as_one),
+        "line after": (errors.after, index.spellings, 0.5, as_one),
+        "echo": (errors.echoes, index.values, 0.3, errors.call_path),
     }
-    return {
+    found = {
         name: Agreement(pairs, said.reshape(len(said), -1), tokens, expected, groups)
         for name, (said, requests_tokens, expected, groups) in kinds.items()
         if said.any() and len((tokens := requests_tokens.of(failed))[0])
     }
+    if "request" in found:  # a path that nobody asked for was garbled, and names no other request
+        found["request"].excuse(~np.isin(errors.path, index.paths))
+    return found

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from restmeter.ingest.server_logs.traffic import Requests
+from restmeter.ingest.server_logs.request_index import Requests
 
 LATE_S = 1.0  # how long after its response an error may be logged
 EARLY_S = 0.002  # and how long before its request, for rounding
@@ -23,7 +23,7 @@ class Stretches(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """Some errors' stretches, and each pair in them."""
+    """Each error and request that might belong together, ordered by error and then by request."""
 
     low: np.ndarray
     high: np.ndarray

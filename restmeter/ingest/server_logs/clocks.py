@@ -6,7 +6,7 @@ import numpy as np
 
 from restmeter.ingest.server_logs.candidates import EARLY_S, LATE_S
 from restmeter.ingest.server_logs.logged import LoggedErrors
-from restmeter.ingest.server_logs.traffic import Requests
+from restmeter.ingest.server_logs.request_index import Requests
 
 _DAY_S = 86_400
 # No offset first, then whole hours, since the first of the best is taken.

@@ -6,10 +6,10 @@ import numpy as np
 
 from restmeter.ingest.server_logs import clocks
 from restmeter.ingest.server_logs.clocks import Clock
-from restmeter.ingest.server_logs.errors import Errors
+from restmeter.ingest.server_logs.error_columns import ErrorColumns
 from restmeter.ingest.server_logs.logged import LoggedErrors
 from restmeter.ingest.server_logs.pairing import Pairing
-from restmeter.ingest.server_logs.traffic import Requests
+from restmeter.ingest.server_logs.request_index import Requests
 
 _LEAST_REPEATS = 6  # of an error, to tell whether it keeps to one operation
 _LEAST_MISSED = 5  # failures at one end of a run, to tell that the log lacks that end
@@ -18,7 +18,7 @@ _LEAST_MISSED = 5  # failures at one end of a run, to tell that the log lacks th
 class Attempt(NamedTuple):
     """A pairing under one clock, or under none."""
 
-    errors: Errors  # those during the run, in the order of the clock
+    errors: ErrorColumns  # those during the run, in the order of the clock
     failed: Requests
     clock: Clock | None
     pairing: Pairing
@@ -32,13 +32,13 @@ class Attempt(NamedTuple):
         return int((self.failed.status == 500).sum())
 
 
-def misfit(attempt: Attempt, *, is_cut: bool) -> str | None:
+def why_log_does_not_fit(attempt: Attempt, *, is_cut: bool) -> str | None:
     """Why the log cannot be trusted, if so. It completes a sentence about the file."""
     errors, failed, clock, pairing = attempt
+    if not len(errors.number) and (failed.status >= 500).any():
+        return "has no error from the time of the run, in any zone. Is it of another run?"
     if not attempt.crashes:
         return None
-    if not len(errors.number):
-        return "has no error from the time of the run, in any zone. Is it of another run?"
     joined = pairing.error >= 0
     most = min(len(errors.number), attempt.crashes)
     fitting = attempt.joined
@@ -97,9 +97,9 @@ def _has_steady_error(attempt: Attempt) -> bool:
         return False
     busy = (failed.end - failed.start + clock.resolution + 0.05).sum()
     chance = min(1, busy / (np.ptp(np.append(clock.times, failed.end)) + 0.05))
-    sizes = np.bincount(errors.route)
+    sizes = np.bincount(errors.call_path)
     kept = pairing.error[(pairing.error >= 0) & ~pairing.is_contradicted]
-    joined = np.bincount(errors.route[kept], minlength=len(sizes))
+    joined = np.bincount(errors.call_path[kept], minlength=len(sizes))
     return bool(((joined >= 0.9 * sizes) & (chance**joined < 0.01)).any())
 
 
@@ -108,9 +108,9 @@ def _are_scattered(attempt: Attempt) -> bool:
     errors, failed, _, pairing = attempt
     joined = (pairing.error >= 0) & (failed.operation >= 0)
     operations, chosen = failed.operation[joined], errors.take(pairing.error[joined])
-    routes, sizes = np.unique(chosen.route[chosen.has_own_frame], return_counts=True)
-    routes = routes[sizes >= _LEAST_REPEATS]
-    if len(routes) < 3 or np.bincount(operations).max() > 0.7 * len(operations):
+    call_paths, sizes = np.unique(chosen.call_path[chosen.has_own_frame], return_counts=True)
+    call_paths = call_paths[sizes >= _LEAST_REPEATS]
+    if len(call_paths) < 3 or np.bincount(operations).max() > 0.7 * len(operations):
         return False
-    counts = (np.bincount(operations[chosen.route == route]) for route in routes)
+    counts = (np.bincount(operations[chosen.call_path == call_path]) for call_path in call_paths)
     return bool(np.mean([each.max() >= 0.9 * each.sum() for each in counts]) < 0.3)

@@ -6,8 +6,8 @@ A request is judged only by what the others show, so that a wrong pair cannot co
 import numpy as np
 
 from restmeter.ingest.server_logs.candidates import Pairs
-from restmeter.ingest.server_logs.errors import Errors
-from restmeter.ingest.server_logs.traffic import Requests, Traffic
+from restmeter.ingest.server_logs.error_columns import ErrorColumns
+from restmeter.ingest.server_logs.request_index import RequestIndex, Requests
 
 _GROUP_PRIOR, _FEATURE_PRIOR = 1.0, 2.0  # in requests
 _MOST_ODDS_IF_MEANT = np.log(1 / 4)
@@ -17,16 +17,18 @@ _RARE = 0.05  # a crash that logs nothing, or an error of a served request that 
 class Habits:
     """What the pairs found so far say of each pair, during one join.
 
-    An outcome is an error's route, or silence. An option is one outcome that one request may have.
+    An outcome is an error's call path, or silence. An option is one request's outcome.
     """
 
-    def __init__(self, pairs: Pairs, errors: Errors, failed: Requests, traffic: Traffic) -> None:
-        self._pairs, self._routes = pairs, errors.route
-        count, self._silence = pairs.requests, int(errors.route.max()) + 1
+    def __init__(
+        self, pairs: Pairs, errors: ErrorColumns, failed: Requests, index: RequestIndex
+    ) -> None:
+        self._pairs, self._call_paths = pairs, errors.call_path
+        count, self._silence = pairs.requests, int(errors.call_path.max()) + 1
         self._outcomes = outcomes = self._silence + 1
         keys = np.concatenate(
             [
-                pairs.request * outcomes + errors.route[pairs.error],
+                pairs.request * outcomes + errors.call_path[pairs.error],
                 np.arange(count) * outcomes + self._silence,
             ]
         )
@@ -35,7 +37,7 @@ class Habits:
         self._request, self._outcome = np.divmod(options, outcomes)
 
         groups = np.zeros(count, np.int64)
-        places, values = traffic.groups.of(failed)
+        places, values = index.groups.of(failed)
         groups[places] = values
         self._group = np.unique(groups, return_inverse=True)[1][self._request]
         self._group_size = np.bincount(self._group[self._silent_option])[self._group]
@@ -43,13 +45,13 @@ class Habits:
         of_pairs = pairs.error * (self._group.max() + 1) + self._group[self._option_of_pair]
         self._error_in_group = np.unique(of_pairs, return_inverse=True)[1]
         self._without_error = np.zeros(len(pairs.error))
-        self._holder, values = traffic.features.of(failed)
+        self._holder, values = index.features.of(failed)
         self._feature = np.unique(values, return_inverse=True)[1]
 
         # A 500 is mostly a crash. Other statuses are mostly meant, and leave no trace.
         crashed = failed.status == 500
-        sizes = np.bincount(errors.route, minlength=self._silence)
-        ratio = len(errors.route) / max(crashed.sum(), 1)
+        sizes = np.bincount(errors.call_path, minlength=self._silence)
+        ratio = len(errors.call_path) / max(crashed.sum(), 1)
         silent = np.where(crashed, max(_RARE, 1 - ratio), 0.9 if crashed.any() else _RARE)[
             self._request
         ]
@@ -58,10 +60,11 @@ class Habits:
         self._chances = self._prior
         # Else handled errors that are as common as some meant status would be learned as its own.
         self._most_odds = np.where(crashed | ~crashed.any(), np.inf, _MOST_ODDS_IF_MEANT)
-        self._stray_prior = np.where(errors.is_mild, 3, np.where(errors.was_serving, _RARE, 0.5))
-        stray_share = np.clip(self._stray_prior, 1 - count / len(errors.route), 1)
-        # For each error, how many others of its route belong to no failure.
-        self._strays = (sizes[errors.route] - 1) * stray_share
+        self._stray_prior = np.where(errors.is_info, 3, np.where(errors.was_serving, _RARE, 0.5))
+        self._stray_prior[errors.is_of_another] = 1e9
+        stray_share = np.clip(self._stray_prior, 1 - count / len(errors.call_path), 1)
+        # For each error, how many others of its call path belong to no failure.
+        self._strays = (sizes[errors.call_path] - 1) * stray_share
 
     def weights(self) -> np.ndarray:
         chances = np.log(self._chances)
@@ -77,8 +80,8 @@ class Habits:
         shares = np.bincount(self._option_of_pair, probabilities, len(self._request))
         logged = np.bincount(self._pairs.request, probabilities, self._pairs.requests)
         shares[self._silent_option] = np.maximum(1 - logged, 0)
-        alone = 1 - np.bincount(self._pairs.error, probabilities, len(self._routes))
-        self._strays = np.maximum(np.bincount(self._routes, alone)[self._routes] - alone, 0)
+        alone = 1 - np.bincount(self._pairs.error, probabilities, len(self._call_paths))
+        self._strays = np.maximum(np.bincount(self._call_paths, alone)[self._call_paths] - alone, 0)
         others = np.maximum(np.bincount(self._cell, shares)[self._cell] - shares, 0)
         self._chances = (others + _GROUP_PRIOR * self._prior) / (
             self._group_size - 1 + _GROUP_PRIOR

@@ -6,17 +6,23 @@ from restmeter.faults.causes import CauseFinder
 from restmeter.ingest.log_facts import JOINS, UNSURE
 from restmeter.ingest.server_logs import clocks
 from restmeter.ingest.server_logs.clocks import Clock
-from restmeter.ingest.server_logs.errors import Errors, in_columns
-from restmeter.ingest.server_logs.fit import Attempt, misfit, shows_silence, uncovered_ends
-from restmeter.ingest.server_logs.logged import LoggedErrors
+from restmeter.ingest.server_logs.error_columns import ErrorColumns, in_columns
+from restmeter.ingest.server_logs.fit import (
+    Attempt,
+    shows_silence,
+    uncovered_ends,
+    why_log_does_not_fit,
+)
+from restmeter.ingest.server_logs.id_joins import order_as_reasons, sound_id_joins
+from restmeter.ingest.server_logs.logged import OTHER_ID, LoggedErrors
 from restmeter.ingest.server_logs.pairing import Pairing, pair_up
+from restmeter.ingest.server_logs.request_index import RequestIndex, Requests
 from restmeter.ingest.server_logs.strays import place_strays
-from restmeter.ingest.server_logs.traffic import Requests, Traffic
 
 NONE = -1
 
 
-class Misfit(Exception):
+class ForeignLog(Exception):
     """The log does not fit the run. The message completes a sentence about the file."""
 
 
@@ -37,20 +43,26 @@ class Join:
         self.stops_before: int | None = None  # the first failure after the end of a cut log
 
     def explain(self, seqs: np.ndarray, numbers: np.ndarray, ways: np.ndarray) -> None:
-        """Make these errors the reasons of these failures."""
+        """Make these errors the reasons of these failures. Of several, the last counts."""
         self.seq[numbers], self.way[numbers] = seqs, ways
         self.reason[seqs - 1], self.reason_way[seqs - 1] = numbers, ways
 
 
 def join_log(
-    logged: LoggedErrors, traffic: Traffic, finder: CauseFinder, is_settled: np.ndarray
+    logged: LoggedErrors, index: RequestIndex, finder: CauseFinder, is_settled: np.ndarray
 ) -> Join:
-    """Join the errors to the failures that no other log has explained. Raises Misfit."""
-    requests = traffic.requests()
+    """Join the errors to the failures that no other log has explained. Raises ForeignLog."""
+    requests = index.requests()
     join = _known_joins(logged, len(requests.seq))
     errors = in_columns(logged, finder)
-    if logged.known_joins:
-        errors = errors.take(~np.isin(errors.number, list(logged.known_joins)))
+    by_id = sound_id_joins(logged, requests)
+    if by_id.any():
+        numbers = order_as_reasons(errors.take(by_id > 0))
+        join.explain(by_id[numbers], numbers, np.full(len(numbers), JOINS.index("id")))
+        errors = errors._replace(is_of_another=np.asarray(logged.id_seqs) == OTHER_ID)
+    is_partly_joined = bool((join.way != NONE).any())
+    if is_partly_joined:
+        errors = errors.take(join.way == NONE)
     has_failed = (requests.status // 100 == 5) | (requests.status == 0)
     failed = requests.take(has_failed & ~is_settled & (join.reason == NONE))
     failed = failed.take(np.argsort(failed.end, kind="stable"))
@@ -61,7 +73,7 @@ def join_log(
         return join
 
     def attempt_with(clock: Clock | None) -> Attempt:
-        return _attempt(errors, requests, failed, traffic, clock)
+        return _attempt(errors, requests, failed, index, clock)
 
     has_times = not np.isnan(requests.start).any()
     recorded = clocks.recorded_clock(logged) if has_times else None
@@ -69,9 +81,9 @@ def join_log(
     # A server that buffers its output defeats the recorder's clock, but not its own, nor order.
     if not (attempt and recorded) or _came_too_late(attempt, recorded, requests):
         other = attempt_with(clocks.own_clock(logged, requests, failed) if has_times else None)
-        why = misfit(other, is_cut=logged.is_cut)
-        if why and not (attempt or logged.known_joins):
-            raise Misfit(why)
+        why = why_log_does_not_fit(other, is_cut=logged.is_cut)
+        if why and not (attempt or is_partly_joined):
+            raise ForeignLog(why)
         attempt = attempt if attempt and (why or other.joined <= attempt.joined) else other
     _fill(join, attempt, requests)
     _leave_out_ends(join, *uncovered_ends(attempt, logged), logged)
@@ -79,12 +91,12 @@ def join_log(
 
 
 def _known_joins(logged: LoggedErrors, requests: int) -> Join:
-    """The joins that ids give, or that the file itself states."""
+    """The joins that the file itself states."""
     join = Join(len(logged), requests)
     for number, (seq, how) in logged.known_joins.items():
         if how in JOINS and 0 <= (seq or 0) <= requests:
             join.seq[number], join.way[number] = seq or 0, JOINS.index(how)
-            if seq and number not in logged.asides:
+            if seq and number not in logged.non_reasons:
                 join.reason[seq - 1], join.reason_way[seq - 1] = number, JOINS.index(how)
     if logged.arrivals is not None:
         join.times[:] = logged.arrivals
@@ -99,7 +111,11 @@ def _came_too_late(attempt: Attempt, recorded: Clock, requests: Requests) -> boo
 
 
 def _attempt(
-    errors: Errors, requests: Requests, failed: Requests, traffic: Traffic, clock: Clock | None
+    errors: ErrorColumns,
+    requests: Requests,
+    failed: Requests,
+    index: RequestIndex,
+    clock: Clock | None,
 ) -> Attempt:
     if clock:
         during = np.flatnonzero(clock.during(requests)[errors.number])
@@ -109,7 +125,7 @@ def _attempt(
         )
         clock = clock._replace(times=clock.times[errors.number])
     if len(errors.number) and len(failed.seq):
-        return Attempt(errors, failed, clock, pair_up(errors, failed, traffic, clock))
+        return Attempt(errors, failed, clock, pair_up(errors, failed, index, clock))
     yes = np.ones(len(failed.seq), bool)
     return Attempt(errors, failed, clock, Pairing(np.full(len(yes), -1), yes, ~yes, ~yes))
 
@@ -128,6 +144,18 @@ def _fill(join: Join, attempt: Attempt, requests: Requests) -> None:
     for at, seq, how in place_strays(errors, join.seq[errors.number], requests, clock):
         join.seq[errors.number[at]], join.way[errors.number[at]] = seq or 0, JOINS.index(how)
     join.times[errors.number] = clock.times if clock else np.nan
+    _adopt_fatal_strays(join, errors, requests)
+
+
+def _adopt_fatal_strays(join: Join, errors: ErrorColumns, requests: Requests) -> None:
+    """An error that keeps falling on crashes is their likely reason, whatever kept them apart."""
+    seqs = join.seq[errors.number]
+    has_crashed = (seqs > 0) & (requests.status[seqs - 1] == 500)
+    crashes, sizes = np.bincount(errors.call_path, has_crashed), np.bincount(errors.call_path)
+    is_fatal = (crashes >= 2) & (crashes > 0.6 * sizes)
+    chosen = has_crashed & is_fatal[errors.call_path] & (join.reason[seqs - 1] == NONE)
+    join.explain(seqs[chosen], errors.number[chosen], np.full(chosen.sum(), JOINS.index(UNSURE)))
+    join.is_silent[seqs[chosen] - 1] = False
 
 
 def _leave_out_ends(

@@ -12,9 +12,10 @@ from restmeter.faults.traces import Trace
 from restmeter.ingest.server_logs.times import Stamp
 
 ECHOES = 3  # values of each error's message
+OTHER_ID = -1  # like the ids of the 5XX exchanges, but none of them
 TOKEN_BITS = 0x7FFF_FFFF
 _MOST_RECENT = 500
-MENTIONS = 4 + ECHOES
+MENTIONS = 5 + ECHOES
 _MOST_MESSAGE_BYTES = 48 << 20
 
 
@@ -55,13 +56,17 @@ class LoggedErrors:
     has_zone: bool = True
     arrivals: "array[float] | None" = None  # on the recorder's clock; NaN where not noted
     # As tokens, `MENTIONS` for each error: the request that its entry names, the path of that, the
-    # failed requests on the lines before and after it, and then the echoes.
+    # same with its query, the failed requests on the lines before and after it, and the echoes.
     mentions: "array[int]" = field(default_factory=lambda: array("i"))
-    mild: set[int] = field(default_factory=set)  # those logged as information, or for debugging
-    known_joins: dict[int, tuple[int | None, str]] = field(default_factory=dict)  # seq, and how
-    # Only a file that is already joined has these: the errors that are no failure's reason, and the
-    # failures that surely logged nothing.
-    asides: set[int] = field(default_factory=set)
+    logged_as_info: set[int] = field(
+        default_factory=set
+    )  # those logged as information, or for debugging
+    # The seq of the 5XX whose id each entry has, or 0, or OTHER_ID. Empty if no 5XX has an id.
+    id_seqs: "array[int]" = field(default_factory=lambda: array("i"))
+    # Only a file that is already joined has these: each error's seq and `joined_by`, the errors
+    # that are no failure's reason, and the failures that surely logged nothing.
+    known_joins: dict[int, tuple[int | None, str]] = field(default_factory=dict)
+    non_reasons: set[int] = field(default_factory=set)
     known_silent: set[int] | None = None
     is_cut: bool = False
     ends_mid_line: bool = False

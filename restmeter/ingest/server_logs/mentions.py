@@ -34,6 +34,8 @@ _ID_FIELD = re.compile(
     r'(?i)"(?:(?:request|req|correlation|trace|error|incident|log)[_-]?)(?:id|ref)"\s*:\s*"([^"]+)"'
 )
 _ID_TOKEN = re.compile(r"[A-Za-z0-9][\w-]{2,99}")
+_LIKE_AN_ID = re.compile(r"\d|^.{16}")
+_HEX_RUN = re.compile(r"\b[0-9a-f]+\b")
 _TRACE_ID = re.compile(r"\b[0-9a-f]{32}\b")
 _QUOTED_OR_NUMBER = re.compile(r"'([^'\n]{1,200})'|\"([^\"\n]{1,200})\"|(?<![\w.])(-?\d[\w.-]*)")
 _PREFIX_SEGMENTS = 3  # that a gateway or a router may have taken off the path that is logged
@@ -58,6 +60,11 @@ def spellings(method: str, target: str) -> set[str]:
     return targets | {f"{method} {target}" for target in targets}
 
 
+def without_query(spelling: str) -> str:
+    """Loggers reorder, mask and cut queries, so only the rest must agree."""
+    return spelling.partition("?")[0].rstrip(".,:;')]") or "/"
+
+
 def path_of(spelling: str) -> str:
     """The path alone, of a spelling or of a request's target."""
     target = spelling if spelling.startswith("/") else spelling.partition(" ")[2]
@@ -75,7 +82,15 @@ def request_ids(
     values = [value.decode(errors="replace") for name, value in fields if _ID_HEADER.search(name)]
     values += _ID_FIELD.findall(body, 0, 4000)
     ids = {token.lower() for value in values for token in _ID_TOKEN.findall(value)}
-    return ids.union(*map(_TRACE_ID.findall, ids))
+    # A fuzzer may send any word as an id, and a log has many words.
+    return {name for name in ids.union(*map(_TRACE_ID.findall, ids)) if _LIKE_AN_ID.search(name)}
+
+
+def id_shape(name: str) -> str:
+    """What the ids of one kind have in common."""
+    return (
+        _HEX_RUN.sub("x", name) if "-" in name else f"{len(name)} {bool(_HEX_RUN.fullmatch(name))}"
+    )
 
 
 def possible_ids(header: str) -> Iterator[str]:
@@ -116,4 +131,4 @@ def _plain(target: str) -> str:
     if _SIMPLE_TARGET.fullmatch(target):
         return target
     plain = unquote(target[:2000]).encode("ascii", "ignore").decode()
-    return _TARGET_END.split(plain, maxsplit=1)[0].rstrip(".,:;')]") or "/"
+    return _TARGET_END.split(plain, maxsplit=1)[0].rstrip("?.,:;')]") or "/"

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from restmeter.ingest.server_logs import candidates, matching
+from restmeter.ingest.server_logs import candidates, pair_probabilities
 from restmeter.ingest.server_logs.agreements import Agreement, find_agreements
 from restmeter.ingest.server_logs.clocks import Clock
-from restmeter.ingest.server_logs.errors import Errors
+from restmeter.ingest.server_logs.error_columns import ErrorColumns
 from restmeter.ingest.server_logs.habits import Habits, best_of_each
+from restmeter.ingest.server_logs.request_index import RequestIndex, Requests
 from restmeter.ingest.server_logs.timing import PRECISE_S, Lags, Overtaking
-from restmeter.ingest.server_logs.traffic import Requests, Traffic
 
-SURE = 0.95
+_SURE = 0.95
 _MOST_ROUNDS, _LEAST_ROUNDS = 25, 3
 _WORK = 12_000_000  # pairs times rounds
 _MUST_AGREE = ("request", "origin", "type")
@@ -32,22 +32,22 @@ class Pairing(NamedTuple):
     is_contradicted: np.ndarray  # the entry names another request, or the response another error
 
 
-def pair_up(errors: Errors, failed: Requests, traffic: Traffic, clock: Clock | None) -> Pairing:
+def pair_up(
+    errors: ErrorColumns, failed: Requests, index: RequestIndex, clock: Clock | None
+) -> Pairing:
     """The errors are in the order of the `clock`'s times, and the requests of their responses."""
     count = len(failed.seq)
     if clock:
         stretches = candidates.by_time(clock.times, clock.resolution, failed)
     else:
-        stretches = candidates.by_order(
-            len(errors.number), count, _anchors(errors, failed, traffic)
-        )
+        stretches = candidates.by_order(len(errors.number), count, _anchors(errors, failed, index))
     work = int((stretches.high - stretches.low).sum()) + 40 * len(errors.number)
     rounds = max(_LEAST_ROUNDS, min(_MOST_ROUNDS, _WORK // work))
     whole = Pairing(np.full(count, -1), np.ones(count, bool), *np.zeros((2, count), bool))
     for piece in candidates.pieces(stretches, count):
         own_clock = clock and clock._replace(times=clock.times[piece.errors])
         own = errors.take(piece.errors), failed.take(piece.requests)
-        part = _pair_piece(piece.pairs, *own, traffic, own_clock, rounds)
+        part = _pair_piece(piece.pairs, *own, index, own_clock, rounds)
         part.error[part.error >= 0] += piece.errors.start
         first = piece.requests.start
         for column, values in zip(whole, part, strict=True):
@@ -57,28 +57,28 @@ def pair_up(errors: Errors, failed: Requests, traffic: Traffic, clock: Clock | N
 
 def _pair_piece(
     pairs: candidates.Pairs,
-    errors: Errors,
+    errors: ErrorColumns,
     failed: Requests,
-    traffic: Traffic,
+    index: RequestIndex,
     clock: Clock | None,
     rounds: int,
 ) -> Pairing:
-    agreements = find_agreements(pairs, errors, failed, traffic)
+    agreements = find_agreements(pairs, errors, failed, index)
     # A gateway may rewrite every path, and a handler rename every exception.
     weighed: list[Agreement | Lags] = [each for each in agreements.values() if not each.never_holds]
     if clock:
         weighed.append(Lags(pairs, errors, failed, clock.times, clock.resolution))
-    habits = Habits(pairs, errors, failed, traffic)
+    habits = Habits(pairs, errors, failed, index)
     has_lags = bool(clock and clock.resolution < PRECISE_S)
     overtaking = Overtaking(pairs, failed, has_lags=has_lags) if _overlap(failed) else None
 
     probabilities, is_rough = np.zeros(len(pairs.error)), True
     for number in range(rounds if len(pairs.error) else 0):
         weights = sum((each.weights() for each in weighed), habits.weights())
-        earlier, probabilities = probabilities, matching.in_order(pairs, weights)
+        earlier, probabilities = probabilities, pair_probabilities.in_order(pairs, weights)
         if overtaking:
             weights += overtaking.weights(probabilities)
-            probabilities = matching.in_any_order(pairs, weights)
+            probabilities = pair_probabilities.in_any_order(pairs, weights)
             overtaking.learn(probabilities)
         if np.abs(probabilities - earlier).max() < 0.02:
             if not is_rough:
@@ -91,7 +91,9 @@ def _pair_piece(
 
     chosen, is_sure = _choose(pairs, probabilities, errors, failed)
     if overtaking and len(pairs.error):
-        is_sure &= matching.swap_odds(pairs, weights, chosen, errors.cause) < (1 - SURE) / SURE
+        is_sure &= (
+            pair_probabilities.swap_odds(pairs, weights, chosen, errors.cause) < (1 - _SURE) / _SURE
+        )
     is_named, is_contradicted = np.zeros((2, len(chosen)), bool)
     joined = chosen >= 0
     for name in agreements.keys() & _MUST_AGREE:
@@ -113,7 +115,7 @@ def _overlap(failed: Requests) -> bool:
 
 
 def _choose(
-    pairs: candidates.Pairs, probabilities: np.ndarray, errors: Errors, failed: Requests
+    pairs: candidates.Pairs, probabilities: np.ndarray, errors: ErrorColumns, failed: Requests
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each request's pair or -1, and whether that is sure. Each error serves once if it can."""
     logged = np.bincount(pairs.request, probabilities, pairs.requests)
@@ -125,19 +127,19 @@ def _choose(
     of_cause = np.bincount(option, probabilities[likely])[option]
     # An error that is mostly handled must not become a cause by being near a silent failure, least
     # of all one with a status that was meant. So a pair needs two of three signs.
-    joined = np.bincount(pairs.error, probabilities, len(errors.route))
-    is_fatal = np.bincount(errors.route, joined) > 0.45 * np.bincount(errors.route)
-    signs = [is_fatal[errors.route[error]], of_cause >= SURE, (failed.status == 500)[request]]
+    joined = np.bincount(pairs.error, probabilities, len(errors.call_path))
+    is_fatal = np.bincount(errors.call_path, joined) > 0.45 * np.bincount(errors.call_path)
+    signs = [is_fatal[errors.call_path[error]], of_cause >= _SURE, (failed.status == 500)[request]]
     kept = np.sum(signs, axis=0) >= 2
     likely, request, error, of_cause = (each[kept] for each in (likely, request, error, of_cause))
-    is_clear = np.bincount(request, of_cause >= SURE, pairs.requests) > 0
+    is_clear = np.bincount(request, of_cause >= _SURE, pairs.requests) > 0
 
     chosen = np.full(pairs.requests, -1)
     best = best_of_each(request, of_cause)
     chosen[request[best]] = likely[best]
     taken_errors, taken_requests = set(), set()
     # The sure ones choose first, so that a rare cause is left for whoever may have had it.
-    for allowed in (of_cause >= SURE, ~is_clear[request]):
+    for allowed in (of_cause >= _SURE, ~is_clear[request]):
         for pair, i, j in zip(
             *(c[allowed].tolist() for c in (likely, request, error)), strict=True
         ):
@@ -145,14 +147,14 @@ def _choose(
                 chosen[i] = pair
                 taken_requests.add(i)
                 taken_errors.add(j)
-    return chosen, is_clear | (logged <= 1 - SURE)
+    return chosen, is_clear | (logged <= 1 - _SURE)
 
 
-def _anchors(errors: Errors, failed: Requests, traffic: Traffic) -> list[tuple[int, int]]:
+def _anchors(errors: ErrorColumns, failed: Requests, index: RequestIndex) -> list[tuple[int, int]]:
     """The longest chain of pairs that are in order, and whose request line no others have."""
     if not errors.request.any():
         return []
-    places, values = traffic.spellings.of(failed)
+    places, values = index.spellings.of(failed)
     is_said = np.isin(values, errors.request)
     places, values = places[is_said], values[is_said]
     requests, errors_at = (_positions_of_unique(tokens) for tokens in (values, errors.request))

@@ -12,7 +12,7 @@ from restmeter.ingest.facts import Note
 from restmeter.ingest.server_logs import mentions
 from restmeter.ingest.server_logs.arrivals import ArrivalTimes
 from restmeter.ingest.server_logs.files import find_times
-from restmeter.ingest.server_logs.logged import LoggedErrors
+from restmeter.ingest.server_logs.logged import OTHER_ID, LoggedErrors
 from restmeter.ingest.server_logs.margins import margin_stamp, without_margins
 from restmeter.ingest.server_logs.times import read_stamp
 
@@ -53,7 +53,7 @@ class _LogReader:
 
     def __init__(self, path: Path, ids: Mapping[str, int | None]) -> None:
         self.errors = LoggedErrors(path)
-        self._ids = ids
+        self._ids, self._id_shapes = ids, set(map(mentions.id_shape, ids))
         times = find_times(path)
         self._arrivals = ArrivalTimes(times) if times else None
         self._lines_read = 0
@@ -108,9 +108,10 @@ class _LogReader:
         return chunk
 
     def _search(self, raw: str, *, is_last: bool, is_cut: bool = False) -> str:
-        """Keep the errors of this text, and return its end, which must be searched again.
+        """Keep the errors of this text, and return the part of it that is not done with.
 
-        At the end of a cut log, that is the trace which the cut may have shortened.
+        That is to be searched again with the next chunk. At the end of the log it is empty, unless
+        a cut may have shortened the last trace.
         """
         if not is_last and len(raw) < 2 * _LOOKAHEAD:
             return raw
@@ -142,13 +143,22 @@ class _LogReader:
         if isinstance(margined, str) and not (stamp and stamp.resolution < 1):
             stamp = margin_stamp(margined) or stamp
         request = mentions.named_request(header)
-        said = [request, request and mentions.path_of(request)]
+        said: list[str | None] = [None] * 3
+        if request:
+            target = request if "?" in request else None
+            said = [mentions.without_query(request), mentions.path_of(request), target]
         for neighbour in (lines_above(text, header_start - 1, 0, 1), lines_below(text, end, 1)):
             said.append(mentions.failed_request(next(neighbour, ("", 0))[0]))
         if (level := _LEVEL.search(header, 0, 200)) and level[0] in ("INFO", "DEBUG", "TRACE"):
-            self.errors.mild.add(len(self.errors))
+            self.errors.logged_as_info.add(len(self.errors))
         if self._ids:
-            seqs = {self._ids.get(word) for word in mentions.possible_ids(header)} - {None}
-            if len(seqs) == 1:
-                self.errors.known_joins[len(self.errors)] = seqs.pop(), "id"
+            self.errors.id_seqs.append(self._seq_by_id(header))
         self.errors.add(trace, line, stamp, [*said, *mentions.echoed_values(trace.root.message)])
+
+    def _seq_by_id(self, header: str) -> int:
+        """As in `LoggedErrors.id_seqs`."""
+        words = set(mentions.possible_ids(header))
+        if known := {self._ids[word] for word in words if word in self._ids}:
+            sure = known - {None}
+            return (sure.pop() or 0) if len(sure) == 1 else 0
+        return OTHER_ID if any(mentions.id_shape(word) in self._id_shapes for word in words) else 0

@@ -8,10 +8,11 @@ import numpy as np
 from restmeter.ingest.log_facts import UNSURE
 from restmeter.ingest.server_logs.candidates import EARLY_S
 from restmeter.ingest.server_logs.clocks import Clock
-from restmeter.ingest.server_logs.errors import Errors
-from restmeter.ingest.server_logs.traffic import Requests
+from restmeter.ingest.server_logs.error_columns import ErrorColumns
+from restmeter.ingest.server_logs.request_index import Requests
 
 _LATE_S = 0.02  # by which a line may arrive after the response, though it was written before
+_LEAST_LAG_S = 0.0003
 _MOST_CANDIDATES = 200
 _LEAST_FOR_HABIT = 4
 
@@ -21,18 +22,18 @@ Placed = tuple[
 
 
 def place_strays(
-    errors: Errors, seqs: np.ndarray, requests: Requests, clock: Clock | None
+    errors: ErrorColumns, seqs: np.ndarray, requests: Requests, clock: Clock | None
 ) -> Iterator[Placed]:
     """Place the errors whose entry in `seqs` is 0. The others have the seq of their failure."""
     strays = []
     joined = np.flatnonzero(seqs)
     for at in np.flatnonzero(seqs == 0).tolist():
-        if twin := _twin(at, errors, joined, seqs, requests, clock):
+        if twin := _failure_with_same_cause(at, errors, joined, seqs, requests, clock):
             yield at, twin, "time" if clock else "order"
         else:
             strays.append(at)
     if clock:
-        yield from _by_time(strays, errors, requests, clock)
+        yield from _by_time(strays, errors, requests, clock, _logs_late(seqs, requests, clock))
         return
     paths, first, counts = np.unique(requests.path, return_index=True, return_counts=True)
     only = dict(zip(paths[counts == 1].tolist(), first[counts == 1].tolist(), strict=True))
@@ -41,9 +42,9 @@ def place_strays(
         yield (at, None, UNSURE) if place is None else (at, place + 1, "request")
 
 
-def _twin(
+def _failure_with_same_cause(
     at: int,
-    errors: Errors,
+    errors: ErrorColumns,
     joined: np.ndarray,
     seqs: np.ndarray,
     requests: Requests,
@@ -63,8 +64,14 @@ def _twin(
     return None
 
 
+def _logs_late(seqs: np.ndarray, requests: Requests, clock: Clock) -> bool:
+    """Whether the server answers first, and logs afterwards."""
+    lags = (clock.times - requests.end[seqs - 1])[seqs > 0]
+    return bool(len(lags) and np.median(lags) > _LEAST_LAG_S)
+
+
 def _by_time(
-    strays: list[int], errors: Errors, requests: Requests, clock: Clock
+    strays: list[int], errors: ErrorColumns, requests: Requests, clock: Clock, logs_late: bool
 ) -> Iterator[Placed]:
     by_start = requests.take(np.argsort(requests.start, kind="stable"))
 
@@ -76,18 +83,28 @@ def _by_time(
         is_named = near.path == errors.path[at]
         return near.take(is_named) if is_named.any() else near
 
-    # An error that always comes while one operation is under way is that operation's.
-    seen: dict[int, Counter[int]] = defaultdict(Counter)
-    sizes: Counter[int] = Counter()
+    by_call_path = defaultdict(list)
     for at in strays:
-        if sizes[route := int(errors.route[at])] < 200:
-            sizes[route] += 1
-            seen[route].update(set(under_way(at).operation.tolist()))
-    for at in strays:
-        near, route = under_way(at), int(errors.route[at])
-        if sizes[route] >= _LEAST_FOR_HABIT:
-            usual = [name for name, count in seen[route].items() if count >= 0.95 * sizes[route]]
-            near = near.take(np.isin(near.operation, usual)) if usual else near
-        if (near.end >= clock.times[at]).any():
-            near = near.take(near.end >= clock.times[at])
-        yield (at, int(near.seq[0]), "time") if len(near.seq) == 1 else (at, None, UNSURE)
+        by_call_path[int(errors.call_path[at])].append(at)
+    for alike in by_call_path.values():
+        sample = [under_way(at) for at in alike[:_MOST_CANDIDATES]]
+        usual = {name: _usual(name, sample, requests) for name in ("status", "operation")}
+        for at in alike:
+            near = under_way(at)
+            for name, value in usual.items():
+                near = near if value is None else near.take(getattr(near, name) == value)
+            is_open = near.end >= clock.times[at]
+            if logs_late and errors.was_serving[at] and not is_open.all():
+                # It is the last answer's, unless it was handled for one that is under way.
+                is_open[np.argmax(np.where(is_open, -np.inf, near.end))] = True
+            near = near.take(is_open) if is_open.any() else near
+            yield (at, int(near.seq[0]), "time") if len(near.seq) == 1 else (at, None, UNSURE)
+
+
+def _usual(name: str, sample: list[Requests], requests: Requests) -> int | None:
+    """The rarest status or operation that is nearly always under way when some error comes."""
+    seen = Counter(value for near in sample for value in set(getattr(near, name).tolist()))
+    always = [value for value, count in seen.items() if count >= 0.95 * len(sample)]
+    if len(sample) < _LEAST_FOR_HABIT or not always:
+        return None
+    return int(min(always, key=lambda value: np.count_nonzero(getattr(requests, name) == value)))

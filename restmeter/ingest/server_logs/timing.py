@@ -3,10 +3,10 @@
 import numpy as np
 
 from restmeter.ingest.server_logs.candidates import EARLY_S, LATE_S, Pairs
-from restmeter.ingest.server_logs.errors import Errors
-from restmeter.ingest.server_logs.traffic import Requests
+from restmeter.ingest.server_logs.error_columns import ErrorColumns
+from restmeter.ingest.server_logs.request_index import Requests
 
-IMPOSSIBLE = -60.0
+_IMPOSSIBLE = -60.0
 _STEPS = 0.0005 * 2.0 ** np.arange(13)
 _LAG_EDGES = np.concatenate([-_STEPS[::-1], [0], _STEPS[_STEPS < 2.1 * LATE_S]])
 PRECISE_S = 0.02
@@ -19,12 +19,17 @@ class Lags:
     """The weight of each pair's distance in time, during one join."""
 
     def __init__(
-        self, pairs: Pairs, errors: Errors, failed: Requests, times: np.ndarray, resolution: float
+        self,
+        pairs: Pairs,
+        errors: ErrorColumns,
+        failed: Requests,
+        times: np.ndarray,
+        resolution: float,
     ) -> None:
         at = times[pairs.error]
         lag = at + resolution / 2 - failed.end[pairs.request]
         self._fixed = np.where(
-            at + resolution + EARLY_S < failed.start[pairs.request], IMPOSSIBLE, 0.0
+            at + resolution + EARLY_S < failed.start[pairs.request], _IMPOSSIBLE, 0.0
         )
         # Only an exception that reached the server can be logged after the answer has gone.
         self._fixed -= 3 * ((lag > PRECISE_S + resolution) & ~errors.was_serving[pairs.error])

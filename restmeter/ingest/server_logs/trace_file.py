@@ -45,19 +45,20 @@ def read_trace_file(path: Path, notes: list[Note]) -> LoggedErrors | None:
                     if "joined_by" in fields:
                         seq = fields["seq"] and int(fields["seq"])
                         errors.known_joins[len(errors)] = seq, str(fields["joined_by"])
-                        errors.asides.update([] if fields.get("is_reason") else [len(errors)])
+                        if not fields.get("is_reason"):
+                            errors.non_reasons.add(len(errors))
                     errors.add(trace, number, None, [])
                     arrivals.append(time)
     except (RecordingError, RestmeterError, OSError) as error:
         notes.append(Note("damaged-server-log", str(error)))
         return None
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         errors.is_cut = True
     return errors
 
 
 def _checked(links: Any) -> Trace:
-    trace = Trace.from_lists(links)
+    trace = Trace.from_json(json.dumps(links))
     frames = [frame for link in trace.links for frame in link.frames]
     texts = [trace.root.kind, *(k.kind for k in trace.links), *(t for f in frames for t in f[:3])]
     if not all(isinstance(text, str) for text in texts):

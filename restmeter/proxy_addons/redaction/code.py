@@ -40,7 +40,7 @@ _FRAME_KEY = re.compile(
 _FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
 
 
-class Stretches:
+class CodeSpans:
     """Some stretches of one text, which may overlap."""
 
     def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
@@ -60,7 +60,7 @@ class JsonFrames:
     def __init__(self, text: str) -> None:
         objects = _FLAT_OBJECT.finditer(text) if _LINE_KEY.search(text) else iter(())
         frames = [o.span() for o in objects if _LINE_KEY.search(o[0]) and _FILE_KEY.search(o[0])]
-        self._frames = Stretches(frames) if frames else None
+        self._frames = CodeSpans(frames) if frames else None
 
     def holds(self, key: str, start: int, end: int) -> bool:
         """Whether this value names a frame's class, function, file or line."""

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from .code import JsonFrames, Stretches, code_in, could_be_code, without_home
+from .code import CodeSpans, JsonFrames, code_in, could_be_code, without_home
 from .echoes import Echoes, Span, Unescaped
 from .named_values import json_tokens, looks_like_json, values_in_markup, values_in_pairs
 from .rules import Rules
@@ -141,7 +141,7 @@ class Scrubber:
         pairs = [found[:3] for found in values_in_pairs(text, self.rules.is_sensitive)]
         echoes = [span for span in self._echoes(text) if not (is_name and span[2].isalpha())]
         if pairs or echoes:
-            code = Stretches(code_in(text))
+            code = CodeSpans(code_in(text))
             yield from (span for span in pairs if not code.holds(*span[:2]))
             for span in echoes:
                 if not (code.holds(*span[:2]) and could_be_code(text, *span[:2])):

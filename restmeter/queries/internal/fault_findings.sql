@@ -11,6 +11,7 @@ causes as (
         run_id,
         count(distinct fault_cause) as causes,
         bool_and(is_estimate) as is_estimate,
+        bool_or(is_traced) and count(frame) = 0 as lacks_frames,
         sum(responses)::bigint as responses,
         sum(responses) filter (is_traced and is_estimate)::bigint as unsure
     from _store.verdicts
@@ -31,6 +32,11 @@ findings as (
                 if(is_estimate, 'The causes are only estimates. Give the server''s log.', 'Publish fault_causes.')
             )
         end},
+        {'code': 'unused-application-code', 'message': case
+            when lacks_frames and len(application_code) > 0 then
+                'No frame of the run''s traces lies in application_code, so its causes are told '
+                || 'apart by type alone. Correct that setting, or set it to [].'
+        end},
         {'code': 'unsure-joins', 'message': case
             when unsure / responses > coalesce(getvariable('check_max_unsure_share')::double, 0.1)
             then format(
@@ -40,6 +46,6 @@ findings as (
             )
         end}
     ], recursive := true)
-    from buckets join causes using (run_id)
+    from buckets join causes using (run_id) join _store.scope using (run_id)
 )
 select * from findings where message is not null;

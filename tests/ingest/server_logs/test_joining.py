@@ -1,10 +1,12 @@
 """Errors are joined to the right requests, or the join says that it is unsure."""
 
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 from builders import Request, rows
-from java_logs import BARE, entry, java, lines_by_seq, write_with_log
+from java_logs import BARE, LINES, LOG, REQUESTS, entry, java, lines_by_seq, write_with_log
 
 from restmeter.ingest.server_logs import candidates
 
@@ -125,3 +127,64 @@ def test_a_long_run_is_joined_in_pieces_without_a_seam(tmp_path, monkeypatch):
     monkeypatch.setattr(candidates, "_PIECE_ERRORS", 100)
     run, truth = busy_run(tmp_path, gap_s=0.03, jitter_s=0.01, clock=True, count=900)
     assert lines_by_seq(run) == truth
+
+
+def with_ids(name):
+    return [
+        r._replace(request_headers=f"X-Request-Id: {name(n)}\r\n")
+        for n, r in enumerate(REQUESTS, 1)
+    ]
+
+
+@pytest.mark.parametrize("word", ["error", "failed", "exec-1"])
+def test_a_word_that_a_fuzzer_sent_as_an_id_joins_nothing(tmp_path, word):
+    requests = with_ids(lambda n: word if n == 2 else "")
+    assert (
+        lines_by_seq(write_with_log(tmp_path, requests, LOG.replace("ERROR", "ERROR [exec-1]")))
+        == LINES
+    )
+
+
+def test_ids_that_recur_in_another_run_join_nothing(tmp_path):
+    log = "".join(entry(100_000 + n, java(n), f"[req-{n}] failed") for n in LINES)
+    run = write_with_log(tmp_path, with_ids("req-{}".format), log)
+    assert set(lines_by_seq(run).values()) == {"status"}
+    assert "foreign-server-log" in [finding["check"] for finding in rows("check", run)]
+
+
+def test_of_one_ids_errors_the_aftermath_is_not_the_reason(tmp_path):
+    aftermath = java(1).replace("shop.", "org.apache.")
+    log = entry(2.1, java(10), "[req-2] failed") + entry(
+        2.2, aftermath, "[req-2] error page failed"
+    )
+    assert lines_by_seq(write_with_log(tmp_path, with_ids("req-{}".format)[:2], log)) == {2: 10}
+
+
+def test_an_error_with_the_id_of_a_success_is_no_failures(tmp_path):
+    log = entry(2.24, java(10), "[req-2] failed") + entry(4.24, java(99), "[req-1] failed")
+    run = write_with_log(tmp_path, with_ids("req-{}".format)[:3], log)
+    assert lines_by_seq(run) == {2: 10, 3: "status"}
+
+
+def test_one_request_without_a_time_leaves_the_clock_in_use(tmp_path):
+    run = write_with_log(tmp_path, REQUESTS, LOG)
+    with closing(sqlite3.connect(run / "results.db")) as db, db:
+        db.execute("update interactions set request_timestamp = null where id = 4")
+    assert lines_by_seq(run) == LINES
+
+
+@pytest.mark.parametrize("said", ['"{} {}?"', "{} {}?token=***", "{} /garbled{}x"])
+def test_a_logger_may_spell_some_requests_its_own_way(tmp_path, said):
+    requests = [Request(n, f"GET /pets/{n}" + "?a=1" * (n % 2), 500, BARE) for n in range(12)]
+    log = "".join(
+        entry(r.at + 0.24, java(1 + n % 2), r.line if n % 2 else said.format(*r.line.split()))
+        for n, r in enumerate(requests)
+    )
+    assert list(lines_by_seq(write_with_log(tmp_path, requests, log)).values()) == [1, 2] * 6
+
+
+def test_an_error_logged_after_a_400_is_not_the_next_requests(tmp_path):
+    requests = [Request(n * 0.252, "POST /pets", (400, 500, 200)[n % 3], BARE) for n in range(18)]
+    log = "".join(entry(r.at + 0.254, java(r.status)) for r in requests if r.status > 200)
+    (row,) = rows("faults", write_with_log(tmp_path, requests, log), "--by", "logged")
+    assert (row["errors"], row["statuses"]) == (6, [400])

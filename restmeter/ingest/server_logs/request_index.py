@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -57,7 +58,7 @@ class Tokens:
 
 
 class Requests(NamedTuple):
-    """Some requests, a column for each field."""
+    """When requests were under way and how they ended, in columns, to be compared with errors."""
 
     seq: np.ndarray
     start: np.ndarray  # NaN if the log has no times
@@ -70,7 +71,7 @@ class Requests(NamedTuple):
         return Requests(*(column[chosen] for column in self))
 
 
-class Traffic:
+class RequestIndex:
     """The times and paths of one run's requests, and more of each 5XX. It lasts until the join."""
 
     def __init__(self) -> None:
@@ -84,6 +85,11 @@ class Traffic:
     @property
     def has_5xx(self) -> bool:
         return bool(self.groups)
+
+    @cached_property
+    def paths(self) -> np.ndarray:
+        """The distinct paths of all the requests, as tokens. Ask only once all have been added."""
+        return np.unique(self.requests().path)
 
     def add_batch(self, labelled: pa.Table) -> None:
         """Note exchanges that have their `seq` and `operation_id`."""
@@ -135,14 +141,12 @@ class Traffic:
         for name in mentions.request_ids(call.request_headers, headers, call.response_text):
             self.ids[name] = None if name in self.ids else seq
 
-    def forget(self) -> None:
-        """Give back the memory, once the join is over."""
-        vars(self).update(vars(Traffic()))
-
     def requests(self) -> Requests:
         """All the requests, in the log's order."""
         columns = zip(*self._batches, strict=True)
         seq, start, end, *others = map(np.concatenate, columns)
+        if 0 < (is_unknown := np.isnan(start)).sum() <= len(start) / 2:
+            start = np.interp(seq, seq[~is_unknown], start[~is_unknown])
         latencies = (end - start)[~np.isnan(end - start)]
         typical = np.median(latencies) if len(latencies) else 0
         self._batches = [

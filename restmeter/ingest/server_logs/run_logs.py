@@ -7,44 +7,45 @@ import numpy as np
 import pyarrow as pa
 
 from restmeter.faults.causes import CauseFinder
-from restmeter.faults.signatures.signing import storable
+from restmeter.faults.ids import storable
 from restmeter.ingest.facts import Note
 from restmeter.ingest.log_facts import ERRORS, JOINS, REASONS, UNSURE, LogFacts
 from restmeter.ingest.server_logs.files import TRACE_FILE
-from restmeter.ingest.server_logs.joining import NONE, Join, Misfit, join_log
+from restmeter.ingest.server_logs.joining import NONE, ForeignLog, Join, join_log
 from restmeter.ingest.server_logs.logged import LoggedErrors
 from restmeter.ingest.server_logs.reading import FALLBACK, read_log
+from restmeter.ingest.server_logs.request_index import RequestIndex
 from restmeter.ingest.server_logs.trace_file import read_trace_file
-from restmeter.ingest.server_logs.traffic import Traffic
 
 _JOIN_NAMES = pa.array([*JOINS, "none"])
+_NOTHING_LOGGED = len(JOINS)
 
 
 def read_server_logs(
-    paths: Sequence[Path], traffic: Traffic, finder: CauseFinder, notes: list[Note]
+    paths: Sequence[Path], index: RequestIndex, finder: CauseFinder, notes: list[Note]
 ) -> LogFacts:
     """What the logs say of the run. One that is unreadable or of another run only gets a note."""
     pa.default_memory_pool().release_unused()  # what reading the requests took
     read = [
         read_trace_file(path, notes)
         if path.name.startswith(Path(TRACE_FILE).name)
-        else read_log(path, traffic.ids, notes)
+        else read_log(path, index.ids, notes)
         for path in paths
     ]
     logs = sorted((log for log in read if log is not None), key=len, reverse=True)
     is_copy = any(log.known_silent is not None for log in logs)
-    if not (any(logs) or is_copy) and len(logs) == len(paths) and traffic.has_5xx:
+    if not (any(logs) or is_copy) and len(logs) == len(paths) and index.has_5xx:
         cut = " It is cut short." * any(log.is_cut for log in logs)
         message = f"{paths[0]} holds no stack trace, though the run has 5XX responses.{cut}"
         notes.append(Note("empty-server-log", f"{message} {FALLBACK}"))
     facts, misfits = LogFacts(), []
-    error_ids, ways = np.full((2, traffic.count), NONE)  # of each request, as in `Join`
+    error_ids, ways = np.full((2, index.count), NONE)  # of each request, as in `Join`
     is_silent = None
     for logged in filter(None, logs):
         is_settled = (ways != NONE) & (ways != JOINS.index(UNSURE))
         try:
-            join = join_log(logged, traffic, finder, is_settled)
-        except Misfit as why:
+            join = join_log(logged, index, finder, is_settled)
+        except ForeignLog as why:
             misfits.append(Note("foreign-server-log", f"{logged.path} {why} {FALLBACK}"))
             continue
         notes += _cut_notes(logged, join)
@@ -52,12 +53,11 @@ def read_server_logs(
         is_new = (join.reason != NONE) & ~is_settled
         ids = _add_errors(facts, logged, join)
         error_ids[is_new], ways[is_new] = ids[join.reason[is_new]], join.reason_way[is_new]
-    traffic.forget()
     # Beside a log that fits, one that does not is the other stream, with errors of its own.
     if is_silent is None:
         notes += misfits
         return facts
-    ways[is_silent & (ways == NONE)] = len(JOINS)
+    ways[is_silent & (ways == NONE)] = _NOTHING_LOGGED
     told = np.flatnonzero(ways != NONE)
     columns = [told + 1, _nullable(error_ids[told], NONE), _JOIN_NAMES.take(ways[told])]
     facts.reasons = pa.table(columns, schema=REASONS)

@@ -8,36 +8,40 @@ from restmeter.faults.causes import CauseFinder
 from restmeter.faults.libraries import is_generated, is_library, serves_requests
 from restmeter.faults.traces import Trace
 from restmeter.faults.traces.model import short_type_name
-from restmeter.ingest.server_logs.logged import MENTIONS, LoggedErrors, token
+from restmeter.ingest.server_logs.logged import ECHOES, MENTIONS, LoggedErrors, token
 from restmeter.ingest.server_logs.mentions import origin
 
 _MOST_KINDS = 4
 
 
-class Errors(NamedTuple):
+class ErrorColumns(NamedTuple):
     """Some errors, a column for each field."""
 
     number: np.ndarray  # in the log
-    is_mild: np.ndarray  # logged as information
+    is_info: np.ndarray  # logged as information
+    is_of_another: np.ndarray  # its entry has the id of a request that did not fail
     cause: np.ndarray  # as a token
-    route: np.ndarray  # from 0; the same for errors of one cause that came by the same own frames
+    call_path: (
+        np.ndarray
+    )  # from 0; the same for errors of one cause that came by the same own frames
     has_own_frame: np.ndarray
     was_serving: np.ndarray  # whether the trace has a frame of a web server
     origin: np.ndarray  # the rest are tokens, as in `LoggedErrors.mentions`
     kinds: np.ndarray
     request: np.ndarray
     path: np.ndarray
+    target: np.ndarray
     before: np.ndarray
     after: np.ndarray
     echoes: np.ndarray
 
-    def take(self, chosen: np.ndarray | slice) -> "Errors":
-        return Errors(*(column[chosen] for column in self))
+    def take(self, chosen: np.ndarray | slice) -> "ErrorColumns":
+        return ErrorColumns(*(column[chosen] for column in self))
 
 
-def in_columns(logged: LoggedErrors, finder: CauseFinder) -> Errors:
+def in_columns(logged: LoggedErrors, finder: CauseFinder) -> ErrorColumns:
     """All the errors of a log that has some."""
-    routes: dict[object, int] = {}
+    call_paths: dict[object, int] = {}
 
     def describe(trace: Trace) -> tuple[object, ...]:
         cause = finder.traced_cause(trace)
@@ -47,7 +51,7 @@ def in_columns(logged: LoggedErrors, finder: CauseFinder) -> Errors:
         kinds = [token(short_type_name(link.kind)) for link in (trace.root, *trace.links)]
         return (
             token(name),
-            routes.setdefault((name, own), len(routes)),
+            call_paths.setdefault((name, own), len(call_paths)),
             bool(cause and cause.frame),
             not frames or any(map(serves_requests, frames)),
             token(origin(trace)),
@@ -59,7 +63,11 @@ def in_columns(logged: LoggedErrors, finder: CauseFinder) -> Errors:
     kinds = (np.int32, np.int32, bool, bool, np.int32, np.int32)
     columns = [np.array(each, kind)[numbers] for each, kind in zip(described, kinds, strict=True)]
     mentions = np.asarray(logged.mentions).reshape(-1, MENTIONS)
-    columns += [*mentions.T[:4], mentions[:, 4:]]
-    errors = Errors(every := np.arange(len(logged)), np.isin(every, [*logged.mild]), *columns)
+    request, path, target, before, after, *_ = mentions.T
+    columns += [request, path, target, before, after, mentions[:, -ECHOES:]]
+    every = np.arange(len(logged))
+    errors = ErrorColumns(
+        every, np.isin(every, [*logged.logged_as_info]), np.zeros(len(every), bool), *columns
+    )
     # A server whose frames are not known here must not make every error look handled.
     return errors if errors.was_serving.any() else errors._replace(was_serving=~errors.was_serving)

@@ -1,0 +1,43 @@
+"""Joins the errors whose entries have a request's id, once the ids have proved to be such."""
+
+import numpy as np
+
+from restmeter.ingest.server_logs.error_columns import ErrorColumns
+from restmeter.ingest.server_logs.logged import LoggedErrors
+from restmeter.ingest.server_logs.request_index import Requests
+
+_MOST_ERRORS = 4  # of one request. More means that its "id" is some common word.
+_ZONE_S, _MOST_ZONE_S, _DAY_S = 900, 14 * 3600, 86_400
+_MOST_DRIFT_S = 120
+_SLACK_S = 5
+
+
+def sound_id_joins(logged: LoggedErrors, requests: Requests) -> np.ndarray:
+    """Each error's seq by its id, or 0. Ids that count up from 1 recur in every run."""
+    seqs = np.array(logged.id_seqs, np.int64) if logged.id_seqs else np.zeros(len(logged), np.int64)
+    seqs = np.maximum(seqs, 0)
+    seqs[np.bincount(seqs)[seqs] > _MOST_ERRORS] = 0
+    times = np.asarray(logged.seconds if logged.arrivals is None else logged.arrivals)
+    gaps = requests.end[seqs - 1] - times
+    timed = np.flatnonzero((seqs > 0) & ~np.isnan(gaps))
+    if not len(timed):
+        return seqs
+    gaps, is_dated = gaps[timed], times[timed] > 2 * _DAY_S
+    gaps = np.where(is_dated, gaps, (gaps + _DAY_S / 2) % _DAY_S - _DAY_S / 2)
+    drifts = np.abs(gaps - np.clip(np.round(gaps / _ZONE_S) * _ZONE_S, -_MOST_ZONE_S, _MOST_ZONE_S))
+    latencies = (requests.end - requests.start)[seqs[timed] - 1]
+    fits = drifts <= _MOST_DRIFT_S + latencies
+    if fits.any() and logged.arrivals is None:  # output that was buffered arrives at any time
+        usual = np.sort(gaps[fits])[np.count_nonzero(fits) // 2]
+        fits &= np.abs(gaps - usual) <= _SLACK_S + latencies + np.median(latencies)
+    seqs[timed[~fits]] = 0
+    return seqs
+
+
+def order_as_reasons(errors: ErrorColumns) -> np.ndarray:
+    """The errors, so that of one request's the likeliest reason for its failure comes last.
+
+    Earlier ones were handled. Later ones without the application's frames are its aftermath.
+    """
+    order = np.lexsort((errors.number, errors.has_own_frame, ~errors.is_info))
+    return np.asarray(errors.number[order])
