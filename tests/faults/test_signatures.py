@@ -53,6 +53,7 @@ def fault(body, path="/orders/17", sent=None, operation="GET /orders/{id}", stat
         ({"error": {"code": 13, "message": "Disk 2 is full"}}, "Disk … is full", None),
         ({"errors": [{"detail": "Disk 2 is full", "id": "x"}]}, "Disk … is full", None),
         ({"oops": "Disk 2 is full", "requestId": "abc"}, "Disk … is full", None),
+        ("<p>Disk 2 is full</p><footer>Powered by Shop</footer>", "Disk … is full", None),
         ('<svg><path d="M1"/></svg><p>Disk 2 is full</p>', "Disk … is full", None),
         ("<error><path>/a</path><text>Disk 2 is full</text></error>", "Disk … is full", None),
         (

@@ -47,10 +47,13 @@ def read_error(text: str) -> Thrown:
     """The exception's type and message in an error body. Either may be empty.
 
     A body that lists frames as fields or as markup is read as a trace, since those are no message.
+    Nor is a page's footer.
     """
     if _LISTS_FRAMES.search(text, 0, LONGEST_BODY) and (trace := trace_in_body(text)):
         return split_type(trace.links[0].message, trace.links[0].kind)
-    return read_error_as_text(text)
+    return read_error_as_text(
+        text.partition("<footer")[0] if text.lstrip().startswith("<") else text
+    )
 
 
 def read_error_as_text(text: str) -> Thrown:

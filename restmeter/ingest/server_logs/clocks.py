@@ -21,6 +21,7 @@ class Clock(NamedTuple):
 
     times: np.ndarray
     resolution: float  # the true time is up to this much later
+    is_corrected: bool = False  # by a drift that was found from the errors themselves
 
     def during(self, requests: Requests) -> np.ndarray:
         """Which errors lie between the first request and the last response."""
@@ -67,7 +68,7 @@ def own_clock(logged: LoggedErrors, requests: Requests, failed: Requests) -> Clo
         if found >= max(enough, _LEAST_FOR_DRIFT, by_chance + 1) and (
             fit(offset)[0] < enough or _is_sharper(ordered, resolution, failed, drifted, offset)
         ):
-            return Clock(times + drifted - slack, resolution + 2 * slack)
+            return Clock(times + drifted - slack, resolution + 2 * slack, is_corrected=True)
     return Clock(times + offset, resolution)
 
 

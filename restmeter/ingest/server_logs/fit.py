@@ -47,10 +47,13 @@ def why_log_does_not_fit(attempt: Attempt, *, is_cut: bool) -> str | None:
     has_only_order = not clock and pairing.is_named.sum() < 0.5 * joined.sum()
     if has_only_order and is_cut:
         return "is cut short, and has neither times nor paths to place its errors by."
-    is_fitting = fitting >= (0.8 if has_only_order else 0.5) * most or _has_steady_error(attempt)
+    if has_only_order or (clock and clock.is_corrected):  # much can be made to fit by chance
+        is_fitting = fitting >= 0.8 * most
+    else:
+        is_fitting = fitting >= 0.5 * most or _has_steady_error(attempt)
     if not is_fitting or _are_scattered(attempt):
         return "has errors that do not fit the failed requests. Is it of another run, or cut?"
-    if has_only_order and (joined & pairing.is_sure).sum() < 0.3 * most:
+    if has_only_order and (joined & pairing.is_sure).sum() < 0.6 * most:
         return (
             "has neither times nor paths, and order alone does not place its errors "
             f"({len(errors.number):,}) among the responses with status 500 ({attempt.crashes:,})."

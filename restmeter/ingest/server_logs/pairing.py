@@ -20,6 +20,7 @@ from restmeter.ingest.server_logs.timing import PRECISE_S, Lags, Overtaking
 _SURE = 0.95
 _MOST_ROUNDS, _LEAST_ROUNDS = 25, 3
 _WORK = 12_000_000  # pairs times rounds
+_LEAST_FOR_FEATURES = 10  # failed requests
 _MUST_AGREE = ("request", "origin", "type")
 
 
@@ -84,10 +85,14 @@ def _pair_piece(
             if not is_rough:
                 break
             is_rough = False
+        if number >= _LEAST_ROUNDS:  # or two readings may take turns, each sure of itself
+            probabilities = (probabilities + earlier) / 2
         is_rough = is_rough and number + 1 < rounds // 3
         for each in weighed:
             each.learn(probabilities)
-        habits.learn(probabilities, from_features=not is_rough)
+        habits.learn(
+            probabilities, from_features=not is_rough and pairs.requests >= _LEAST_FOR_FEATURES
+        )
 
     chosen, is_sure = _choose(pairs, probabilities, errors, failed)
     if overtaking and len(pairs.error):

@@ -81,7 +81,10 @@ def _by_time(
         low = max(0, high - _MOST_CANDIDATES)
         near = by_start.take(low + np.flatnonzero(by_start.end[low:high] >= time - _LATE_S))
         is_named = near.path == errors.path[at]
-        return near.take(is_named) if is_named.any() else near
+        near = near.take(is_named) if is_named.any() else near
+        # Of those that have just been answered, only the last is likely.
+        is_open = near.end >= time
+        return near.take(is_open | (near.end == near.end[~is_open].max(initial=-np.inf)))
 
     by_call_path = defaultdict(list)
     for at in strays:
@@ -89,16 +92,21 @@ def _by_time(
     for alike in by_call_path.values():
         sample = [under_way(at) for at in alike[:_MOST_CANDIDATES]]
         usual = {name: _usual(name, sample, requests) for name in ("status", "operation")}
+        places = {}
         for at in alike:
             near = under_way(at)
             for name, value in usual.items():
                 near = near if value is None else near.take(getattr(near, name) == value)
             is_open = near.end >= clock.times[at]
-            if logs_late and errors.was_serving[at] and not is_open.all():
-                # It is the last answer's, unless it was handled for one that is under way.
-                is_open[np.argmax(np.where(is_open, -np.inf, near.end))] = True
-            near = near.take(is_open) if is_open.any() else near
-            yield (at, int(near.seq[0]), "time") if len(near.seq) == 1 else (at, None, UNSURE)
+            if is_open.any() and not (logs_late and errors.was_serving[at]):
+                near = near.take(is_open)
+            if len(near.seq) == 1:
+                places[at] = int(near.seq[0])
+        # An error that mostly comes without a failure must not be hidden behind one by chance.
+        failures = [at for at, seq in places.items() if requests.status[seq - 1] >= 500]
+        for at in failures if 2 * len(failures) < len(alike) else ():
+            del places[at]
+        yield from ((at, places.get(at), "time" if at in places else UNSURE) for at in alike)
 
 
 def _usual(name: str, sample: list[Requests], requests: Requests) -> int | None:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from builders import Request, rows
-from java_logs import BARE, LINES, LOG, REQUESTS, entry, java, lines_by_seq, write_with_log
+from java_logs import BARE, ERRORS, LINES, LOG, REQUESTS, entry, java, lines_by_seq, write_with_log
 
 from restmeter.ingest.server_logs import candidates
 
@@ -188,3 +188,8 @@ def test_an_error_logged_after_a_400_is_not_the_next_requests(tmp_path):
     log = "".join(entry(r.at + 0.254, java(r.status)) for r in requests if r.status > 200)
     (row,) = rows("faults", write_with_log(tmp_path, requests, log), "--by", "logged")
     assert (row["errors"], row["statuses"]) == (6, [400])
+
+
+def test_by_order_alone_one_error_too_many_makes_no_sure_join(tmp_path):
+    run = write_with_log(tmp_path, REQUESTS, "".join(java(line) for _, line in ERRORS))
+    assert set(lines_by_seq(run).values()) == {"status"}
