@@ -4,7 +4,7 @@ Causes come last, since they depend on the server's log too.
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -225,10 +225,10 @@ def _as_mask(condition: pa.ChunkedArray) -> pa.Array:
     return condition.fill_null(False).combine_chunks()
 
 
-def _masked_rows(
-    table: pa.Table, columns: tuple[str, ...], mask: pa.Array
-) -> "zip[tuple[Any, ...]]":
-    return zip(*(table[column].filter(mask).to_pylist() for column in columns), strict=True)
+def _masked_rows(table: pa.Table, columns: tuple[str, ...], mask: pa.Array) -> Iterator[Any]:
+    """The chosen rows as tuples, a few thousand at a time, since those take much more memory."""
+    for batch in table.select(columns).filter(mask).to_batches(5000):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def _spread_over_mask(values: list[Any], mask: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -103,7 +103,7 @@ def _sign_as_version_1(exchange: FailedCall) -> tuple[str, str]:
 
 def masked_message(message: str, exchange: FailedCall) -> str:
     """A message about this exchange, without what differs from one occurrence to the next."""
-    if not message:
+    if says_nothing(message):
         return ""
     _, path, _, _, request_text, headers, operation = exchange
     return without_varying(

@@ -20,20 +20,20 @@ _LISTED_FRAMES = re.compile(
     r'"(?i:(?:extended_?)?stack(?:_?trace)?|frames|stepArray|trace(?:back)?)"'
     r': ?(?:\[\s*[{"]|" +at )'
 )
+_SEARCHES = ((_ESCAPED_FRAME, "\\"), (_LISTED_FRAMES, '":'))  # each with what it cannot do without
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 
 
 def find_entries(text: str) -> Iterator[tuple[Span, str]]:
     """Each such trace in order, with the rest of its entry."""
-    patterns = [_ESCAPED_FRAME, _LISTED_FRAMES]
-    found = [pattern.search(text) for pattern in patterns]
+    found = [pattern.search(text) if sign in text else None for pattern, sign in _SEARCHES]
     while marks := [mark.start() for mark in found if mark]:
         start, end = _extent_of_entry(text, min(marks))
         for trace, header in _read_entry(text[start:end]):
             yield Span(trace, start, end), header
         found = [
             mark and (mark if mark.start() >= end else pattern.search(text, end))
-            for pattern, mark in zip(patterns, found, strict=True)
+            for (pattern, _), mark in zip(_SEARCHES, found, strict=True)
         ]
 
 

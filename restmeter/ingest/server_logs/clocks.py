@@ -41,7 +41,8 @@ def own_clock(logged: LoggedErrors, requests: Requests, failed: Requests) -> Clo
     times = _filled(np.asarray(logged.seconds), 0.6)
     if times is None:
         return None
-    failed = failed.take(failed.status == 500) if 500 in failed.status else failed
+    if 0 < np.count_nonzero(failed.status == 500) < len(failed.seq):
+        failed = failed.take(failed.status == 500)
     offsets = [0] if logged.has_zone else _ZONES_S
     if times.max() < 2 * _DAY_S:  # times of day
         times = times + _DAY_S * np.cumsum(np.diff(times, prepend=times[0]) < -_DAY_S / 2)

@@ -65,7 +65,7 @@ def in_columns(logged: LoggedErrors, finder: CauseFinder) -> ErrorColumns:
     mentions = np.asarray(logged.mentions).reshape(-1, MENTIONS)
     request, path, target, before, after, *_ = mentions.T
     columns += [request, path, target, before, after, mentions[:, -ECHOES:]]
-    every = np.arange(len(logged))
+    every = np.arange(len(logged), dtype=np.int32)
     errors = ErrorColumns(
         every, np.isin(every, [*logged.logged_as_info]), np.zeros(len(every), bool), *columns
     )

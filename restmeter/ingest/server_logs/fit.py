@@ -53,7 +53,8 @@ def why_log_does_not_fit(attempt: Attempt, *, is_cut: bool) -> str | None:
         is_fitting = fitting >= 0.5 * most or _has_steady_error(attempt)
     if not is_fitting or _are_scattered(attempt):
         return "has errors that do not fit the failed requests. Is it of another run, or cut?"
-    if has_only_order and (joined & pairing.is_sure).sum() < 0.6 * most:
+    # A short run has little to learn from, so there more doubt is normal.
+    if has_only_order and (joined & pairing.is_sure).sum() < max(0.3 * most, 0.6 * most - 10):
         return (
             "has neither times nor paths, and order alone does not place its errors "
             f"({len(errors.number):,}) among the responses with status 500 ({attempt.crashes:,})."

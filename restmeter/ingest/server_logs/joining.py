@@ -33,10 +33,10 @@ class Join:
     """
 
     def __init__(self, errors: int, requests: int) -> None:
-        self.seq = np.zeros(errors, np.int64)  # of each error's request; 0 if that is not known
+        self.seq = np.zeros(errors, np.int32)  # of each error's request; 0 if that is not known
         self.way = np.full(errors, NONE, np.int8)  # NONE if the error is not from this run
         self.times = np.full(errors, np.nan)
-        self.reason = np.full(requests, NONE)  # the error that explains each failure
+        self.reason = np.full(requests, NONE, np.int32)  # the error that explains each failure
         self.reason_way = np.full(requests, NONE, np.int8)
         self.is_silent = np.zeros(requests, bool)  # a failure that surely logged nothing
         self.starts_after: int | None = None  # the last failure before a log that lacks its start
@@ -64,8 +64,8 @@ def join_log(
     if is_partly_joined:
         errors = errors.take(join.way == NONE)
     has_failed = (requests.status // 100 == 5) | (requests.status == 0)
-    failed = requests.take(has_failed & ~is_settled & (join.reason == NONE))
-    failed = failed.take(np.argsort(failed.end, kind="stable"))
+    places = np.flatnonzero(has_failed & ~is_settled & (join.reason == NONE))
+    failed = requests.take(places[np.argsort(requests.end[places], kind="stable")])
     if not len(errors.number):
         known = logged.known_silent
         is_silent = not logged.is_cut if known is None else np.isin(failed.seq, list(known))

@@ -48,7 +48,7 @@ class LoggedErrors:
 
     path: Path
     traces: dict[Trace, int] = field(default_factory=dict)  # each distinct one, and its number
-    trace_numbers: "array[int]" = field(default_factory=lambda: array("q"))
+    trace_numbers: "array[int]" = field(default_factory=lambda: array("i"))
     messages: Messages = field(default_factory=Messages)
     lines: "array[int]" = field(default_factory=lambda: array("q"))
     seconds: "array[float]" = field(default_factory=lambda: array("d"))  # as `Stamp`; NaN if none

@@ -32,13 +32,12 @@ def without_margins(text: str) -> tuple[str, list[str] | None]:
         text = "\n".join(line.rstrip(" ") for line in text.split("\n"))
     if text.startswith('\n{"log":"'):
         return _DOCKER_LINE.sub(_docker_payload, text), text.split("\n")
-    lines = text.count("\n")
     head = text[:20_000]
     for margin in _MARGINS:
         if 2 * len(margin.findall(head)) > head.count("\n"):
             stripped, count = margin.subn("\n", text)
             # A logger's own times are on few lines of a trace, and must stay.
-            if count >= 0.98 * lines - 1 and _has_indented_line(stripped, text):
+            if count >= 0.98 * text.count("\n") - 1 and _has_indented_line(stripped, text):
                 return stripped, text.split("\n")
     return text, None
 

@@ -76,9 +76,12 @@ def _pair_piece(
     probabilities, is_rough = np.zeros(len(pairs.error)), True
     for number in range(rounds if len(pairs.error) else 0):
         weights = sum((each.weights() for each in weighed), habits.weights())
-        earlier, probabilities = probabilities, pair_probabilities.in_order(pairs, weights)
+        # In a very long run with precise times, the first guess at the order will do.
+        if not (number and overtaking and has_lags and rounds == _LEAST_ROUNDS):
+            if_in_order = pair_probabilities.in_order(pairs, weights)
+        earlier, probabilities = probabilities, if_in_order
         if overtaking:
-            weights += overtaking.weights(probabilities)
+            weights += overtaking.weights(if_in_order)
             probabilities = pair_probabilities.in_any_order(pairs, weights)
             overtaking.learn(probabilities)
         if np.abs(probabilities - earlier).max() < 0.02:

@@ -16,7 +16,7 @@ from restmeter.ingest.server_logs.logged import OTHER_ID, LoggedErrors
 from restmeter.ingest.server_logs.margins import margin_stamp, without_margins
 from restmeter.ingest.server_logs.times import read_stamp
 
-_CHUNK = 4 << 20
+_CHUNK = 3 << 20
 _LOOKAHEAD = 1 << 18  # a trace that ends this near a chunk's end may go on in the next
 _LONGEST_TRACE = 8 << 20
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\udc80-\udcff\ufffd]|\0(?=[^\0])")
@@ -56,7 +56,7 @@ class _LogReader:
         self._ids, self._id_shapes = ids, set(map(mentions.id_shape, ids))
         times = find_times(path)
         self._arrivals = ArrivalTimes(times) if times else None
-        self._lines_read = 0
+        self._has_begun = False
         self._lines_done = 0  # before the text that is being searched
 
     def read(self) -> None:
@@ -71,7 +71,7 @@ class _LogReader:
         expected = self._arrivals.lines if self._arrivals and self._arrivals.fits else None
         # The recorder knows how long the log was. Without that, a last half line may be the cut,
         # or only an editor's doing: the failures that it leaves unexplained will tell.
-        is_cut = self._lines_read < (expected or 0) - (not is_whole)
+        is_cut = self._lines_done + rest.count("\n") - 1 < (expected or 0) - (not is_whole)
         self.errors.ends_mid_line = not is_whole
         is_torn = not is_whole and not _WHOLE_LINE_END.search(rest[-300:])
         is_cut = bool(self._search(rest, is_last=True, is_cut=is_cut or is_torn)) or is_cut
@@ -98,13 +98,13 @@ class _LogReader:
                 yield self._checked("".join(parts))
 
     def _checked(self, chunk: str) -> str:
-        if not self._lines_read:
+        if not self._has_begun:
             head = chunk.lstrip("\0")[: 1 << 16]  # a file that was truncated under its writer
             if len(_NOT_TEXT.findall(head)) > len(head) / 10:
                 raise BinaryLog
             if self._arrivals:
                 self._arrivals.check(chunk)
-        self._lines_read += chunk.count("\n")
+        self._has_begun = True
         return chunk
 
     def _search(self, raw: str, *, is_last: bool, is_cut: bool = False) -> str:
@@ -130,7 +130,7 @@ class _LogReader:
         else:
             if is_last:
                 return ""
-        self._lines_done += text.count("\n", 0, done)
+        self._lines_done += line + text.count("\n", counted, done)
         # By lines, since margins and colours make the raw text longer.
         start = len(raw)
         for _ in range(text.count("\n", done)):

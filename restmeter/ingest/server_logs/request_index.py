@@ -106,7 +106,7 @@ class RequestIndex:
         tokens = np.array([token(mentions.path_of(text)) for text in texts], np.int32)
         self._batches.append(
             Requests(
-                np.asarray(labelled["seq"]),
+                np.asarray(labelled["seq"], np.int32),
                 numbers(labelled["started_at"], np.nan),
                 numbers(labelled["responded_at"], np.nan),
                 np.where(answered, numbers(labelled["status"], -1), np.where(dropped, 0, -1)),
@@ -128,8 +128,10 @@ class RequestIndex:
     ) -> None:
         """Note a 5XX. The `headers` and the `trace` are the response's."""
         self.spellings.add(seq, mentions.spellings(call.method, call.path))
-        self.kinds.add(seq, [named_type(symptom)])
-        self.origins.add(seq, [trace and mentions.origin(trace)])
+        if symptom.kind:
+            self.kinds.add(seq, [named_type(symptom)])
+        if trace:
+            self.origins.add(seq, [mentions.origin(trace)])
         fields = list(_fields(call))
         sent = {unquote(value) if "%" in value else value for _, value in fields}
         self.values.add(seq, sent)

@@ -39,7 +39,7 @@ def read_server_logs(
         message = f"{paths[0]} holds no stack trace, though the run has 5XX responses.{cut}"
         notes.append(Note("empty-server-log", f"{message} {FALLBACK}"))
     facts, misfits = LogFacts(), []
-    error_ids, ways = np.full((2, index.count), NONE)  # of each request, as in `Join`
+    error_ids, ways = np.full((2, index.count), NONE, np.int32)  # of each request, as in `Join`
     is_silent = None
     for logged in filter(None, logs):
         is_settled = (ways != NONE) & (ways != JOINS.index(UNSURE))
@@ -71,19 +71,19 @@ def _add_errors(facts: LogFacts, logged: LoggedErrors, join: Join) -> np.ndarray
     numbers, traces = np.asarray(logged.trace_numbers)[kept], list(logged.traces)
     trace_ids = [trace.id for trace in traces]
     facts.traces |= {trace_ids[n]: traces[n] for n in np.unique(numbers).tolist()}
+    messages = logged.messages.to_arrow()
     columns = [
         ids[kept],
         pa.repeat(storable(logged.path.name), len(kept)),
         np.asarray(logged.lines)[kept],
         pa.array(join.times[kept], mask=np.isnan(join.times[kept])),
         pa.array(trace_ids).take(numbers),
-        logged.messages.to_arrow().take(kept),
+        messages if is_kept.all() else messages.take(kept),
         _nullable(join.seq[kept], 0),
         _JOIN_NAMES.take(join.way[kept]),
     ]
-    facts.errors = pa.concat_tables(
-        [facts.errors, pa.table(columns, schema=ERRORS)]
-    ).combine_chunks()
+    rows = pa.table(columns, schema=ERRORS)
+    facts.errors = pa.concat_tables([facts.errors, rows]).combine_chunks() if facts.errors else rows
     return np.asarray(ids)
 
 
