@@ -47,10 +47,10 @@ def test_a_file_that_never_appears_is_named(tmp_path, target):
     assert "shop.log was never read" in record_a_command(tmp_path, target, "true").stderr
 
 
-def test_redact_keeps_neither_log(tmp_path, target):
-    result = record_a_command(tmp_path, target, 'echo secret | tee "$1"', "--redact")
-    assert "--server-log is not kept" in result.stderr
-    assert not (tmp_path / "run/logs").exists()
+def test_redact_keeps_the_text_of_neither_log(tmp_path, target):
+    record_a_command(tmp_path, target, 'echo secret | tee "$1"', "--redact")
+    kept = {path.name: path.read_text() for path in (tmp_path / "run/logs").iterdir()}
+    assert kept == {"traces.jsonl": '{"format": 1}\n'}
 
 
 def test_redact_may_send_both_logs_through_a_filter(tmp_path, target):
@@ -92,17 +92,13 @@ def test_redact_may_send_both_logs_through_a_filter(tmp_path, target):
         ("absent.log", "which does not exist"),
         ("run/logs/api.log", "the run's own log"),
         ("link", "the run's own log"),
-        pytest.param(
-            "locked.log",
-            "cannot read",
-            marks=pytest.mark.skipif(os.getuid() == 0, reason="root reads any file"),
-        ),
+        ("loop", "cannot read"),
     ],
 )
 def test_what_cannot_be_followed_is_refused(tmp_path, target, name, message):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "link").symlink_to(tmp_path / "run/logs/server.log")
-    (tmp_path / "locked.log").touch(0o200)
+    (tmp_path / "loop").symlink_to(tmp_path / "loop")  # which not even root can read
     options = ["--out", tmp_path / "run", "--server-log", tmp_path / name]
     result = restmeter("record", "--target", target, *options)
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
