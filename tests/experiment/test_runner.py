@@ -93,7 +93,8 @@ def test_a_terminal_shows_the_counts_so_far(tmp_path):
     def counts_are_shown():
         with suppress(BlockingIOError):
             shown.extend(os.read(screen, 2**16))
-        return re.search(rb"pets +walker .* \d+ +2 +1 [\s\S]*0 of 1 done, about (59m|1h)", shown)
+        counts = rb"\d+ +2 +~1 +1"  # requests, operations, estimated causes, buckets
+        return re.search(rb"pets +walker .* %b [\s\S]*0 of 1 done, about (59m|1h)" % counts, shown)
 
     env = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
     with started("run", path, stderr=terminal, env=env) as runner:
