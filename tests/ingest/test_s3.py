@@ -5,6 +5,7 @@ import os
 
 import pytest
 from builders import rows, write_run
+from logged_runs import Bug, write_logged_run
 
 from restmeter import RestmeterError, Study
 
@@ -67,6 +68,14 @@ def test_one_log_with_specifications_at_urls(s3, tree):
     spec = "s3://lab/tree/apis/pets/specifications/pets-openapi.json"
     for option in ([], ["--spec", spec], ["--apis", "s3://lab/tree/apis"]):
         assert rows("metrics", f"s3://lab/tree/{log}", *option) == rows("metrics", tree / log)
+
+
+def test_causes_come_from_a_server_log_at_a_url(s3, tmp_path):
+    run = write_logged_run(tmp_path / "run", [Bug(1), Bug(2), Bug(1)])
+    s3.put(f"{run}/", "lab/logged", recursive=True)
+    for source in ("s3://lab/logged", "s3://lab/logged/results.db"):
+        (row,) = rows("metrics", source)
+        assert (row["fault_causes"], row["estimated_causes"]) == (2, 0), source
 
 
 def test_errors_name_the_url(s3):
