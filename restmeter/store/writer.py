@@ -53,6 +53,8 @@ class Writer:
         self._db.execute("set memory_limit = '1GB'")
         # Each checkpoint compresses the last rows again, so there should not be one a run.
         self._db.execute("set checkpoint_threshold = '200MB'")
+        # By default, five full row groups of a long run wait in memory to be written together.
+        self._db.execute("set write_buffer_row_group_count = 1")
 
     def add(self, run: Row, spec: Specification | None, parts: Iterable[Part]) -> None:
         """Store a run with its specification and rows, in place of its earlier version if any."""
