@@ -12,7 +12,6 @@ from string import punctuation
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from restmeter import queries
 from restmeter.errors import warn
 from restmeter.export.destinations import Run, run_path, write_file_per_run
 from restmeter.formats.bodies import decompress_body
@@ -22,6 +21,10 @@ from restmeter.proxy_addons.headers import header, parse_line, split_lines
 from restmeter.store.database import Database
 
 Json = dict[str, Any]
+_EXCHANGES = (
+    "from _store.kept_requests left join _store.request_causes using (run_id, seq) "
+    "where run_id = ? order by seq"
+)
 _HOST = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[0-9a-f:]+\])(?::([1-9]\d{0,4}))?", re.A)
 _ORIGIN = re.compile(rb"^https?://[^/?]*", re.IGNORECASE)
 _KEPT_IN_URL = punctuation.replace("#", "")
@@ -41,9 +44,7 @@ def _archive_pieces(database: Database, run: Run) -> Iterator[str]:
         warn("%s has no times. HAR needs them, so it says 1970.", run_path(run))
     creator = json.dumps({"name": "restmeter", "version": version("restmeter")})
     yield f'{{"log": {{"version": "1.2", "creator": {creator}, "entries": ['
-    result = database.connection.execute(
-        queries.read("select/har_exchanges"), {"run_id": run["run_id"]}
-    )
+    result = database.connection.execute(_EXCHANGES, [run["run_id"]])
     names = [column[0] for column in result.description]
     host, separator = "", "\n"
     while values := result.fetchone():

@@ -54,13 +54,9 @@ select
     coalesce(response_decoded, _store.as_text(response_body)) as response_text,
     response_size,
     fault_cause,
-    evidence as fault_evidence
+    fault_evidence
 from _store.kept_requests as requests
-left join (
-    select run_id, seq, fault_cause, evidence
-    from _store.failures join _store.verdicts using (run_id, label_id)
-    where fault_cause is not null
-) using (run_id, seq)
+left join _store.request_causes using (run_id, seq)
 left join _store.operations
     on operations.spec_id = requests.spec_id
     and operations.operation_id = _store.by_definitions(requests.operation_id, restgym_operation_id);

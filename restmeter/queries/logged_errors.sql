@@ -21,22 +21,17 @@ select
     tool,
     run,
     seq,
-    _store.api_status(status, outcome) as status,
-    coalesce(_store.api_status(status, outcome) between 500 and 599, false) as is_fault,
+    answer as status,
+    is_fault,
     joined_by,
-    logged_at - origin as elapsed_s,
+    elapsed_s,
     fault_cause,
     description,
     nullif(messages[-1], '') as message,
     text as trace,
     file as log,
     line
-from _store.logged_errors
-join _store.scope using (run_id)
-join _store.trace_labels using (run_id, trace_id)
+from _store.kept_errors
 join _store.traces using (trace_id)
-left join _store.requests using (run_id, seq)
 where fault_cause is not null
-    and (_store.until_s() is null or coalesce(started_at, logged_at) - origin <= _store.until_s())
-    and (_store.max_requests() is null or seq <= budget_requests)
 order by api, tool, run, file, line;

@@ -4,14 +4,9 @@ with errors as (
     select
         run_id, trace_id, messages, seq, operation_id, error_id,
         seq is not null and joined_by <> 'unsure' as is_sure
-    from _store.logged_errors
-    join _store.scope using (run_id)
-    join _store.trace_labels using (run_id, trace_id)
-    left join _store.requests using (run_id, seq)
+    from _store.kept_errors
     where fault_cause is not null
-        and not coalesce(_store.api_status(status, outcome) between 500 and 599, false)
-        and (_store.until_s() is null or coalesce(started_at, logged_at) - origin <= _store.until_s())
-        and (_store.max_requests() is null or seq <= budget_requests)
+        and not is_fault
         and (seq is not null or (run_id, fault_cause) not in (
             select (run_id, fault_cause) from _store.counted_causes
         ))

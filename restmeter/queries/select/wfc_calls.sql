@@ -16,10 +16,7 @@ select
     max(elapsed_s) as last_s
 from _store.kept_requests as requests
 left join _store.operations using (spec_id, operation_id)
-left join (
-    select run_id, seq, fault_cause, is_estimate
-    from _store.failures join _store.verdicts using (run_id, label_id)
-) using (run_id, seq)
+left join _store.request_causes using (run_id, seq)
 where run_id = ?
 group by all
 order by seq;
