@@ -82,7 +82,9 @@ def _example(row: Row, declared: Collection[str], other_credentials: bytes) -> R
         messages = () if row["method"] is None else row["messages"]
         trace = Trace.from_json(row["links"]).with_messages(messages)
     trace = trace and trace.with_messages([masked(message) for message in trace.messages])
-    message = trace.root.message if trace else masked(read_error(text).message[:_LONGEST_RESPONSE])
+    message = (
+        trace.root.message if trace else masked(read_error(text, None).message[:_LONGEST_RESPONSE])
+    )
     shown = {
         "message": message,
         "trace": trace and render(trace),

@@ -11,7 +11,8 @@ from restmeter.config.fault_rules import FaultRules
 from restmeter.errors import RestmeterError
 from restmeter.faults.buckets import Bucketer
 from restmeter.faults.ids import storable
-from restmeter.faults.signatures.signing import own_frame_in_body
+from restmeter.faults.signatures.signing import own_frame
+from restmeter.faults.traces import trace_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.labelling import Labelling, restgym_text
 from restmeter.metrics.causes import list_causes, list_errors_without_fault, reproducer
@@ -53,7 +54,7 @@ def _signature_rows(session: Session) -> pa.Table:
             lines[key] = reproducer(row, credentials(row["spec_id"]))
         if key not in frames:
             body = decode_body(row["response_headers"], row["response_body"], row["decompressed"])
-            if frame := own_frame_in_body(body.text):
+            if frame := own_frame(trace_in_body(body.text)):
                 frames[key] = storable(str(frame))
     rows = session.select("from main.fault_signatures")
     keys = list(zip(rows["api"].to_pylist(), rows["fault_signature"].to_pylist(), strict=True))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from restmeter.faults.signatures.generic import says_nothing
 from restmeter.faults.signatures.headlines import Thrown, headline, split_type
-from restmeter.faults.traces import trace_in_body
+from restmeter.faults.traces import Trace
 from restmeter.faults.traces.bodies import LONGEST_BODY, visible_text
 from restmeter.faults.traces.lines import TYPE
 
@@ -43,13 +43,13 @@ _PLACES = (
 )
 
 
-def read_error(text: str) -> Thrown:
-    """The exception's type and message in an error body. Either may be empty.
+def read_error(text: str, trace: Trace | None) -> Thrown:
+    """The exception's type and message in an error body with this `trace`. Either may be empty.
 
     A body that lists frames as fields or as markup is read as a trace, since those are no message.
     Nor is a page's footer.
     """
-    if _LISTS_FRAMES.search(text, 0, LONGEST_BODY) and (trace := trace_in_body(text)):
+    if trace and _LISTS_FRAMES.search(text, 0, LONGEST_BODY):
         return split_type(trace.links[0].message, trace.links[0].kind)
     return read_error_as_text(
         text.partition("<footer")[0] if text.lstrip().startswith("<") else text

@@ -77,14 +77,13 @@ def identify(exchange: FailedCall, rules: str = NO_RULES) -> Fault | None:
 
     The rules are as `rules_for` gives them.
     """
-    signed = Signer(rules).sign(exchange)
-    frame = own_frame_in_body(exchange.response_text)
+    signer = Signer(rules)
+    signed, frame = signer.sign(exchange), own_frame(signer.trace(exchange))
     return Fault(*signed, str(frame) if frame else None) if signed else None
 
 
-def own_frame_in_body(text: str) -> Frame | None:
-    """The innermost frame that seems to be the application's, if the body has a trace."""
-    trace = trace_in_body(text)
+def own_frame(trace: Trace | None) -> Frame | None:
+    """The innermost frame that seems to be the application's, if there is a trace."""
     return trace and Application().innermost_frame(trace)
 
 
@@ -153,7 +152,7 @@ class Signer:
         if "merge" in rule:
             return digest("merged", rule["merge"]), rule["merge"]
         part = split_part(rule, symptom)
-        if rule.get("split") == "frame" and (frame := own_frame_in_body(exchange.response_text)):
+        if rule.get("split") == "frame" and (frame := own_frame(self.trace(exchange))):
             part = frame.function or frame.file  # not the line, which moves with every edit
             part = f"{part} in {frame.file}" if frame.language == "python" else part
         if part is None:
@@ -167,7 +166,8 @@ class Signer:
         if self._read_chars > _REMEMBERED_CHARS:
             self._read_by_body.clear()
             self._read_chars = 0
-        read = self._read_by_body[text] = read_error(text), trace_in_body(text)
+        trace = trace_in_body(text)
+        read = self._read_by_body[text] = read_error(text, trace), trace
         return read
 
 
