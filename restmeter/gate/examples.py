@@ -10,7 +10,6 @@ from urllib.parse import quote
 from restmeter.faults.signatures import FailedCall, identify
 from restmeter.faults.signatures.echoes import sent_values
 from restmeter.formats.bodies import decode_body
-from restmeter.proxy_addons.redaction.code import HOME
 from restmeter.proxy_addons.redaction.named_values import named_values
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
@@ -18,6 +17,7 @@ from restmeter.proxy_addons.redaction.shared_text import without_secrets
 _SHORTEST_HIDDEN = 4
 _LONGEST_RESPONSE = 2000
 _HIDDEN = "REDACTED"
+_HOME = re.compile(r"(?:/home/|/Users/|[A-Z]:\\{1,2}Users\\{1,2})[\w.-]+")
 
 
 def baseline_fault(row: dict[str, Any], version: int, rules: str) -> dict[str, Any]:
@@ -95,4 +95,4 @@ def without_private_values(text: str, sent: set[str]) -> str:
     text = without_secrets(text, _HIDDEN)
     if len(Path.cwd().parts) > 1:
         text = text.replace(f"{Path.cwd()}/", "/app/")
-    return HOME.sub("/home/user", text)
+    return _HOME.sub("/home/user", text)

@@ -32,11 +32,15 @@ def check_by_cause(
     new = traced - _known_ids(now.causes or {}, old.causes or {}, now.rules == old.rules)
     signatures, from_log, untraced = defaultdict(list), set(), set()
     for row in session.select(queries.read("select/gate_signature_causes")).to_pylist():
-        if row["api"] == api:
-            from_log.update([row["fault_cause"]] * row["is_from_log"])
-            if row["fault_signature"] in new_signatures:
-                signatures[row["fault_cause"]].append(row["fault_signature"])
-                untraced.update([row["fault_signature"]] * (row["fault_cause"] not in traced))
+        if row["api"] != api:
+            continue
+        cause, signature = row["fault_cause"], row["fault_signature"]
+        if row["is_from_log"]:
+            from_log.add(cause)
+        if signature in new_signatures:
+            signatures[cause].append(signature)
+            if cause not in traced:
+                untraced.add(signature)
     titles = set(untraced)
     for name, row in _listed(session, api, "cause", "fault_cause", new):
         unused = (each for each in signatures[name] if each not in titles)
@@ -94,7 +98,8 @@ def _known_ids(now: Causes, before: Causes, has_same_rules: bool) -> set[str]:
             else:
                 is_comparable = has_same_rules and partner and partner.ruled
                 is_known = bool(partner and (ruled.key in partner.ruled or not is_comparable))
-            known.update([ruled.id] * is_known)
+            if is_known:
+                known.add(ruled.id)
     return known
 
 

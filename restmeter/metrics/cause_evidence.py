@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from restmeter import queries
 from restmeter.metrics.session import Session
+from restmeter.output.text import count_with_noun
 
 
 class CauseEvidence(NamedTuple):
@@ -36,7 +37,7 @@ class CauseEvidence(NamedTuple):
         if not total:
             return ""
         counts = {"for requests without a 5XX": total - unplaced, "for no known request": unplaced}
-        found = [f"{n:,} error{'s' * (n != 1)} {where}" for where, n in counts.items() if n]
+        found = [f"{count_with_noun(n, 'error')} {where}" for where, n in counts.items() if n]
         return f"The server logged {' and '.join(found)}. Such errors are not counted as faults."
 
 
@@ -50,4 +51,4 @@ def describe_share(part: int, whole: int, noun: str) -> str:
     percent = f"{part / whole:.0%}" if whole else "0%"
     if 0 < part < whole:
         percent = {"0%": "<1%", "100%": ">99%"}.get(percent, percent)
-    return f"{part:,} of {whole:,} {noun}{'s' * (whole != 1)} ({percent})"
+    return f"{part:,} of {count_with_noun(whole, noun)} ({percent})"

@@ -22,6 +22,10 @@ def one_line(text: str) -> str:
     return printable(text).replace("\r", r"\r").replace("\n", r"\n").replace("\t", r"\t")
 
 
+def count_with_noun(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def width(text: str) -> int:
     """How many terminal columns `text` takes."""
     return len(text) if text.isascii() else sum(map(_character_width, text))

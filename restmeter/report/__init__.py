@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from restmeter.errors import RestmeterError
 from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
-from restmeter.output.text import printable
+from restmeter.output.text import count_with_noun, printable
 from restmeter.report import closing_sections, findings, paper, single_run, standings
 from restmeter.report.apis import api_sections
 from restmeter.report.parts import Section
@@ -65,4 +65,5 @@ def _render_page(data: ReportData, sections: list[Section]) -> str:
         files(__package__).joinpath(name).read_text(encoding="utf-8")
         for name in ("page.html", "page.css")
     )
+    environment.globals["counted"] = count_with_noun
     return environment.from_string(template).render(data=data, sections=sections, style=style)

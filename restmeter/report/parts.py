@@ -119,7 +119,3 @@ def shortened(text: str, limit: int) -> str:
 def alert(caveat: str) -> Text:
     """A paragraph that stands out, from a sentence that is worded as a warning."""
     return Text(caveat[:1].upper() + caveat[1:], is_alert=True)
-
-
-def count_with_noun(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -9,9 +9,10 @@ from restmeter.metrics import audit, comparison, faults
 from restmeter.metrics.cause_evidence import weigh_evidence
 from restmeter.metrics.session import Session
 from restmeter.output.cells import cells_of
+from restmeter.output.text import count_with_noun
 from restmeter.output.values import Column
 from restmeter.report.drawing import looks
-from restmeter.report.parts import Row, count_with_noun
+from restmeter.report.parts import Row
 
 
 class ReportData:

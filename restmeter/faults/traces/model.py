@@ -47,6 +47,10 @@ class Trace(NamedTuple):
         return (frame for link in reversed(self.links) for frame in link.frames)
 
     @property
+    def frame_count(self) -> int:
+        return sum(len(link.frames) for link in self.links)
+
+    @property
     def messages(self) -> tuple[str, ...]:
         return tuple(link.message for link in self.links)
 

@@ -97,7 +97,7 @@ def _links_in_fields(fields: Fields, own: Link, *, may_list: bool) -> list[Link]
             printed.append(trace)
     if not printed:
         return []
-    first, *causes = max(printed, key=lambda trace: len([*trace.frames_from_root()])).links
+    first, *causes = max(printed, key=lambda trace: trace.frame_count).links
     # Frames alone, with the type and the message in fields beside them.
     return [Link(first.kind or own.kind, first.message or own.message, first.frames), *causes]
 

@@ -33,4 +33,4 @@ def find_spans(text: str) -> Iterator[Span]:
 def fullest_trace(text: str) -> Trace | None:
     """The trace with the most frames, in a text that tells of one error, perhaps several times."""
     traces = (span.trace for span in find_spans("\n" + text.replace("\r\n", "\n")))
-    return max(traces, key=lambda trace: sum(len(k.frames) for k in trace.links), default=None)
+    return max(traces, key=lambda trace: trace.frame_count, default=None)

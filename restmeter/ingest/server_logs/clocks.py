@@ -8,10 +8,13 @@ from restmeter.ingest.server_logs.candidates import EARLY_S, LATE_S
 from restmeter.ingest.server_logs.logged import LoggedErrors
 from restmeter.ingest.server_logs.request_index import Requests
 
-_DAY_S = 86_400
+DAY_S = 86_400
+ZONE_STEP_S, MOST_ZONE_S = 900, 14 * 3600
 # No offset first, then whole hours, since the first of the best is taken.
-_ZONES_S = sorted(range(-14 * 3600, 14 * 3600 + 1, 900), key=lambda s: (s % 3600 > 0, abs(s)))
-_MOST_DRIFT_S = 120  # between the clocks of two machines
+_ZONES_S = sorted(
+    range(-MOST_ZONE_S, MOST_ZONE_S + 1, ZONE_STEP_S), key=lambda s: (s % 3600 > 0, abs(s))
+)
+MOST_DRIFT_S = 120  # between the clocks of two machines
 _AFTER_S = 0.05  # most errors are logged by then, after their response
 _LEAST_FOR_DRIFT = 8  # failed requests
 
@@ -44,10 +47,10 @@ def own_clock(logged: LoggedErrors, requests: Requests, failed: Requests) -> Clo
     if 0 < np.count_nonzero(failed.status == 500) < len(failed.seq):
         failed = failed.take(failed.status == 500)
     offsets = [0] if logged.has_zone else _ZONES_S
-    if times.max() < 2 * _DAY_S:  # times of day
-        times = times + _DAY_S * np.cumsum(np.diff(times, prepend=times[0]) < -_DAY_S / 2)
-        times += np.nanmin(requests.start) // _DAY_S * _DAY_S
-        offsets = [offset + day * _DAY_S for offset in offsets for day in (0, -1, 1)]
+    if times.max() < 2 * DAY_S:  # times of day
+        times = times + DAY_S * np.cumsum(np.diff(times, prepend=times[0]) < -DAY_S / 2)
+        times += np.nanmin(requests.start) // DAY_S * DAY_S
+        offsets = [offset + day * DAY_S for offset in offsets for day in (0, -1, 1)]
     resolution, ordered = logged.resolution, np.sort(times)
     first, last = np.nanmin(requests.start), np.nanmax(requests.end)
 
@@ -58,7 +61,7 @@ def own_clock(logged: LoggedErrors, requests: Requests, failed: Requests) -> Clo
     def fit(offset: float) -> tuple[int, bool]:
         return explained(ordered + offset, resolution, failed), count_between(offset, 1) > 0
 
-    near = [offset for offset in offsets if count_between(offset, _MOST_DRIFT_S)] or [0]
+    near = [offset for offset in offsets if count_between(offset, MOST_DRIFT_S)] or [0]
     offset = max(near, key=fit)
     if len(failed.seq) >= _LEAST_FOR_DRIFT:
         drifted = max((_drift(ordered + each, resolution, failed) + each for each in near), key=fit)
@@ -82,12 +85,12 @@ def explained(times: np.ndarray, resolution: float, failed: Requests) -> int:
 def _drift(times: np.ndarray, resolution: float, failed: Requests) -> float:
     """The commonest distance from an error to a response."""
     step = max(resolution / 4, 0.004)
-    counts = np.zeros(int(2 * _MOST_DRIFT_S / step) + 1)
+    counts = np.zeros(int(2 * MOST_DRIFT_S / step) + 1)
     for end in failed.end[:: max(1, len(failed.end) // 300)]:
-        low, high = np.searchsorted(times, [end - _MOST_DRIFT_S, end + _MOST_DRIFT_S])
-        distances = end - times[low:high] - resolution / 2 + _MOST_DRIFT_S
+        low, high = np.searchsorted(times, [end - MOST_DRIFT_S, end + MOST_DRIFT_S])
+        distances = end - times[low:high] - resolution / 2 + MOST_DRIFT_S
         counts[np.clip(distances / step, 0, len(counts) - 1).astype(np.int64)] += 1
-    return float((np.convolve(counts, [1, 2, 1], "same").argmax() + 0.5) * step - _MOST_DRIFT_S)
+    return float((np.convolve(counts, [1, 2, 1], "same").argmax() + 0.5) * step - MOST_DRIFT_S)
 
 
 def _is_sharper(

@@ -21,9 +21,7 @@ class ErrorColumns(NamedTuple):
     is_info: np.ndarray  # logged as information
     is_of_another: np.ndarray  # its entry has the id of a request that did not fail
     cause: np.ndarray  # as a token
-    call_path: (
-        np.ndarray
-    )  # from 0; the same for errors of one cause that came by the same own frames
+    call_path: np.ndarray  # from 0; the same for errors of one cause and the same own frames
     has_own_frame: np.ndarray
     was_serving: np.ndarray  # whether the trace has a frame of a web server
     origin: np.ndarray  # the rest are tokens, as in `LoggedErrors.mentions`

@@ -2,13 +2,12 @@
 
 import numpy as np
 
+from restmeter.ingest.server_logs.clocks import DAY_S, MOST_DRIFT_S, MOST_ZONE_S, ZONE_STEP_S
 from restmeter.ingest.server_logs.error_columns import ErrorColumns
 from restmeter.ingest.server_logs.logged import LoggedErrors
 from restmeter.ingest.server_logs.request_index import Requests
 
 _MOST_ERRORS = 4  # of one request. More means that its "id" is some common word.
-_ZONE_S, _MOST_ZONE_S, _DAY_S = 900, 14 * 3600, 86_400
-_MOST_DRIFT_S = 120
 _SLACK_S = 5
 
 
@@ -22,11 +21,12 @@ def sound_id_joins(logged: LoggedErrors, requests: Requests) -> np.ndarray:
     timed = np.flatnonzero((seqs > 0) & ~np.isnan(gaps))
     if not len(timed):
         return seqs
-    gaps, is_dated = gaps[timed], times[timed] > 2 * _DAY_S
-    gaps = np.where(is_dated, gaps, (gaps + _DAY_S / 2) % _DAY_S - _DAY_S / 2)
-    drifts = np.abs(gaps - np.clip(np.round(gaps / _ZONE_S) * _ZONE_S, -_MOST_ZONE_S, _MOST_ZONE_S))
+    gaps, is_dated = gaps[timed], times[timed] > 2 * DAY_S
+    gaps = np.where(is_dated, gaps, (gaps + DAY_S / 2) % DAY_S - DAY_S / 2)
+    zones = np.clip(np.round(gaps / ZONE_STEP_S) * ZONE_STEP_S, -MOST_ZONE_S, MOST_ZONE_S)
+    drifts = np.abs(gaps - zones)
     latencies = (requests.end - requests.start)[seqs[timed] - 1]
-    fits = drifts <= _MOST_DRIFT_S + latencies
+    fits = drifts <= MOST_DRIFT_S + latencies
     if fits.any() and logged.arrivals is None:  # output that was buffered arrives at any time
         usual = np.sort(gaps[fits])[np.count_nonzero(fits) // 2]
         fits &= np.abs(gaps - usual) <= _SLACK_S + latencies + np.median(latencies)

@@ -58,9 +58,7 @@ class LoggedErrors:
     # As tokens, `MENTIONS` for each error: the request that its entry names, the path of that, the
     # same with its query, the failed requests on the lines before and after it, and the echoes.
     mentions: "array[int]" = field(default_factory=lambda: array("i"))
-    logged_as_info: set[int] = field(
-        default_factory=set
-    )  # those logged as information, or for debugging
+    logged_as_info: set[int] = field(default_factory=set)  # or for debugging
     # The seq of the 5XX whose id each entry has, or 0, or OTHER_ID. Empty if no 5XX has an id.
     id_seqs: "array[int]" = field(default_factory=lambda: array("i"))
     # Only a file that is already joined has these: each error's seq and `joined_by`, the errors

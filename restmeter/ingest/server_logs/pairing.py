@@ -165,7 +165,7 @@ def _anchors(errors: ErrorColumns, failed: Requests, index: RequestIndex) -> lis
     places, values = index.spellings.of(failed)
     is_said = np.isin(values, errors.request)
     places, values = places[is_said], values[is_said]
-    requests, errors_at = (_positions_of_unique(tokens) for tokens in (values, errors.request))
+    requests, errors_at = (positions_of_unique(tokens) for tokens in (values, errors.request))
     found = sorted((j, int(places[requests[t]])) for t, j in errors_at.items() if t in requests)
     ends: list[int] = []  # the least last request of a chain of each length
     lengths = []
@@ -180,6 +180,7 @@ def _anchors(errors: ErrorColumns, failed: Requests, index: RequestIndex) -> lis
     return chain[::-1]
 
 
-def _positions_of_unique(tokens: np.ndarray) -> dict[int, int]:
+def positions_of_unique(tokens: np.ndarray) -> dict[int, int]:
+    """Where each token stands that occurs only once."""
     values, first, counts = np.unique(tokens, return_index=True, return_counts=True)
     return dict(zip(values[counts == 1].tolist(), first[counts == 1].tolist(), strict=True))

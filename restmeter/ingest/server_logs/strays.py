@@ -9,6 +9,7 @@ from restmeter.ingest.log_facts import UNSURE
 from restmeter.ingest.server_logs.candidates import EARLY_S
 from restmeter.ingest.server_logs.clocks import Clock
 from restmeter.ingest.server_logs.error_columns import ErrorColumns
+from restmeter.ingest.server_logs.pairing import positions_of_unique
 from restmeter.ingest.server_logs.request_index import Requests
 
 _LATE_S = 0.02  # by which a line may arrive after the response, though it was written before
@@ -16,9 +17,8 @@ _LEAST_LAG_S = 0.0003
 _MOST_CANDIDATES = 200
 _LEAST_FOR_HABIT = 4
 
-Placed = tuple[
-    int, int | None, str
-]  # an error's position, its request's seq, and how that is known
+# An error's position, its request's seq, and how that is known.
+Placed = tuple[int, int | None, str]
 
 
 def place_strays(
@@ -35,8 +35,7 @@ def place_strays(
     if clock:
         yield from _by_time(strays, errors, requests, clock, _logs_late(seqs, requests, clock))
         return
-    paths, first, counts = np.unique(requests.path, return_index=True, return_counts=True)
-    only = dict(zip(paths[counts == 1].tolist(), first[counts == 1].tolist(), strict=True))
+    only = positions_of_unique(requests.path)
     for at in strays:
         place = only.get(int(errors.path[at]))
         yield (at, None, UNSURE) if place is None else (at, place + 1, "request")

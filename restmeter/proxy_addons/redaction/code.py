@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 
 from .echoes import Unescaped
 
-HOME = re.compile(r"(?:/home/|/Users/|[A-Z]:\\{1,2}Users\\{1,2})[\w.-]+")
 _SOURCE = r"\.(?:py|[cm]?[jt]sx?|go|s|cs|fs|vb|java|kt|scala|groovy)"
 _HOME_FOLDER = r"(/home/|/Users/|:\\{1,2}Users\\{1,2})[^/\\\n\"<>:]{1,64}(?=[/\\])"
 _ANY_HOME = re.compile(_HOME_FOLDER)
