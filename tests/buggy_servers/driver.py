@@ -5,7 +5,6 @@ import http.client
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from urllib.parse import urlsplit
 import needs
 from buggy_servers.traffic import plan_calls
 from proxy_harness import PATIENCE, rows, wait_for
+from tiny_jvm import free_port
 
 FOLDER = Path(__file__).resolve().parent
 SPEC = FOLDER / "openapi.json"
@@ -106,7 +106,7 @@ def _recording(server, source, out, new_bug):
     with tempfile.TemporaryDirectory() as scratch:
         address, output = Path(scratch, "address"), Path(scratch, "output")
         start = _prepare_server(server, source, Path(scratch))
-        port = _free_port()
+        port = free_port()
         command = [sys.executable, "-m", "restmeter", "record", "--out", out]
         command += ["--target", f"http://127.0.0.1:{port}", "--listen", "127.0.0.1:0"]
         command += ["--address-file", address, "--", *(part.format(port=port) for part in start)]
@@ -158,9 +158,3 @@ def _install_express():
 def _run(command, folder):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-
-
-def _free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from builders import T0, Request, restmeter, rows, write_run
 from java_logs import BARE, ERRORS, LINES, LOG, REQUESTS, entry, java, lines_by_seq, write_with_log
+from places import FIXTURES
 
 from restmeter import Study
 from restmeter.ingest.server_logs import reading
@@ -99,6 +100,13 @@ def test_the_option_gives_a_single_log_its_server_log(tmp_path, write):
     ):
         result = restmeter("metrics", source, "--server-log", given)
         assert (result.exit_code, said in result.stderr) == (2, True)
+
+
+def test_a_trace_file_of_format_1_opens(tmp_path):
+    stored = (FIXTURES / "traces-v1.jsonl").read_bytes()
+    run = write_with_log(tmp_path, REQUESTS[:3], stored, file="traces.jsonl")
+    assert (lines_by_seq(run), warnings_of(run)) == ({2: 10, 3: "status"}, [])
+    assert rows("metrics", run)[0]["fault_causes"] == 2
 
 
 def recorded(tmp_path, arrivals):
