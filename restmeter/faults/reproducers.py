@@ -41,6 +41,7 @@ def curl_line(
     # curl would read a name such as `@name` as a file.
     fields = [field for field in header_fields(headers) if TOKEN.fullmatch(field[0])]
     named = {name.lower(): value for name, value in fields}
+    variables.read_request(target, fields, named.get(b"content-type", b""), body or b"")
     words = ["curl", "-i", "--globoff", "--path-as-is"]
     if method == b"HEAD" and not body:
         words.append("--head")

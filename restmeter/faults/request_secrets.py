@@ -23,14 +23,18 @@ class RequestSecrets:
         declared: Collection[str] = (),
     ) -> None:
         """`declared` names more secrets than the usual ones, such as a specification's."""
-        variables = SecretVariables(declared)
-        variables.in_form(target or b"")
-        for name, value in header_fields(headers):
-            variables.in_header(name, value)
-        kind, text = header(headers, "content-type") or "", decode_body(headers, body, decompressed)
-        variables.in_body(kind.encode(), text.text.encode())
-        self._is_named = variables.is_secret
+        self._declared, self._is_named = declared, SecretVariables(declared).is_secret
         self._values: set[str] = set()
+        self.add(target, headers, body, decompressed=decompressed)
+
+    def add(
+        self, target: bytes | None, headers: bytes | None, body: bytes | None, *, decompressed: bool
+    ) -> None:
+        """Mask the secrets of another request too."""
+        variables = SecretVariables(self._declared)
+        kind, text = header(headers, "content-type") or "", decode_body(headers, body, decompressed)
+        fields = header_fields(headers)
+        variables.read_request(target or b"", fields, kind.encode(), text.text.encode())
         for raw in variables.values():
             sent = raw.decode(errors="replace")
             self._values |= {sent, Unescaped(sent).text}

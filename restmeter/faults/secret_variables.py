@@ -9,8 +9,11 @@ from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_s
 
 # Bytes to send, or the name of the shell variable that stands for them.
 Parts = list[bytes | str]
+Fields = Iterable[tuple[bytes, bytes]]
 
 _LONGEST_NAME = 60
+_SHORTEST_REPEATED = 8  # a shorter secret, or a plain word, may stand elsewhere by chance
+_BARE_PART = re.compile(rb"(?:^\w+ |=)([^\s;]+)")
 _FORM_FIELD = re.compile(r"(?:^|[?&])([^?&=]{1,200})=([^&]+)")
 _MULTIPART_FIELD = re.compile(
     r'; ?name="?([^";\r\n]{1,200})"?\r?\n(?:[^\r\n]{1,200}\r?\n){0,4}\r?\n([^\r\n]+)'
@@ -24,6 +27,22 @@ class SecretVariables:
         """`declared` names more secrets than the usual ones. Their variables end in `suffix`."""
         self._declared, self._suffix = {name.lower() for name in declared}, suffix
         self._numbers: dict[str, dict[bytes, int]] = {}
+        self._names: dict[bytes, str] = {}  # of each secret
+        self._repeatable: dict[bytes, str] = {}
+
+    def read_request(self, target: bytes, fields: Fields, content_type: bytes, body: bytes) -> None:
+        """Learn a request's secrets, so that they are found under any other name too."""
+        self.in_form(target)
+        for name, value in fields:
+            self.in_header(name, value)
+        self.in_body(content_type, body)
+        # Of `Bearer 123` and `sid=123`, only the number may be repeated.
+        parts = {part: "token" for value in self._names for part in _BARE_PART.findall(value)}
+        self._repeatable = {
+            value: name
+            for value, name in (parts | self._names).items()
+            if len(value) >= _SHORTEST_REPEATED and not value.isalpha()
+        }
 
     def in_header(self, name: bytes, value: bytes) -> Parts:
         """A header's value, with a variable for all of it or for a secret that it quotes."""
@@ -62,7 +81,11 @@ class SecretVariables:
 
     def _with_variables(self, data: bytes, secrets: Iterable[NamedValue]) -> Parts:
         parts: Parts = []
-        at = 0
+        at, text = 0, _as_latin1(data)
+        secrets = [*secrets]
+        for value, name in self._repeatable.items():
+            repeats = re.finditer(re.escape(_as_latin1(value)), text)
+            secrets += [NamedValue(*found.span(), found[0], name) for found in repeats]
         for start, end, _, name in sorted(secrets, key=lambda each: (each.start, -each.end)):
             if at <= start < end:
                 parts += [data[at:start], self._variable_name(name, data[start:end])]
@@ -74,6 +97,7 @@ class SecretVariables:
         word = re.sub(r"\W", "_", name[-_LONGEST_NAME:].rstrip("]").upper(), flags=re.ASCII)
         variable = "API_" + word.removeprefix("API_")
         variable += self._suffix if name.lower() in self._declared else ""
+        self._names.setdefault(value, name)
         numbers = self._numbers.setdefault(variable, {})
         number = numbers.setdefault(value, len(numbers) + 1)
         return variable if number == 1 else f"{variable}_{number}"

@@ -87,3 +87,13 @@ def test_the_default_address_is_on_this_machine(host, default):
     line = curl_line(b"GET", f"http://{host}/a".encode(), f"Host: {host}\r\n".encode(), None)
     assert f"\"${{BASE_URL:-http://{default}}}\"'/a'" in line
     assert "shop.test" not in line
+
+
+def test_a_secret_that_is_repeated_under_another_name_becomes_a_variable():
+    headers = b"Authorization: Bearer Zq8xWv31kL\r\nX-Note: Zq72mNbvQ0\r\n"
+    body = b'{"password": "Zq72mNbvQ0", "secret": "shortword", "name": "shortword"}'
+    line = curl_line(b"POST", b"/pets?seed=Zq8xWv31kL", headers, body)
+    assert "Zq" not in line
+    assert re.findall(r"API_\w+", line) == [
+        *("API_TOKEN", "API_AUTHORIZATION", "API_PASSWORD", "API_PASSWORD", "API_SECRET")
+    ]
