@@ -85,7 +85,7 @@ class Study:
     ) -> "pl.DataFrame":
         """One row per API and fault cause or signature, or per run and Jaccard bucket.
 
-        `by="logged"` lists the errors that were logged for requests that got no 5XX.
+        `by="logged"` lists the other errors in the server's log, which are no faults.
         `sensitivity` instead shows how each run's count of buckets moves with the threshold.
         """
         from restmeter.metrics.faults import list_faults
@@ -206,8 +206,8 @@ class Study:
     ) -> "pl.DataFrame":
         """One row per check, with `passed`. `min` is as in `{"line_coverage": "80%"}`.
 
-        `minimum` is another name for `min`. With `fail_on_logged`, an error that the server logged
-        without a 5XX fails too, unless the baseline knows it.
+        `minimum` is another name for `min`. With `fail_on_logged`, any other error in the
+        server's log fails too, unless the baseline knows it.
         """
         from restmeter.gate import run_gate
 

@@ -14,10 +14,10 @@ def java(line, kind="IllegalStateException", message="no"):
     )
 
 
-def entry(at, trace, said="Request failed"):
+def entry(at, trace, said="Request failed", level="ERROR"):
     """A log's entry, `at` seconds from T0."""
     time = datetime.fromtimestamp(T0 + at, UTC)
-    return f"{time:%Y-%m-%d %H:%M:%S}.{time.microsecond // 1000:03} ERROR {said}\n{trace}"
+    return f"{time:%Y-%m-%d %H:%M:%S}.{time.microsecond // 1000:03} {level} {said}\n{trace}"
 
 
 def write_with_log(root, requests, log, name="pets/fuzzer/1", file="api.log"):

@@ -128,7 +128,7 @@ class TraceSink:
                 outdated = earlier.entry if earlier and is_again else outdated
                 at = self._times[first]
                 entries.append(
-                    entry := trace_file.entry(self._redact(record.trace).to_json(), time=at)
+                    entry := trace_file.error_line(self._redact(record.trace).to_json(), time=at)
                 )
             last = first + text.count("\n", record.start, record.end)
             self._written, keep_from = _Written(record.trace, entry, last), first

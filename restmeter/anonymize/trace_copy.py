@@ -20,9 +20,7 @@ _TRACES = (
     "semi join (from _store.logged_errors where run_id = ?) using (trace_id)"
 )
 _SILENT = "select seq from _store.reasons where run_id = ? and error_id is null order by seq"
-_UNFIT = (
-    "from _store.notes where run_id = ? and code in ('damaged-server-log', 'foreign-server-log')"
-)
+_NOTES = "select code from _store.notes where run_id = ?"
 
 
 class TraceCopy:
@@ -38,10 +36,11 @@ class TraceCopy:
         self._errors = database.records(queries.read("select/anonymize_errors"), key)
         self._silent = [row["seq"] for row in database.records(_SILENT, key)]
         self._new_seqs: dict[int, int] = {}  # a cut by time may leave gaps
+        codes = {row["code"] for row in database.records(_NOTES, key)}
+        self._was_damaged = "damaged-server-log" in codes
         # A log without traces says something too.
-        self._had_log = bool(
-            find_server_logs(Path(run["source"]), run["api"]) and not database.records(_UNFIT, key)
-        )
+        logs = find_server_logs(Path(run["source"]), run["api"])
+        self._had_log = bool(logs) and "foreign-server-log" not in codes
 
     def following(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Pass on rows that were just redacted, while the scrubber knows their short secrets."""
@@ -57,15 +56,16 @@ class TraceCopy:
             yield row
 
     def write(self, folder: Path) -> None:
-        if self._errors or self._silent or self._had_log:
+        if self._errors or self._silent or self._had_log or self._was_damaged:
             write_new_file(folder / TRACE_FILE, self._lines())
 
     def _lines(self) -> Iterator[str]:
         self._scrubber.next_exchange()
         seqs = self._new_seqs
-        yield trace_file.first_line(silent=[seqs[seq] for seq in self._silent if seq in seqs])
+        silent = [seqs[seq] for seq in self._silent if seq in seqs]
+        yield trace_file.first_line(silent=silent, was_damaged=self._was_damaged)
         for error in self._errors:
-            yield trace_file.entry(
+            yield trace_file.error_line(
                 (error.get("trace") or self._redacted(error)).to_json(),
                 time=error["logged_at"],
                 seq=seqs.get(error["seq"]),

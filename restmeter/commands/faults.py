@@ -47,7 +47,7 @@ _LOGGED = Layout(
     keys=_CAUSES.keys,
     whole=("curl",),
     blocks=(
-        Block("Errors logged without a 5XX", ("errors", "runs", "statuses", "description")),
+        Block("Other logged errors", ("errors", "runs", "statuses", "description")),
         Block("First logged", ("first_tool", "first_run", "first_seq", "log", "line")),
     ),
     detail_title=_CAUSES.detail_title,
@@ -83,7 +83,7 @@ _LAYOUTS = {"signature": _SIGNATURES, "bucket": _BUCKETS, "logged": _LOGGED}
     type=click.Choice(["cause", "signature", "bucket", "logged"]),
     default="signature",
     help="One row per API and cause or signature, or per run and Jaccard bucket. logged lists the "
-    "errors that the server logged without a 5XX. Default: cause for the printed table, but "
+    "other errors in the server's log. Default: cause for the printed table, but "
     "signature for the other formats and for -o, which programs read.",
 )
 @click.option(

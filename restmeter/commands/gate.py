@@ -24,7 +24,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--fail-on-logged",
     is_flag=True,
-    help="Also fail on an error that the server logged without a 5XX, unless the baseline has it.",
+    help="Also fail on any other error in the server's log, unless the baseline has it.",
 )
 @click.option("--junit", type=_FILE, help="Write the checks as JUnit XML.")
 @click.option("--summary", type=_FILE, help="Write the checks as Markdown.")

@@ -29,7 +29,7 @@ def read_fault_causes(session: Session) -> dict[str, Causes]:
 
 
 def read_logged_causes(session: Session) -> dict[str, Causes]:
-    """By API, the causes of the errors that were logged without a 5XX."""
+    """By API, the causes of the logged errors that are no faults."""
     query = queries.read("select/gate_logged")
     if not session.select(query).num_rows:
         return {}
@@ -53,6 +53,7 @@ def _by_api(session: Session, rows: list[Row]) -> dict[str, Causes]:
             cause = finder.logged_cause(trace)
         masked = masked_message(trace.root.message, exchange)
         row["message_id"] = message_id(without_private_values(masked, set()))
+        row["is_frameless"] = not trace.root.frames
         groups[row["api"], cause.id or ""].append((cause, row))
     found: dict[str, Causes] = defaultdict(dict)
     for (api, name), group in groups.items():
@@ -98,4 +99,5 @@ def _summed_up(cause: Cause, rows: list[Row]) -> TracedCause:
         frozenset(messages[:_MOST_MESSAGES]),
         frozenset(ruled.key for ruled in counted_as if ruled.id != cause.id),
         frozenset(counted_as),
+        cause.site is None and all(row["is_frameless"] for row in rows),
     )

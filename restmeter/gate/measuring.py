@@ -72,7 +72,7 @@ def signature_settings(rows: Runs, api: str) -> tuple[int, str]:
 def take_snapshot(session: Session, rows: Runs, *, with_logged: bool) -> Snapshot:
     """Sum up the runs of each API: what all covered, their lowest coverage, and every fault.
 
-    `with_logged` adds the errors without a 5XX, for which the sources may be read again.
+    `with_logged` adds the other logged errors, for which the sources may be read again.
     """
     apis: dict[str, ApiSnapshot] = {}
     for row in rows:

@@ -51,6 +51,7 @@ class TracedCause(NamedTuple):
     messages: frozenset[str]  # ids of the root's masked messages
     ruled: frozenset[str]  # the keys of what rules merged it into, or split it into
     counted_as: frozenset[CauseUnderRules] = frozenset()  # not saved
+    is_frameless: bool = False  # not saved: the JVM printed only its type
 
 
 Causes = dict[str, TracedCause]
@@ -66,7 +67,7 @@ class ApiSnapshot:
     counts: dict[str, Count] = field(default_factory=dict)
     faults: dict[str, dict[str, Any]] = field(default_factory=dict)
     causes: Causes | None = None  # None in a baseline from before there were causes
-    logged: Causes = field(default_factory=dict)  # of the errors that were logged without a 5XX
+    logged: Causes = field(default_factory=dict)  # of the logged errors that are no faults
     has_server_log: bool = False
     rules: str | None = None  # a hash of the `[[signatures]]` rules
 

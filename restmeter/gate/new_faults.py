@@ -52,7 +52,7 @@ def check_by_cause(
 def check_logged_errors(
     session: Session, api: str, now: ApiSnapshot, old: ApiSnapshot | None, reported: Set[str]
 ) -> Iterator[Check]:
-    """Check that each error without a 5XX is in the baseline, as such an error or as a fault.
+    """Check that each other logged error is in the baseline, as such an error or as a fault.
 
     `reported` has the titles of the checks that have already failed.
     """
@@ -61,7 +61,8 @@ def check_logged_errors(
         new -= _known_ids(_with_logged(now), _with_logged(old), has_same_rules=False)
     unreported = {name for name in new if f"new fault {name}" not in reported}
     for name, row in _listed(session, api, "logged", "fault_cause", unreported):
-        yield _failure(api, f"new logged error {name}", row)
+        check = _failure(api, f"new logged error {name}", row)
+        yield check._replace(message=f"{check.message}, on line {row['line']} of {row['log']}")
     if not new:
         message = f"None is new. The baseline has {len(old.logged)}." if old else "None."
         yield Check(api, "logged errors", True, message)
@@ -89,11 +90,14 @@ def _known_ids(now: Causes, before: Causes, has_same_rules: bool) -> set[str]:
     """
     partners = pair_causes(now, before)
     merged = {key for cause in before.values() for key in cause.ruled}
+    types = {cause.description.partition(" at ")[0] for cause in before.values()}
     known = set()
     for name, cause in now.items():
         partner = before[partners[name]] if name in partners else None
         for ruled in cause.counted_as:
-            if not ruled.is_split:
+            if cause.is_frameless and cause.description in types:  # it may be any of those
+                is_known = True
+            elif not ruled.is_split:
                 is_known = bool(partner) or ruled.id in merged
             else:
                 is_comparable = has_same_rules and partner and partner.ruled

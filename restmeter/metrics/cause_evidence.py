@@ -16,6 +16,7 @@ class CauseEvidence(NamedTuple):
     estimated_responses: int
     other_errors: int
     unplaced_errors: int
+    side_errors: int
 
     @property
     def estimates_note(self) -> str:
@@ -32,17 +33,21 @@ class CauseEvidence(NamedTuple):
 
     @property
     def other_errors_note(self) -> str:
-        """How many logged errors belong to no 5XX. Empty if there are none."""
-        total, unplaced = self.other_errors, self.unplaced_errors
+        """How many logged errors are no faults. Empty if there are none."""
+        total, unplaced, side = self.other_errors, self.unplaced_errors, self.side_errors
         if not total:
             return ""
-        counts = {"for requests without a 5XX": total - unplaced, "for no known request": unplaced}
+        counts = {
+            "for requests without a 5XX": total - unplaced - side,
+            "beside the cause of a 5XX": side,
+            "for no known request": unplaced,
+        }
         found = [f"{count_with_noun(n, 'error')} {where}" for where, n in counts.items() if n]
         return f"The server logged {' and '.join(found)}. Such errors are not counted as faults."
 
 
 def weigh_evidence(session: Session) -> CauseEvidence:
-    """Count the estimates among the causes, and the errors that were logged for no 5XX."""
+    """Count the estimates among the causes, and the logged errors that are no faults."""
     return CauseEvidence(**session.select(queries.read("select/cause_evidence")).to_pylist()[0])
 
 

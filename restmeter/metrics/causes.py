@@ -1,6 +1,6 @@
 """Why did the requests fail? The causes and the other logged errors, each with an example."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +13,7 @@ from restmeter.faults.signatures.pages import read_error
 from restmeter.faults.traces import Trace, render, trace_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.facts import Keep
+from restmeter.ingest.log_facts import UNSURE
 from restmeter.metrics.secrets import credentials_by_api, secret_names_by_spec
 from restmeter.metrics.session import Session
 
@@ -39,9 +40,9 @@ def list_causes(session: Session) -> pa.Table:
     return _side_by_side(rows, pa.Table.from_pylist([examples[key] for key in keys], _EXAMPLE))
 
 
-def list_errors_without_fault(session: Session) -> pa.Table:
-    """One row per API and cause of the errors that were logged for a request that got no 5XX."""
-    rows = session.select(queries.read("select/errors_without_fault"), keep=Keep.ALL)
+def list_other_errors(session: Session) -> pa.Table:
+    """One row per API and cause of the logged errors that are no fault."""
+    rows = session.select(queries.read("select/other_errors"), keep=Keep.ALL)
     shown = pa.Table.from_pylist(_examples(session, rows.to_pylist()), _LOGGED_EXAMPLE)
     return _side_by_side(rows.select(_LOGGED_COLUMNS), shown)
 
@@ -65,22 +66,33 @@ def _examples(session: Session, rows: list[Row]) -> list[Row]:
     shown = []
     for row in rows:
         names = declared(row["spec_id"])
-        others = credentials(row["api"], names) if credentials and row["links"] else b""
-        shown.append(_example(row, names, others))
+        request = row["path"], row["request_headers"], row["request_body"]
+        secrets = RequestSecrets(*request, decompressed=row["decompressed"], declared=names)
+        # Without the very request, there is no telling which part of a message is a secret.
+        if row["seq"] is None or row["joined_by"] == UNSURE:
+            row["messages"] = ()
+        if credentials and row["links"] and row["messages"]:
+            secrets.add(None, credentials(row["api"], names), None, decompressed=False)
+            _add_nearby_requests(session, row, secrets)
+        shown.append(_example(row, names, secrets.masked))
     return shown
 
 
-def _example(row: Row, declared: Collection[str], other_credentials: bytes) -> Row:
+def _add_nearby_requests(session: Session, row: Row, secrets: RequestSecrets) -> None:
+    """Even a sure join is sure only of the cause, so the message may be about a neighbour."""
+    place = {"run_id": row["run_id"], "seq": row["seq"]}
+    for near in session.select(queries.read("select/nearby_requests"), place).to_pylist():
+        request = near["path"], near["request_headers"], near["request_body"]
+        secrets.add(*request, decompressed=row["decompressed"])
+
+
+def _example(row: Row, declared: Collection[str], masked: Callable[[str], str]) -> Row:
     """What is shown of one exchange and its error, with a mask for each secret."""
-    request = row["path"], other_credentials + (row["request_headers"] or b""), row["request_body"]
-    masked = RequestSecrets(*request, decompressed=row["decompressed"], declared=declared).masked
     response = row.get("response_headers"), row.get("response_body")
     text = decode_body(*response, row["decompressed"]).text
     trace = trace_in_body(text)
     if row["links"]:
-        # Without the request, there is no telling which part of a message is a secret.
-        messages = () if row["method"] is None else row["messages"]
-        trace = Trace.from_json(row["links"]).with_messages(messages)
+        trace = Trace.from_json(row["links"]).with_messages(row["messages"])
     trace = trace and trace.with_messages([masked(message) for message in trace.messages])
     message = (
         trace.root.message if trace else masked(read_error(text, None).message[:_LONGEST_RESPONSE])

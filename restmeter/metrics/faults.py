@@ -15,7 +15,7 @@ from restmeter.faults.signatures.signing import own_frame
 from restmeter.faults.traces import trace_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.labelling import Labelling, restgym_text
-from restmeter.metrics.causes import list_causes, list_errors_without_fault, reproducer
+from restmeter.metrics.causes import list_causes, list_other_errors, reproducer
 from restmeter.metrics.secrets import secret_names_by_spec, with_masked_columns
 from restmeter.metrics.session import Session
 
@@ -29,7 +29,7 @@ _SENSITIVITY = pa.schema(
 def list_faults(session: Session, by: str = "signature", sensitivity: bool = False) -> pa.Table:
     """One row per API and cause or signature, per run and bucket, or per run and threshold."""
     listings = {"cause": list_causes, "signature": _signature_rows, "bucket": _bucket_rows}
-    listings["logged"] = list_errors_without_fault
+    listings["logged"] = list_other_errors
     if by not in listings:
         raise RestmeterError(f"by is {by!r}. Use cause, signature, bucket or logged.")
     if sensitivity:

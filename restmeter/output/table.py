@@ -44,7 +44,7 @@ def _block_lines(shown: dict[str, Column], layout: Layout, room: int) -> Iterato
     parts: list[tuple[str, list[Strip]]] = []
     for block in (*layout.blocks, Block("Other", [name for name in shown if name not in placed])):
         if members := [shown[name] for name in block.columns if name in shown]:
-            known = any(value is not None for column in members for value in column.values)
+            known = any(value not in (None, []) for column in members for value in column.values)
             parts.append((block.title, [_to_strip(c, layout) for c in members if known]))
     if not parts:
         yield from _grid_or_records(keys, room)

@@ -35,7 +35,7 @@ def faults_section(data: ReportData) -> Section:
 
 
 def logged_errors_section(data: ReportData) -> Section:
-    """The section on the errors that were logged without a 5XX. It is empty if there are none."""
+    """The section on the logged errors that are no faults. It is empty if there are none."""
     if not data.evidence.other_errors:
         return Section("Other logged errors", [])
     rows = list_faults(data.session, "logged").to_pylist()

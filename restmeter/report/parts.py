@@ -80,7 +80,7 @@ class Charts:
 class Faults:
     """The fault causes of one API that are shown, out of `total`.
 
-    With `is_logged`, they are errors that the server logged without a 5XX.
+    With `is_logged`, they are logged errors that are no faults.
     """
 
     kind: ClassVar = "faults"

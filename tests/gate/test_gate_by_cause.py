@@ -4,6 +4,7 @@ from itertools import count
 import pytest
 from buggy_servers.driver import SPEC, record_run, shifted_copy
 from builders import restmeter, rows
+from java_logs import REQUESTS, entry, java, write_with_log
 from logged_runs import Bug, traceback_of, write_logged_run
 
 from restmeter import Study
@@ -159,6 +160,45 @@ def test_a_known_logged_error_passes_until_it_gives_a_500(build, save):
     options = "--fail-on-logged", "--baseline", save(build(OLD, HANDLED))
     assert failed(build(OLD._replace(status=400), HANDLED._replace(line=57)), *options) == []
     assert len(failed(build(OLD, HANDLED, HANDLED._replace(status=500)), *options)) == 1
+
+
+def java_run(root, *entries):
+    return write_with_log(root, REQUESTS[:3], "".join(entries))
+
+
+def test_an_error_beside_a_known_cause_fails_on_request(tmp_path, save):
+    known = entry(2.24, java(10)), entry(4.24, java(10))
+    options = "--baseline", save(java_run(tmp_path / "old", *known))
+    run = java_run(tmp_path / "new", *known, entry(4.245, java(99), level="WARN"))
+    assert failed(run, *options) == []
+    assert messages(run, *options, "--fail-on-logged") == [
+        "IllegalStateException at Pets.find (Pets.java:99), on line 10 of api.log"
+    ]
+
+
+FRAMELESS = "java.lang.NullPointerException\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "new"),
+    [(java(10), ["NullPointerException"]), (java(20, "NullPointerException"), []), (FRAMELESS, [])],
+    ids=["another type", "that type", "the same"],
+)
+def test_an_exception_without_frames_is_new_if_its_type_is(tmp_path, save, before, new):
+    old, run = (
+        java_run(tmp_path / name, entry(2.24, java(10)), entry(4.24, trace))
+        for name, trace in (("old", before), ("new", FRAMELESS))
+    )
+    assert messages(run, "--baseline", save(old)) == new
+
+
+def test_an_anonymous_copy_of_a_damaged_log_is_damaged(build, save, tmp_path):
+    baseline, run = save(build(OLD)), build(OLD, OTHER)
+    log = run / "logs/api.log"
+    log.write_text(log.read_text()[:-50])
+    assert restmeter("anonymize", run, "-o", tmp_path / "copy").exit_code == 0
+    (message,) = messages(tmp_path / "copy", "--baseline", baseline)
+    assert "has a damaged server log" in message
 
 
 def test_logged_errors_need_a_log(build):

@@ -296,3 +296,27 @@ def test_real_runs_of_three_java_apis(shared, tmp_path, has_logs):
         causes, expected = zip(*((r[4], truth[r[:4]]) for r in found if r[0] == api), strict=True)
         assert len(set(causes)) == count
         assert min(pairwise(expected, causes)) > 0.999
+
+
+@pytest.mark.parametrize("lines", [(1, 2), (1, 1)], ids=["unsure", "sure of the cause"])
+def test_a_message_about_another_request_shows_none_of_its_secrets(tmp_path, lines):
+    passwords = ["Zq8xWv31", "Zq72mNbvQ0"]
+    requests = [
+        Request(n / 1000, "POST /pets", 500, BARE, "", json.dumps({"password": password}))
+        for n, password in enumerate(passwords)
+    ]
+    log = "".join(
+        entry(0.2, java(line, message=f"cannot hash {password} today"))
+        for line, password in zip(lines, reversed(passwords), strict=True)
+    )
+    causes = rows("faults", write_with_log(tmp_path, requests, log), "--by", "cause")
+    assert len(causes) == len(set(lines))
+    assert "Zq" not in json.dumps(causes)
+
+
+def test_logged_text_above_a_go_file_is_no_function(tmp_path):
+    trace = "connect password=Zq8xWv31\n\t/srv/db.go:12\nmain.handler\n\t/srv/main.go:30\n"
+    run = write_with_log(tmp_path, REQUESTS[:2], entry(2.24, trace))
+    (row,) = rows("faults", run, "--by", "cause")
+    assert row["frame"] == "/srv/db.go:12"
+    assert "Zq" not in json.dumps(row)

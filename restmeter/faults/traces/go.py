@@ -13,6 +13,7 @@ _CALL = re.compile(
 # Gin names the place first, and the function without its package.
 _GIN_CALL = re.compile(rf"\n{_PLACE} \(0x\w+\)(?:\n\t(?P<call>[^\n:]*)[^\n]*)?")
 _ARGUMENTS = re.compile(r"\((?:[^()*][^()]*)?\)$| in goroutine \d+$")
+_FUNCTION = re.compile(r"[\w./*()\[\]%~·-]+")
 _GOROUTINE = re.compile(r"goroutine \d+ .*\[.*\]:\s*$")
 _OTHER_GOROUTINES = re.compile(
     r"(?:\n\ngoroutine \d+ [^\n]*\[(?!running\])[^\n]*(?:\n[^\n]*+\n\t[^\n]*+)*+)++"
@@ -28,6 +29,7 @@ def read(text: str, at: int, floor: int) -> Span | None:
     frames, end = [], first
     while first >= 0 and (found := pattern.match(text, end)):
         function = _ARGUMENTS.sub("", found["call"] or "")
+        function = function if _FUNCTION.fullmatch(function) else ""  # else it is logged text
         frames.append(Frame("go", function[:300], found["file"], int(found["line"]) or None))
         end = found.end()
     if not frames:

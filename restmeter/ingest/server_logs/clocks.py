@@ -32,6 +32,12 @@ class Clock(NamedTuple):
         has_begun = self.times + self.resolution + EARLY_S >= first
         return np.asarray(has_begun & (self.times <= last + LATE_S))
 
+    def falls_on(self, errors: np.ndarray, requests: Requests) -> np.ndarray:
+        """For each request, whether the error at its position was logged while it was served."""
+        times = self.times[errors]
+        has_begun = times + self.resolution + EARLY_S >= requests.start
+        return np.asarray(has_begun & (times <= requests.end + _AFTER_S))
+
 
 def recorded_clock(logged: LoggedErrors) -> Clock | None:
     """The times at which the errors arrived, if the recorder noted them."""

@@ -18,7 +18,7 @@ class ErrorColumns(NamedTuple):
     """Some errors, a column for each field."""
 
     number: np.ndarray  # in the log
-    is_info: np.ndarray  # logged as information
+    level: np.ndarray  # a `Level`
     is_of_another: np.ndarray  # its entry has the id of a request that did not fail
     cause: np.ndarray  # as a token
     call_path: np.ndarray  # from 0; the same for errors of one cause and the same own frames
@@ -64,8 +64,6 @@ def in_columns(logged: LoggedErrors, finder: CauseFinder) -> ErrorColumns:
     request, path, target, before, after, *_ = mentions.T
     columns += [request, path, target, before, after, mentions[:, -ECHOES:]]
     every = np.arange(len(logged), dtype=np.int32)
-    errors = ErrorColumns(
-        every, np.isin(every, [*logged.logged_as_info]), np.zeros(len(every), bool), *columns
-    )
+    errors = ErrorColumns(every, np.asarray(logged.levels), np.zeros(len(every), bool), *columns)
     # A server whose frames are not known here must not make every error look handled.
     return errors if errors.was_serving.any() else errors._replace(was_serving=~errors.was_serving)

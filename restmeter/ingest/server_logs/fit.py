@@ -9,7 +9,7 @@ from restmeter.ingest.server_logs.clocks import Clock
 from restmeter.ingest.server_logs.error_columns import ErrorColumns
 from restmeter.ingest.server_logs.logged import LoggedErrors
 from restmeter.ingest.server_logs.pairing import Pairing
-from restmeter.ingest.server_logs.request_index import Requests
+from restmeter.ingest.server_logs.request_index import RequestIndex, Requests
 
 _LEAST_REPEATS = 6  # of an error, to tell whether it keeps to one operation
 _LEAST_MISSED = 5  # failures at one end of a run, to tell that the log lacks that end
@@ -62,7 +62,9 @@ def why_log_does_not_fit(attempt: Attempt, *, is_cut: bool) -> str | None:
     return None
 
 
-def uncovered_ends(attempt: Attempt, logged: LoggedErrors) -> tuple[np.ndarray, np.ndarray]:
+def uncovered_ends(
+    attempt: Attempt, logged: LoggedErrors, index: RequestIndex
+) -> tuple[np.ndarray, np.ndarray]:
     """The failures that came before the log's start, and those after its end."""
     failed, is_joined = attempt.failed, attempt.pairing.error >= 0
     end = int(np.flatnonzero(is_joined).max(initial=-1)) + 1
@@ -70,9 +72,20 @@ def uncovered_ends(attempt: Attempt, logged: LoggedErrors) -> tuple[np.ndarray, 
     is_cut = logged.is_cut or (may_be_cut and 500 in failed.status[end:])
     before = after = 0
     if logged.arrivals is None:  # else the recorder has vouched for the log's extent
-        backwards = np.arange(len(is_joined))[::-1]
-        before = _unlogged_start(failed, is_joined)
-        after = _unlogged_start(failed.take(backwards), is_joined[backwards])
+        has_crashed, looks = failed.status == 500, np.zeros(len(is_joined), np.int64)
+        places, values = index.looks.of(failed)
+        looks[places] = values
+        # A tool may test one operation after the other, so that a cut takes all of an operation.
+        # But so may one that answers 500 on purpose. Only the log's own times tell these apart.
+        starts_late, stops_early = _falls_short(attempt, logged)
+        before = max(
+            _unlogged_start(kinds, has_crashed, is_joined)
+            for kinds in (failed.operation, *[looks] * starts_late)
+        )
+        after = max(
+            _unlogged_start(kinds[::-1], has_crashed[::-1], is_joined[::-1])
+            for kinds in (failed.operation, *[looks] * stops_early)
+        )
     end = min(len(is_joined) - after, end if is_cut else len(is_joined))
     return failed.seq[:before], failed.seq[end:]
 
@@ -83,14 +96,26 @@ def shows_silence(attempt: Attempt) -> bool:
     return bool(attempt.clock or is_named or attempt.joined >= 0.8 * attempt.crashes)
 
 
-def _unlogged_start(failed: Requests, is_joined: np.ndarray) -> int:
-    """How many of the first failures have next to no errors, though the like of them later do."""
-    would_log = (failed.status == 500) & np.isin(failed.operation, failed.operation[is_joined])
+def _falls_short(attempt: Attempt, logged: LoggedErrors) -> tuple[bool, bool]:
+    """Whether a log's first line comes after the first failure, and its last before the last."""
+    errors, failed, clock, _ = attempt
+    if not clock or not len(failed.seq):
+        return False, False
+    offsets = clock.times - np.asarray(logged.seconds)[errors.number]
+    if np.isnan(offsets).all():
+        return False, False
+    first, last = np.array([logged.first_seconds, logged.last_seconds]) + np.nanmedian(offsets)
+    return bool(first > failed.end.min()), bool(last + clock.resolution < failed.start.max())
+
+
+def _unlogged_start(kinds: np.ndarray, has_crashed: np.ndarray, is_joined: np.ndarray) -> int:
+    """How many of the first failures have next to no errors, though later ones of their kind do."""
+    would_log = has_crashed & np.isin(kinds, kinds[is_joined])
     surplus = np.cumsum(np.where(is_joined, -2, would_log.astype(int)))
     if surplus.max(initial=0) < _LEAST_MISSED:
         return 0
     count = len(surplus) - int(surplus[::-1].argmax())
-    is_alike = would_log[count:] & np.isin(failed.operation[count:], failed.operation[:count])
+    is_alike = would_log[count:] & np.isin(kinds[count:], kinds[:count])
     return count if is_alike.any() and is_joined[count:][is_alike].mean() >= 0.8 else 0
 
 

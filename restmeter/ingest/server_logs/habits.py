@@ -7,6 +7,7 @@ import numpy as np
 
 from restmeter.ingest.server_logs.candidates import Pairs
 from restmeter.ingest.server_logs.error_columns import ErrorColumns
+from restmeter.ingest.server_logs.levels import Level
 from restmeter.ingest.server_logs.request_index import RequestIndex, Requests
 
 _GROUP_PRIOR, _FEATURE_PRIOR = 1.0, 2.0  # in requests
@@ -60,7 +61,8 @@ class Habits:
         self._chances = self._prior
         # Else handled errors that are as common as some meant status would be learned as its own.
         self._most_odds = np.where(crashed | ~crashed.any(), np.inf, _MOST_ODDS_IF_MEANT)
-        self._stray_prior = np.where(errors.is_info, 3, np.where(errors.was_serving, _RARE, 0.5))
+        is_info = errors.level == Level.INFO
+        self._stray_prior = np.where(is_info, 3, np.where(errors.was_serving, _RARE, 0.5))
         self._stray_prior[errors.is_of_another] = 1e9
         stray_share = np.clip(self._stray_prior, 1 - count / len(errors.call_path), 1)
         # For each error, how many others of its call path belong to no failure.

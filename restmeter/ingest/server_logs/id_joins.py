@@ -37,7 +37,8 @@ def sound_id_joins(logged: LoggedErrors, requests: Requests) -> np.ndarray:
 def order_as_reasons(errors: ErrorColumns) -> np.ndarray:
     """The errors, so that of one request's the likeliest reason for its failure comes last.
 
-    Earlier ones were handled. Later ones without the application's frames are its aftermath.
+    Earlier ones were handled. A later one is its aftermath if it has a lower level, lacks the
+    application's frames, or never reached the server.
     """
-    order = np.lexsort((errors.number, errors.has_own_frame, ~errors.is_info))
+    order = np.lexsort((errors.number, errors.was_serving, errors.has_own_frame, errors.level))
     return np.asarray(errors.number[order])

@@ -86,7 +86,7 @@ def join_log(
             raise ForeignLog(why)
         attempt = attempt if attempt and (why or other.joined <= attempt.joined) else other
     _fill(join, attempt, requests)
-    _leave_out_ends(join, *uncovered_ends(attempt, logged), logged)
+    _leave_out_ends(join, *uncovered_ends(attempt, logged, index), logged)
     return join
 
 
@@ -125,9 +125,30 @@ def _attempt(
         )
         clock = clock._replace(times=clock.times[errors.number])
     if len(errors.number) and len(failed.seq):
-        return Attempt(errors, failed, clock, pair_up(errors, failed, index, clock))
+        return Attempt(errors, failed, clock, _pair_gravest_first(errors, failed, index, clock))
     yes = np.ones(len(failed.seq), bool)
     return Attempt(errors, failed, clock, Pairing(np.full(len(yes), -1), yes, ~yes, ~yes))
+
+
+def _pair_gravest_first(
+    errors: ErrorColumns, failed: Requests, index: RequestIndex, clock: Clock | None
+) -> Pairing:
+    """Of an error and a warning that one failure logged, the error is its reason."""
+    pairing = pair_up(errors, failed, index, clock)
+    is_grave = errors.level == errors.level.max()
+    has_lesser = (pairing.error >= 0) & ~is_grave[pairing.error]
+    grave = np.flatnonzero(is_grave)
+    if not has_lesser.any() or np.isin(grave, pairing.error).all():
+        return pairing
+    grave_clock = clock and clock._replace(times=clock.times[grave])
+    other = pair_up(errors.take(grave), failed, index, grave_clock)
+    # The error must be that very request's, and not merely the only one left nearby.
+    is_its_own = other.is_named
+    if grave_clock:
+        is_its_own = is_its_own | grave_clock.falls_on(other.error, failed)
+    is_better = has_lesser & (other.error >= 0) & is_its_own & ~other.is_contradicted
+    other = other._replace(error=grave[other.error])
+    return Pairing(*(np.where(is_better, *both) for both in zip(other, pairing, strict=True)))
 
 
 def _fill(join: Join, attempt: Attempt, requests: Requests) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from restmeter.faults.traces import Trace
+from restmeter.ingest.server_logs.levels import Level
 from restmeter.ingest.server_logs.times import Stamp
 
 ECHOES = 3  # values of each error's message
@@ -52,13 +53,15 @@ class LoggedErrors:
     messages: Messages = field(default_factory=Messages)
     lines: "array[int]" = field(default_factory=lambda: array("q"))
     seconds: "array[float]" = field(default_factory=lambda: array("d"))  # as `Stamp`; NaN if none
+    first_seconds: float = math.nan  # of any line, with or without an error
+    last_seconds: float = math.nan
     resolution: float = math.inf  # the finest, since loggers may drop final zeros
     has_zone: bool = True
     arrivals: "array[float] | None" = None  # on the recorder's clock; NaN where not noted
     # As tokens, `MENTIONS` for each error: the request that its entry names, the path of that, the
     # same with its query, the failed requests on the lines before and after it, and the echoes.
     mentions: "array[int]" = field(default_factory=lambda: array("i"))
-    logged_as_info: set[int] = field(default_factory=set)  # or for debugging
+    levels: "array[int]" = field(default_factory=lambda: array("b"))
     # The seq of the 5XX whose id each entry has, or 0, or OTHER_ID. Empty if no 5XX has an id.
     id_seqs: "array[int]" = field(default_factory=lambda: array("i"))
     # Only a file that is already joined has these: each error's seq and `joined_by`, the errors
@@ -73,7 +76,14 @@ class LoggedErrors:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def add(self, trace: Trace, line: int, stamp: Stamp | None, mentions: list[str | None]) -> None:
+    def add(
+        self,
+        trace: Trace,
+        line: int,
+        stamp: Stamp | None,
+        mentions: list[str | None],
+        level: Level = Level.ERROR,
+    ) -> None:
         # The readers reuse the frames of a text that they know, which spares hashing them again.
         key = tuple((link.kind, id(link.frames)) for link in trace.links)
         if key not in self._recent:
@@ -85,6 +95,7 @@ class LoggedErrors:
             )
         self.trace_numbers.append(self._recent[key][1])
         self.lines.append(line)
+        self.levels.append(level)
         self.seconds.append(stamp.seconds if stamp else math.nan)
         if stamp:
             self.resolution = min(self.resolution, stamp.resolution)

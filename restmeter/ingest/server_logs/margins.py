@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from restmeter.ingest.server_logs.times import Stamp, read_stamp
 
-_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _TIME = r"\d{4}-\d\d-\d\dT[\d:]{8}(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)"
 _MARGINS = [
     re.compile(rf"\n{margin}")
@@ -23,7 +23,7 @@ _DOCKER_TIME = re.compile(r'"time":"([^"]+)"\}$')
 def without_margins(text: str) -> tuple[str, list[str] | None]:
     """The text as the server wrote it, line for line, and the lines as they were if they differ."""
     if "\x1b" in text:
-        text = _COLOURS.sub("", text)
+        text = COLOURS.sub("", text)
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     if "\xa0" in text:  # as copied from a web page
@@ -55,5 +55,5 @@ def _has_indented_line(stripped: str, text: str) -> bool:
 def _docker_payload(line: re.Match[str]) -> str:
     with suppress(ValueError):
         payload: str = json.loads(line[1], strict=False)
-        return "\n" + _COLOURS.sub("", payload).rstrip("\r\n").replace("\n", " ")
+        return "\n" + COLOURS.sub("", payload).rstrip("\r\n").replace("\n", " ")
     return line[0]

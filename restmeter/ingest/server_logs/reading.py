@@ -1,17 +1,19 @@
 """Streams a server's log, and keeps its errors with all that may tell whose they are."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
 from restmeter.faults.traces import Record, find_records
-from restmeter.faults.traces.lines import LEVELS, lines_above, lines_below
+from restmeter.faults.traces.lines import lines_above, lines_below
 from restmeter.formats.files import open_text
 from restmeter.ingest.facts import Note
 from restmeter.ingest.server_logs import mentions
 from restmeter.ingest.server_logs.arrivals import ArrivalTimes
 from restmeter.ingest.server_logs.files import find_times
+from restmeter.ingest.server_logs.levels import read_level
 from restmeter.ingest.server_logs.logged import OTHER_ID, LoggedErrors
 from restmeter.ingest.server_logs.margins import margin_stamp, without_margins
 from restmeter.ingest.server_logs.times import read_stamp
@@ -21,7 +23,7 @@ _LOOKAHEAD = 1 << 18  # a trace that ends this near a chunk's end may go on in t
 _LONGEST_TRACE = 8 << 20
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\udc80-\udcff\ufffd]|\0(?=[^\0])")
 _WHOLE_LINE_END = re.compile(r"(?:[)\]}]| more| omitted|\+0x\w+|:\d+|\n[\w.]+: [^\n]*)\Z")
-_LEVEL = re.compile(rf"\b(?:{LEVELS})\b")
+_EDGE = 1 << 14  # of each end of a log, which is searched for times
 FALLBACK = "Causes are told from the responses alone."
 
 
@@ -73,6 +75,7 @@ class _LogReader:
         # or only an editor's doing: the failures that it leaves unexplained will tell.
         is_cut = self._lines_done + rest.count("\n") - 1 < (expected or 0) - (not is_whole)
         self.errors.ends_mid_line = not is_whole
+        self.errors.last_seconds = max(_times_in(rest[-_EDGE:]), default=math.nan)
         is_torn = not is_whole and not _WHOLE_LINE_END.search(rest[-300:])
         is_cut = bool(self._search(rest, is_last=True, is_cut=is_cut or is_torn)) or is_cut
         self.errors.is_cut = is_cut
@@ -104,6 +107,7 @@ class _LogReader:
                 raise BinaryLog
             if self._arrivals:
                 self._arrivals.check(chunk)
+            self.errors.first_seconds = min(_times_in("\n" + head[:_EDGE]), default=math.nan)
         self._has_begun = True
         return chunk
 
@@ -149,11 +153,10 @@ class _LogReader:
             said = [mentions.without_query(request), mentions.path_of(request), target]
         for neighbour in (lines_above(text, header_start - 1, 0, 1), lines_below(text, end, 1)):
             said.append(mentions.failed_request(next(neighbour, ("", 0))[0]))
-        if (level := _LEVEL.search(header, 0, 200)) and level[0] in ("INFO", "DEBUG", "TRACE"):
-            self.errors.logged_as_info.add(len(self.errors))
         if self._ids:
             self.errors.id_seqs.append(self._seq_by_id(header))
-        self.errors.add(trace, line, stamp, [*said, *mentions.echoed_values(trace.root.message)])
+        said += mentions.echoed_values(trace.root.message)
+        self.errors.add(trace, line, stamp, said, read_level(header))
 
     def _seq_by_id(self, header: str) -> int:
         """As in `LoggedErrors.id_seqs`."""
@@ -162,3 +165,11 @@ class _LogReader:
             sure = known - {None}
             return (sure.pop() or 0) if len(sure) == 1 else 0
         return OTHER_ID if any(mentions.id_shape(word) in self._id_shapes for word in words) else 0
+
+
+def _times_in(raw: str) -> list[float]:
+    """The times on these lines: the logger's own, else those of their margins."""
+    for text in (without_margins(raw)[0], raw):
+        if stamps := [stamp for line in text.split("\n")[1:] if (stamp := read_stamp(line))]:
+            return [stamp.seconds for stamp in stamps]
+    return []

@@ -80,6 +80,7 @@ class RequestIndex:
         self.ids: dict[str, int | None] = {}  # the seq of each request or trace id; None if shared
         self.spellings, self.values, self.features = Tokens(), Tokens(), Tokens()
         self.groups = Tokens()  # one each, for the operation and the status
+        self.looks = Tokens()  # one each, for what the response says
         self.kinds, self.origins = Tokens(), Tokens()  # of the exceptions that the responses show
 
     @property
@@ -140,6 +141,7 @@ class RequestIndex:
         scope = f"{symptom.operation} {call.status}"
         self.features.add(seq, (f"{scope} {each}" for each in features))
         self.groups.add(seq, [scope])
+        self.looks.add(seq, [f"{symptom.kind} {symptom.message_id} {bool(call.response_text)}"])
         for name in mentions.request_ids(call.request_headers, headers, call.response_text):
             self.ids[name] = None if name in self.ids else seq
 

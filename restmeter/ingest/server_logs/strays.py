@@ -14,6 +14,7 @@ from restmeter.ingest.server_logs.request_index import Requests
 
 _LATE_S = 0.02  # by which a line may arrive after the response, though it was written before
 _LEAST_LAG_S = 0.0003
+_JUST_S = 0.004  # by which even a line that was written with the response may follow it
 _MOST_CANDIDATES = 200
 _LEAST_FOR_HABIT = 4
 
@@ -74,6 +75,10 @@ def _by_time(
 ) -> Iterator[Placed]:
     by_start = requests.take(np.argsort(requests.start, kind="stable"))
 
+    def may_be_logging(near: Requests, time: float) -> np.ndarray:
+        """Those under way, and those just refused: an error may come after the 4XX it caused."""
+        return np.asarray(near.end >= time - _JUST_S * (near.status // 100 == 4))
+
     def under_way(at: int) -> Requests:
         time = clock.times[at]
         high = int(np.searchsorted(by_start.start, time + clock.resolution))
@@ -82,8 +87,9 @@ def _by_time(
         is_named = near.path == errors.path[at]
         near = near.take(is_named) if is_named.any() else near
         # Of those that have just been answered, only the last is likely.
-        is_open = near.end >= time
-        return near.take(is_open | (near.end == near.end[~is_open].max(initial=-np.inf)))
+        is_likely = may_be_logging(near, time)
+        is_last = near.end == near.end[near.end < time].max(initial=-np.inf)
+        return near.take(is_likely | is_last)
 
     by_call_path = defaultdict(list)
     for at in strays:
@@ -96,9 +102,9 @@ def _by_time(
             near = under_way(at)
             for name, value in usual.items():
                 near = near if value is None else near.take(getattr(near, name) == value)
-            is_open = near.end >= clock.times[at]
-            if is_open.any() and not (logs_late and errors.was_serving[at]):
-                near = near.take(is_open)
+            is_likely = may_be_logging(near, clock.times[at])
+            if is_likely.any() and not (logs_late and errors.was_serving[at]):
+                near = near.take(is_likely)
             if len(near.seq) == 1:
                 places[at] = int(near.seq[0])
         # An error that mostly comes without a failure must not be hidden behind one by chance.

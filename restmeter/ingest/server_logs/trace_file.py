@@ -2,7 +2,7 @@
 
 The first line has the `format`. Each other has a `trace`, as `Trace.to_json` writes it, and the
 `time` at which it arrived. A file that is already joined adds `seq`, `joined_by` and `is_reason`,
-and its first line lists the failures that were `silent`.
+and its first line lists the failures that were `silent`, and may say that the log `was_damaged`.
 """
 
 import json
@@ -25,8 +25,8 @@ def first_line(**fields: Any) -> str:
     return json.dumps({"format": FORMAT, **fields}) + "\n"
 
 
-def entry(trace_json: str, **fields: Any) -> str:
-    """One line of the file."""
+def error_line(trace_json: str, **fields: Any) -> str:
+    """The line of one error."""
     return json.dumps({**fields, "trace": json.loads(trace_json)}) + "\n"
 
 
@@ -38,6 +38,8 @@ def read_trace_file(path: Path, notes: list[Note]) -> LoggedErrors | None:
             header = parse_versioned(path, file.readline(), FORMAT, "Restore it, or delete it.")
             if "silent" in header:
                 errors.known_silent = set(map(int, header["silent"]))
+            if header.get("was_damaged"):
+                notes.append(Note("damaged-server-log", f"{path} was made from a damaged log."))
             for number, line in enumerate(file, 2):
                 if line.strip():
                     fields = json.loads(line)

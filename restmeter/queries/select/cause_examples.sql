@@ -1,7 +1,9 @@
 -- For each API and cause, its smallest request, with the response and what the server logged.
 -- Requests with a sure trace come first, and then those that the log holds whole.
 with chosen as (
-    select api, fault_cause, run_id, seq, coalesce(request_size > octet_length(request_body), false) as is_cut
+    select
+        api, fault_cause, run_id, seq, evidence,
+        coalesce(request_size > octet_length(request_body), false) as is_cut
     from _store.kept_failures
     join _store.verdicts using (run_id, label_id)
     join _store.requests using (run_id, seq)
@@ -16,7 +18,8 @@ with chosen as (
     ) = 1
 )
 select
-    chosen.api, fault_cause, spec_id, decompressed, is_cut, links, messages, status,
+    chosen.api, fault_cause, run_id, seq, joined_by, spec_id, decompressed, is_cut, messages, status,
+    if(evidence = 'response-trace', null, links) as links,
     method, path, request_headers, request_body, response_headers, response_body
 from chosen
 join _store.requests using (run_id, seq)

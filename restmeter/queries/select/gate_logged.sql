@@ -1,15 +1,13 @@
--- The rows of gate_traces for the errors that were logged without a 5XX. One that no request is
--- known for, and whose cause also gave a 5XX, is taken to be of such a response.
+-- The rows of gate_traces for the logged errors that are no fault. One that no request is known for,
+-- and whose cause also gave a 5XX, is taken to be of such a response.
 with errors as (
     select
         run_id, trace_id, messages, seq, operation_id, error_id,
         seq is not null and joined_by <> 'unsure' as is_sure
-    from _store.kept_errors
-    where fault_cause is not null
-        and not is_fault
-        and (seq is not null or (run_id, fault_cause) not in (
-            select (run_id, fault_cause) from _store.counted_causes
-        ))
+    from _store.other_errors
+    where seq is not null or (run_id, fault_cause) not in (
+        select (run_id, fault_cause) from _store.counted_causes
+    )
 ),
 chosen as (
     select

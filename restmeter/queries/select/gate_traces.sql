@@ -12,7 +12,8 @@ with traced as (
     left join _store.reasons using (run_id, seq)
     left join (select run_id, error_id, trace_id, messages from _store.logged_errors)
         using (run_id, error_id)
-    where is_traced
+    -- A trace without frames is all that there is of a cause that took no other's frame.
+    where is_traced or (trace_id is not null and frame is null and exception is not null)
 ),
 chosen as (
     select

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from restmeter.errors import RestmeterError
 from restmeter.faults.application import Application
 from restmeter.faults.traces import Frame, Trace, find_records
+from restmeter.ingest.server_logs.margins import COLOURS
 from restmeter.proxy_addons.api_output import SERVER_LOG, OutputSink, TimedLog, WholeLines
 from restmeter.proxy_addons.file_follower import FileFollower, check_followable, is_log_of_run
 from restmeter.proxy_addons.folder import RecordingError, open_output
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _ERRORS = "ERROR|SEVERE|FATAL|CRITICAL"
 _LEVELS = rf"{_ERRORS}|WARN|WARNING|NOTICE|INFO|DEBUG|TRACE"
 _LEVEL = re.compile(
@@ -107,7 +107,7 @@ class _MaskedLog(NamedTuple):
 
 def find_error(log: str) -> Finding | None:
     """The first exception in the text, else its first line at the level of an error."""
-    text = _COLOUR_CODE.sub("", log)
+    text = COLOURS.sub("", log)
     if found := find_stack(text):
         return found
     for line in text.splitlines():

@@ -9,6 +9,7 @@ from builders import Request, rows
 from java_logs import BARE, ERRORS, LINES, LOG, REQUESTS, entry, java, lines_by_seq, write_with_log
 
 from restmeter.ingest.server_logs import candidates
+from restmeter.ingest.server_logs.levels import Level, read_level
 
 TOGETHER = [Request(n / 1000, f"GET /pets/{n + 11}", 500, BARE) for n in range(2)]
 
@@ -193,3 +194,54 @@ def test_an_error_logged_after_a_400_is_not_the_next_requests(tmp_path):
 def test_by_order_alone_one_error_too_many_makes_no_sure_join(tmp_path):
     run = write_with_log(tmp_path, REQUESTS, "".join(java(line) for _, line in ERRORS))
     assert set(lines_by_seq(run).values()) == {"status"}
+
+
+@pytest.mark.parametrize("gap_s", [1, 0.03], ids=["one client", "eight"])
+@pytest.mark.parametrize("warned_at", [0.23, 0.249], ids=["before", "after"])
+@pytest.mark.parametrize("said", ["failed", "[req-{}] failed"], ids=["time", "id"])
+def test_a_warning_beside_an_error_is_not_the_cause(tmp_path, gap_s, warned_at, said):
+    requests = [
+        Request(n * gap_s, "GET /pets", 500, BARE, request_headers=f"X-Request-Id: req-{n}\r\n")
+        for n in range(24)
+    ]
+    entries = [
+        entry(n * gap_s + at, java(line), said.format(n), level)
+        for n in range(24)
+        for at, line, level in ((0.24, 10 + n % 3, "ERROR"), (warned_at, 99, "WARN"))
+    ]
+    run = write_with_log(tmp_path, requests, "".join(sorted(entries)))
+    found = [
+        (row["frame"][-3:-1], row["responses"]) for row in rows("faults", run, "--by", "cause")
+    ]
+    assert sorted(found) == [("10", 8), ("11", 8), ("12", 8)]
+    assert [row["errors"] for row in rows("faults", run, "--by", "logged")] == [24]
+
+
+def test_a_warning_alone_is_the_cause(tmp_path):
+    log = "".join(
+        entry(at, java(line), level="WARN" if line == 20 else "ERROR") for at, line in ERRORS
+    )
+    assert lines_by_seq(write_with_log(tmp_path, REQUESTS, log)) == LINES
+
+
+@pytest.mark.parametrize(
+    ("header", "level"),
+    [
+        ("12:00:01 WARN no ERROR page", Level.WARNING),
+        ("msg=an ERROR\nlevel=warn", Level.WARNING),
+        ('time=1 level="info"', Level.INFO),
+        ("warn: Shop.Alerts[0]", Level.WARNING),
+        ("12:00:01:WARN :oejs.HttpChannel:qtp-1: /pets", Level.ERROR),
+        ("it failed", Level.ERROR),
+    ],
+)
+def test_levels(header, level):
+    assert read_level(header) is level
+
+
+def test_an_error_logged_after_a_refusal_is_not_given_to_a_request_still_under_way(tmp_path):
+    requests = [Request(n, f"GET /pets/{n}", 500, BARE) for n in range(4)]
+    requests += [Request(5, "POST /pets", 400), Request(5.1, "GET /pets", 200, "[]")]
+    log = "".join(entry(n + 0.253, java(1)) for n in range(4))
+    log += entry(5.253, java(2).rpartition("\tat")[0])
+    assert joins(write_with_log(tmp_path, requests, log))[-1] == (None, "unsure")

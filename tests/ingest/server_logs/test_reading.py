@@ -188,6 +188,26 @@ def test_a_cut_log_counts_where_it_reaches_and_adds_no_cause(tmp_path, cut):
     assert rows("metrics", run)[0]["fault_causes"] == 1
 
 
+IN_TURN = [Request(n, ("GET /pets", "POST /pets")[n // 10], 500, BARE) for n in range(20)]
+
+
+@pytest.mark.parametrize("kept", [range(10), range(10, 20)], ids=["start", "end"])
+def test_a_cut_that_takes_all_of_an_operation_is_noticed(tmp_path, kept):
+    log = "".join(entry(n + 0.24, java(5)) for n in kept)
+    assert warnings_of(write_with_log(tmp_path, IN_TURN, log)) == ["damaged-server-log"]
+
+
+@pytest.mark.parametrize(
+    ("body", "last_line"),
+    [(BARE, entry(21, "", "stopping", "INFO")), ("The shop is closed", "")],
+    ids=["the log goes on", "other words"],
+)
+def test_an_operation_that_fails_without_a_trace_is_no_cut(tmp_path, body, last_line):
+    requests = [*IN_TURN[:10], *(request._replace(body=body) for request in IN_TURN[10:])]
+    log = "".join(entry(n + 0.24, java(5)) for n in range(10)) + last_line
+    assert warnings_of(write_with_log(tmp_path, requests, log)) == []
+
+
 @pytest.mark.parametrize("form", ["crlf", "docker", "json"])
 def test_traces_across_the_ends_of_chunks_are_read_whole_and_once(tmp_path, monkeypatch, form):
     monkeypatch.setattr(reading, "_CHUNK", 20_000)
