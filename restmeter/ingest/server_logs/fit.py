@@ -72,9 +72,7 @@ def uncovered_ends(
     is_cut = logged.is_cut or (may_be_cut and 500 in failed.status[end:])
     before = after = 0
     if logged.arrivals is None:  # else the recorder has vouched for the log's extent
-        has_crashed, looks = failed.status == 500, np.zeros(len(is_joined), np.int64)
-        places, values = index.looks.of(failed)
-        looks[places] = values
+        has_crashed, looks = failed.status == 500, index.looks(failed)
         # A tool may test one operation after the other, so that a cut takes all of an operation.
         # But so may one that answers 500 on purpose. Only the log's own times tell these apart.
         starts_late, stops_early = _falls_short(attempt, logged)
@@ -101,7 +99,8 @@ def _falls_short(attempt: Attempt, logged: LoggedErrors) -> tuple[bool, bool]:
     errors, failed, clock, _ = attempt
     if not clock or not len(failed.seq):
         return False, False
-    offsets = clock.times - np.asarray(logged.seconds)[errors.number]
+    some = slice(None, None, 1 + len(errors.number) // 1000)
+    offsets = clock.times[some] - np.asarray(logged.seconds)[errors.number[some]]
     if np.isnan(offsets).all():
         return False, False
     first, last = np.array([logged.first_seconds, logged.last_seconds]) + np.nanmedian(offsets)

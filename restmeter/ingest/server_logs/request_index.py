@@ -80,7 +80,7 @@ class RequestIndex:
         self.ids: dict[str, int | None] = {}  # the seq of each request or trace id; None if shared
         self.spellings, self.values, self.features = Tokens(), Tokens(), Tokens()
         self.groups = Tokens()  # one each, for the operation and the status
-        self.looks = Tokens()  # one each, for what the response says
+        self._looks = array("i")  # by seq - 1, a token for what each 5XX says
         self.kinds, self.origins = Tokens(), Tokens()  # of the exceptions that the responses show
 
     @property
@@ -141,9 +141,17 @@ class RequestIndex:
         scope = f"{symptom.operation} {call.status}"
         self.features.add(seq, (f"{scope} {each}" for each in features))
         self.groups.add(seq, [scope])
-        self.looks.add(seq, [f"{symptom.kind} {symptom.message_id} {bool(call.response_text)}"])
+        self._looks.extend([0] * (seq - len(self._looks)))
+        self._looks[seq - 1] = token(
+            f"{symptom.kind} {symptom.message_id} {not call.response_text}"
+        )
         for name in mentions.request_ids(call.request_headers, headers, call.response_text):
             self.ids[name] = None if name in self.ids else seq
+
+    def looks(self, requests: Requests) -> np.ndarray:
+        """For each request a number, which is the same for 5XX responses that say the same."""
+        self._looks.extend([0] * (self.count - len(self._looks)))
+        return np.asarray(np.asarray(self._looks)[requests.seq - 1])
 
     def requests(self) -> Requests:
         """All the requests, in the log's order."""
