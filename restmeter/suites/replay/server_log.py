@@ -10,16 +10,16 @@ from typing import NamedTuple
 from restmeter.errors import RestmeterError
 from restmeter.faults.application import Application
 from restmeter.faults.traces import Frame, Trace, find_records
+from restmeter.faults.traces.lines import LEVELS
 from restmeter.ingest.server_logs.margins import COLOURS
 from restmeter.proxy_addons.api_output import SERVER_LOG, OutputSink, TimedLog, WholeLines
 from restmeter.proxy_addons.file_follower import FileFollower, check_followable, is_log_of_run
 from restmeter.proxy_addons.folder import RecordingError, open_output
 
 _ERRORS = "ERROR|SEVERE|FATAL|CRITICAL"
-_LEVELS = rf"{_ERRORS}|WARN|WARNING|NOTICE|INFO|DEBUG|TRACE"
 _LEVEL = re.compile(
-    rf"(?:^|[\s\[|])({_LEVELS})(?=[\s\]:|]|$)"
-    rf'|(?i:(?:(?<![?&\w])(?:level|levelname|severity)"?\s*[=:]\s*"?|\[(?=\w+\])|^(?=\w+:))({_LEVELS})\b)'
+    rf"(?:^|[\s\[|])({LEVELS})(?=[\s\]:|]|$)"
+    rf'|(?i:(?:(?<![?&\w])(?:level|levelname|severity)"?\s*[=:]\s*"?|\[(?=\w+\])|^(?=\w+:))({LEVELS})\b)'
 )
 _MOST_BYTES = 4 << 20  # of one test's text
 _LONGEST_WAIT_S = 2.0  # for a log that never falls quiet
