@@ -71,8 +71,9 @@ def _examples(session: Session, rows: list[Row]) -> list[Row]:
         # Without the very request, there is no telling which part of a message is a secret.
         if row["seq"] is None or row["joined_by"] == UNSURE:
             row["messages"] = ()
-        if credentials and row["links"] and row["messages"]:
+        if credentials and row["links"]:
             secrets.add(None, credentials(row["api"], names), None, decompressed=False)
+        if row["links"] and row["messages"]:
             _add_nearby_requests(session, row, secrets)
         shown.append(_example(row, names, secrets.masked))
     return shown

@@ -320,3 +320,14 @@ def test_logged_text_above_a_go_file_is_no_function(tmp_path):
     (row,) = rows("faults", run, "--by", "cause")
     assert row["frame"] == "/srv/db.go:12"
     assert "Zq" not in json.dumps(row)
+
+
+def test_the_response_of_an_unsure_join_shows_no_other_requests_token(tmp_path):
+    requests = [
+        Request(n / 1000, "GET /pets", 500, "It broke for Zq8xWv31", request_headers=headers)
+        for n, headers in enumerate(["", "Authorization: Bearer Zq8xWv31\r\n"])
+    ]
+    run = write_with_log(tmp_path, requests, entry(0.2, java(1)) + entry(0.2, java(2)))
+    assert [row["response"] for row in rows("faults", run, "--by", "cause")] == [
+        "It broke for ***"
+    ] * 2
