@@ -4,7 +4,7 @@ Causes come last, since they depend on the server's log too.
 """
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,9 @@ from restmeter.faults.presets import preset
 from restmeter.faults.signatures import NO_RULES, VERSION, FailedCall, Signer
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.cause_labelling import CauseLabeller, ResponseGroup
+from restmeter.ingest.decoded_bodies import decoded_bodies
 from restmeter.ingest.facts import ANSWERED
+from restmeter.ingest.masks import as_mask, masked_rows, spread_over_mask
 from restmeter.openapi import Matcher, RestgymMatcher, Specification
 
 if TYPE_CHECKING:
@@ -33,8 +35,6 @@ _REQUEST = (
     "request_body",
     "operation_id",
 )
-# Headers under which a body may be something other than plain UTF-8.
-_ENCODED = r"""(?im)^content-encoding|charset\s*=\s*["']?(?:[^u"']|u[^t]|utf-?[^8-])"""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Labeller:
         """The next exchanges of the run, with their numbers and labels as further columns."""
         first, self._rows = self._rows + 1, self._rows + len(exchanges)
         labels = {"seq": pa.arange(first, self._rows + 1)}
-        labels |= self._operation_labels(exchanges) | self._decoded_bodies(exchanges)
+        labels |= self._operation_labels(exchanges) | decoded_bodies(exchanges, self._decompressed)
         operation_ids = labels.get("operation_id", pa.nulls(len(exchanges), pa.int32()))
         numbered = exchanges.append_column("seq", labels["seq"])
         numbered = numbered.append_column("operation_id", operation_ids)
@@ -131,12 +131,12 @@ class Labeller:
         }
 
     def _fault_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
-        failed = _as_mask(pc.greater_equal(exchanges["status"], 500))
+        failed = as_mask(pc.greater_equal(exchanges["status"], 500))
         columns = ("status", "outcome", "response_headers", "response_body", *_REQUEST)
         buckets: list[int | None] = []
         restgym_buckets = []
         signed = []
-        for status, outcome, headers, body, *request in _masked_rows(exchanges, columns, failed):
+        for status, outcome, headers, body, *request in masked_rows(exchanges, columns, failed):
             counts = status < 600 and outcome in ANSWERED
             text = decode_body(headers, body, self._decompressed).text
             signed.append(self._sign(status, headers, text, request) if counts else None)
@@ -149,10 +149,10 @@ class Labeller:
             else:
                 buckets.append(self._buckets.add(text) if counts else None)
         return {
-            "fault_bucket": _spread_over_mask(buckets, failed, pa.int32()),
-            "restgym_bucket": _spread_over_mask(restgym_buckets, failed, pa.int32()),
-            "fault_signature": _spread_over_mask([s and s[0] for s in signed], failed, pa.string()),
-            "fault_description": _spread_over_mask(
+            "fault_bucket": spread_over_mask(buckets, failed, pa.int32()),
+            "restgym_bucket": spread_over_mask(restgym_buckets, failed, pa.int32()),
+            "fault_signature": spread_over_mask([s and s[0] for s in signed], failed, pa.string()),
+            "fault_description": spread_over_mask(
                 [s and s[1] for s in signed], failed, pa.string()
             ),
         }
@@ -180,27 +180,6 @@ class Labeller:
             self.index.add_failure(seq, exchange, response_headers, symptom, trace)
         return signed
 
-    def _decoded_bodies(self, exchanges: pa.Table) -> dict[str, pa.Array]:
-        """The text of the bodies that are not plain UTF-8, and why any could not be unpacked."""
-        labels, problems = {}, []
-        for side in ("request", "response"):
-            headers, bodies = columns = (f"{side}_headers", f"{side}_body")
-            has_body = _as_mask(pc.greater(pc.binary_length(exchanges[bodies]), 0))
-            # Headers repeat a great deal, so each distinct set is searched once.
-            distinct = exchanges[headers].filter(has_body).combine_chunks().dictionary_encode()
-            declared = pc.match_substring_regex(distinct.dictionary, _ENCODED).take(
-                distinct.indices
-            )
-            encoded = pc.replace_with_mask(has_body, has_body, declared.fill_null(False))
-            texts, found = [], []
-            for header_lines, body in _masked_rows(exchanges, columns, encoded):
-                text, problem = decode_body(header_lines, body, self._decompressed)
-                texts.append(None if problem or text.encode() == body else text)
-                found.append(problem and f"{side} body: {problem}")
-            labels[f"{side}_decoded"] = _spread_over_mask(texts, encoded, pa.large_string())
-            problems.append(_spread_over_mask(found, encoded, pa.string()))
-        return labels | {"body_problem": pc.coalesce(*reversed(problems))}
-
 
 def restgym_text(body: bytes | None, decoded: str, decompressed: bool) -> str:
     """A body's text as RESTgym would bucket it.
@@ -219,18 +198,3 @@ def _match_distinct(lines: pa.Array, match: _Match) -> pa.Array:
     encoded = lines.dictionary_encode()
     ids = [match(*line.split(b" ", 1)) for line in encoded.dictionary.to_pylist()]
     return pa.array(ids, pa.int32()).take(encoded.indices)
-
-
-def _as_mask(condition: pa.ChunkedArray) -> pa.Array:
-    return condition.fill_null(False).combine_chunks()
-
-
-def _masked_rows(table: pa.Table, columns: tuple[str, ...], mask: pa.Array) -> Iterator[Any]:
-    """The chosen rows as tuples, a few thousand at a time, since those take much more memory."""
-    for batch in table.select(columns).filter(mask).to_batches(5000):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
-
-
-def _spread_over_mask(values: list[Any], mask: pa.Array, kind: pa.DataType) -> pa.Array:
-    """One value for each row of the mask, and NULL for the others."""
-    return pc.replace_with_mask(pa.nulls(len(mask), kind), mask, pa.array(values, kind))

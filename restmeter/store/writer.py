@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -232,7 +231,7 @@ class Writer:
         )
         rows = [
             {"spec_id": spec.digest, "operation_id": operation.id}
-            | {k: v for k, v in asdict(operation).items() if k not in ("id", "base_paths")}
+            | {name: getattr(operation, name) for name in ("method", "path", "tags", "deprecated")}
             for operation in spec.operations
         ]
         if rows:
