@@ -1,17 +1,14 @@
 """What the user chooses about anonymizing: the rules, and the key that pseudonyms come from."""
 
-import os
-import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import read_bytes
+from restmeter.proxy_addons.folder import RecordingError
+from restmeter.proxy_addons.redaction.keys import checked_key, key_from_environment
 from restmeter.proxy_addons.redaction.rules import Rules
-
-KEY_VARIABLE = "RESTMETER_ANONYMIZE_KEY"
-_SHORTEST_KEY = 16
 
 
 def read_rules(settings: Settings, more_names: Iterable[str] = ()) -> Rules:
@@ -23,12 +20,7 @@ def read_rules(settings: Settings, more_names: Iterable[str] = ()) -> Rules:
 
 def read_key(file: Path | None = None) -> bytes:
     """The key for pseudonyms: from the file, else from the environment, else a random one."""
-    if file is None and not os.environ.get(KEY_VARIABLE):
-        return secrets.token_bytes(32)
-    key = (read_bytes(file, 1 << 16) if file else os.fsencode(os.environ[KEY_VARIABLE])).strip()
-    if len(key) < _SHORTEST_KEY:
-        raise RestmeterError(
-            f"the key in {file or KEY_VARIABLE} has under {_SHORTEST_KEY} characters, so it could "
-            "be guessed. Make one with: openssl rand -hex 32"
-        )
-    return key
+    try:
+        return checked_key(read_bytes(file, 1 << 16), str(file)) if file else key_from_environment()
+    except RecordingError as error:
+        raise RestmeterError(str(error)) from error

@@ -84,7 +84,9 @@ def _redact_multipart_part(scrubber: Scrubber, part: bytes, is_cut: bool, depth:
     if not blank:
         return redact_body(scrubber, "", part, is_cut) or b""
     head, rest = to_text(part[: blank.end()]), part[blank.end() :]
-    content = rest.removesuffix(b"\n").removesuffix(b"\r")
+    content = (
+        rest[: -2 if rest.endswith(b"\r\n") else -1] if rest.endswith((b"\r", b"\n")) else rest
+    )
     name = found[1] if (found := _PART_NAME.search(head)) else ""
     kind = found[1] if (found := _PART_TYPE.search(head)) else ""
     new: bytes | None = content

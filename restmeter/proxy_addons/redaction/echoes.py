@@ -6,9 +6,14 @@ import html
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-Span = tuple[int, int, str]  # a secret's start, end and unescaped value
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+# A secret's start, end and unescaped value. It is in quotes for Python 3.8.
+Span: TypeAlias = "tuple[int, int, str]"
 SHORTEST = 4
 _HEAD, _LONGEST, _LENGTHS = 48, 8192, 64  # these bound the work at each place in a text
 _STARTS = re.compile(r"[A-Za-z0-9]+|\S")

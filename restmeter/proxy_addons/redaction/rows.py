@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Callable
-from typing import Optional
+from typing import Callable, Optional
 
 from ..codings import MAX_SEARCHED, salvage, salvageable_codings
 from ..headers import header, parse_line, split_lines
