@@ -28,6 +28,7 @@ from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import SEGMENT_BYTES, SEGMENT_ROWS
 from restmeter.proxy_addons.redaction.rows import Redactor
 from restmeter.proxy_addons.redaction.text import Scrubber
+from restmeter.proxy_addons.written import Written, note_written
 from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")
@@ -108,6 +109,7 @@ def _write_segments(folder: Path, rows: Iterable[Row]) -> None:
         table = segments.to_table([row._replace(seq=seq) for seq, row in enumerate(batch, first)])
         path = segments.segment_path(folder, number)
         pq.write_table(table, path, compression="zstd", write_page_checksum=True)
+        note_written(folder.parent, number, Written(len(batch), batch[-1].started_at))
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from restmeter.config.names import RunName
 from restmeter.errors import RestmeterError
-from restmeter.ingest.traffic import registry, restgym
+from restmeter.ingest.traffic import recorded, registry, restgym
 
 _MAX_DEPTH = 8
 _RUNNER_FILES = ("started.txt", "time-budget.txt")
@@ -123,6 +123,8 @@ def _run_by_layout(folder: Path, depth: int, names: list[str]) -> FoundRun | Non
             return FoundRun(folder / name, "restgym", folder, _place_in_tree(folder, depth))
     if kind := registry.folder_format(names):
         return FoundRun(folder, kind, folder, _place_in_tree(folder, depth))
+    if "run.json" in names and recorded.claims_files(folder):  # its log is empty, or lost
+        return FoundRun(folder, "recorded", folder, _place_in_tree(folder, depth))
     return None
 
 

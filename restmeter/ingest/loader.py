@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from restmeter.ingest.api_folders import LabellingChooser
 from restmeter.ingest.discovery import FoundRun, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
 from restmeter.ingest.failures import Failure, SetupError
+from restmeter.ingest.fingerprints import without_touches
 from restmeter.ingest.jobs import DROPPED, Job, label_requests
 from restmeter.ingest.labelling import Labeller, Labelling
 from restmeter.ingest.log_facts import stored_log_facts
@@ -121,7 +123,7 @@ class Loader:
             with self._noting_failure(run.name_by_place):
                 if task := self._planner.plan(run, expected):
                     name = name_of(task.job.run)
-                    if _is_stale(expected.get(name), task.job.run):
+                    if self._is_stale(expected.get(name), task.job.run):
                         job = self._with_earlier_log_facts(task.job)
                         tasks.append(replace(task, job=job, lines=self._lines))
                         expected.pop(name, None)
@@ -139,12 +141,27 @@ class Loader:
 
     def _write_if_stale(self, job: Job, parts: Iterator[Part]) -> None:
         name, spec = name_of(job.run), job.labelling.spec
-        if stale := _is_stale(self.writer.runs.get(name), job.run):
+        if stale := self._is_stale(self.writer.runs.get(name), job.run):
             spec = spec and replace(spec, source=self._settings.remotes.shown(spec.source))
             self.writer.add(job.run, spec, parts)
             requests = self.writer.runs[name]["requests"]
             log.log(self._log_level, "%s: %s requests", "/".join(name), f"{requests:,}")
         self.written_by_run[name] = stale or self.written_by_run.get(name, False)
+
+    def _is_stale(self, stored: Row | None, wanted: Row) -> bool:
+        if stored is None:
+            return True
+        # Where a log lies is no part of it: a tree may be moved, copied or mounted elsewhere.
+        wanted = {**wanted, "source": stored["source"]}
+        if _same_files(stored, wanted) and stored.get("run_id") not in self._damaged_runs:
+            wanted["fingerprint"] = stored["fingerprint"]
+        return _differs(stored, wanted)
+
+    @cached_property
+    def _damaged_runs(self) -> set[int]:
+        """The ids of the runs that were stored from damaged files before this load."""
+        damaged = "select list(run_id) from _store.notes where code like 'damaged-%'"
+        return set(self._database.value(damaged) or ())
 
     def _copy_study(self, path: Path) -> None:
         self._database.attach(path, "other")
@@ -162,7 +179,7 @@ class Loader:
         keep = Keep(max(self._keep, old["keep"])) if old else self._keep
         stale = (
             old is None
-            or old["fingerprint"] != run["fingerprint"]
+            or self._is_stale(old, {"fingerprint": run["fingerprint"]})
             or old["keep"] < min(keep, run["keep"])
         )
         if stale:
@@ -218,9 +235,8 @@ class Loader:
                 self.failures.append(failure)
 
 
-def _is_stale(stored: Row | None, wanted: Row) -> bool:
-    # Where a log lies is no part of it: a tree may be moved, or mounted elsewhere.
-    return stored is None or _differs(stored, {**wanted, "source": stored["source"]})
+def _same_files(stored: Row, wanted: Row) -> bool:
+    return without_touches(stored["fingerprint"]) == without_touches(wanted["fingerprint"])
 
 
 def _differs(stored: Row, wanted: Row) -> bool:

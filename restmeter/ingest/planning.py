@@ -1,7 +1,5 @@
 """Turns a run's files into a job: its name, its budget, and a fingerprint of what is on disk."""
 
-import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,18 +9,17 @@ from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
 from restmeter.ingest import runner_file
 from restmeter.ingest.api_folders import LabellingChooser
-from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.discovery import FoundRun
 from restmeter.ingest.facts import Keep, RunInfo
 from restmeter.ingest.failures import SetupError
+from restmeter.ingest.fingerprints import FileMarks
 from restmeter.ingest.jobs import Job, as_text
 from restmeter.ingest.server_logs.files import find_server_logs, find_times
 from restmeter.ingest.traffic import recorded, registry, restgym
 from restmeter.ingest.workers.spool import Task
 from restmeter.store.writer import Row
 
-# A study has a million dumps, which are only ever added to. Beyond these, their names must do.
-_NEWEST_FILES = 16
+_COVERAGE_DEPTH = 8
 
 
 class Planner:
@@ -67,32 +64,26 @@ class Planner:
         hosts = hosts if registry.has_hosts(found.log_format) else ()
         server_logs = self._server_logs(found, api)
         server_files = [*server_logs, *filter(None, map(find_times, server_logs))]
-        facts, size = _change_marks(
-            found.source,
-            found.source / "interactions" if found.log_format == "recorded" else found.log,
-            coverage,
-            coverage and coverage / dump_log.NAME,
-            folder and folder / runner_file.NAME,
-            *server_files,
-        )
-        journals = (Path(f"{found.log}-{suffix}") for suffix in ("journal", "wal"))
-        if download := self._settings.remotes.download(
-            found.log, coverage, *journals, *server_files
-        ):
-            facts = [
-                download.files,
-                _change_marks(self._settings.coverage, self._settings.server_log),
-            ]
-            size = sum(file.size for file in download.files)
-        files = hashlib.sha256(repr(facts).encode()).hexdigest()
+        journals = [Path(f"{found.log}-{suffix}") for suffix in ("journal", "wal")]
         log_format = registry.format_named(found.log_format)
+        companions = log_format.companions(found.log) if log_format else []
+        marks = FileMarks()
+        if download := self._settings.remotes.download(
+            found.log, coverage, *journals, *server_files, *companions
+        ):
+            marks.add_listed(download.files)
+            marks.add(self._settings.coverage, self._settings.server_log, depth=_COVERAGE_DEPTH)
+        else:
+            log = found.source / "interactions" if found.log_format == "recorded" else found.log
+            marks.add(found.source, log, *journals, folder and folder / runner_file.NAME)
+            marks.add(coverage, *server_files, *companions, depth=_COVERAGE_DEPTH)
         row = {
             "api": api,
             "tool": tool,
             "run": run,
             "source": source,
             "log_format": found.log_format,
-            "fingerprint": " ".join([files, *sorted(hosts)]),
+            "fingerprint": " ".join([marks.digests(), *sorted(hosts)]),
             "keep": int(max(self._keep, old["keep"]) if old else self._keep),
             "decompressed": bool(log_format and log_format.bodies_decompressed),
             "markers": restgym.read_markers(folder) if folder else [],
@@ -101,7 +92,7 @@ class Planner:
             "recorded_budget_s": info.budget_s or (folder and restgym.read_budget(folder)),
         }
         job = Job(found, coverage, labelling, row | labelling.columns(), hosts, server_logs)
-        return Task(job, size, download)
+        return Task(job, marks.size, download)
 
     def _server_logs(self, found: FoundRun, api: str) -> tuple[Path, ...]:
         if given := self._settings.server_log:
@@ -138,25 +129,3 @@ def _as_setup_error() -> Iterator[None]:
         yield
     except RestmeterError as error:
         raise SetupError(str(error)) from error
-
-
-def _change_marks(*places: Path | None) -> tuple[list[object], int]:
-    """What changes when the files do, and the size of those that were looked at."""
-    facts: list[object] = []
-    size = 0
-    for place in places:
-        if place is None or not place.exists():
-            continue
-        files = [str(place)]
-        if place.is_dir():
-            names = sorted(os.listdir(place))  # noqa: PTH208 (a Path each would triple the time)
-            facts.append(hashlib.sha256(os.fsencode("/".join(names))).hexdigest())
-            files = [f"{place}/{name}" for name in names[-_NEWEST_FILES:]]
-        for file in files:
-            try:
-                status = os.stat(file)  # noqa: PTH116
-            except FileNotFoundError:  # a recording under way has just sealed it
-                continue
-            facts.append((status.st_size, status.st_mtime_ns))
-            size += status.st_size
-    return facts, size

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,9 +14,11 @@ from typing import Any
 from .api_output import OutputSink
 
 FORMAT = 1
+WRITTEN_KEY = "interactions"  # see `written`
 _TEXT_KEYS = ("api", "tool", "run", "ending")
 _SECONDS_KEYS = ("started_at", "tool_started_at", "budget_s")
 _RESERVE_BYTES = 16 << 10
+_updating = threading.Lock()  # the thread that seals journals writes run.json too
 
 
 class RecordingError(Exception):
@@ -78,6 +81,26 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def update_manifest(folder: Path, facts: dict[str, Any], *, keep_reserve: bool = False) -> None:
+    """Set some keys of `run.json`. The caller holds the folder's lock.
+
+    `keep_reserve` fills the lock file up to the room that the last update will need. That is given
+    back at the end, so that even a full disk can say how the run ended.
+    """
+    blank = {
+        "format": FORMAT,
+        **dict.fromkeys(_TEXT_KEYS + _SECONDS_KEYS),
+        "started_at": time.time(),
+        WRITTEN_KEY: {},
+    }
+    with _updating:
+        data = json.dumps({**blank, **read_manifest(folder), **facts}, indent=2).encode() + b"\n"
+        if keep_reserve and (folder / ".lock").exists():
+            with (folder / ".lock").open("ab") as reserve:
+                reserve.write(os.urandom(max(0, _RESERVE_BYTES + len(data) - reserve.tell())))
+        write_atomically(folder / "run.json", data)
+
+
 def parse_versioned(path: Path, content: str | bytes, newest: int, mend: str) -> dict[str, Any]:
     """A JSON object whose "format" is at most `newest`. `mend` says what to do if it is damaged."""
     try:
@@ -114,21 +137,13 @@ class RunFolder:
         try:
             self._take_lock()
             self._check_same_run(facts)
-            # Given back at the end, so that even a full disk has room to say how the run ended.
-            self._lock.write(os.urandom(_RESERVE_BYTES))
-            self.update(**facts, ending=None)
+            update_manifest(path, {**facts, "ending": None}, keep_reserve=True)
         except BaseException:
             self._lock.close()
             raise
 
     def update(self, **facts: Any) -> None:
-        blank = {
-            "format": FORMAT,
-            **dict.fromkeys(_TEXT_KEYS + _SECONDS_KEYS),
-            "started_at": time.time(),
-        }
-        manifest = {**blank, **read_manifest(self.path), **facts}
-        write_atomically(self.path / "run.json", json.dumps(manifest, indent=2).encode() + b"\n")
+        update_manifest(self.path, facts)
 
     def close(self, ending: str) -> None:
         with self._lock:

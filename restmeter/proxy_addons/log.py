@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
 from . import journal, segments
+from .folder import RecordingError
+from .written import Written, note_written, read_written
 
 SEGMENT_ROWS = 4000  # small segments compress badly
 SEGMENT_BYTES = 16 << 20  # bounds the memory that sealing and reading need
@@ -26,10 +29,16 @@ class Log:
         self._segment_rows = segment_rows
         self._sealer = ThreadPoolExecutor(1, "restmeter-seal")
         self._file: FileIO | None = None
-        self._rows = self._bytes = self._number = 0
-        for number in sorted(segments.file_numbers(self.folder)):
-            self._number = number
+        self._rows = self._bytes = 0
+        self._seqs: set[int] = set()  # in the open journal
+        self._last_started_at: float | None = None
+        numbers = segments.file_numbers(self.folder)
+        # The number of a file that was deleted is not given again, or its loss would not show.
+        self._number = max([0, *numbers, *read_written(run)])
+        for number in sorted(numbers):
             if segments.journal_path(self.folder, number).exists():
+                if number == self._number:
+                    self._sealer.submit(self._note_left_open, number)
                 self._sealer.submit(self._seal, number)
 
     def append(self, row: journal.Row) -> int:
@@ -40,6 +49,7 @@ class Log:
         if self._file is None:
             self._number += 1
             self._rows = self._bytes = 0
+            self._seqs = set()
             self._file = FileIO(segments.journal_path(self.folder, self._number), "x")
         is_new = not row.seq
         if is_new:
@@ -48,6 +58,10 @@ class Log:
         written = 0
         while written < len(frame):  # a nearly full disk takes a part, and then raises
             written += self._file.write(frame[written:])
+        if not self._seqs:
+            self._sealer.submit(self._note, self._number, Written(1))
+        self._seqs.add(row.seq)
+        self._last_started_at = row.started_at
         self.count += is_new
         self._rows += is_new
         self._bytes += written
@@ -66,7 +80,21 @@ class Log:
         if self._file is not None:
             file, self._file = self._file, None
             file.close()
+            if self._seqs:
+                note = Written(len(self._seqs), self._last_started_at)
+                self._sealer.submit(self._note, self._number, note)
             self._sealer.submit(self._seal, self._number)
+
+    def _note(self, number: int, note: Written) -> None:
+        with suppress(OSError, RecordingError):  # as on a full disk; the earlier note stays true
+            note_written(self.folder.parent, number, note)
+
+    def _note_left_open(self, number: int) -> None:
+        """Note the rows of the journal that an earlier recording had open when it was killed."""
+        rows, _ = journal.decode(segments.journal_path(self.folder, number).read_bytes())
+        count = len({row.seq for row in rows})
+        if count > read_written(self.folder.parent).get(number, Written(0)).rows:
+            self._note(number, Written(count, rows[-1].started_at))
 
     def _seal(self, number: int) -> None:
         """Turn a journal into a segment, if that can be done.

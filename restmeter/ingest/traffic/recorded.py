@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from restmeter.errors import RestmeterError
 from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note, RunInfo
 from restmeter.proxy_addons import journal, segments
-from restmeter.proxy_addons.folder import RecordingError, read_manifest
+from restmeter.proxy_addons.folder import WRITTEN_KEY, RecordingError, read_manifest
+from restmeter.proxy_addons.written import Written, read_written
 
 _BODIES = ["request_body", "response_body"]
 _UNWANTED = {
@@ -32,11 +33,23 @@ def read_info(folder: Path) -> RunInfo:
     return RunInfo(**{key: manifest.get(key) for key in keys})
 
 
+def claims_files(folder: Path) -> bool:
+    """Whether the folder's run.json is a recorder's, and so tells of an `interactions/`."""
+    try:
+        return WRITTEN_KEY in read_manifest(folder)
+    except RecordingError:
+        return False
+
+
 def read_exchanges(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.RecordBatch]:
     """Each request once, in the log's order. Damage is added to `notes`, and the rest is read."""
-    read_info(folder)  # refuses a newer format
+    try:
+        # First, since a recording under way notes a file only after it has written it.
+        written = read_written(folder)
+    except RecordingError as error:
+        raise RestmeterError(str(error)) from error
     tables, size = [], 0
-    for table in _tables_in_order(folder / segments.FOLDER, keep, notes):
+    for table in _tables_in_order(folder / segments.FOLDER, written, keep, notes):
         tables.append(table.select(EXCHANGES.names))
         size += table.nbytes
         if size >= BATCH_BYTES // 2:
@@ -46,12 +59,14 @@ def read_exchanges(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.R
         yield from pa.concat_tables(tables).combine_chunks().to_batches()
 
 
-def _tables_in_order(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.Table]:
+def _tables_in_order(
+    folder: Path, written: dict[int, Written], keep: Keep, notes: list[Note]
+) -> Iterator[pa.Table]:
     """The rows of all files, in the order in which their requests began.
 
     A stream that ended in a later file than it began in is put back where it began.
     """
-    numbers = _file_numbers(folder, notes)
+    numbers = _file_numbers(folder, max(written, default=0), notes)
     ended_in = {
         seq: number
         for number in numbers
@@ -65,7 +80,7 @@ def _tables_in_order(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa
 
     for number in numbers:
         table, damage = load(number)
-        if damage:
+        if damage := damage or _unlike_written(folder, number, table, written.get(number)):
             notes.append(Note("damaged-log", damage))
         start = 0
         for index, seq in enumerate(table["seq"].to_pylist()):
@@ -80,21 +95,38 @@ def _tables_in_order(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa
         yield table.slice(start)
 
 
-def _file_numbers(folder: Path, notes: list[Note]) -> list[int]:
-    """The numbers of the log's files, in order. A gap among them gets a note."""
+def _file_numbers(folder: Path, last_written: int, notes: list[Note]) -> list[int]:
+    """The numbers of the log's files, in order. Those that are missing get a note."""
     try:
         # Twice, since one listing can miss both names of a file that is being sealed.
         numbers = sorted(segments.file_numbers(folder) | segments.file_numbers(folder))
     except FileNotFoundError:
-        return []
+        numbers = []
     except OSError as error:
         raise RestmeterError(f"cannot read {folder}: {error.strerror}.") from error
-    for before, after in pairwise([0, *numbers]):
+    for before, after in pairwise([0, *numbers, last_written + 1]):
         if after > before + 1:
             missing = segments.segment_path(folder, before + 1)
             more = f" and the {after - before - 2} after it are" if after > before + 2 else " is"
             notes.append(Note("damaged-log", f"{missing}{more} missing; those requests are lost."))
     return numbers
+
+
+def _unlike_written(folder: Path, number: int, table: pa.Table, note: Written | None) -> str | None:
+    """How a file that can be read differs from the one that the recorder wrote, if it does."""
+    path = segments.journal_path(folder, number)
+    path = path if path.exists() else segments.segment_path(folder, number)
+    if note and len(table) < note.rows:
+        return (
+            f"{path} holds {len(table):,} of the {note.rows:,} rows that run.json notes for it; "
+            "the others are lost."
+        )
+    is_foreign = (pc.max(table["seq"]).as_py() or 0) // segments.SEQS_PER_FILE > number
+    if note and note.started_at is not None:
+        is_foreign |= pc.index(table["started_at"], float(note.started_at)).as_py() < 0
+    if is_foreign:
+        return f"{path} is not the file that was recorded under that name. Put that one back."
+    return None
 
 
 def _seqs_in_file(folder: Path, number: int) -> list[int]:
