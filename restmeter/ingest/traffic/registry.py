@@ -11,7 +11,16 @@ import pyarrow as pa
 
 from restmeter.formats.files import COMPRESSED_SUFFIXES, open_text
 from restmeter.ingest.facts import Keep, Note
-from restmeter.ingest.traffic import cassette, flows, har, hosts, recorded, restats, restgym
+from restmeter.ingest.traffic import (
+    cassette,
+    flows,
+    har,
+    har_files,
+    hosts,
+    recorded,
+    restats,
+    restgym,
+)
 from restmeter.ingest.traffic.exchange import Exchange
 from restmeter.ingest.traffic.ordering import batches_by_start
 
@@ -30,6 +39,10 @@ class LogFormat:
     read_batches: Callable[[Path, Keep, list[Note]], Iterator[pa.RecordBatch]] | None = None
     # Whether a file is such a log, by its first 65,536 characters once unpacked.
     recognises: Callable[[str], bool] = lambda head: False
+    # A closer look, if no format knows that start. It is also told whether a log is expected there.
+    recognises_file: Callable[[Path, str, bool], bool] = lambda path, head, expected: False
+    # The other files that a log's content is read from.
+    companions: Callable[[Path], list[Path]] = lambda path: []
     # For a log that is a whole folder: whether the names in a folder make one.
     recognises_folder: Callable[[Sequence[str]], bool] = lambda names: False
     suffixes: tuple[str, ...] = ()  # a file so named that is no log is an error, not a stray file
@@ -56,6 +69,8 @@ FORMATS = [
         "a HAR",
         read=har.read,
         recognises=har.looks_like,
+        recognises_file=har.is_archive,
+        companions=har_files.body_files,
         suffixes=(".har",),
         bodies_decompressed=True,
         hint='a HAR starts with {"log":',
@@ -94,7 +109,10 @@ def log_format(path: Path, *, named: bool) -> str | None:
         head = file.read(_HEAD_CHARS)
     if head.startswith(restgym.MAGIC.decode()):  # its rows may quote any other format
         return "restgym" if named or restgym.looks_like(head) else None
-    return next((each.name for each in FORMATS if each.recognises(head)), None)
+    if known := next((each for each in FORMATS if each.recognises(head)), None):
+        return known.name
+    expected = named or format_by_suffix(path) is not None
+    return next((each.name for each in FORMATS if each.recognises_file(path, head, expected)), None)
 
 
 def folder_format(names: Sequence[str]) -> str | None:
