@@ -6,6 +6,7 @@ import codecs
 import re
 from urllib.parse import quote, unquote_plus
 
+from .sign_on import AMBIGUOUS_NAMES, is_sign_on_value
 from .text import MASK, Scrubber
 
 _CHARSET = re.compile(r"""(?:charset|encoding)\s{0,8}=\s{0,8}["']?([\w.:-]{1,40})""", re.IGNORECASE)
@@ -55,13 +56,14 @@ def redact_body(
     return body if new == text and not is_cut else new.encode(charset, "replace")
 
 
-def redact_form(scrubber: Scrubber, form: str) -> str:
-    """A query or a form's body without its sensitive values."""
-    fields = []
+def redact_form(scrubber: Scrubber, form: str, path: str = "") -> str:
+    """A form's body, or the query of a `path`, without its sensitive values."""
+    fields, whole, at = [], f"{path}?{form}", len(path) + 1
     for field in form.split("&"):
         name, equals, raw = field.partition("=")
         value = unquote_plus(raw, errors="surrogateescape")
-        new = scrubber.field(unquote_plus(name), value)
+        new = _redact_field(scrubber, unquote_plus(name), value, whole, at + len(name) + 1)
+        at += len(field) + 1
         if new != value:
             raw = quote(new.encode(errors="replace"), "*")
         elif "+" in raw and not scrubber.rules.is_kept(name):
@@ -79,6 +81,13 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def _redact_field(scrubber: Scrubber, name: str, value: str, form: str, at: int) -> str:
+    is_ambiguous = name.lower() in AMBIGUOUS_NAMES and not scrubber.rules.is_kept(name)
+    if is_ambiguous and is_sign_on_value(name, value, form, at, in_url=True):
+        return scrubber.hide(value, name)
+    return scrubber.field(name, value)
+
+
 def _redact_multipart_part(scrubber: Scrubber, part: bytes, is_cut: bool, depth: int) -> bytes:
     blank = _BLANK_LINE.search(part)
     if not blank:
@@ -92,8 +101,11 @@ def _redact_multipart_part(scrubber: Scrubber, part: bytes, is_cut: bool, depth:
     new: bytes | None = content
     if _PART_CODING.search(head):
         new = None
-    elif scrubber.rules.is_sensitive(name):
-        new = to_bytes(scrubber.hide(_decode_text(kind, content, is_cut)[0] or ""))
+    elif telling := scrubber.rules.telling_name(name):
+        new = to_bytes(scrubber.hide(_decode_text(kind, content, is_cut)[0] or "", telling))
+    elif name.lower() in AMBIGUOUS_NAMES and (text := _decode_text(kind, content, is_cut)[0]):
+        redacted = _redact_field(scrubber, name, text, text, 0)
+        new = content if redacted == text else to_bytes(redacted)
     elif not scrubber.rules.is_kept(name):
         new = redact_body(scrubber, kind, content, is_cut, depth + 1)
     return to_bytes(scrubber.plain(head, is_name=True)) + (new or b"") + rest[len(content) :]

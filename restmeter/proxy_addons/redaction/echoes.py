@@ -31,6 +31,7 @@ class Echoes:
 
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
+        self.stand_ins: dict[str, str] = {}  # for the values that keep their form
         self._heads: dict[str, set[int]] = {}
         self._lengths: dict[str, set[int]] = {}
 

@@ -51,7 +51,8 @@ class JsonToken(NamedTuple):
 
     place: NamedValue
     kind: str  # key, string or bare
-    is_wanted: bool  # by its own name, by one above it, or by a label beside it
+    wanted_by: str  # its own name, a label beside it or a name above it; empty if not wanted
+    parent: str  # the name of the object that it lies in
     is_nested: bool
 
 
@@ -125,26 +126,33 @@ def json_tokens(
     It goes token by token, so that cut text, duplicate keys and any nesting do no harm. The fields
     under a wanted name are wanted too if that name `covers_nested`.
     """
-    stack: list[tuple[str, bool]] = []
-    key, inherited, labelled = "", False, False
+    stack: list[tuple[str, str]] = []
+    key = inherited = label = ""
     for token in _JSON.finditer(text):
         raw, is_string = token[0], token[1] is not None
-        wanted = inherited or is_wanted(key) or (labelled and key.lower() in _LABELLED)
+        if is_wanted(key):
+            wanted = key
+        else:
+            wanted = label if label and key.lower() in _LABELLED else inherited
         if raw in ("{", "["):
             stack.append((key, inherited))
-            inherited, labelled = inherited or (wanted and (labelled or covers_nested(key))), False
+            if wanted and (inherited or label or covers_nested(key)):
+                inherited = wanted
+            label = ""
         elif raw in ("}", "]"):
-            key, inherited = stack.pop() if stack else ("", False)
-            key, labelled = key if stack else "", False
+            key, inherited = stack.pop() if stack else ("", "")
+            key, label = key if stack else "", ""
         elif raw not in ("true", "false", "null"):
             value = _unquoted(token[1]) if is_string else raw
             place = NamedValue(*token.span(int(is_string)), value, key)
             if token[3]:
-                yield JsonToken(place, "key", False, bool(stack))
+                yield JsonToken(place, "key", "", "", bool(stack))
                 key = value[-_LONGEST_KEY:]
                 continue
-            yield JsonToken(place, "string" if is_string else "bare", wanted, bool(stack))
-            labelled |= not wanted and key.lower() in _LABELS and is_wanted(value)
+            kind = "string" if is_string else "bare"
+            yield JsonToken(place, kind, wanted, _parent(stack, key), bool(stack))
+            if not wanted and key.lower() in _LABELS and is_wanted(value):
+                label = value[-_LONGEST_KEY:]
             key = key if stack else ""
 
 
@@ -152,10 +160,17 @@ def named_values(text: str, is_wanted: NameTest, covers_nested: NameTest) -> Ite
     """The values of the wanted names in a text of any kind. They may overlap."""
     if looks_like_json(text):
         tokens = json_tokens(text, is_wanted, covers_nested)
-        yield from (token.place for token in tokens if token.is_wanted)
+        yield from (token.place for token in tokens if token.wanted_by)
     if "<" in text:
         yield from values_in_markup(text, is_wanted, covers_nested)
     yield from values_in_pairs(text, is_wanted)
+
+
+def _parent(stack: list[tuple[str, str]], key: str) -> str:
+    """The name above a key. An array's items have the array's name, so that one is passed over."""
+    if len(stack) > 1 and stack[-1][0] == key:
+        return stack[-2][0]
+    return stack[-1][0] if stack else ""
 
 
 def _unquoted(content: str) -> str:

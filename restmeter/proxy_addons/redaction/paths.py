@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from .text import Scrubber
 
@@ -96,7 +95,12 @@ class TemplateRedactor:
         value = plain[start:end]
         if not sensitive and scrubber.plain(value) == value:
             return raw
-        hidden = re.sub(r"\s+", "%20", scrubber.hide(value))
+        name = next(
+            (name for each in sensitive for name in each.names if rules.is_sensitive(name)), ""
+        )
+        if (hidden := scrubber.hide(value, name)) == value:
+            return raw
+        hidden = quote(hidden, "*@:")
         return hidden.join([plain[:start], *texts[1:-1], plain[end:]])
 
 

@@ -88,7 +88,7 @@ class Redactor:
 
     def _redact_target(self, method: str, target: str) -> str:
         path, mark, query = target.partition("?")
-        query = redact_form(self._scrubber, query)
+        query = redact_form(self._scrubber, query, path)
         origin = found[0] if (found := re.match(r"\w+://[^/]*", path)) else ""
         path = path[len(origin) :]
         new = self._paths(method, path) if self._paths else None

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from .secret_names import is_sensitive
+from .personal_names import only_describes, personal_kind
+from .secret_names import is_opaque, is_secret, is_sensitive
 
 # Each begins only where a run of its characters does, or is bounded, so a search takes linear time.
 KEY_SHAPES = re.compile(
@@ -20,6 +21,10 @@ _KEYS_AND_PERSONAL = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}(?!\w)"
     r"|(?<![\w-])(?:\+[1-9](?:[ ().-]{0,2}\d){7,14}(?!\d)"
     r"|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}(?![\w-])|\d{3}-\d\d-\d{4}(?![\w-]))"
+    # CAS's tickets, and the Base64 of NTLM's messages and of SAML's.
+    r"|(?<![\w-])(?:(?:ST|PT|TGT|PGT|PGTIOU)-\d{1,12}-[\w.-]{16,}"
+    r"|(?:TlRMTVNTUA|PHNhbW[wx])[A-Za-z0-9+/%]{8,}=*)"
+    r"|(?:Negotiate|Kerberos) ((?![A-Za-z]{1,40}\b(?![+/=]))[A-Za-z0-9+/]{16,}=*)"
     rf"|{KEY_SHAPES.pattern}"
 )
 SIGNPOSTED_SHAPES = re.compile(
@@ -29,6 +34,9 @@ _CARD = re.compile(
     r"(?<![\w-])(?<!\d\.)(?:[2-6]\d{14,15}|[2-6]\d{3}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5}))"
     r"(?![\w-]|\.\d)"
 )
+# These say what they hold only together with the name above them, as `card.number` does.
+_PARTS = {"name", "first", "last", "given", "family", "middle", "formatted", "text", "number"}
+_PARTS |= {"value", "exp_month", "exp_year", "expiry"}
 
 
 class Rules:
@@ -43,6 +51,9 @@ class Rules:
         self._names, self._keep = set(map(_normalise_name, names)), set(map(_normalise_name, keep))
         self._patterns = [SIGNPOSTED_SHAPES, _KEYS_AND_PERSONAL, *map(re.compile, patterns)]
         self.is_sensitive = lru_cache(4096)(self._is_sensitive)
+        self.personal_kind = lru_cache(4096)(self._personal_kind)
+        self.telling_name = lru_cache(4096)(self._telling_name)
+        self.telling_name_within = lru_cache(8192)(self._telling_name_within)
 
     def is_kept(self, name: str) -> bool:
         """Whether the user asked to leave the values of this name as they are."""
@@ -50,12 +61,42 @@ class Rules:
 
     def _is_sensitive(self, name: str) -> bool:
         name = name[-128:]
-        if self.is_kept(name):
-            return False
+        return not self.is_kept(name) and (self._is_listed(name) or is_sensitive(name))
+
+    def _is_listed(self, name: str) -> bool:
         last_part = re.split(r"[.\[:]", name.rstrip("[]"))[-1]
-        if _normalise_name(name) in self._names or _normalise_name(last_part) in self._names:
-            return True
-        return is_sensitive(name)
+        return _normalise_name(name) in self._names or _normalise_name(last_part) in self._names
+
+    def _personal_kind(self, name: str) -> str:
+        """The kind of personal data under a name. Empty if it holds none, or a secret."""
+        is_other = self._is_listed(name[-128:]) or is_secret(name) or is_opaque(name)
+        return "" if is_other else personal_kind(name[-128:])
+
+    def _telling_name(self, name: str) -> str:
+        """The name by which a form's field is sensitive, as `dob[day]` is by `dob`, or nothing."""
+        if self.is_sensitive(name):
+            return name
+        parts = [part for part in re.split(r"[.\[\]]", name[-128:]) if part and not part.isdigit()]
+        if len(parts) < 2 or self.is_kept(parts[-1]):
+            return ""
+        above = next((part for part in reversed(parts[:-1]) if self.personal_kind(part)), "")
+        return self.telling_name_within(above, *parts[-2:])
+
+    def _telling_name_within(self, wanted_by: str, parent: str, name: str) -> str:
+        """The name by which a nested field is sensitive, or nothing.
+
+        `wanted_by` is its own name if that is sensitive, or else the nearest such name above it.
+        """
+        if not wanted_by:
+            whole = f"{parent}.{name}"
+            is_part = parent and name.lower() in _PARTS and not self.is_kept(parent)
+            return whole if is_part and self.is_sensitive(whole) else ""
+        if wanted_by == name or not self.personal_kind(wanted_by):
+            return wanted_by
+        if only_describes(wanted_by, name):
+            return ""
+        whole = f"{wanted_by}.{name}"
+        return whole if self.personal_kind(whole) else wanted_by
 
     def shapes(self, text: str) -> Iterator[tuple[int, int]]:
         """Where the patterns match. Of a pattern with groups, only the last to match counts."""

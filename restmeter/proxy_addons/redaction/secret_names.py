@@ -10,10 +10,9 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-_LONGEST = 128  # of a longer name, only the end is read
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-# What may follow any telling word, as in `emailConfirm`.
-_QUALIFIERS = "hash|value|confirm|confirmation|repeat|again|new|old|plain|raw|string|text"
+from .names import LONGEST, QUALIFIERS, Names, words_of
+from .personal_names import personal_kind
+
 # What may also follow a word that can only mean a secret, as in `privateKeyPem` or `token_v2`.
 _FORMS = "pem|json|data|content|bytes|base|b|encoded|str|header|assertion|number|code|key|v"
 # A name that ends so describes a password, and holds none: `passwordChangedAt`, `secret_name`.
@@ -21,40 +20,17 @@ _ABOUT = re.compile(
     "ids?|names?|type|ur[il]|arn|at|on|date|time|count|length|policy|enabled|required|status"
     "|expir[a-z]+|changed|updated|valid|error|exception"
 )
-
-
-class _Names:
-    """Names of one kind, known by how they end.
-
-    One of the `short_words` must be a word of its own, or `spin` would pass for `pin`. An ending
-    may also close a longer word. Any of the `trailing` words may follow either.
-    """
-
-    def __init__(self, short_words: str, endings: str, trailing: str = _QUALIFIERS) -> None:
-        self._word, self._trailing = re.compile(short_words), trailing.split("|")
-        self._ending = re.compile(f"(?:{endings})(?:{_QUALIFIERS})?$")
-
-    def __contains__(self, name: str) -> bool:
-        words = _words(name)
-        while words:
-            if self._word.fullmatch(words[-1]) or self._ending.search("".join(words)):
-                return True
-            if words.pop() not in self._trailing:
-                break
-        return False
-
-
-_PASSWORDS = _Names(
+_PASSWORDS = Names(
     "pass|pw|pin|t?otp",
     "(?:passw(?:or)?d|pwd|passphrase|passcode|secret|(?:pin|otp)code)s?",
-    f"{_QUALIFIERS}|{_FORMS}",
+    f"{QUALIFIERS}|{_FORMS}",
 )
 _PASSWORD_WORD = re.compile(r"\w*(?:passw(?:or)?d|pwd|passphrase|passcode)\w*|secret|credentials?")
-_KEYS = _Names(
+_KEYS = Names(
     "cv[vc]",
     "token|jwt|authorization|credentials?|sess(?:ion)?id"
     "|(?:api|access|private|secret|auth|session|subscription)keys?",
-    f"{_QUALIFIERS}|{_FORMS}",
+    f"{QUALIFIERS}|{_FORMS}",
 )
 # Wherever one of these stands in a name's words, it means a key: `apiKeyProd`, `otp_input`.
 _KEY_WORDS = re.compile(
@@ -66,18 +42,23 @@ _DOUBTFUL_WORDS = re.compile(
     r"|\b(?:pass|pin|otp|cv[vc])\b|passw(?:or)?d|pwd|pass(?:phrase|code)|^tokens$"
 )
 # These also name whole objects, such as a talk at a conference, most of which is no secret.
-_SESSIONS = _Names("sid", "auth|cookie|session")
-_OTHER_SECRETS = _Names(
+_SESSIONS = Names("sid", "auth|cookie|session")
+_OTHER_SECRETS = Names(
     "ssn|iban|sig",
     "[cx]srf|signature|codeverifier|creditcard|(?:card|account|passport|security)(?:number|no)s?"
-    "|(?:auth|authorization|security|verification|recovery|reset)codes?",
+    "|(?:auth|authorization|security|verification|recovery|reset)codes?"
+    "|saml(?:response|art(?:ifact)?|assertion)|^wresult|clientassertion|idtokenhint|oauthverifier",
 )
 # The plurals among these are as often counts, as in `max_tokens`, or lists of ordinary objects.
-_ONLY_SENSITIVE = _Names(
-    "mail|tel|mobile",
-    "(?:email(?:address)?|phone|(?:phone|mobile)(?:number|no)|birth(?:date|day)|dateofbirth"
-    "|(?:first|last|sur|full|given|family)name|forwarded(?:for)?|realip|clientip|connectingip)s?"
-    "|(?:token|session|sess(?:ion)?id|cookie|signature|authorization|creditcard|codeverifier)s",
+_ONLY_SENSITIVE = Names(
+    "pgt|wctx",
+    "(?:token|session|sess(?:ion)?id|cookie|signature|authorization|creditcard|codeverifier)s"
+    # What goes with a single sign-on, but lets nobody in or is also an ordinary name.
+    "|samlrequest|relaystate|logoutrequest|^(?:saml|samlp)?nameid(?:entifier)?|sessionindex"
+    "|ciphervalue|xcertificates?|(?:device|user|session|onetime|mfa|backup)codes?|codechallenge"
+    "|log(?:in|out)hint|sessionstate|authreqid|oauth(?:nonce|consumerkey)|pgt(?:id|iou)"
+    "|(?:service|proxy|granting|kerberos)ticket|^casuser|openid(?:claimedid|identity)"
+    "|clientprincipal",
 )
 # Tokens that only mark a place in a list, and without which a request is another one.
 _CURSOR = re.compile(r"(?:page ?|\b(?:pagination|next|continuation|sync|idempotency) ?)token$")
@@ -98,7 +79,7 @@ def is_password(name: str) -> bool:
     """Whether it holds what a person logs in with, or goes with that, as `secretAnswer` does."""
     if name in _PASSWORDS:
         return True
-    words = _words(name[-_LONGEST:].rpartition(".")[2])
+    words = words_of(name[-LONGEST:].rpartition(".")[2])
     return any(map(_PASSWORD_WORD.fullmatch, words)) and not _ABOUT.fullmatch(words[-1])
 
 
@@ -109,13 +90,13 @@ def is_credential(name: str) -> bool:
 
 def is_secret(name: str) -> bool:
     """Whether its value must never be shown, stored in a suite or committed."""
-    return _is_secret(name[-_LONGEST:])
+    return _is_secret(name[-LONGEST:])
 
 
 @lru_cache(maxsize=4096)
 def is_wholly_secret(name: str) -> bool:
     """Whether all that is nested under it is secret too, as under `credentials`."""
-    words = " ".join(_words(name))
+    words = " ".join(words_of(name))
     if name in _KEYS and not _CURSOR.search(words):
         return True
     key = _KEY_WORDS.search(words)
@@ -127,7 +108,7 @@ def is_wholly_secret(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def may_be_secret(name: str) -> bool:
     """As `is_wholly_secret`, but in doubt it says yes. That is for suites, which get committed."""
-    words = " ".join(_words(name))
+    words = " ".join(words_of(name))
     return is_wholly_secret(name) or bool(_DOUBTFUL_WORDS.search(_CURSOR.sub("", words)))
 
 
@@ -136,14 +117,19 @@ def is_secret_in_login(name: str) -> bool:
     return is_secret(name) or bool(re.search("pass|key|token", name, re.IGNORECASE))
 
 
+def is_opaque(name: str) -> bool:
+    """Whether it holds a token of any kind, which only `anonymize` may take for a secret."""
+    return name in _KEYS or name in _ONLY_SENSITIVE
+
+
 def is_sensitive(name: str) -> bool:
     """Whether it is a secret or personal data, or a cursor, which may encode either."""
-    return is_secret(name) or name in _KEYS or name in _ONLY_SENSITIVE
+    return is_secret(name) or is_opaque(name) or bool(personal_kind(name))
 
 
 def identifies_user(name: str, place: str) -> bool:
     """Whether it says whose a request is. `place` is header, cookie, query or response."""
-    return bool(re.search(_IDENTITIES[place], name[-_LONGEST:], re.IGNORECASE))
+    return bool(re.search(_IDENTITIES[place], name[-LONGEST:], re.IGNORECASE))
 
 
 def is_anti_forgery(name: str) -> bool:
@@ -154,7 +140,3 @@ def is_anti_forgery(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def _is_secret(name: str) -> bool:
     return is_credential(name) or name in _OTHER_SECRETS
-
-
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name[-_LONGEST:])]

@@ -8,9 +8,9 @@ from typing import Callable
 
 from .echoes import SHORTEST, Echoes, Unescaped
 from .named_values import NameTest, named_values
+from .replacements import COMMON_WORDS
 from .rules import KEY_SHAPES, SIGNPOSTED_SHAPES
 from .secret_names import is_secret, is_wholly_secret
-from .text import COMMON_WORDS
 
 _WORD = r"""[^\s"'\\<&;,]+"""
 _NAME = re.compile(r"(?<![\w.-])(/?)([\w.-]+)(?:[ \t]{0,8}[=:][ \t]{0,8}|>)")

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
-import base64
-import hmac
 import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from .code import CodeSpans, JsonFrames, code_in, could_be_code, without_home
-from .echoes import Echoes, Span, Unescaped
-from .named_values import json_tokens, looks_like_json, values_in_markup, values_in_pairs
+from .echoes import Unescaped
+from .markup import sensitive_in_markup
+from .named_values import (
+    JsonToken,
+    NamedValue,
+    json_tokens,
+    looks_like_json,
+    values_in_pairs,
+)
+from .replacements import MASK as MASK
+from .replacements import PSEUDONYM, Replacements, from_base64
 from .rules import Rules
+from .sign_on import AMBIGUOUS_NAMES, is_sign_on_value, sign_on_spans
+from .stand_ins import NUMBER
 
-MASK = "***"
-_PSEUDONYM = "anon_[0-9a-f]{16}"
-MASKED = re.compile(rf"\*{{3,}}|(?:%2[aA]){{3,}}|{_PSEUDONYM}")  # what stands for a secret
-_HIDDEN = re.compile(rf"\*+|{_PSEUDONYM}")
+MASKED = re.compile(rf"\*{{3,}}|(?:%2[aA]){{3,}}|{PSEUDONYM}")  # what stands for a secret
 _DEEPEST = 6  # strings within strings, and escapes of escapes
-_SCHEME = re.compile(r"(?:bearer|basic|token|apikey|digest|negotiate|jwt) +(?=\S)", re.IGNORECASE)
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{12,}={0,2}")
 _BASIC = re.compile(r"\b[Bb]asic ([A-Za-z0-9+/]{4,}={0,2})")
-# Tools send these as passwords, and elsewhere they are only words.
-COMMON_WORDS = re.compile(
-    r"password|string|null|none|true|false|undefined|error|test|example|username|required|invalid",
-    re.IGNORECASE,
-)
+# The further words of a bare value, as in Java's `Owner(address=12 High Street, city=York)`.
+_REST_OF_FIELD = re.compile(r"(?: [^\s=,&\"<>()\[\]{}]{1,40}){1,8}(?=, \w+=|[)\]}])")
 
 
 def is_masked(value: str) -> bool:
@@ -34,47 +36,22 @@ def is_masked(value: str) -> bool:
     return bool(MASKED.search(value))
 
 
-class Scrubber:
-    """Replaces sensitive values, and remembers them to find their echoes. One serves a whole copy.
-
-    With a key it writes pseudonyms, else masks. Beyond `memory` secrets, it forgets the older half.
-    """
+class Scrubber(Replacements):
+    """Finds the sensitive values in texts, and replaces them. One serves a whole copy."""
 
     def __init__(self, rules: Rules, key: bytes | None, memory: int | None = None) -> None:
-        self.rules, self._key, self._memory = rules, key, memory
-        self._older, self._known, self._nearby = Echoes(), Echoes(), Echoes()
-        self.public: set[str] = set()  # values that are never followed, such as an enum's
-        self.finds = 0  # of new secrets, in this exchange
-        self._clean: set[tuple[str, bool]] = set()  # most keys and values come again and again
-
-    def next_exchange(self) -> None:
-        """Begin a new exchange.
-
-        Short secrets occur by chance, so they are looked for only in their own exchange.
-        """
-        self._nearby, self.finds = Echoes(), 0
-        if self._memory and len(self._known.values) > self._memory // 2:
-            self._older, self._known = self._known, Echoes()
-
-    def hide(self, value: str) -> str:
-        """What stands for a secret, which is from now on also found without its name."""
-        scheme = found[0] if (found := _SCHEME.match(value)) else ""
-        value = value[len(scheme) :]
-        if not value.strip() or _HIDDEN.fullmatch(value):
-            return scheme + value
-        self._remember_secret(value)
-        if scheme.lower().startswith("basic"):
-            self._remember_secret(_from_base64(value).partition(":")[2])
-        if self._key is None:
-            return scheme + MASK
-        digest = hmac.digest(self._key, value.encode("utf-8", "backslashreplace"), "sha256")
-        return f"{scheme}anon_{digest[:8].hex()}"
+        super().__init__(rules, key, memory)
+        # Most keys and values come again and again. Only a new secret can change a clean one.
+        self._clean: set[tuple[str, bool]] = set()
+        self._clean_but_for_echoes: set[str] = set()
 
     def field(self, name: str, value: str, depth: int = 0) -> str:
         """Redact a named value: all of it if the name is sensitive, and none if it is kept."""
         if self.rules.is_kept(name):
             return value
-        return self.hide(value) if self.rules.is_sensitive(name) else self.text(value, depth)
+        telling = self.rules.telling_name(name)
+        new = self.hide(value, telling) if telling else value
+        return self.text(value, depth) if new == value else new
 
     def text(self, text: str, depth: int = 0) -> str:
         """Redact a text that may be JSON. `depth` counts the strings that it lies within."""
@@ -94,31 +71,36 @@ class Scrubber:
         """
         if not text or (text, is_name) in self._clean:
             return text
-        new = without_home(self._replaced(text, self._secret_spans(text, is_name, 0)))
-        if new == text and len(text) < 256:
-            if len(self._clean) > 50_000:
-                self._clean.clear()
+        if text in self._clean_but_for_echoes and not self._echoes(text):
             self._clean.add((text, is_name))
+            return text
+        spans = list(self._secret_spans(text, is_name, 0))
+        new = without_home(self._replaced(text, spans) if spans else text)
+        if new == text and len(text) < 256 and not spans:
+            if len(self._clean) + len(self._clean_but_for_echoes) > 100_000:
+                self._clean, self._clean_but_for_echoes = set(), set()
+            self._clean.add((text, is_name))
+            if not _BASE64.search(text) and Unescaped(text).text == text:
+                self._clean_but_for_echoes.add(text)
         return new
 
     def code(self, name: str) -> str:
         """Redact a type, a function or a file of a stack trace, where words are no echoes."""
-        shapes = [(start, end, name[start:end]) for start, end in self.rules.shapes(name)]
-        echoes = [span for span in self._echoes(name) if not could_be_code(name, *span[:2])]
-        return without_home(self._replaced(name, [*shapes, *echoes]), anywhere=True)
+        spans = [(start, end, name[start:end]) for start, end in self.rules.shapes(name)]
+        spans += [span for span in self._echoes(name) if not could_be_code(name, *span[:2])]
+        unnamed = (NamedValue(*span, "") for span in spans)
+        return without_home(self._replaced(name, unnamed), anywhere=True)
 
-    def is_secret(self, value: str) -> bool:
-        """Whether all of this is a secret that was seen before."""
-        return any(end - start == len(value) for start, end, _ in self._echoes(value))
+    def _remember(self, value: str, made_up: str | None = None) -> None:
+        finds = self.finds
+        super()._remember(value, made_up)
+        if self.finds > finds:
+            self._clean.clear()
 
-    def _echoes(self, text: str) -> Iterator[Span]:
-        for echoes in (self._older, self._known, self._nearby):
-            yield from echoes.find(text)
-
-    def _replaced(self, text: str, spans: Iterable[Span]) -> str:
+    def _replaced(self, text: str, spans: Iterable[NamedValue]) -> str:
         parts, at = [], 0
-        for start, end, value in sorted(spans, key=lambda s: (s[0], -s[1])):
-            hidden = self.hide(value)
+        for start, end, value, name in sorted(spans, key=lambda s: (s.start, -s.end, not s.name)):
+            hidden = self.hide(value, name)
             if start >= at and end > start and hidden != value:
                 parts += [text[at:start], hidden]
             elif start >= at:
@@ -126,35 +108,44 @@ class Scrubber:
             at = max(at, end)
         return "".join([*parts, text[at:]])
 
-    def _remember_secret(self, value: str) -> None:
-        if not COMMON_WORDS.fullmatch(value) and value not in self.public:
-            is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
-            if (self._known if is_mixed or len(value) >= 8 else self._nearby).add(value):
-                self.finds += 1
-                self._clean.clear()
-
-    def _secret_spans(self, text: str, is_name: bool, layer: int) -> Iterator[Span]:
+    def _secret_spans(self, text: str, is_name: bool, layer: int) -> Iterator[NamedValue]:
         """Where a text has secrets, by shape, name or echo, also under layers of escapes."""
-        yield from ((start, end, text[start:end]) for start, end in self.rules.shapes(text))
+        rules = self.rules
+        yield from (
+            NamedValue(start, end, text[start:end], "") for start, end in rules.shapes(text)
+        )
         if "<" in text:
-            yield from (found[:3] for found in values_in_markup(text, self.rules.is_sensitive))
-        pairs = [found[:3] for found in values_in_pairs(text, self.rules.is_sensitive)]
+            yield from sensitive_in_markup(text, rules)
+        pairs = []
+        if "=" in text or ":" in text or "<" in text:
+            pairs = [
+                self._whole_field(text, found)
+                for found in values_in_pairs(text, rules.is_sensitive)
+            ]
+            pairs += [found for found in sign_on_spans(text) if not rules.is_kept(found.name)]
         echoes = [span for span in self._echoes(text) if not (is_name and span[2].isalpha())]
         if pairs or echoes:
             code = CodeSpans(code_in(text))
             yield from (span for span in pairs if not code.holds(*span[:2]))
             for span in echoes:
                 if not (code.holds(*span[:2]) and could_be_code(text, *span[:2])):
-                    yield span
+                    yield NamedValue(*span, "")
         for found in _BASIC.finditer(text):
-            if ":" in _from_base64(found[1]):
-                yield (*found.span(), found[0])
+            if ":" in from_base64(found[1]):
+                yield NamedValue(*found.span(), found[0], "")
         for found in _BASE64.finditer(text):
-            if any(self._known.find(_from_base64(found[0]))):
-                yield (*found.span(), found[0])
+            if any(self._encoded_echoes(found[0])):
+                yield NamedValue(*found.span(), found[0], "")
         if layer < _DEEPEST and (inner := Unescaped(text)).text != text:
-            for start, end, value in self._secret_spans(inner.text, is_name, layer + 1):
-                yield inner.origin(start), inner.origin(end), value
+            for start, end, value, name in self._secret_spans(inner.text, is_name, layer + 1):
+                yield NamedValue(inner.origin(start), inner.origin(end), value, name)
+
+    def _whole_field(self, text: str, found: NamedValue) -> NamedValue:
+        """A pair's value, with the further words of a name or an address that has no quotes."""
+        is_bare = text[found.start - 1] == "=" and self.rules.personal_kind(found.name)
+        if is_bare and (rest := _REST_OF_FIELD.match(text, found.end)):
+            return found._replace(end=rest.end(), value=found.value + rest[0])
+        return found
 
     def _redact_json(self, text: str, depth: int) -> str:
         parts, at, frames = [], 0, JsonFrames(text)
@@ -164,8 +155,9 @@ class Scrubber:
                 new = self.plain(value, is_name=True)
             elif self.rules.is_kept(name):
                 continue
-            elif token.is_wanted:
-                new = self.hide(value)
+            elif telling := self._telling_name(token, text):
+                new = self.hide(value, telling, is_number=token.kind == "bare")
+                new = self.plain(value) if new == value else new
             elif frames.holds(name, start, end):
                 new = value if token.kind == "bare" and len(value) < 6 else self.code(value)
             else:
@@ -174,15 +166,22 @@ class Scrubber:
                 continue
             if token.kind != "bare":
                 new = json.dumps(new)[1:-1]
-            elif token.is_nested and _HIDDEN.fullmatch(new):
+            elif token.is_nested and not NUMBER.fullmatch(new) and _is_one_value(value, new):
                 new = f'"{new}"'
             parts += [text[at:start], new]
             at = end
         return "".join([*parts, text[at:]])
 
+    def _telling_name(self, token: JsonToken, text: str) -> str:
+        """The name by which a JSON value is sensitive. Empty if it is not."""
+        start, _, value, name = token.place
+        if name.lower() in AMBIGUOUS_NAMES and is_sign_on_value(
+            name, value, text, start, in_url=False
+        ):
+            return name
+        return self.rules.telling_name_within(token.wanted_by, token.parent, name)
 
-def _from_base64(text: str) -> str:
-    try:
-        return base64.b64decode(text + "==").decode()
-    except ValueError:
-        return ""
+
+def _is_one_value(old: str, new: str) -> bool:
+    """Whether a bare token was a number or is wholly replaced, and so is no broken JSON."""
+    return bool(NUMBER.fullmatch(old) or MASKED.fullmatch(new))

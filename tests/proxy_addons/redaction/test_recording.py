@@ -51,7 +51,7 @@ def redacted(settings, path):
         ("//Reset/Zq.JSON/", "//Reset/#.JSON/"),
         ("/reset/help.json", "/reset/help.json"),
         ("/u/7?k=Zq&badge=Zq&a=CUST-1&b=1", "/u/7?k=#&badge=#&a=#&b=1"),
-        ("/u/ann%40example.org", "/u/#"),
+        ("/u/ann%40example.org", "/u/#@example.com"),
         ("/u;jsessionid=Zq/7", "/u;jsessionid=#/7"),
         ("/v/a/b/c", "/v/#/#/#"),
         ("/n/CUST-1", "/n/CUST-1"),

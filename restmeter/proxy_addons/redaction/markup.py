@@ -1,0 +1,56 @@
+"""Finds the sensitive values in XML and HTML, by their own names and by the element above."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterator
+
+from .named_values import NamedValue, values_in_markup
+from .rules import Rules
+
+_TAG = re.compile(r"<(/?)([^\s<>/!?]{1,200})([^<>]*)>(?:\s*(?:<!\[CDATA\[)?([^<]*))")
+_ATTRIBUTE = re.compile(
+    r"""(?<![\w:.-])([\w:.-]+)\s{0,8}=\s{0,8}(?:"([^"]*)|'([^']*)|([^\s"']+))"""
+)
+_LABELS = ("name", "key", "field", "param", "type", "id", "autocomplete")
+_CLOSING = re.compile(r"</([^\s<>/]+)")
+_EMPTY = ("input", "meta", "img", "link", "br", "hr")  # HTML never closes these
+_DEEPEST = 200
+
+
+def sensitive_in_markup(text: str, rules: Rules) -> Iterator[NamedValue]:
+    """All that a secret element holds, and the personal values with the names that tell."""
+    yield from values_in_markup(
+        text, lambda n: rules.is_sensitive(n) and not rules.personal_kind(n)
+    )
+    closing = set(_CLOSING.findall(text)) if not text.startswith("<") else None
+    above: list[tuple[str, str]] = []  # each open element, and the personal name that covers it
+    for tag in _TAG.finditer(text):
+        name = tag[2].rpartition(":")[2]
+        if tag[1]:
+            if any(name == each for each, _ in above):
+                while above.pop()[0] != name:
+                    pass
+        else:
+            parent, cover = above[-1] if above else ("", "")
+            attributes = list(_ATTRIBUTE.finditer(text, *tag.span(3))) if "=" in tag[3] else []
+            labels = [
+                found[found.lastindex or 0] for found in attributes if found[1].lower() in _LABELS
+            ]
+            own = next(filter(rules.personal_kind, map(rules.telling_name, [name, *labels])), "")
+            telling = own or rules.telling_name_within(cover, parent, name)
+            telling = "" if rules.is_kept(name) else telling
+            for found in attributes if telling else ():
+                if found[1].lower() in ("value", "content"):
+                    yield _value(text, *found.span(found.lastindex or 0), telling)
+            is_open = not tag[3].endswith("/") and name.lower() not in _EMPTY
+            if is_open and len(above) < _DEEPEST and (closing is None or tag[2] in closing):
+                above.append((name, telling))
+        if above and above[-1][1] and (content := tag[4].rstrip()):
+            end = tag.start(4) + len(content) - 3 * content.endswith("]]>")
+            yield _value(text, tag.start(4), end, above[-1][1])
+
+
+def _value(text: str, start: int, end: int, name: str) -> NamedValue:
+    return NamedValue(start, end, html.unescape(text[start:end]), name)

@@ -1,0 +1,133 @@
+"""Chooses what stands for each sensitive value, and remembers the values to find their echoes."""
+
+from __future__ import annotations
+
+import base64
+import hmac
+import re
+from collections.abc import Iterator
+
+from .echoes import Echoes, Span
+from .personal_names import is_complaint
+from .rules import Rules
+from .stand_ins import EMAIL, NUMBER, ip_spans, stand_in
+
+MASK = "***"
+PSEUDONYM = "anon_[0-9a-f]{16}"
+_DOMAIN = "@example.com"
+_HIDDEN = re.compile(rf"\*+|{PSEUDONYM}(?:{_DOMAIN})?")
+_SCHEME = re.compile(
+    r"(?:bearer|basic|token|apikey|digest|negotiate|ntlm|kerberos|dpop|jwt) +(?=\S)", re.IGNORECASE
+)
+# Tools send these as passwords, and elsewhere they are only words.
+COMMON_WORDS = re.compile(
+    r"password|string|null|none|true|false|undefined|error|test|example|username|required|invalid",
+    re.IGNORECASE,
+)
+# These say nothing of a person, and are also in the `Host` header, in links and in versions.
+_NEVER_FOLLOWED = re.compile(r"127(?:\.\d+){3}|0\.0\.0\.0|-?\d\.0+")
+
+
+class Replacements:
+    """The sensitive values of a whole copy or recording.
+
+    With a key it gives pseudonyms, else masks. Beyond `memory` values, it forgets the older half.
+    """
+
+    def __init__(self, rules: Rules, key: bytes | None, memory: int | None = None) -> None:
+        self.rules, self._key, self._memory = rules, key, memory
+        self._older, self._known, self._nearby = Echoes(), Echoes(), Echoes()
+        self._made_up: set[str] = set()  # in this exchange; cut JSON is redacted twice
+        self.public: set[str] = set()  # values that are never followed, such as an enum's
+        self.finds = 0  # of new secrets, in this exchange
+
+    def next_exchange(self) -> None:
+        """Begin a new exchange.
+
+        Short secrets occur by chance, so they are looked for only in their own exchange.
+        """
+        self._nearby, self._made_up, self.finds = Echoes(), set(), 0
+        if self._memory and len(self._known.values) > self._memory // 2:
+            self._older, self._known = self._known, Echoes()
+
+    def hide(self, value: str, name: str = "", *, is_number: bool = False) -> str:
+        """What stands for a sensitive value, which is from now on also found without its name.
+
+        Under a personal `name`, the value keeps its form. `is_number` is for JSON's numbers.
+        """
+        if kind := name and self.rules.personal_kind(name):
+            return self._hide_personal(value, name, kind, is_number)
+        if not name:  # an echo
+            for echoes in (self._nearby, self._known, self._older):
+                if made_up := echoes.stand_ins.get(value):
+                    return made_up
+        scheme = found[0] if (found := _SCHEME.match(value)) else ""
+        value = value[len(scheme) :]
+        if not value.strip() or _HIDDEN.fullmatch(value):
+            return scheme + value
+        self._remember(value)
+        if scheme.lower().startswith("basic"):
+            self._remember(from_base64(value).partition(":")[2])
+        return scheme + self._pseudonym(value)
+
+    def is_secret(self, value: str) -> bool:
+        """Whether all of this is a secret that was seen before."""
+        return any(end - start == len(value) for start, end, _ in self._echoes(value))
+
+    def _echoes(self, text: str) -> list[Span]:
+        known = (self._older, self._known, self._nearby)
+        return [span for echoes in known if echoes.values for span in echoes.find(text)]
+
+    def _encoded_echoes(self, encoded: str) -> Iterator[Span]:
+        return self._known.find(from_base64(encoded))
+
+    def _pseudonym(self, value: str) -> str:
+        if self._key is None:
+            return MASK
+        return f"anon_{self._digest(value)[:8].hex()}{_DOMAIN if EMAIL.fullmatch(value) else ''}"
+
+    def _digest(self, value: str) -> bytes:
+        return hmac.digest(self._key or b"", value.encode("utf-8", "backslashreplace"), "sha256")
+
+    def _hide_personal(self, value: str, name: str, kind: str, is_number: bool) -> str:
+        if not value.strip() or _HIDDEN.fullmatch(value) or value in self._made_up:
+            return value
+        if (value in self.public and kind != "name") or COMMON_WORDS.fullmatch(value):
+            return value
+        if is_complaint(value):
+            return value
+        if kind == "network" and (spans := ip_spans(value)) and spans != [(0, len(value))]:
+            parts, at = [], 0
+            for start, end in spans:
+                parts += [value[at:start], self.hide(value[start:end], name)]
+                at = end
+            return "".join([*parts, value[at:]])
+        made_up = None
+        if self._key is None:
+            made_up = "0" if is_number else None
+        elif kind != "phone" or is_number:  # a made-up phone number would be someone's
+            made_up = stand_in(name, kind, value, self._digest(value))
+        if len(value) > 4 or not NUMBER.fullmatch(value):  # a year or a day may be anywhere
+            self._remember(value, made_up if self._key else None)
+            self._made_up.add(made_up or "")
+        return made_up or self._pseudonym(value)
+
+    def _remember(self, value: str, made_up: str | None = None) -> None:
+        if COMMON_WORDS.fullmatch(value) or value in self.public:
+            return
+        if made_up and _NEVER_FOLLOWED.fullmatch(value):
+            return
+        is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
+        echoes = self._known if is_mixed or len(value) >= 8 else self._nearby
+        if echoes.add(value):
+            self.finds += 1
+            if made_up:
+                echoes.stand_ins[value] = made_up
+
+
+def from_base64(text: str) -> str:
+    """The text that this encodes, or nothing if it encodes none."""
+    try:
+        return base64.b64decode(text + "==").decode()
+    except ValueError:
+        return ""
