@@ -3,13 +3,17 @@
 import gc
 import logging
 import os
+import signal
 import sys
+import traceback
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, explaining_lack_of_memory
+from restmeter.formats.scratch import delete_open_folders
 from restmeter.output import printable
 
 # Each command's module, in the order of the help page. A module is imported when it is needed.
@@ -68,17 +72,50 @@ class _Group(click.Group):
         log.addHandler(messages)
         log.setLevel(logging.INFO)
         try:
-            return super().invoke(ctx)
+            with explaining_lack_of_memory():
+                return super().invoke(ctx)
         except RestmeterError as error:
             log.error("%s", error)
             ctx.exit(2)
         except BrokenPipeError:  # the reader, such as `head`, has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
+        # Status 1 means a failed gate or audit, and so nothing below may end with it.
+        except click.ClickException as error:
+            error.show()
+            ctx.exit(2)
+        except (click.exceptions.Exit, SystemExit):
+            raise
+        except BaseException as error:  # Rust's panics in polars are no Exception
+            if _is_interruption(error):
+                click.echo("\nAborted!", err=True)
+                ctx.exit(128 + signal.SIGINT)
+            log.error("%s", _describe_unexpected(error))
+            ctx.exit(2)
         finally:
             log.removeHandler(messages)
             log.setLevel(level)
             log.propagate = True
+
+
+def _is_interruption(error: BaseException) -> bool:
+    """Whether this is Ctrl-C, which DuckDB wraps in an error of its own."""
+    return any(
+        isinstance(each, KeyboardInterrupt | click.Abort) for each in (error, error.__cause__)
+    )
+
+
+def _describe_unexpected(error: BaseException) -> str:
+    """An exception that nothing explained, with the last place in restmeter that it passed."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    package = Path(__file__).parent
+    frames = traceback.extract_tb(error.__traceback__)
+    place = [frame for frame in frames if Path(frame.filename).is_relative_to(package)][-1]
+    return (
+        f"unexpected {type(error).__name__} at {Path(place.filename).relative_to(package)}:"
+        f"{place.lineno}: {error}\nThis is a bug in restmeter. Please report it, with the command."
+    )
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -91,7 +128,17 @@ def cli() -> None:
     """
 
 
+def _end_without_scratch(number: int, _frame: object) -> None:
+    """Die of the signal as by default, but leave no temporary folder."""
+    delete_open_folders()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process is not ended by that
+
+
 def main() -> None:
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, _end_without_scratch)
     try:
         cli(prog_name="restmeter")
     finally:

@@ -13,6 +13,23 @@ class RestmeterError(Exception):
     """Bad usage or unreadable input. The message names the file, the cause and what to try."""
 
 
+def out_of_memory(cause: object = "") -> RestmeterError:
+    """The error for work that needed more memory than there was."""
+    return RestmeterError(
+        f"out of memory{f' ({cause})' if str(cause) else ''}. Free some, or ask for less: fewer "
+        "runs (--api, --tool), --jobs 1, or a study made with `restmeter ingest --no-bodies`."
+    )
+
+
+@contextmanager
+def explaining_lack_of_memory() -> Iterator[None]:
+    """Turn Python's and Arrow's MemoryError into a message for the user."""
+    try:
+        yield
+    except MemoryError as error:
+        raise out_of_memory(error) from None
+
+
 def warn(message: str, *args: object) -> None:
     """Tell the user of a caveat. Unlike a call to the logger, this reaches `Study.warnings` too.
 

@@ -5,7 +5,6 @@ import logging
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +28,12 @@ from restmeter.proxy_addons.log import SEGMENT_BYTES, SEGMENT_ROWS
 from restmeter.proxy_addons.redaction.rows import Redactor
 from restmeter.proxy_addons.redaction.text import Scrubber
 from restmeter.proxy_addons.written import Written, note_written
+from restmeter.store.bulk import rows_of_run
 from restmeter.store.database import Database
 
 log = logging.getLogger("restmeter")
 _COLUMNS = ", ".join(Row._fields)
-_ROWS_OF_RUN = f"select {_COLUMNS} from _store.kept_requests where run_id = ? order by seq"
+_ROWS = f"select run_id, {_COLUMNS} from _store.kept_requests"
 _COVERAGE_FOLDER = "code-coverage"
 
 
@@ -96,9 +96,8 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
 
 
 def _rows(database: Database, run: Run) -> Iterator[Row]:
-    result = database.connection.execute(_ROWS_OF_RUN, [run["run_id"]])
-    while rows := result.fetchmany(256):
-        yield from starmap(Row, rows)
+    for _, *fields in map(dict.values, rows_of_run(database, _ROWS, run["run_id"])):
+        yield Row(*fields)
 
 
 def _write_segments(folder: Path, rows: Iterable[Row]) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from restmeter.errors import RestmeterError
 from restmeter.experiment.container import RECORDER_PORT, Container
 from restmeter.experiment.variables import HOST
-from restmeter.ingest.traffic.restgym import PROBE
+from restmeter.ingest.traffic.restgym_rows import PROBE
 
 _ANSWER_TIMEOUT_S = 10
 _RUNTIME = "/opt/restmeter/runtime"

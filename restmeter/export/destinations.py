@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from urllib.parse import quote
 import duckdb
 
 from restmeter.errors import RestmeterError
+from restmeter.formats.scratch import ScratchFolder, sweep
 from restmeter.output.files import replacing
 from restmeter.output.progress import track
 
@@ -26,6 +26,7 @@ _UNSAFE_IN_NAME = re.compile(
 
 def require_empty(out: Path) -> None:
     """Refuse an `out` that exists and is not an empty folder."""
+    sweep(out)
     with _explaining_write_errors(out):
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise RestmeterError(f"{out} is not an empty folder. Give -o a new one.")
@@ -37,8 +38,8 @@ def new_folder(out: Path) -> Iterator[Path]:
     require_empty(out)
     with _explaining_write_errors(out):
         out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".restmeter-", dir=out) as scratch:
-            draft = Path(scratch).resolve()
+        with ScratchFolder(out) as scratch:
+            draft = scratch.resolve()
             yield draft
             for entry in list(draft.iterdir()):
                 entry.rename(out / entry.name)

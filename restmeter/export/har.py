@@ -18,12 +18,13 @@ from restmeter.formats.bodies import decompress_body
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.proxy_addons.headers import header, parse_line, split_lines
+from restmeter.store.bulk import rows_of_run
 from restmeter.store.database import Database
 
 Json = dict[str, Any]
 _EXCHANGES = (
-    "from _store.kept_requests left join _store.request_causes using (run_id, seq) "
-    "where run_id = ? order by seq"
+    "select * exclude (request_decoded, response_decoded) "
+    "from _store.kept_requests left join _store.request_causes using (run_id, seq)"
 )
 _HOST = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[0-9a-f:]+\])(?::([1-9]\d{0,4}))?", re.A)
 _ORIGIN = re.compile(rb"^https?://[^/?]*", re.IGNORECASE)
@@ -44,11 +45,8 @@ def _archive_pieces(database: Database, run: Run) -> Iterator[str]:
         warn("%s has no times. HAR needs them, so it says 1970.", run_path(run))
     creator = json.dumps({"name": "restmeter", "version": version("restmeter")})
     yield f'{{"log": {{"version": "1.2", "creator": {creator}, "entries": ['
-    result = database.connection.execute(_EXCHANGES, [run["run_id"]])
-    names = [column[0] for column in result.description]
     host, separator = "", "\n"
-    while values := result.fetchone():
-        row = dict(zip(names, values, strict=True))
+    for row in rows_of_run(database, _EXCHANGES, run["run_id"]):
         # A run went to one server, whatever its later Host headers were made to say.
         host = host or _valid_host(row["request_headers"])
         yield separator + json.dumps(_har_entry(row, host, run["decompressed"]))

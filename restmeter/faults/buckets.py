@@ -1,5 +1,6 @@
 """Groups 5XX bodies by Jaccard similarity, with the result of comparing each to every bucket."""
 
+import hashlib
 import json
 from bisect import bisect_left, insort
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from restmeter.faults.preprocessing import build_step
 _FEW_BUCKETS = 12  # up to here, comparing one by one is quicker than the index
 _RARE = 4  # a word in so few buckets keeps a list of them, which is smaller than a bit set
 _REMEMBERED_CHARS = 32 << 20
+_LONG_WORD = 4096  # as in a page without spaces, which a bucket would otherwise keep whole
 
 # The similarity and the negated bucket number: the greatest is the closest, then the earliest.
 _Match = tuple[float, int]
@@ -39,6 +41,8 @@ class Bucketer:
         if best[0] == 1 or 0 < met == count:
             return -best[1]
         words = frozenset(reduced.split() or ["500"])
+        if len(reduced) > _LONG_WORD:
+            words = frozenset(map(_shortened, words))
         if count - met > _FEW_BUCKETS:
             best = self._index.closest(words, self._threshold)
         else:
@@ -65,6 +69,13 @@ class Bucketer:
             similarity = shared / (len(words) + len(first) - shared)
             if shared and similarity >= self._threshold:
                 yield similarity, -bucket
+
+
+def _shortened(word: str) -> str:
+    """A word, or a digest in place of a long one. That has a space, and so equals no other word."""
+    if len(word) <= _LONG_WORD:
+        return word
+    return f" {hashlib.sha256(word.encode(errors='surrogatepass')).hexdigest()}"
 
 
 class _WordIndex:

@@ -2,9 +2,6 @@
 
 import os
 import re
-import shutil
-import tempfile
-import weakref
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from restmeter.errors import RestmeterError
+from restmeter.formats.scratch import ScratchFolder
 
 _DOCUMENTS = (".json", ".yaml", ".yml")
 
@@ -80,6 +78,7 @@ class Remotes:
 
     def __init__(self) -> None:
         self._listings: list[tuple[Download, list[str]]] = []
+        self._folders: list[ScratchFolder] = []
 
     def documents(self, url: str) -> Path:
         """The local copy of a specification, or of a folder of specifications."""
@@ -125,8 +124,8 @@ class Remotes:
         """Start an empty mirror for a URL, whose listing is `files`."""
         if ".." in key.split("/"):
             raise RestmeterError(f"{url} has `..` in it. Write the URL without.")
-        root = Path(tempfile.mkdtemp(prefix="restmeter-")).resolve()
-        weakref.finalize(self, shutil.rmtree, root, ignore_errors=True)
+        self._folders.append(ScratchFolder())
+        root = self._folders[-1].path.resolve()
         mirror = Download(url, root, store.unstrip_protocol("/" if key[:1] == "/" else ""))
         named = sorted((str(mirror.local(file.key)), file) for file in files)
         mirror = replace(mirror, files=tuple(file for _, file in named))

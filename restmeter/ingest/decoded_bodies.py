@@ -1,30 +1,63 @@
 """The text of bodies that were compressed, or are in another character set than UTF-8."""
 
+import sys
+from collections.abc import Iterator
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from restmeter.formats.bodies import decode_body
+from restmeter.ingest.facts import BATCH_BYTES
 from restmeter.ingest.masks import as_mask, masked_rows, spread_over_mask
 
 # Headers under which a body may be something other than plain UTF-8.
 _ENCODED = r"""(?im)^content-encoding|charset\s*=\s*["']?(?:[^u"']|u[^t]|utf-?[^8-])"""
+_SIDES = ("request", "response")
+_MESSAGES = tuple(f"{side}_{part}" for side in _SIDES for part in ("headers", "body"))
+
+_Decoded = tuple[str | None, str | None, str | None]  # the two texts, and a problem
 
 
-def decoded_bodies(exchanges: pa.Table, decompressed: bool) -> dict[str, pa.Array]:
-    """The text of the bodies that are not plain UTF-8, and why any could not be unpacked."""
-    labels, problems = {}, []
-    for side in ("request", "response"):
-        headers, bodies = columns = (f"{side}_headers", f"{side}_body")
-        has_body = as_mask(pc.greater(pc.binary_length(exchanges[bodies]), 0))
-        # Headers repeat a great deal, so each distinct set is searched once.
-        distinct = exchanges[headers].filter(has_body).combine_chunks().dictionary_encode()
-        declared = pc.match_substring_regex(distinct.dictionary, _ENCODED).take(distinct.indices)
-        encoded = pc.replace_with_mask(has_body, has_body, declared.fill_null(False))
-        texts, found = [], []
-        for header_lines, body in masked_rows(exchanges, columns, encoded):
-            text, problem = decode_body(header_lines, body, decompressed)
-            texts.append(None if problem or text.encode() == body else text)
-            found.append(problem and f"{side} body: {problem}")
-        labels[f"{side}_decoded"] = spread_over_mask(texts, encoded, pa.large_string())
-        problems.append(spread_over_mask(found, encoded, pa.string()))
-    return labels | {"body_problem": pc.coalesce(*reversed(problems))}
+def with_decoded_bodies(exchanges: pa.Table, decompressed: bool) -> Iterator[pa.Table]:
+    """The exchanges with the text of bodies that are not plain UTF-8, and why any has none.
+
+    They come in as many slices as their texts need, since a small body may unpack to a large one.
+    """
+    marks = {f"{side}_encoded": _is_encoded(exchanges, side) for side in _SIDES}
+    encoded = pc.or_(*marks.values())
+    marked = pa.table({name: exchanges[name] for name in _MESSAGES} | marks)
+    places = pc.indices_nonzero(encoded).to_pylist()
+    decoded: list[_Decoded] = []
+    start = size = 0
+    for place, row in zip(places, masked_rows(marked, (*_MESSAGES, *marks), encoded), strict=True):
+        if size >= BATCH_BYTES // 2:
+            piece = _with_columns(exchanges[start:place], encoded[start:place], decoded)
+            decoded, start, size = [], place, 0
+            yield piece
+        sent, sent_problem = _decode("request", *row[:2], decompressed) if row[4] else (None, None)
+        got, got_problem = _decode("response", *row[2:4], decompressed) if row[5] else (None, None)
+        decoded.append((sent, got, got_problem or sent_problem))
+        size += sys.getsizeof(sent) + sys.getsizeof(got)
+    yield _with_columns(exchanges[start:], encoded[start:], decoded)
+
+
+def _is_encoded(exchanges: pa.Table, side: str) -> pa.Array:
+    has_body = as_mask(pc.greater(pc.binary_length(exchanges[f"{side}_body"]), 0))
+    # Headers repeat a great deal, so each distinct set is searched once.
+    distinct = exchanges[f"{side}_headers"].filter(has_body).combine_chunks().dictionary_encode()
+    declared = pc.match_substring_regex(distinct.dictionary, _ENCODED).take(distinct.indices)
+    return pc.replace_with_mask(has_body, has_body, declared.fill_null(False))
+
+
+def _decode(
+    side: str, headers: bytes, body: bytes, decompressed: bool
+) -> tuple[str | None, str | None]:
+    text, problem = decode_body(headers, body, decompressed)
+    return None if problem or text.encode() == body else text, problem and f"{side} body: {problem}"
+
+
+def _with_columns(exchanges: pa.Table, encoded: pa.Array, decoded: list[_Decoded]) -> pa.Table:
+    for index, name in enumerate(("request_decoded", "response_decoded", "body_problem")):
+        values = spread_over_mask([row[index] for row in decoded], encoded, pa.large_string())
+        exchanges = exchanges.append_column(name, values)
+    return exchanges

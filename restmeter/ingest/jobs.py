@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from restmeter.ingest.coverage import read_coverage
 from restmeter.ingest.coverage.measured_files import measured_files
+from restmeter.ingest.decoded_bodies import with_decoded_bodies
 from restmeter.ingest.discovery import FoundRun
 from restmeter.ingest.facts import EXCHANGES, Keep, Note
 from restmeter.ingest.labelling import Labeller, Labelling
@@ -60,10 +61,9 @@ def label_requests(
     """Yield a run's exchanges with their labels, and without what `keep` leaves out."""
     for batch in batches:
         if batch.num_rows:
-            yield (
-                "requests",
-                labeller.label(_drop_unkept_columns(pa.Table.from_batches([batch]), keep)),
-            )
+            exchanges = _drop_unkept_columns(pa.Table.from_batches([batch]), keep)
+            for piece in with_decoded_bodies(exchanges, labeller.decompressed):
+                yield "requests", labeller.label(piece)
 
 
 def _label_and_join(

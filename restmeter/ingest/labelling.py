@@ -17,7 +17,6 @@ from restmeter.faults.presets import preset
 from restmeter.faults.signatures import NO_RULES, VERSION, FailedCall, Signer
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.cause_labelling import CauseLabeller, ResponseGroup
-from restmeter.ingest.decoded_bodies import decoded_bodies
 from restmeter.ingest.facts import ANSWERED
 from restmeter.ingest.masks import as_mask, masked_rows, spread_over_mask
 from restmeter.openapi import Matcher, RestgymMatcher, Specification
@@ -89,7 +88,7 @@ class Labeller:
     ) -> None:
         spec = labelling.spec
         self._matchers = spec and (Matcher(spec, labelling.base_paths), RestgymMatcher(spec))
-        self._decompressed = decompressed
+        self.decompressed = decompressed
         self._rows = 0
         self._signer = Signer(labelling.signature_rules)
         self.causes = CauseLabeller(self._signer.rules, labelling.application_code, find_measured)
@@ -106,7 +105,7 @@ class Labeller:
         """The next exchanges of the run, with their numbers and labels as further columns."""
         first, self._rows = self._rows + 1, self._rows + len(exchanges)
         labels = {"seq": pa.arange(first, self._rows + 1)}
-        labels |= self._operation_labels(exchanges) | decoded_bodies(exchanges, self._decompressed)
+        labels |= self._operation_labels(exchanges)
         operation_ids = labels.get("operation_id", pa.nulls(len(exchanges), pa.int32()))
         numbered = exchanges.append_column("seq", labels["seq"])
         numbered = numbered.append_column("operation_id", operation_ids)
@@ -138,9 +137,9 @@ class Labeller:
         signed = []
         for status, outcome, headers, body, *request in masked_rows(exchanges, columns, failed):
             counts = status < 600 and outcome in ANSWERED
-            text = decode_body(headers, body, self._decompressed).text
+            text = decode_body(headers, body, self.decompressed).text
             signed.append(self._sign(status, headers, text, request) if counts else None)
-            plain = restgym_text(body, text, self._decompressed)
+            plain = restgym_text(body, text, self.decompressed)
             if self._restgym_buckets is self._buckets and not (counts and plain == text):
                 self._restgym_buckets = copy.deepcopy(self._buckets)
             restgym_buckets.append(self._restgym_buckets.add(plain))
@@ -166,7 +165,7 @@ class Labeller:
             (path or b"").decode(errors="replace"),
             status,
             text,
-            decode_body(headers, body, self._decompressed).text if body else "",
+            decode_body(headers, body, self.decompressed).text if body else "",
             headers or b"",
             self._operation_names.get(operation_id),
         )

@@ -26,11 +26,11 @@ from restmeter.ingest.traffic import registry
 from restmeter.ingest.workers.read_ahead import read_all
 from restmeter.ingest.workers.spool import Task
 from restmeter.output.progress import track
+from restmeter.store.bulk import pages_of_run
 from restmeter.store.database import Database, is_study
 from restmeter.store.writer import Part, Row, Writer, name_of
 
 log = logging.getLogger("restmeter")
-_RELABEL_ROWS = 20_000
 
 
 class Loader:
@@ -171,7 +171,7 @@ class Loader:
                     with self._noting_failure():
                         self._copy_run(run)
         finally:
-            self._database.execute("detach other")
+            self._database.detach("other")
 
     def _copy_run(self, run: Row) -> None:
         name = name_of(run)
@@ -195,12 +195,13 @@ class Loader:
         measured = self._database.value(queries.read("select/measured_files"), [run["run_id"]])
         labeller = Labeller(labelling, lambda: measured or [], decompressed=run["decompressed"])
         # A second connection goes on seeing the old rows while the first replaces them.
-        with closing(self._database.connection.cursor()) as cursor:
-            batches = cursor.sql(
-                f"select {', '.join(EXCHANGES.names)} "
-                f"from {self._database.catalog}._store.requests "
-                f"where run_id = {run['run_id']:d} order by seq"
-            ).to_arrow_reader(_RELABEL_ROWS)
+        with self._database.second_connection(self._database.catalog) as before:
+            select = f"select run_id, seq, {', '.join(EXCHANGES.names)} from _store.requests"
+            batches = (
+                batch
+                for page in pages_of_run(before, select, run["run_id"])
+                for batch in page.select(EXCHANGES.names).to_batches()
+            )
             parts = chain(label_requests(batches, labeller, Keep.ALL), labeller.causes.parts(facts))
             self.writer.relabel(run, labelling.columns(), labelling.spec, parts)
         log.log(self._log_level, "%s: labelled again", "/".join(name_of(run)))

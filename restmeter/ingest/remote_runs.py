@@ -90,8 +90,8 @@ def _write_outline(store: Any, mirror: Download, source: str) -> None:
         in_run = any(key[:at] in runs for at, char in enumerate(key) if char == "/")
         maybe_log = not in_run or key == source or format_by_suffix(path)
         wanted = path.name in _RUN_FACTS or (maybe_log and path.name not in _OWN_LOGS)
-        end = min(entry.size, _HEAD_BYTES)
-        path.write_bytes(store.cat_file(key, 0, end) if wanted and end else b"")
+        end = entry.size if path.name in _RUN_FACTS else min(entry.size, _HEAD_BYTES)
+        path.write_bytes(store.cat_file(key, start=0, end=end) if wanted and end else b"")
     inner = tuple(f for f in mirror.files if "/apis/" in f"/{f.key}"[len(source) :])
     fetch_documents(mirror, [file for file in inner if file.size > _HEAD_BYTES])
 

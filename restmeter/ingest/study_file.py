@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from restmeter.config.settings import PathLike, Settings
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, explaining_lack_of_memory
 from restmeter.ingest.discovery import find_runs
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.loader import Loader
@@ -30,7 +30,7 @@ def update_study(
                 find_runs(paths[0])  # a wrong source should leave no empty study behind
             except RestmeterError as error:
                 raise RestmeterError(settings.remotes.shown(str(error))) from None
-    with closing(Database()) as database:
+    with explaining_lack_of_memory(), closing(Database()) as database:
         database.open(path, write=True)
         try:
             store_views(database, settings.definitions)

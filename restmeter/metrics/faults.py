@@ -18,6 +18,7 @@ from restmeter.ingest.labelling import Labelling, restgym_text
 from restmeter.metrics.causes import list_causes, list_other_errors, reproducer
 from restmeter.metrics.secrets import secret_names_by_spec, with_masked_columns
 from restmeter.metrics.session import Session
+from restmeter.store.bulk import rows_of_run
 
 _THRESHOLDS = {tenths / 10 for tenths in range(1, 11)}
 _SENSITIVITY = pa.schema(
@@ -70,17 +71,19 @@ def _faults_by_threshold(session: Session) -> Iterator[dict[str, Any]]:
         own, manifest = (FaultRules.from_json(run[key]) for key in ("own_rules", "manifest_rules"))
         labelling = Labelling(run["api"], None, (), own, manifest)
         rules = labelling.restgym_rules if run["restgym"] else labelling.rules
-        responses = session.select(
-            queries.read("select/bucketed_responses"), {"run_id": run["run_id"]}
-        )
-        texts = []
-        for headers, body in zip(*responses.to_pydict().values(), strict=True):
-            text = decode_body(headers, body, run["decompressed"]).text
-            texts.append(restgym_text(body, text, run["decompressed"]) if run["restgym"] else text)
-        for threshold in sorted(_THRESHOLDS | {rules.threshold or 0.0}):
-            bucketer = Bucketer(replace(rules, threshold=threshold))
+        thresholds = sorted(_THRESHOLDS | {rules.threshold or 0.0})
+        bucketers = {each: Bucketer(replace(rules, threshold=each)) for each in thresholds}
+        counts = dict.fromkeys(thresholds, 0)
+        responses = queries.read("select/bucketed_responses")
+        for row in rows_of_run(session.database(), responses, run["run_id"]):
+            body = row["response_body"]
+            text = decode_body(row["response_headers"], body, run["decompressed"]).text
+            text = restgym_text(body, text, run["decompressed"]) if run["restgym"] else text
+            for threshold, bucketer in bucketers.items():
+                counts[threshold] = max(counts[threshold], bucketer.add(text) + 1)
+        for threshold, count in counts.items():
             yield {key: run[key] for key in ("api", "tool", "run")} | {
                 "similarity_threshold": threshold,
-                "unique_faults": len(set(map(bucketer.add, texts))),
+                "unique_faults": count,
                 "in_use": threshold == rules.threshold,
             }

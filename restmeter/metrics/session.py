@@ -14,13 +14,14 @@ import pyarrow as pa
 from restmeter import queries
 from restmeter.config.audit import audit_variables
 from restmeter.config.settings import Options, PathLike, Settings
-from restmeter.errors import RestmeterError, collecting_warnings
+from restmeter.errors import RestmeterError, collecting_warnings, explaining_lack_of_memory
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.failures import Failure, NothingRead
 from restmeter.ingest.loader import Loader
 from restmeter.ingest.remote_runs import local_paths
 from restmeter.metrics import advice
 from restmeter.store import views
+from restmeter.store.bulk import bound_queries
 from restmeter.store.database import FORMAT_VERSION, Database, Params, is_study
 
 log = logging.getLogger("restmeter")
@@ -71,7 +72,7 @@ class Session:
     @contextmanager
     def question(self) -> Iterator[Self]:
         """Hold the session for one question. Other threads wait, and its warnings are kept."""
-        with self._lock, collecting_warnings(self.warnings):
+        with self._lock, collecting_warnings(self.warnings), explaining_lack_of_memory():
             try:
                 yield self
             except duckdb.Error as error:
@@ -239,6 +240,7 @@ class Session:
     def _prepare(self, database: Database, lines: bool) -> None:
         """Give the loaded runs their views and settings, and say what may surprise the user."""
         settings = self.settings
+        bound_queries(database)
         values: dict[str, Any] = {name: getattr(settings, name) for name in _SCOPE_VARIABLES}
         values |= audit_variables(settings)
         database.set_variables({k: v for k, v in values.items() if v not in (None, ())})

@@ -1,9 +1,8 @@
 """A DuckDB connection that has a study as its current database."""
 
-import re
-import tempfile
+import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,9 @@ import pyarrow as pa
 
 from restmeter import queries
 from restmeter.errors import RestmeterError
+from restmeter.formats.scratch import ScratchFolder
+from restmeter.store.failures import damaged_study, explained, explaining_file_errors
+from restmeter.store.spacing import spaced
 
 FORMAT_VERSION = 2
 # Files in this storage format open in DuckDB 1.4 and later, and are no larger.
@@ -29,12 +31,15 @@ class Database:
 
     def __init__(self) -> None:
         # What does not fit in memory goes here, and never beside the user's files.
-        self._spill = tempfile.TemporaryDirectory(prefix="restmeter-")
+        self._spill = ScratchFolder()
         self.connection = duckdb.connect(
-            config={"autoinstall_known_extensions": False, "temp_directory": self._spill.name}
+            config={"autoinstall_known_extensions": False, "temp_directory": str(self._spill.path)}
         )
         self.connection.execute("set enable_progress_bar = false")
         self.catalog = "memory"
+        self.stored_bytes = 0  # of the study's file, and of the requests put into a scratch study
+        self.is_limited = False  # whether queries are, by `limit_memory`
+        self._studies: dict[str, Path] = {}  # the attached files, by alias
 
     def create(self) -> None:
         """Create a study's empty tables in the current database."""
@@ -50,19 +55,22 @@ class Database:
             self._create_file(path)
         self.attach(path, "study", write=write)
         self.execute("use study")
-        self.catalog = "study"
+        self.catalog, self.stored_bytes = "study", path.stat().st_size
         if write and self.format_version < FORMAT_VERSION:
-            with _explaining_file_errors(path), self.transaction():
+            with explaining_file_errors(path), self.transaction():
                 self.execute(queries.read("load/upgrade_from_1") + queries.read("schema/causes"))
 
     @property
     def format_version(self) -> int:
         return int(self.value("select format_version from _store.meta"))
 
-    def detach(self) -> None:
-        """Undo `open`."""
-        self.execute("use memory; detach study")
-        self.catalog = "memory"
+    def detach(self, alias: str = "study") -> None:
+        """Undo `open` or, for another alias, `attach`."""
+        if alias == "study":
+            self.execute("use memory")
+            self.catalog = "memory"
+        self.execute(f"detach {alias}")
+        del self._studies[alias]
 
     def borrow_tables(self) -> None:
         """Go back to the scratch study, with views of the open file's tables in place of its own.
@@ -84,17 +92,20 @@ class Database:
 
     def attach(self, path: Path, alias: str, *, write: bool = False) -> None:
         """Attach a study file as `alias`. Other files and newer formats are refused."""
+        if is_study(path) and _header(path)[8:12] != b"DUCK":
+            raise damaged_study([path], "its header is not DuckDB's")
         if not is_study(path):
             raise RestmeterError(f"{path} is not a study. Give a new file's name, or a study's.")
         mode = "read_write" if write else "read_only"
-        with _explaining_file_errors(path):
+        with explaining_file_errors(path):
             self.execute(f"attach {literal(str(path.resolve()))} as {alias} ({mode})")
+        self._studies[alias] = path
         try:
             version = self.value(f"select format_version from {alias}._store.meta")
         except duckdb.Error:
             version = None
         if version is None or version > FORMAT_VERSION:
-            self.execute(f"detach {alias}")
+            self.detach(alias)
             raise RestmeterError(
                 f"{path} is a DuckDB database, but not a restmeter study."
                 if version is None
@@ -104,10 +115,10 @@ class Database:
 
     def _create_file(self, path: Path) -> None:
         """Build it under another name, so that a kill never leaves half a study."""
-        with _explaining_file_errors(path):
+        with explaining_file_errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".restmeter-", dir=path.parent) as folder:
-                draft = Path(folder, "study.duckdb").resolve()
+            with ScratchFolder(path.parent) as folder:
+                draft = (folder / "study.duckdb").resolve()
                 self.execute(f"attach {literal(str(draft))} as draft ({_STORAGE}); use draft")
                 self.create()
                 self.execute("use memory; detach draft")
@@ -115,23 +126,40 @@ class Database:
                     draft.replace(path)
 
     def execute(self, sql: str, params: Params = None) -> None:
-        self.connection.execute(sql, params).fetchall()
+        with self._explaining():
+            self.connection.execute(sql, params).fetchall()
 
     def value(self, sql: str, params: Params = None) -> Any:
         """The first column of a query's first row, or None if it has no rows."""
-        rows = self.connection.execute(sql, params).fetchall()
+        with self._explaining():
+            rows = self.connection.execute(sql, params).fetchall()
         return rows[0][0] if rows else None
 
     def records(self, sql: str, params: Params = None) -> list[dict[str, Any]]:
         """A query's rows, each as a dict by column name."""
-        result = self.connection.execute(sql, params)
-        names = [column[0] for column in result.description]
-        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+        with self._explaining():
+            result = self.connection.execute(sql, params)
+            names = [column[0] for column in result.description]
+            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def table(self, sql: str, params: Params = None) -> pa.Table:
         """A query's rows in Arrow. A statement without a result gives an empty table."""
-        result = self.connection.sql(sql, params=params or None)
-        return pa.table({}) if result is None else result.to_arrow_table()
+        with self._explaining():
+            result = self.connection.sql(sql, params=params or None)
+            return pa.table({}) if result is None else result.to_arrow_table()
+
+    @contextmanager
+    def second_connection(self, catalog: str) -> Iterator["Database"]:
+        """A reader of an attached study. It sees nothing that this one has yet to commit."""
+        other = copy.copy(self)
+        with self.connection.cursor() as other.connection:
+            other.execute(f"use {catalog}")
+            yield other
+
+    def limit_memory(self, size: int) -> None:
+        """Keep queries within `size` bytes, and the rows of sparse results apart, from now on."""
+        self.execute(f"set memory_limit = '{size:d} bytes'; set enable_caching_operators = false")
+        self.is_limited = True
 
     def variables(self, names: Iterable[str]) -> dict[str, Any]:
         """The values of these DuckDB variables. One that is not set is None."""
@@ -148,16 +176,20 @@ class Database:
 
     def insert(self, table: str, rows: pa.Table, **constants: int) -> None:
         """Append rows by column name, with the same `constants` in each."""
+        if table == "requests":
+            rows = spaced(rows, constants.pop("run_id"))
         extra = "".join(f", {value:d} as {name}" for name, value in constants.items())
         # A scratch study moves its older rows to disk as it grows. Queries get all the memory.
         spills = self.catalog == "memory" and table == "requests"
         if spills:
+            self.stored_bytes += rows.nbytes
             self.execute(f"set memory_limit = '{_SCRATCH_BYTES + 4 * rows.nbytes:d} bytes'")
         # DuckDB finds this variable by name. It would hold registered rows until the commit.
         _incoming_rows = rows
-        self.connection.execute(
-            f"insert into _store.{table} by name select * {extra} from _incoming_rows"
-        ).fetchall()
+        with self._explaining():
+            self.connection.execute(
+                f"insert into _store.{table} by name select * {extra} from _incoming_rows"
+            ).fetchall()
         if spills:
             self.execute("reset memory_limit")
 
@@ -167,41 +199,41 @@ class Database:
         try:
             yield
         except BaseException:
-            self.execute("rollback")
+            with suppress(duckdb.Error, RestmeterError):  # the first error says more
+                self.execute("rollback")
             raise
         self.execute("commit")
 
     def close(self) -> None:
         self.connection.close()
-        self._spill.cleanup()
+        self._spill.close()
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Any query may be the first to read a damaged block, or to need too much memory."""
+        try:
+            yield
+        except duckdb.Error as error:
+            if clear := explained(error, list(self._studies.values())):
+                raise clear from None
+            raise
 
 
 def is_study(path: Path) -> bool:
-    """Whether this is a DuckDB file at all."""
+    """Whether this is a DuckDB file at all, even one with a damaged byte in its mark."""
+    header = _header(path)
+    matching = sum(one == other for one, other in zip(header[8:12], b"DUCK", strict=False))
+    return matching == 4 or (matching == 3 and header[13:20] == bytes(7))  # after it, the version
+
+
+def _header(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(12)[8:] == b"DUCK"
+            return file.read(20)
     except OSError:
-        return False
+        return b""
 
 
 def literal(text: str) -> str:
     """Quote a text as an SQL string, for the few statements that take no parameters."""
     return "'" + text.replace("'", "''") + "'"
-
-
-@contextmanager
-def _explaining_file_errors(path: Path) -> Iterator[None]:
-    """Turn a failure to open or write the study into a message for the user."""
-    try:
-        yield
-    except OSError as error:
-        raise RestmeterError(f"cannot write {path}: {error.strerror or error}.") from None
-    except duckdb.Error as error:
-        if re.search(r"set lock|handle conflict|already attached|used by another", str(error)):
-            pid = re.search(r"PID (\d+)", str(error))
-            holder = f"process {pid[1]}" if pid else "another connection"
-            raise RestmeterError(
-                f"{path} is locked by {holder}. Close it there, or wait for it, and try again."
-            ) from None
-        raise RestmeterError(f"cannot open the study {path}: {error}") from None

@@ -11,6 +11,7 @@ from restmeter import queries
 from restmeter.config.names import RunName
 from restmeter.errors import RestmeterError
 from restmeter.openapi import Specification, documented_items
+from restmeter.store.bulk import pages_of_run
 from restmeter.store.database import Database
 
 Row = Mapping[str, Any]
@@ -41,7 +42,7 @@ class Writer:
         return [
             name
             for name in self._db.store_tables()
-            if "run_id" in self._db.connection.sql(f"from _store.{name}").columns
+            if "run_id" in self._db.table(f"from _store.{name} limit 0").column_names
         ]
 
     def bound_memory(self) -> None:
@@ -71,10 +72,7 @@ class Writer:
 
     def copy(self, catalog: str, run: Row, keep: int, dropped: Iterable[str]) -> None:
         """Take a run from an attached study, with `dropped` columns only for 5XX exchanges."""
-        changes = {
-            "runs": f", {min(keep, run['keep']):d} as keep",
-            "requests": "".join(f", if(status >= 500, {c}, null) as {c}" for c in dropped),
-        }
+        changes = {"runs": f", {min(keep, run['keep']):d} as keep"}
         with self._storing_run(run) as run_id:
             if not self._has_spec(run["spec_id"]):
                 for table in ("specs", "operations", "spec_items"):
@@ -102,11 +100,21 @@ class Writer:
                     )
                 )
             for table in filter(tables.__contains__, self._run_tables):
+                if table == "requests":
+                    self._copy_requests(catalog, run, run_id, dropped)
+                    continue
                 self._db.execute(
                     f"insert into _store.{table} by name "
                     f"select * replace ({run_id:d} as run_id {changes.get(table, '')}) "
                     f"from (from {catalog}._store.{table} where run_id = {run['run_id']:d})"
                 )
+
+    def _copy_requests(self, catalog: str, run: Row, run_id: int, dropped: Iterable[str]) -> None:
+        changes = "".join(f", if(status >= 500, {c}, null) as {c}" for c in dropped)
+        select = f"select * replace (seq as seq {changes}) from _store.requests"
+        with self._db.second_connection(catalog) as source:
+            for page in pages_of_run(source, select, run["run_id"]):
+                self._db.insert("requests", page.drop_columns("run_id"), run_id=run_id)
 
     def relabel(
         self, run: Row, changes: Row, spec: Specification | None, parts: Iterable[Part]
@@ -118,9 +126,7 @@ class Writer:
             cleared = set()
             for table, rows in parts:
                 if table not in cleared:
-                    self._db.execute(
-                        f"delete from _store.{table} where run_id = ?", [run["run_id"]]
-                    )
+                    self._delete_rows(table, run["run_id"])
                     cleared.add(table)
                 self._db.insert(table, rows, run_id=run["run_id"])
             self._db.execute(f"set variable loading = {run['run_id']:d}")
@@ -200,7 +206,7 @@ class Writer:
                 [old["ingest_budget_s"], run_id],
             )
         for table in self._run_tables:
-            self._db.execute(f"delete from _store.{table} where run_id = ?", [old["run_id"]])
+            self._delete_rows(table, old["run_id"])
         self._db.execute(
             "delete from _store.code where build_id not in "
             "(select build_id from _store.samplings where build_id is not null)"
@@ -209,6 +215,10 @@ class Writer:
             "delete from _store.traces "
             "where trace_id not in (select trace_id from _store.trace_labels)"
         )
+
+    def _delete_rows(self, table: str, run_id: int) -> None:
+        """Delete a run's rows, with their spacers."""
+        self._db.execute(f"delete from _store.{table} where run_id in ({run_id:d}, {-run_id:d})")
 
     def _add_traces(self, traces: pa.Table) -> None:
         """Store those that no other run has."""

@@ -13,6 +13,7 @@ from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
 from restmeter.proxy_addons.headers import cookies_set, header_values
 from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_anti_forgery
+from restmeter.store.bulk import rows_of_run
 from restmeter.suites import messages
 from restmeter.suites.model import Step
 
@@ -67,9 +68,8 @@ def read_calls(session: Session) -> Iterator[Call]:
             warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
         keys = {(place, name.lower()) for place, name in api_keys(json.loads(run["document"]))}
         database = session.database(Keep.ALL)
-        table = database.table(queries.read("select/replay_calls"), [run["run_id"]])
-        for batch in table.to_batches(1000):
-            yield from (_parse_call(row, keys) for row in batch.to_pylist())
+        for row in rows_of_run(database, queries.read("select/replay_calls"), run["run_id"]):
+            yield _parse_call(row, keys)
 
 
 def _runs_with_specification(session: Session) -> list[dict[str, Any]]:

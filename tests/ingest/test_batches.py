@@ -1,10 +1,8 @@
 """Long logs are read and stored a batch at a time."""
 
 import pyarrow as pa
-import pytest
 from builders import Request, write_log
 
-from restmeter.errors import RestmeterError
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic import restgym
 from restmeter.store.database import Database
@@ -30,8 +28,9 @@ def test_damage_late_in_a_log_is_not_taken_for_its_end(tmp_path):
     path = tmp_path / "results.db"
     write_log(path, LATE_ANSWER)
     path.write_bytes(path.read_bytes()[:-8192] + b"\xff" * 8192)
-    with pytest.raises(RestmeterError, match="malformed"):
-        list(restgym.read_exchanges(path, Keep.ALL, []))
+    log = pa.Table.from_batches(restgym.read_exchanges(path, Keep.ALL, notes := []))
+    assert 2800 < len(log) < 3000
+    assert [(note.code, "malformed" in note.message) for note in notes] == [("damaged-log", True)]
 
 
 def test_inserted_rows_are_not_held_until_the_commit():

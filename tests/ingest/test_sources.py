@@ -112,7 +112,7 @@ def test_the_recorded_budget_of_a_run_without_a_log(tmp_path, files, budget_s):
 def test_one_unreadable_run_does_not_stop_the_others(tmp_path):
     write_run(tmp_path, name="pets/good/1")
     log = write_run(tmp_path, WORKED * 500, name="pets/cut/1") / "results.db"
-    log.write_bytes(log.read_bytes()[:20_000])
+    log.write_bytes(b"no database")
     result = restmeter("metrics", "results", "--format", "csv")
     assert result.exit_code == 2
     assert f"Error: {log} is not a readable RESTgym log" in result.stderr

@@ -146,6 +146,8 @@ def _load_file(folder: Path, number: int, keep: Keep) -> tuple[pa.Table, str | N
         except FileNotFoundError:
             path = segments.segment_path(folder, number)
             return _read_segment(path, keep), None
+    except MemoryError:  # Arrow's is an ArrowException too
+        raise
     except PermissionError as error:
         raise RestmeterError(f"cannot read {path}: permission denied.") from error
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:

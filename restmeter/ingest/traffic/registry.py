@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from restmeter.formats.files import COMPRESSED_SUFFIXES, open_text
+from restmeter.formats.sqlite_files import MAGIC
 from restmeter.ingest.facts import Keep, Note
 from restmeter.ingest.traffic import (
     cassette,
@@ -107,7 +108,7 @@ def log_format(path: Path, *, named: bool) -> str | None:
     """The name of a file's format. Any SQLite file that the user `named` counts as RESTgym's."""
     with open_text(path) as file:
         head = file.read(_HEAD_CHARS)
-    if head.startswith(restgym.MAGIC.decode()):  # its rows may quote any other format
+    if head.startswith(MAGIC.decode()):  # its rows may quote any other format
         return "restgym" if named or restgym.looks_like(head) else None
     if known := next((each for each in FORMATS if each.recognises(head)), None):
         return known.name

@@ -1,8 +1,7 @@
 """Reads what RESTgym leaves in a run folder: its SQLite log and its marker files."""
 
 import re
-import shutil
-import tempfile
+import sqlite3
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -11,20 +10,25 @@ from pathlib import Path
 import adbc_driver_manager as adbc
 import adbc_driver_sqlite
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from restmeter.errors import RestmeterError
-from restmeter.formats.files import COMPRESSED_SUFFIXES, open_binary, read_text
+from restmeter.formats.files import COMPRESSED_SUFFIXES, read_text
+from restmeter.formats.sqlite_files import MAGIC, Readable, open_readable
 from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note
+from restmeter.ingest.traffic.restgym_rows import IS_NO_PROBE, exchanges_query, read_around_damage
 
-MAGIC = b"SQLite format 3\0"
 LOG_NAMES = tuple(f"results.db{suffix}" for suffix in ("", *COMPRESSED_SUFFIXES))
 MARKERS = ("started", "completed", "verified", "errors")
-PROBE = "X-Restmeter-Probe"
 _DEFAULT_BUDGET_S = 3600.0
+_WITH_ID = EXCHANGES.append(pa.field("id", pa.int64()))
 _BATCH_ROWS = 50_000
-_PIECE_ROWS = 250
+_PIECE_ROWS, _PIECE_BYTES = 250, 256 << 10
 # The driver takes each column's type from the first rows, which may all be NULL. This goes first.
-_TYPES = "select 0.0, 0.0, x'', x'', x'', x'', 0, 0, x'', x'', 0, '', ''"
+_TYPES = "select 0.0, 0.0, x'', x'', x'', x'', 0, 0, x'', x'', 0, '', '', 0"
+_DAMAGE = re.compile("malformed|corrupt|type mismatch|not in range", re.IGNORECASE)
+_MEND = "Copy it again from its source, or mend a copy with sqlite3's .recover command."
+_ERRORS = (adbc.Error, sqlite3.Error, OSError, pa.ArrowException)
 
 
 def looks_like(head: str) -> bool:
@@ -50,85 +54,72 @@ def read_budget(folder: Path) -> float | None:
 
 
 def read_exchanges(path: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.RecordBatch]:
-    """Yield a log's requests in order, without the readiness probes at its start."""
+    """Yield a log's requests in order, without the readiness probes at its start.
+
+    Of a cut or damaged log, the rows that are whole are read, and `notes` gets the reason.
+    """
     try:
         with ExitStack() as stack:
-            database = stack.enter_context(adbc_driver_sqlite.connect(_readable_uri(path, stack)))
-            connection = stack.enter_context(adbc.AdbcConnection(database))
-            if not _select(connection, "select 1 from sqlite_master", stack).read_all():
-                return  # the proxy was killed before it made its table
-            pieces = _select(connection, _exchanges_query(keep), stack)
-            yield from stack.enter_context(closing(_read_ahead(_join_into_batches(pieces))))
-    except (adbc.Error, OSError, pa.ArrowException) as error:
-        cause = str(error).partition("\n")[0].rpartition("query: ")[2]  # SQLite's own words
+            log = open_readable(path, stack)
+            damage, last_id, count = log.cut, None, 0
+            try:
+                for batch in () if damage else _read_in_bulk(log, keep, stack):
+                    _check_rows(batch, last_id)
+                    last_id, count = batch["id"][-1].as_py(), count + len(batch)
+                    yield batch.drop_columns("id")
+            except _ERRORS as error:
+                if not _DAMAGE.search(str(error)):
+                    raise
+                damage = _cause(error)
+            if damage:
+                for batch in read_around_damage(log, keep, last_id):
+                    count += len(batch)
+                    yield batch
+                read = f"{count:,} whole rows were read, and any others are lost"
+                notes.append(Note("damaged-log", f"{path} is damaged ({damage}): {read}. {_MEND}"))
+    except MemoryError:  # Arrow's is an ArrowException too
+        raise
+    except _ERRORS as error:
         raise RestmeterError(
-            f"{path} is not a readable RESTgym log ({cause}). Copy it again from its source, or "
-            "mend a copy with sqlite3's .recover command."
+            f"{path} is not a readable RESTgym log ({_cause(error)}). {_MEND}"
         ) from None
 
 
-def _select(connection: adbc.AdbcConnection, sql: str, stack: ExitStack) -> pa.RecordBatchReader:
-    statement = stack.enter_context(adbc.AdbcStatement(connection))
-    statement.set_options(**{adbc_driver_sqlite.StatementOptions.BATCH_ROWS.value: _PIECE_ROWS})
-    statement.set_sql_query(sql)
-    return stack.enter_context(pa.RecordBatchReader.from_stream(statement.execute_query()[0]))
+def _cause(error: Exception) -> str:
+    return str(error).partition("\n")[0].rpartition("query: ")[2]  # SQLite's own words
 
 
-def _readable_uri(path: Path, stack: ExitStack) -> str:
-    """A URI at which SQLite can open the log.
+def _read_in_bulk(log: Readable, keep: Keep, stack: ExitStack) -> Iterator[pa.RecordBatch]:
+    """Batches of the columns of EXCHANGES, and `id`."""
+    database = stack.enter_context(adbc_driver_sqlite.connect(log.uri))
+    connection = stack.enter_context(adbc.AdbcConnection(database))
 
-    The log stays untouched. Whatever needs unpacking or recovery is done on a copy.
-    """
-    pending = [
-        suffix for suffix in ("-journal", "-wal") if any(_file_header(Path(f"{path}{suffix}")))
-    ]
-    if _file_header(path) == MAGIC and not pending:
-        return f"{path.resolve().as_uri()}?immutable=1"
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-")), "log.db")
-    with open_binary(path) as source, copy.open("wb") as target:
-        shutil.copyfileobj(source, target)
-    for suffix in pending:
-        shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
-    return copy.resolve().as_uri()
+    def select(sql: str, rows: int = _PIECE_ROWS) -> pa.RecordBatchReader:
+        statement = stack.enter_context(adbc.AdbcStatement(connection))
+        statement.set_options(**{adbc_driver_sqlite.StatementOptions.BATCH_ROWS.value: rows})
+        statement.set_sql_query(sql)
+        return stack.enter_context(pa.RecordBatchReader.from_stream(statement.execute_query()[0]))
 
-
-def _file_header(path: Path) -> bytes:
-    if not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        return file.read(len(MAGIC) if path.name[-8:] != "-journal" else 8)
-
-
-def _exchanges_query(keep: Keep) -> str:
-    def kept(expression: str, level: Keep) -> str:
-        return expression if keep >= level else f"case when {status} >= 500 then {expression} end"
-
-    def number(column: str) -> str:
-        return f"case when typeof({column}) in ('real', 'integer') then {column} end"
-
-    def side(name: str) -> str:
-        body = f"cast({name}_content as blob)"
-        headers = kept(f"cast({name}_headers as blob)", Keep.HEADERS)
-        return f"{headers}, {kept(body, Keep.ALL)}, {kept(f'length({body})', Keep.HEADERS)}"
-
-    status = "cast(response_status_code as integer)"
+    if not select("select 1 from sqlite_master").read_all():
+        return iter(())  # the proxy was killed before it made its table
+    # The driver counts rows and not bytes, so it gets fewer at a time where they are large.
+    highest_id = select("select max(id) from interactions").read_all()[0][0].as_py() or 0
+    rows = max(4, min(_PIECE_ROWS, _PIECE_BYTES * highest_id // log.size))
     # RESTgym's recorder logs a runner's readiness probes. Like ours, believe only leading ones.
-    first = f"""select id from interactions
-        where instr(lower(coalesce(cast(request_headers as text), '')), '{PROBE.lower()}:') = 0
-        order by id limit 1"""
+    first = f"select id from interactions where {IS_NO_PROBE} order by id limit 1"
     # Without a limit, SQLite may ignore the order of a subquery.
-    return f"""
-        {_TYPES} union all select * from (select {number("request_timestamp")},
-            {number("response_timestamp")},
-            cast(request_method as blob), cast(request_path as blob), {side("request")},
-            case when {status} > 0 then {status} end, {side("response")},
-            case
-                when {status} = 471 and response_headers like '%X-RESTgym-Blocked%' then 'addon'
-                when {status} > 0 then 'answered'
-                else 'dropped'
-            end,
-            null
-        from interactions where id >= ({first}) order by id limit {2**62})"""
+    exchanges = exchanges_query(keep, f"({first})", str(2**62))
+    pieces = select(f"{_TYPES} union all select * from ({exchanges})", rows)
+    return stack.enter_context(closing(_read_ahead(_join_into_batches(pieces))))
+
+
+def _check_rows(batch: pa.RecordBatch, last_id: int | None) -> None:
+    """SQLite has no checksums. What it makes of overwritten bytes shows in the rows themselves."""
+    ids = batch["id"]
+    rising = pc.all(pc.less(ids[:-1], ids[1:]), min_count=0).as_py()
+    blank = pc.and_(batch["method"].is_null(), batch["path"].is_null())
+    if not rising or (last_id is not None and ids[0].as_py() <= last_id) or blank.true_count:
+        raise sqlite3.DatabaseError("some of its rows are malformed")
 
 
 def _join_into_batches(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -146,7 +137,7 @@ def _join_into_batches(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBa
 
 
 def _as_one_batch(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
-    return pa.concat_batches(pieces).rename_columns(EXCHANGES.names).cast(EXCHANGES)
+    return pa.concat_batches(pieces).rename_columns(_WITH_ID.names).cast(_WITH_ID)
 
 
 def _read_ahead(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch, None, None]:

@@ -1,6 +1,5 @@
 """Reads runs ahead of the writer, in other processes, and hands them over in their order."""
 
-import tempfile
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -9,6 +8,7 @@ from typing import Any, Protocol
 
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
+from restmeter.formats.scratch import ScratchFolder
 from restmeter.ingest.workers import cluster, spool
 from restmeter.ingest.workers.dask_pool import DaskPool
 from restmeter.ingest.workers.process_pool import ProcessPool, WorkerDied, default_size
@@ -35,7 +35,7 @@ def read_all(tasks: Sequence[Task], settings: Settings) -> Generator[Iterator[Pa
         yield from map(spool.read_task, tasks)
         return
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-")))
+        folder = stack.enter_context(ScratchFolder())
         pool: DaskPool | ProcessPool
         if settings.scheduler:
             pool = DaskPool(stack.enter_context(cluster.connect(settings.scheduler)), settings.jobs)

@@ -1,6 +1,5 @@
 """A run's rows on their way from a worker to the writer. On disk, they take no memory."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +8,7 @@ import pyarrow as pa
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.remote import Download
+from restmeter.formats.scratch import ScratchFolder
 from restmeter.ingest.failures import SetupError
 from restmeter.ingest.jobs import Job, read_run
 from restmeter.store.writer import Part
@@ -34,8 +34,8 @@ def read_task(task: Task) -> Iterator[Part]:
     if download is None:
         yield from read_run(job, lines=task.lines)
         return
-    with tempfile.TemporaryDirectory(prefix="restmeter-") as scratch:
-        copy = download.fetch_into(Path(scratch))
+    with ScratchFolder() as scratch:
+        copy = download.fetch_into(scratch)
         log, folder = copy.relocate(job.found.log), job.found.folder
         found = replace(job.found, log=log, folder=folder and copy.relocate(folder))
         job = replace(job, found=found, coverage=job.coverage and copy.relocate(job.coverage))

@@ -1,5 +1,4 @@
--- The responses of one run that go into its Jaccard buckets, in order.
-select response_headers, response_body
+-- The responses that go into the runs' Jaccard buckets.
+select run_id, seq, response_headers, response_body
 from _store.kept_requests
-where run_id = $run_id and _store.by_definitions(fault_bucket, restgym_bucket) is not null
-order by seq;
+where _store.by_definitions(fault_bucket, restgym_bucket) is not null;

@@ -1,4 +1,4 @@
--- The requests that matched an operation, run by run and in order.
+-- The requests that matched an operation.
 select
     run_id, seq, started_at, decompressed, spec_id,
     operations.method, operations.path as template, kept_requests.path as target,
@@ -7,8 +7,7 @@ select
 from _store.kept_requests
 join (select run_id, decompressed from _store.runs) using (run_id)
 join _store.operations using (spec_id, operation_id)
-where run_id = ? and octet_length(coalesce(request_body, ''::blob)) >= case
+where octet_length(coalesce(request_body, ''::blob)) >= case
     -- A body that was stored cut cannot be sent again.
     when decompressed or request_body is null then 0 else coalesce(request_size, 0)
-end
-order by seq;
+end;
