@@ -26,7 +26,7 @@ class CoverageHistory:
     def __init__(self) -> None:
         self._list: list[Piece] = []
         self._pieces: set[Piece] = set()
-        self._units: set[Unit] = set()
+        self.units: set[Unit] = set()
         self._covered: set[Unit] = set()
         self._forgotten: set[Unit] = set()  # covered once, but not in the latest dump
         self._vanished: set[Unit] = set()  # listed once, but not in the latest dump
@@ -47,18 +47,19 @@ class CoverageHistory:
         self._forgotten -= covered
         self.missing = count_units(self._forgotten, self._vanished)
         new = covered - self._covered
-        self._units |= units
+        self.units |= units
         self._covered |= new
         return new
 
-    def code_table(self) -> tuple[str, pa.Table, dict[Unit, int]]:
-        """All the code that the dumps list: its digest, its rows, and each unit's number."""
-        units = sorted(self._units)
-        digest = hashlib.sha256(ascii(units).encode()).hexdigest()
-        columns = {
-            name: pa.array([unit[at] or None for unit in units], kind)
-            for at, (name, kind) in enumerate(_COLUMNS.items())
-        }
-        columns["unit"] = pa.array(range(len(units)), pa.int32())
-        columns["build_id"] = pa.repeat(digest, len(units))
-        return digest, pa.table(columns), {unit: number for number, unit in enumerate(units)}
+
+def code_table(listed: set[Unit]) -> tuple[str, pa.Table, dict[Unit, int]]:
+    """All the code that a run's dumps list: its digest, its rows, and each unit's number."""
+    units = sorted(listed)
+    digest = hashlib.sha256(ascii(units).encode()).hexdigest()
+    columns = {
+        name: pa.array([unit[at] or None for unit in units], kind)
+        for at, (name, kind) in enumerate(_COLUMNS.items())
+    }
+    columns["unit"] = pa.array(range(len(units)), pa.int32())
+    columns["build_id"] = pa.repeat(digest, len(units))
+    return digest, pa.table(columns), {unit: number for number, unit in enumerate(units)}

@@ -3,7 +3,9 @@
 import csv
 import re
 
-from restmeter.ingest.coverage.reports import COUNTERS, DamagedReport, Totals
+from restmeter.ingest.coverage.numbers import BadRecord, stated_count
+from restmeter.ingest.coverage.reports import COUNTERS, Counts, DamagedReport, Totals
+from restmeter.ingest.coverage.summaries import disagreements
 
 _COLUMN = re.compile(r"(?:INSTRUCTION|BRANCH|LINE|METHOD)[_ ](?:MISSED|COVERED)", re.IGNORECASE)
 _DELIMITERS = ",;\t|"
@@ -11,6 +13,7 @@ _DELIMITERS = ",;\t|"
 _NUMBER = re.compile(r"(\d{1,3}(?:[,.'\u2019\s]\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2})?")
 # In place of a package and a class, this marks a row of sums that someone added.
 _SUMS = re.compile(r"(?:(?:grand |sub)?totals?|sum):?|", re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]|"")*+"(?![^,;\t|\n ])')
 _BITS = 64
 
 
@@ -28,18 +31,31 @@ class CsvReader:
         self._tables: dict[str, _Rows] = {}
 
     def totals(self, text: str) -> Totals:
-        """The sums over a report's rows. Raises DamagedReport if a row cannot be read."""
+        """The sums over a report's rows, without those that cannot be read."""
         rows, lines, first_number = self._split_at_header(text)
-        try:
-            packed = sum(map(rows.__getitem__, lines))
-        except DamagedReport as error:
-            index = next(index for index, line in enumerate(lines) if line not in rows)
-            if index == len(lines) - 1 and len(rows.cells(lines[-1])) <= len(rows.names):
-                raise DamagedReport(f"is cut short in line {first_number + index}") from None
-            raise DamagedReport(f"has in line {first_number + index} {error}") from None
+        packed = sum(map(rows.__getitem__, lines))
+        if lines and lines[-1] in rows.bad and rows.stops_early(lines[-1]):
+            raise DamagedReport(f"is cut short in line {first_number + len(lines) - 1}")
+        problems = tuple(
+            f"in line {number} {rows.bad[line]}"
+            for number, line in enumerate(lines if rows.bad else (), first_number)
+            if line in rows.bad
+        )
+        if not packed and problems:
+            raise DamagedReport(f"has {problems[0]}")
         if not packed and not any(any(rows.cells(line)) for line in lines):
             raise DamagedReport("has no rows after its header")
-        return Totals(rows.unpack(packed))
+        counts = rows.unpack(packed)
+        sums = [rows.sums[line] for line in lines if line in rows.sums] if rows.sums else []
+        # The last row of sums is of the whole report, unless each is of a part of it.
+        is_right = not sums or problems or sum(sums) == packed
+        claims = () if is_right else tuple(disagreements(rows.unpack(sums[-1]), counts))
+        return Totals(counts, None, claims, problems)
+
+    def classes(self, text: str) -> list[tuple[str, Counts]]:
+        """Each row's class, as in `com/shop/Cart.Item`, with its counts."""
+        rows, lines, _ = self._split_at_header(text)
+        return [rows.named_counts(line) for line in lines if rows[line]]
 
     def is_cut(self, text: str, whole: str) -> bool:
         """Whether a well-formed report is only the beginning of one like `whole`."""
@@ -82,38 +98,58 @@ class _Rows(dict[str, int]):
         self.label_columns = [
             column for column, name in enumerate(self.names) if name in ("PACKAGE", "CLASS")
         ]
+        self.bad: dict[str, str] = {}  # the lines that cannot be read, each with the cause
+        self.sums: dict[str, int] = {}  # the rows of sums that someone added
+        self._named: dict[str, tuple[str, Counts]] = {}
         self[header] = 0  # reports that were joined end to end repeat it
 
     def cells(self, line: str) -> list[str]:
         try:
             row = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
-        except csv.Error as error:
-            raise DamagedReport(f"text that is not CSV ({error})") from None
+        except csv.Error:
+            return [line]
         return [cell.strip() for cell in row]
 
     def labels(self, cells: list[str]) -> list[str]:
         return [cells[column] for column in self.label_columns if column < len(cells)]
 
-    def __missing__(self, line: str) -> int:
+    def named_counts(self, line: str) -> tuple[str, Counts]:
+        if line not in self._named:
+            *package, name = self.labels(self.cells(line)) or [""]
+            folders = [each.replace(".", "/") for each in package if each not in ("", "default")]
+            self._named[line] = "/".join([*folders, name]), self.unpack(self[line])
+        return self._named[line]
+
+    def stops_early(self, line: str) -> bool:
         cells = self.cells(line)
-        self[line] = packed = self._pack(cells) if any(cells) else 0
+        return len(cells) <= len(self.names) and not any(cells[len(self.names) - 1 :])
+
+    def __missing__(self, line: str) -> int:
+        cells, packed = self.cells(line), 0
+        is_sum = self.label_columns and _SUMS.fullmatch("".join(self.labels(cells)))
+        try:
+            packed = self._pack(cells) if any(cells) else 0
+        except BadRecord as error:
+            if not is_sum or len(cells) < len(self.names):
+                self.bad[line] = str(error)
+        if is_sum and packed:
+            self.sums[line], packed = packed, 0
+        self[line] = packed
         return packed
 
     def _pack(self, cells: list[str]) -> int:
         if len(cells) < len(self.names) or any(cells[len(self.names) :]):
-            raise DamagedReport(f"a row of length {len(cells)}, not {len(self.names)}")
-        if self.label_columns and _SUMS.fullmatch("".join(self.labels(cells))):
-            return 0
+            raise BadRecord(f"a row of length {len(cells)}, not {len(self.names)}")
         packed = 0
         for place, column in self.columns.items():
             if (number := _parse_count(cells[column])) is None:
-                raise DamagedReport(
+                raise BadRecord(
                     f"{cells[column][:20]!r} for {self.names[column]}, where a whole number belongs"
                 )
             packed |= number << (place * _BITS)
         return packed
 
-    def unpack(self, packed: int) -> tuple[int | None, ...]:
+    def unpack(self, packed: int) -> Counts:
         counts: list[int | None] = []
         for place in range(0, 2 * len(COUNTERS), 2):
             covered, missed = ((packed >> (at * _BITS)) % (1 << _BITS) for at in (place, place + 1))
@@ -125,16 +161,16 @@ def _parse_count(cell: str) -> int | None:
     if cell.isdecimal() and len(cell) <= 12:
         return int(cell)
     number = _NUMBER.fullmatch(cell)
-    return int(re.sub(r"\D", "", number[1])) if number else None
+    if number:
+        return int(re.sub(r"\D", "", number[1]))
+    return stated_count(cell) if "e" in cell.lower() else None
 
 
 def _split_lines(text: str) -> list[str]:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if '"' in text:  # a line break between quotes belongs to its cell
-        parts = text.split('"')
-        parts[1::2] = [quoted.replace("\n", " ") for quoted in parts[1::2]]
-        text = '"'.join(parts)
+        text = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text)
     return text.split("\n")
 
 

@@ -5,17 +5,21 @@ then by class and source file, and only what is new is parsed.
 """
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from lxml import etree
 
 from restmeter.formats.files import open_binary, read_bytes
 from restmeter.ingest.coverage import reports
-from restmeter.ingest.coverage.reports import Piece, Unit, whole_number
+from restmeter.ingest.coverage.numbers import BadRecord, line_number, was_hit, whole_number
+from restmeter.ingest.coverage.reports import Piece, Unit
+from restmeter.ingest.coverage.xml_files import parse_xml, xml_parser
 
 _AS_WRITTEN = b'<?xml version="1.0" encoding="UTF-8"'
 _PACKAGE = re.compile(rb'<package name="[^"<>]*">')
 _PART = re.compile(rb"(?=<class |<sourcefile )")
+_SOURCE_FILE = re.compile(rb'<sourcefile name="[^"]*"')
 _UNEXPECTED = re.compile(rb"<!--|<!\[|<!ATTLIST|<class|<sourcefile")
 
 
@@ -27,7 +31,7 @@ class JacocoLines:
     """Reads the lines of one run's dumps, in order, and remembers the dump before."""
 
     def __init__(self) -> None:
-        self._parser = reports.xml_parser()
+        self._parser = xml_parser()
         self._body = memoryview(b"")
         self._pieces: list[Piece] = []
         self._packages: dict[bytes, list[Piece]] = {}
@@ -38,11 +42,7 @@ class JacocoLines:
         try:
             return self._pieces_by_bytes(_read_report(path))
         except (_Reformatted, etree.XMLSyntaxError):
-            return [
-                _build_piece(package.get("name", ""), [part])
-                for package in reports.parse_xml(path).iter("package")
-                for part in package.iterchildren("class", "sourcefile")
-            ]
+            return _pieces_of_report(parse_xml(path, []))
 
     def _pieces_by_bytes(self, data: bytes) -> list[Piece]:
         """Split a report as JaCoCo writes it, and parse only the parts that are new."""
@@ -52,6 +52,8 @@ class JacocoLines:
         if len(data) - start != len(self._body) or not data.endswith(self._body):
             *texts, rest = data[start:].split(b"</package>")
             if _UNEXPECTED.search(rest) or not rest.rstrip().endswith(b"</report>"):
+                raise _Reformatted
+            if b"</group>" in rest and _repeats_a_file(texts):
                 raise _Reformatted
             self._packages = {t: self._packages.get(t) or self._pieces_of_package(t) for t in texts}
             self._pieces = [piece for pieces in self._packages.values() for piece in pieces]
@@ -84,45 +86,73 @@ def _read_report(path: Path) -> bytes:
     return read_bytes(path, reports.MAX_REPORT_BYTES)
 
 
-def _build_piece(folder: str, parts: list[etree._Element]) -> Piece:
+def _repeats_a_file(packages: list[bytes]) -> bool:
+    tags = [found[0] if (found := _PACKAGE.search(text)) else b"" for text in packages]
+    repeats = Counter(tags)
+    files = [
+        (tag, file)
+        for tag, text in zip(tags, packages, strict=True)
+        if repeats[tag] > 1
+        for file in _SOURCE_FILE.findall(text)
+    ]
+    return len(set(files)) < len(files)
+
+
+def _pieces_of_report(report: etree._Element) -> list[Piece]:
+    """The pieces of a parsed report. A file that several groups have gets each group's name."""
+    parts = []
+    for package in report.iter("package"):
+        names = [each.get("name", "") for each in package.iterancestors("group")]
+        group, folder = "/".join(reversed(names)), package.get("name", "")
+        for part in package.iterchildren("class", "sourcefile"):
+            file = part.get("sourcefilename" if part.tag == "class" else "name")
+            parts.append((group, folder, file, part))
+    groups = Counter(place[1:] for place in {part[:3] for part in parts})
+    return [
+        _build_piece(folder, [part], group if groups[folder, file] > 1 else "")
+        for group, folder, file, part in parts
+    ]
+
+
+def _build_piece(folder: str, parts: list[etree._Element], group: str = "") -> Piece:
     units: dict[Unit, bool] = {}
+    problems: list[str] = []
     for part in parts:
-        units |= _method_units(folder, part) if part.tag == "class" else _line_units(folder, part)
-    return Piece(units)
+        owner = part.get("name", "").rpartition("/")[2]
+        file = part.get("sourcefilename" if part.tag == "class" else "name")
+        # Lines belong to files, so a class is all that its file holds.
+        name = file.rsplit(".", 1)[0] if file else owner.split("$")[0] or owner
+        path = "/".join(filter(None, (group, folder, file))) if file else ""
+        place = folder.replace("/", "."), name, path
+        for element in part.iterchildren("method" if part.tag == "class" else "line"):
+            try:
+                if element.tag == "method":
+                    _add_method(units, place, owner, element)
+                else:
+                    _add_line(units, place, element)
+            except BadRecord as error:
+                problems.append(f"{error}, in {path or name}")
+    return Piece(units, problems)
 
 
-def _package_class_file(
-    folder: str, file: str | None, outer_class: str = ""
-) -> tuple[str, str, str]:
-    """Package, class and file. Lines belong to files, so a class is all that its file holds."""
-    name = file.rsplit(".", 1)[0] if file else outer_class
-    return folder.replace("/", "."), name, f"{folder}/{file}".lstrip("/") if file else ""
+def _add_method(
+    units: dict[Unit, bool], place: tuple[str, str, str], owner: str, method: etree._Element
+) -> None:
+    name = f"{owner}.{method.get('name', '')}{method.get('desc', '')}"
+    line = whole_number(method.get("line", "0"), "a method's line")
+    counter = next(method.iterchildren("counter", reversed=True), None)
+    if counter is not None and counter.get("type") != "METHOD":
+        hits = [c.get("covered") for c in method.iterchildren("counter")]
+    else:
+        hits = [] if counter is None else [counter.get("covered")]
+    units["METHOD", *place, line, name] = any(was_hit(n, "covered") for n in hits)
 
 
-def _method_units(folder: str, part: etree._Element) -> dict[Unit, bool]:
-    owner = part.get("name", "").rpartition("/")[2]
-    place = _package_class_file(folder, part.get("sourcefilename"), owner.split("$")[0] or owner)
-    units: dict[Unit, bool] = {}
-    for method in part.iterchildren("method"):
-        name = f"{owner}.{method.get('name', '')}{method.get('desc', '')}"
-        line = whole_number(method.get("line", "0"), "a method's line")
-        counter = next(method.iterchildren("counter", reversed=True), None)
-        if counter is not None and counter.get("type") != "METHOD":
-            hits = [c.get("covered") for c in method.iterchildren("counter")]
-        else:
-            hits = [] if counter is None else [counter.get("covered")]
-        units["METHOD", *place, line, name] = any(whole_number(n, "covered") for n in hits)
-    return units
-
-
-def _line_units(folder: str, part: etree._Element) -> dict[Unit, bool]:
-    place = _package_class_file(folder, part.get("name"))
-    units: dict[Unit, bool] = {}
-    for line in part.iterchildren("line"):
-        unit = ("LINE", *place, whole_number(line.get("nr"), "a line's nr"), "")
-        units[unit] = whole_number(line.get("ci", "0"), "ci") > 0
-        missed, hit = line.get("mb", "0"), line.get("cb", "0")
-        if missed != "0" or hit != "0":
-            covered = whole_number(hit, "cb")
-            units |= reports.branch_units(unit, covered, covered + whole_number(missed, "mb"))
-    return units
+def _add_line(units: dict[Unit, bool], place: tuple[str, str, str], line: etree._Element) -> None:
+    unit = ("LINE", *place, line_number(line.get("nr"), "a line's nr"), "")
+    units[unit] = was_hit(line.get("ci", "0"), "ci") or units.get(unit, False)
+    missed, hit = line.get("mb", "0"), line.get("cb", "0")
+    if missed != "0" or hit != "0":
+        covered = whole_number(hit, "cb")
+        branches = reports.branch_units(unit, covered, covered + whole_number(missed, "mb"))
+        units |= {each: is_hit or units.get(each, False) for each, is_hit in branches.items()}

@@ -1,4 +1,4 @@
-"""LCOV tracefiles, as c8, Istanbul, coverage.py, gcov2lcov and lcov itself write them."""
+"""LCOV tracefiles, as c8, Istanbul, coverage.py, gcovr, llvm-cov and lcov itself write them."""
 
 import re
 from collections import defaultdict
@@ -6,92 +6,80 @@ from pathlib import Path
 
 from restmeter.formats.files import read_text
 from restmeter.ingest.coverage import reports
+from restmeter.ingest.coverage.lcov_record import Record
 from restmeter.ingest.coverage.reports import DamagedReport, Piece, Totals, Unit
+from restmeter.ingest.coverage.summaries import disagreements
 
-_SOURCE = re.compile(r"^[ \t]*(?:SF|KF):(.*)$", re.MULTILINE)
+_START = re.compile(r"\s*(?:(?:#|TN:)[^\r\n]*[\r\n]\s*)*+(?:SF|KF):")
+_LATER_START = re.compile(r"[\r\n]SF:[^\r\n]+\r?\n(?:DA|BRDA|FN[A-Z]*|VER):")
+_SOURCE = re.compile(r"^[ \t\ufeff]*(?:SF|KF):(.*)$", re.MULTILINE)
 _END = re.compile(r"\n[ \t]*end_of_record")
-_DATA = re.compile(r"^[ \t]*(?:SF|KF|DA|BRDA|FN|FNDA):", re.MULTILINE)
-_FUNCTION = re.compile(r"(\d{1,9}),(?:\d+,)?(.*)")
+_DATA = re.compile(r"^[ \t]*(?:SF|KF|DA|BRDA|FN|FNDA):.*", re.MULTILINE)
 
 
 def is_report(head: str) -> bool:
     """Whether a file that starts with this text is an LCOV tracefile."""
-    return bool(re.match(r"\s*(?:(?:#|TN:)[^\r\n]*[\r\n]\s*)*+(?:SF|KF):", head))
+    return bool(_START.match(head) or (_LATER_START.search(head, 0, 1024) and head[0] not in "<{"))
+
+
+class _File(Piece):
+    """A source file's units. It has a record for each test that ran it."""
+
+    def __init__(self, file: str, texts: list[str]) -> None:
+        folder, _, name = file.rpartition("/")
+        records = [Record(file, text) for text in texts]
+        units: dict[Unit, bool] = {}
+        for record in records:
+            for (kind, line, label), hit in record.entries:
+                unit = (kind, folder, name, file, line, label)
+                units[unit] = hit or units.get(unit, False)
+        super().__init__(units, [problem for record in records for problem in record.problems])
+        self.summaries = [record.summary() for record in records]
 
 
 class LcovReader:
     """Reads the dumps of one run. A source file whose records are unchanged is not parsed again."""
 
     def __init__(self) -> None:
-        self._files: dict[tuple[str, ...], Piece] = {}
+        self._files: dict[tuple[str, ...], _File] = {}
 
     def totals(self, path: Path) -> Totals:
-        return Totals(reports.sum_counts(self.pieces(path)))
+        """A report's totals, counted from its records, each line once."""
+        problems = self._read_report(path)
+        files = self._files.values()
+        problems += reports.problems_of(files)
+        counts = reports.sum_counts(files)
+        if problems and not any(counts):
+            raise DamagedReport(f"has {problems[0]}, and nothing that can be read")
+        summaries = [summary for file in files for summary in file.summaries]
+        said, listed = (reports.add_up(summary[side] for summary in summaries) for side in (0, 1))
+        return Totals(counts, None, tuple(disagreements(said, listed)), tuple(problems))
 
     def pieces(self, path: Path) -> list[Piece]:
         """The units of a report, as one piece for each source file."""
-        text = read_text(path, reports.MAX_REPORT_BYTES)
-        *records, rest = _END.split(text.replace("\r\n", "\n").replace("\r", "\n"))
-        if _DATA.search(rest):
-            raise DamagedReport("is cut short: its last file has no end_of_record")
-        by_file = defaultdict(list)  # a file has a record for each test that ran it
-        for record in records:
-            sources = _SOURCE.findall(record)
-            if len(sources) == 1:
-                by_file[sources[0].strip().replace("\\", "/")].append(record)
-            elif _DATA.search(record):
-                raise DamagedReport(f"has a record with {len(sources)} SF lines, where one belongs")
-        self._files = {
-            (key := tuple(texts)): self._files.get(key) or _piece_of_file(file, texts)
-            for file, texts in by_file.items()
-        }
+        self._read_report(path)
         return list(self._files.values())
 
-
-def _piece_of_file(file: str, records: list[str]) -> Piece:
-    folder, _, name = file.rpartition("/")
-    units: dict[Unit, bool] = {}
-    for record in records:
-        for kind, line, label, hit in _parse_record(file, record):
-            unit = (kind, folder, name, file, line, label)
-            units[unit] = hit or units.get(unit, False)
-    return Piece(units)
-
-
-def _parse_record(file: str, record: str) -> list[tuple[str, int, str, bool]]:
-    """The kind, line and name of each unit in a record, and whether it was hit."""
-    entries = []
-    starts: dict[str, list[int]] = defaultdict(list)  # functions may share a name
-    calls: dict[str, list[bool]] = defaultdict(list)
-    indexed: dict[str, int] = {}  # lcov 2.2 numbers functions, and gives each its aliases
-    aliases: dict[str, list[tuple[str, bool]]] = defaultdict(list)
-    for text in record.split("\n"):
-        key, _, value = text.strip().partition(":")
-        first, _, rest = value.partition(",")
-        second, _, third = rest.partition(",")
-        what = f"{text.strip()[:40]} of {file}"
-        if key == "DA":
-            hit = reports.was_hit(second, what)
-            entries.append(("LINE", reports.whole_number(first, what), "", hit))
-        elif key == "BRDA":
-            label, _, taken = rest.rpartition(",")
-            hit = taken.strip() != "-" and reports.was_hit(taken, what)
-            entries.append(("BRANCH", reports.whole_number(first, what), label, hit))
-        elif key == "FN":
-            if not (found := _FUNCTION.fullmatch(value)):
-                raise DamagedReport(f"has {what}, where a line number and a name belong")
-            starts[found[2]].append(int(found[1]))
-        elif key == "FNDA":
-            calls[rest].append(reports.was_hit(first, what))
-        elif key == "FNL":
-            indexed[first] = reports.whole_number(second, what)
-        elif key == "FNA":
-            aliases[first].append((third, reports.was_hit(second, what)))
-    for name in {**starts, **calls}:
-        lines, hits = starts[name] or [0], calls[name]
-        if len(hits) != len(lines):
-            hits = [any(hits)] * len(lines)
-        entries += [("METHOD", line, name, hit) for line, hit in zip(lines, hits, strict=True)]
-    for index, named in aliases.items():
-        entries.append(("METHOD", indexed.get(index, 0), named[0][0], any(h for _, h in named)))
-    return entries
+    def _read_report(self, path: Path) -> list[str]:
+        """Parse a report into `_files`, and return what is wrong between its records."""
+        text = read_text(path, reports.MAX_REPORT_BYTES)
+        *sections, rest = _END.split(text.replace("\r\n", "\n").replace("\r", "\n"))
+        problems = []
+        if _DATA.search(rest):
+            if not (rest.endswith("\n") and "\nLF:" in rest and "\nLH:" in rest):
+                raise DamagedReport("is cut short: its last file has no end_of_record")
+            problems.append("no end_of_record after its last file, and may be cut short")
+            sections.append(rest)
+        by_file = defaultdict(list)
+        for section in sections:
+            before, *parts = _SOURCE.split(section)
+            if stray := _DATA.search(before):
+                problems.append(f"{stray[0].strip()[:40]!r} without an SF line before it")
+            problems += [f"no end_of_record after {name.strip()[:200]}" for name in parts[:-2:2]]
+            for name, record in zip(parts[::2], parts[1::2], strict=True):
+                by_file[reports.source_path(name)].append(record)
+        self._files = {
+            (key := (file, *texts)): self._files.get(key) or _File(file, texts)
+            for file, texts in by_file.items()
+        }
+        return problems

@@ -8,18 +8,21 @@ from pathlib import Path
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import read_text
+from restmeter.ingest.coverage.readers import line_reader
 from restmeter.ingest.coverage.reports import MAX_REPORT_BYTES, DamagedReport
-from restmeter.ingest.coverage.samples import latest_report, line_reader
+from restmeter.ingest.coverage.samples import latest_reports
 
 _JACOCO_NAME = re.compile(r'<(package|class|sourcefile) name="([^"]*)"')
 
 
 def measured_files(path: Path | None) -> list[str]:
-    """The files of the latest readable report at `path`. A Java class counts as a file."""
-    with suppress(DamagedReport, RestmeterError, OSError, csv.Error):
-        if path and (latest := latest_report(path)):
-            return sorted(_files_in(*latest) - {""})
-    return []
+    """The files of each module's latest readable report. A Java class counts as a file."""
+    files: set[str] = set()
+    with suppress(RestmeterError):
+        for report in latest_reports(path) if path else ():
+            with suppress(DamagedReport, RestmeterError, OSError, csv.Error, ValueError):
+                files |= _files_in(report.path, report.kind)
+    return sorted(files - {""})
 
 
 def _files_in(report: Path, kind: str) -> set[str]:

@@ -9,6 +9,11 @@ _STAMP = re.compile(
 )
 
 
+def without_time(name: str) -> str:
+    """What a name has in common with those of the same report's other dumps."""
+    return _STAMP.sub("", name)
+
+
 def time_in_name(name: str) -> float | None:
     """Epoch seconds from a name like `jacoco_2026-12-25T03.39.47.csv`; UTC unless it says."""
     if not (found := _STAMP.search(name)):

@@ -62,10 +62,9 @@ def test_other_forms_give_the_same_counts(tmp_path, content):
     ("content", "message"),
     [
         (LCOV[:-10], "cut short"),
-        (LCOV.replace("DA:3,0", "DA:3,x"), "'x' for DA:3,x of shop/Cart.java"),
         (COBERTURA[:-5], "cut short"),
-        (COBERTURA.replace("(1/2)", "(3/2)"), "3 of 2 branches"),
-        (XML.replace('nr="3"', 'nr="x"'), "Only its totals count"),
+        ("SF:a.c\nDA:1,x\nend_of_record\n", "nothing that can be read"),
+        (XML.replace("</class>", ""), "Only its totals count"),
         ("<coverage><project/></coverage>", "Clover"),
     ],
     ids=lambda _: "",

@@ -127,10 +127,9 @@ def test_a_report_cut_at_any_byte_is_right_or_skipped(read, suffix, whole):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CSV.replace("1200", "1.5"), "in line 2 '1.5' for LINE_COVERED"),
-        (CSV.replace("Cart", "Cart,1"), "in line 2 a row of length 14"),
+        (CSV.replace(",9,9,", ",9,9,x", 1).replace("40", "x"), "in line 2 'x1' for BRANCH_MISSED"),
         (CSV.replace("LINE_MISSED", "LINES"), "only one of LINE_COVERED and LINE_MISSED"),
-        (XML.replace('"22"', '"-22"'), "covered='-22'"),
+        (report(LINES.replace('"2"', '"-2"')), "covered='-2'"),
     ],
 )
 def test_damage_is_named(read, content, message):
