@@ -25,12 +25,12 @@ class Usage(NamedTuple):
         return f"{self.wall:.2f} s ({self.cpu:.2f} s CPU, {self.peak_mb:.0f} MB)"
 
 
-def measure(*command, repeat=1, **popen):
-    """The quickest of `repeat` runs. A command that fails ends the benchmark."""
-    return min(_once([str(part) for part in command], popen) for _ in range(repeat))
+def measure(*command, repeat=1, statuses=(0,), **popen):
+    """The quickest of `repeat` runs. Another exit status than `statuses` ends the benchmark."""
+    return min(_once([str(part) for part in command], statuses, popen) for _ in range(repeat))
 
 
-def _once(command, popen):
+def _once(command, statuses, popen):
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=out, stderr=err, **popen)
@@ -39,7 +39,7 @@ def _once(command, popen):
         process.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
-        if process.returncode:
+        if process.returncode not in statuses:
             sys.exit(f"{' '.join(command)} failed:\n{err.read().decode(errors='replace')}")
         peak_mb = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
         return Usage(wall, usage.ru_utime + usage.ru_stime, peak_mb, out.read().decode())

@@ -2,13 +2,13 @@
 
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
+from restmeter.formats.scratch import ScratchFolder
 
 _PROXY_TIMEOUT_S = 120
 
@@ -26,8 +26,8 @@ def recording(
     command += ["--listen", "127.0.0.1:0", "--out", str(folder), "--name", name]
     if server_log:
         command += ["--server-log", str(server_log)]
-    scratch = tempfile.TemporaryDirectory(prefix="restmeter-")
-    address_file = Path(scratch.name, "address")
+    scratch = ScratchFolder()
+    address_file = scratch.path / "address"
     command += ["--address-file", str(address_file)]
     with log.open("wb") as file:
         proxy = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file)

@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from itertools import count
@@ -13,6 +12,7 @@ from restmeter.demo.api import running_api
 from restmeter.demo.clients import REQUESTS, TOOLS, drive
 from restmeter.demo.proxy import recording
 from restmeter.errors import RestmeterError
+from restmeter.formats.scratch import ScratchFolder
 from restmeter.proxy_addons.api_output import API_LOG, SERVER_LOG, TIMES_SUFFIX
 
 log = logging.getLogger("restmeter")
@@ -66,8 +66,8 @@ def _record_run(results: Path, tool: str, number: int) -> None:
     folder, logs = results / name, results / name / "logs"
     logs.mkdir(parents=True)
     with (
-        tempfile.TemporaryDirectory(prefix="restmeter-") as scratch,
-        running_api(api_log := Path(scratch, "api.log")) as target,
+        ScratchFolder() as scratch,
+        running_api(api_log := scratch / "api.log") as target,
         recording(target, folder, name, logs / "proxy.log", api_log) as proxy,
     ):
         try:

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import re
-import tempfile
 import threading
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from restmeter.errors import RestmeterError
 from restmeter.experiment.definition import Api, Program
 from restmeter.experiment.engine import explaining_engine_errors
 from restmeter.experiment.run_log import last_lines
+from restmeter.formats.scratch import ScratchFolder
 
 _USES_CONTEXT = re.compile(r"^\s*(COPY|ADD)\b|--mount", re.IGNORECASE | re.MULTILINE)
 _one_at_a_time = threading.Lock()
@@ -77,9 +77,9 @@ def _build(client: DockerClient, program: Program, dockerfile: Path, results: Pa
     log.info("building %s", program_key(program))
     text = dockerfile.read_text(encoding="utf-8-sig", errors="replace")
     name, said = ".restmeter.Dockerfile", ""
-    with tempfile.TemporaryDirectory() as empty:
+    with ScratchFolder() as empty:
         # A checkout is large, and most of its Dockerfiles are one FROM line.
-        root = (program.context or dockerfile.parent) if _USES_CONTEXT.search(text) else Path(empty)
+        root = (program.context or dockerfile.parent) if _USES_CONTEXT.search(text) else empty
         with tar(
             str(root), exclude=_context_exclusions(root, results), dockerfile=(name, text)
         ) as context:

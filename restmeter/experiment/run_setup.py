@@ -2,12 +2,10 @@
 
 import socket
 import sys
-import tempfile
 import threading
 from collections import deque
 from contextlib import ExitStack, closing
 from functools import partial
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,6 +17,7 @@ from restmeter.experiment.engine import connect
 from restmeter.experiment.processes import Process
 from restmeter.experiment.running_program import RunningProgram
 from restmeter.experiment.variables import HOST, command_and_environment, run_variables
+from restmeter.formats.scratch import ScratchFolder
 
 _ABANDON_GRACE_S = 10
 _ports_lock = threading.Lock()
@@ -49,8 +48,8 @@ class RunSetup:
         attempt, api = self._attempt, self._attempt.api
         if not api.is_container:
             self._api_port = _free_port()
-            scratch = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-"))
-            self._address_file = Path(scratch, "address")
+            scratch = self._stack.enter_context(ScratchFolder())
+            self._address_file = scratch / "address"
             # PORT too, since that is where many frameworks listen by themselves.
             known = run_variables(attempt, api, PORT=self._api_port, API_PORT=self._api_port)
             return self._process(api, known, self._recorder_command())

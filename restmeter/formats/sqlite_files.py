@@ -25,7 +25,7 @@ class Readable(NamedTuple):
     """A database that SQLite can open, with only whole pages in it."""
 
     uri: str
-    size: int
+    size: int  # of those pages, in bytes
     cut: str | None  # how the file falls short, if it does
 
 
@@ -55,7 +55,7 @@ def open_readable(path: Path, stack: ExitStack) -> Readable:
     if is_short:
         _keep_pages(copy, whole)
     cut = f"it is cut short after {size:,} bytes" if is_short or is_torn else None
-    return Readable(copy.resolve().as_uri(), size, cut)
+    return Readable(copy.resolve().as_uri(), copy.stat().st_size, cut)
 
 
 def _start_of(path: Path, size: int) -> bytes:

@@ -7,14 +7,9 @@ import pyarrow as pa
 
 from restmeter import queries
 from restmeter.store.database import Database
-from restmeter.store.spacing import ROWS_AT_A_TIME, SPACER_BYTES
+from restmeter.store.spacing import ROWS_AT_A_TIME, SPACER_BYTES, is_bulky
 
-_BULKY_BYTES = 64 << 20
-_BULKY_BYTES_A_REQUEST = 4 << 10
-_QUERY_BYTES = 320 << 20
-_QUERY_BYTES_A_REQUEST = 500  # joins and windows need memory by the row
-_MOST_THREADS = 2  # each holds several copies of the bodies that it works on
-_LIGHT_PAGE_ROWS = 50_000
+_LIGHT_PAGE_ROWS = 20_000
 _ROWS_TO_PYTHON = 256
 
 
@@ -22,11 +17,18 @@ def bound_queries(database: Database) -> None:
     """Where a study is mostly bodies, have DuckDB put them on disk rather than fill the memory."""
     requests = int(database.value("select coalesce(sum(requests), 0) from _store.runs"))
     spacers = database.value("select count(*) from _store.requests") - requests
-    size = max(spacers * SPACER_BYTES, database.stored_bytes)
-    if size > max(_BULKY_BYTES, _BULKY_BYTES_A_REQUEST * requests):
-        database.limit_memory(_QUERY_BYTES + _QUERY_BYTES_A_REQUEST * requests)
-        threads = min(_MOST_THREADS, database.value("select current_setting('threads')"))
-        database.execute(f"set threads = {threads:d}")
+    if is_bulky(max(spacers * SPACER_BYTES, database.stored_bytes), requests):
+        database.limit_memory(requests)
+    elif database.is_limited:  # by its first runs
+        database.lift_limit()
+
+
+def seq_ranges(database: Database, run_id: int) -> list[str]:
+    """Conditions on `seq` that split a run into pages of a few megabytes, in order."""
+    spacers = database.value("select count(*) from _store.requests where run_id = -?", [run_id])
+    rows = ROWS_AT_A_TIME if database.is_limited or spacers > ROWS_AT_A_TIME else _LIGHT_PAGE_ROWS
+    pages = database.records(queries.read("select/request_pages"), {"run_id": run_id, "rows": rows})
+    return [f"seq between {page['first_seq']:d} and {page['last_seq']:d}" for page in pages]
 
 
 def pages_of_run(database: Database, select: str, run_id: int) -> Iterator[pa.Table]:
@@ -34,15 +36,9 @@ def pages_of_run(database: Database, select: str, run_id: int) -> Iterator[pa.Ta
 
     `select` has the columns `run_id` and `seq`, and at most one row for each request.
     """
-    spacers = "select count(*) from _store.requests where run_id = -?"
-    rows = ROWS_AT_A_TIME if database.value(spacers, [run_id]) else _LIGHT_PAGE_ROWS
-    for page in database.records(
-        queries.read("select/request_pages"), {"run_id": run_id, "rows": rows}
-    ):
-        yield database.table(
-            f"from ({select.rstrip().removesuffix(';')}) where run_id = {run_id:d} "
-            f"and seq between {page['first_seq']:d} and {page['last_seq']:d} order by seq"
-        )
+    select = select.rstrip().removesuffix(";")
+    for page in seq_ranges(database, run_id):
+        yield database.table(f"from ({select}) where run_id = {run_id:d} and {page} order by seq")
 
 
 def rows_of_run(database: Database, select: str, run_id: int) -> Iterator[dict[str, Any]]:

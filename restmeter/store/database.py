@@ -1,10 +1,10 @@
 """A DuckDB connection that has a study as its current database."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -13,13 +13,16 @@ from restmeter import queries
 from restmeter.errors import RestmeterError
 from restmeter.formats.scratch import ScratchFolder
 from restmeter.store.failures import damaged_study, explained, explaining_file_errors
-from restmeter.store.spacing import spaced
+from restmeter.store.spacing import is_bulky, spaced
 
 FORMAT_VERSION = 2
 # Files in this storage format open in DuckDB 1.4 and later, and are no larger.
 _STORAGE = "storage_version 'v1.4.0'"
 _SCRATCH_BYTES = 192 << 20
+_LIMITED_BYTES, _LIMITED_BYTES_A_REQUEST = 256 << 20, 500  # joins need memory by the row
+_LIMITED_THREADS = 2  # each holds several copies of the bodies that it works on
 
+T = TypeVar("T")
 Params = Sequence[Any] | Mapping[str, Any] | None
 
 
@@ -37,8 +40,9 @@ class Database:
         )
         self.connection.execute("set enable_progress_bar = false")
         self.catalog = "memory"
-        self.stored_bytes = 0  # of the study's file, and of the requests put into a scratch study
+        self._inserted_requests = self._inserted_bytes = self._largest_insert = 0
         self.is_limited = False  # whether queries are, by `limit_memory`
+        self._in_transaction = False
         self._studies: dict[str, Path] = {}  # the attached files, by alias
 
     def create(self) -> None:
@@ -55,10 +59,16 @@ class Database:
             self._create_file(path)
         self.attach(path, "study", write=write)
         self.execute("use study")
-        self.catalog, self.stored_bytes = "study", path.stat().st_size
+        self.catalog = "study"
         if write and self.format_version < FORMAT_VERSION:
             with explaining_file_errors(path), self.transaction():
                 self.execute(queries.read("load/upgrade_from_1") + queries.read("schema/causes"))
+
+    @property
+    def stored_bytes(self) -> int:
+        """The size of the open study's file, or else of the requests that were inserted."""
+        path = self._studies.get("study")
+        return path.stat().st_size if path else self._inserted_bytes
 
     @property
     def format_version(self) -> int:
@@ -126,27 +136,27 @@ class Database:
                     draft.replace(path)
 
     def execute(self, sql: str, params: Params = None) -> None:
-        with self._explaining():
-            self.connection.execute(sql, params).fetchall()
+        self._answer(sql, lambda: self.connection.execute(sql, params).fetchall())
 
     def value(self, sql: str, params: Params = None) -> Any:
         """The first column of a query's first row, or None if it has no rows."""
-        with self._explaining():
-            rows = self.connection.execute(sql, params).fetchall()
+        rows = self._answer(sql, lambda: self.connection.execute(sql, params).fetchall())
         return rows[0][0] if rows else None
 
     def records(self, sql: str, params: Params = None) -> list[dict[str, Any]]:
         """A query's rows, each as a dict by column name."""
-        with self._explaining():
-            result = self.connection.execute(sql, params)
-            names = [column[0] for column in result.description]
-            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+        rows = self._answer(sql, lambda: self.connection.execute(sql, params).fetchall())
+        names = [column[0] for column in self.connection.description]
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def table(self, sql: str, params: Params = None) -> pa.Table:
         """A query's rows in Arrow. A statement without a result gives an empty table."""
-        with self._explaining():
+
+        def fetch() -> pa.Table:
             result = self.connection.sql(sql, params=params or None)
             return pa.table({}) if result is None else result.to_arrow_table()
+
+        return self._answer(sql, fetch)
 
     @contextmanager
     def second_connection(self, catalog: str) -> Iterator["Database"]:
@@ -156,10 +166,21 @@ class Database:
             other.execute(f"use {catalog}")
             yield other
 
-    def limit_memory(self, size: int) -> None:
-        """Keep queries within `size` bytes, and the rows of sparse results apart, from now on."""
-        self.execute(f"set memory_limit = '{size:d} bytes'; set enable_caching_operators = false")
+    def limit_memory(self, requests: int, extra_bytes: int = 0) -> None:
+        """From now on, keep DuckDB to what so many requests need apart from their bodies."""
+        size = _LIMITED_BYTES + _LIMITED_BYTES_A_REQUEST * requests + extra_bytes
+        threads = min(_LIMITED_THREADS, self.value("select current_setting('threads')"))
+        # Its caching would gather the rows that the spacers keep apart.
+        self.execute(
+            f"set memory_limit = '{size:d} bytes'; set threads = {threads:d}; "
+            "set global enable_caching_operators = false"
+        )
         self.is_limited = True
+
+    def lift_limit(self) -> None:
+        """Give DuckDB all the memory and threads again."""
+        self.execute("reset memory_limit; reset threads")
+        self.is_limited = False
 
     def variables(self, names: Iterable[str]) -> dict[str, Any]:
         """The values of these DuckDB variables. One that is not set is None."""
@@ -177,12 +198,16 @@ class Database:
     def insert(self, table: str, rows: pa.Table, **constants: int) -> None:
         """Append rows by column name, with the same `constants` in each."""
         if table == "requests":
+            self._inserted_bytes += rows.nbytes
+            self._inserted_requests += len(rows)
+            if self.is_limited or is_bulky(self._inserted_bytes, self._inserted_requests):
+                self._largest_insert = max(self._largest_insert, rows.nbytes)
+                self.limit_memory(self._inserted_requests, 4 * self._largest_insert)
             rows = spaced(rows, constants.pop("run_id"))
         extra = "".join(f", {value:d} as {name}" for name, value in constants.items())
         # A scratch study moves its older rows to disk as it grows. Queries get all the memory.
-        spills = self.catalog == "memory" and table == "requests"
+        spills = self.catalog == "memory" and table == "requests" and not self.is_limited
         if spills:
-            self.stored_bytes += rows.nbytes
             self.execute(f"set memory_limit = '{_SCRATCH_BYTES + 4 * rows.nbytes:d} bytes'")
         # DuckDB finds this variable by name. It would hold registered rows until the commit.
         _incoming_rows = rows
@@ -196,17 +221,36 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.execute("begin")
+        self._in_transaction = True
         try:
             yield
         except BaseException:
             with suppress(duckdb.Error, RestmeterError):  # the first error says more
                 self.execute("rollback")
             raise
+        finally:
+            self._in_transaction = False
         self.execute("commit")
 
     def close(self) -> None:
         self.connection.close()
         self._spill.close()
+
+    def _answer(self, sql: str, fetch: Callable[[], T]) -> T:
+        """What `fetch` gets for a query. Our own memory limit is no reason to go without it."""
+        with self._explaining():
+            try:
+                return fetch()
+            except duckdb.OutOfMemoryException:
+                kinds = [statement.type for statement in self.connection.extract_statements(sql)]
+                if (
+                    not self.is_limited
+                    or self._in_transaction
+                    or kinds != [duckdb.StatementType.SELECT]
+                ):
+                    raise
+            self.lift_limit()
+            return fetch()
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -14,7 +14,8 @@ _DAMAGE = re.compile(
     r"|replaying wal|failed to deserialize|database file with version number",
     re.IGNORECASE,
 )
-_FILE_ERRORS = (duckdb.IOException, duckdb.FatalException, duckdb.SerializationException)
+# These quote a user's SQL or a logged value, which may have any words in it.
+_OTHER_ERRORS = (duckdb.ProgrammingError, duckdb.DataError)
 
 
 class DamagedStudy(RestmeterError):
@@ -34,7 +35,7 @@ def explained(error: duckdb.Error, studies: list[Path]) -> RestmeterError | None
     text = str(error)
     if isinstance(error, duckdb.OutOfMemoryException) or "Out of Memory Error" in text:
         return out_of_memory(text.partition("\n")[0].removeprefix("Out of Memory Error: "))
-    if studies and isinstance(error, _FILE_ERRORS) and (found := _DAMAGE.search(text)):
+    if studies and not isinstance(error, _OTHER_ERRORS) and (found := _DAMAGE.search(text)):
         named = [path for path in studies if str(path.resolve()) in text]
         cause = text[text.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
         return damaged_study(named or studies, cause.rpartition("Error: ")[2].strip('". '))

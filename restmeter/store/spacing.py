@@ -11,10 +11,16 @@ import pyarrow.compute as pc
 
 SPACER_BYTES = 8 << 10
 ROWS_AT_A_TIME = 2048
+_BULKY_BYTES, _BULKY_BYTES_A_REQUEST = 64 << 20, 4 << 10
 _LIGHT_BYTES = 4 * SPACER_BYTES  # up to here a request needs none, so that most studies have none
 _WEIGHED = [
     f"{side}_{part}" for side in ("request", "response") for part in ("headers", "body", "decoded")
 ]
+
+
+def is_bulky(size: int, requests: int) -> bool:
+    """Whether so many bytes are mostly bodies, and enough to matter."""
+    return size > max(_BULKY_BYTES, _BULKY_BYTES_A_REQUEST * requests)
 
 
 def spaced(requests: pa.Table, run_id: int) -> pa.Table:

@@ -1,11 +1,15 @@
 """A real S3-compatible server on loopback."""
 
+import gzip
 import logging
 import os
+import shutil
 
 import pytest
-from builders import rows, write_run
+import traffic_logs
+from builders import WORKED_COVERAGE, rows, write_run
 from logged_runs import Bug, write_logged_run
+from places import FIXTURES
 
 from restmeter import RestmeterError, Study
 
@@ -68,6 +72,62 @@ def test_one_log_with_specifications_at_urls(s3, tree):
     spec = "s3://lab/tree/apis/pets/specifications/pets-openapi.json"
     for option in ([], ["--spec", spec], ["--apis", "s3://lab/tree/apis"]):
         assert rows("metrics", f"s3://lab/tree/{log}", *option) == rows("metrics", tree / log)
+
+
+@pytest.fixture(scope="module")
+def kinds(s3, tmp_path_factory):
+    """A source of each kind, here and below s3://lab/kinds. Most are told by their first bytes."""
+    root = tmp_path_factory.mktemp("kinds")
+    run = write_run(root, coverage=WORKED_COVERAGE)
+    (run / "time-budget.txt").write_text("Time budget: 1 minutes.")
+    shutil.copytree(FIXTURES / "run-v1", root / "results/pets/recorded/1")
+    Study.ingest(run, db=root / "study.duckdb").close()
+    har = traffic_logs.har().encode()
+    for name, content in {
+        "logs/a.har": har,
+        "logs/b.har.gz": gzip.compress(har),
+        "logs/long": har + b" " * 300_000,
+        "logs/c.mitm": traffic_logs.flows(),
+        "logs/d.yaml": traffic_logs.cassette().encode(),
+        "restats/1-request.txt": b"GET /pets HTTP/1.1\r\n\r\n",
+        "restats/1-response.txt": b"HTTP/1.1 200 OK\r\n\r\n",
+        "covered/traffic.har": har,
+    }.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_bytes(content)
+    shutil.copytree(run / "code-coverage", root / "covered/code-coverage")
+    s3.put(f"{root}/", "lab/kinds", recursive=True)
+    return root
+
+
+@pytest.mark.parametrize(
+    ("source", "requests"),
+    [
+        ("results", [5, 5]),
+        ("results/pets/recorded/1", [5]),
+        ("results/pets/recorded/1/run.json", [5]),
+        ("logs", [5] * 5),
+        ("logs/a.har", [5]),
+        ("logs/b.har.gz", [5]),
+        ("restats", [1]),
+        ("covered/traffic.har", [5]),
+        ("study.duckdb", [5]),
+    ],
+)
+def test_each_kind_of_source_equals_the_local_one(kinds, source, requests):
+    remote = rows("metrics", f"s3://lab/kinds/{source}")
+    assert [run["requests"] for run in remote] == requests
+    assert remote == rows("metrics", kinds / source)
+
+
+def test_a_restored_segment_is_fetched_again(s3, kinds, tmp_path):
+    key, db = "lab/kinds/results/pets/recorded/1/interactions/00000001.parquet", tmp_path / "s.db"
+    whole, damaged = s3.cat_file(key), []
+    for content in (bytes(len(whole)), whole):
+        s3.pipe_file(key, content)
+        with Study.ingest("s3://lab/kinds/results/pets/recorded", db=db) as study:
+            damaged.append("damaged-log" in study.check()["check"])
+    assert damaged == [True, False]
 
 
 def test_causes_come_from_a_server_log_at_a_url(s3, tmp_path):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from restmeter.errors import RestmeterError
 from restmeter.ingest.facts import BATCH_BYTES, EXCHANGES, Keep, Note, RunInfo
+from restmeter.ingest.traffic.mishap_notes import mishap_notes
 from restmeter.proxy_addons import journal, segments
 from restmeter.proxy_addons.folder import WRITTEN_KEY, RecordingError, read_manifest
 from restmeter.proxy_addons.written import Written, read_written
@@ -46,6 +47,7 @@ def read_exchanges(folder: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.R
     try:
         # First, since a recording under way notes a file only after it has written it.
         written = read_written(folder)
+        notes += mishap_notes(read_manifest(folder))
     except RecordingError as error:
         raise RestmeterError(str(error)) from error
     tables, size = [], 0

@@ -61,6 +61,8 @@ def read_exchanges(path: Path, keep: Keep, notes: list[Note]) -> Iterator[pa.Rec
     try:
         with ExitStack() as stack:
             log = open_readable(path, stack)
+            if log.cut and not log.size:
+                raise OSError(f"{log.cut}, within its first page")
             damage, last_id, count = log.cut, None, 0
             try:
                 for batch in () if damage else _read_in_bulk(log, keep, stack):

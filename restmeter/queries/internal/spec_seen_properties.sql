@@ -5,14 +5,29 @@ with recursive steps as materialized (
     select run_id, operation_id, parent, step, item_id, item, opens
     from _store.spec_documented where opens is not null
 ),
-bodies as (
-    select run_id, operation_id, response, succeeded, response_text, min(seq) as first_seq
+outlined as (
+    select
+        run_id, operation_id, response, succeeded, seq, response_text as text,
+        -- A long body's names are kept without their values, which would not fit in memory.
+        case
+            when strlen(text) < 8192 then null
+            when json_valid(text) then json_structure(text)::varchar
+            else ''
+        end as outline
     from _store.spec_exchanges
     join (
         select run_id, operation_id, status, response from _store.spec_statuses
         where (run_id, operation_id, response || ' ')
             in (select (run_id, operation_id, parent) from steps)
     ) using (run_id, operation_id, status)
+),
+bodies as (
+    select
+        run_id, operation_id, response, succeeded,
+        -- An outline has "JSON" for values of mixed types, and so may lack their names.
+        case when not contains(outline, '"JSON"') then outline else text end as response_text,
+        min(seq) as first_seq
+    from outlined
     group by all
 ),
 walk (run_id, operation_id, item_id, item, is_name, inside, first_seq, succeeded) as (

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from builders import Request, write_log
 
-from restmeter import Study
+from restmeter import RestmeterError, Study
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic import restgym
 
@@ -32,7 +32,7 @@ def test_any_cut_is_noted_and_no_row_is_misread(log, pack):
     data, (whole, notes) = log.read_bytes(), read(log)
     assert (len(whole), notes) == (40, [])
     counts = []
-    for size in sorted({1, 16, 99, 100, *range(4096, len(data), 2048), len(data) - 1}):
+    for size in sorted({*range(4096, len(data), 2048), len(data) - 1}):
         log.write_bytes(pack(data[:size]))
         rows, notes = read(log)
         assert notes == ["damaged-log"], size
@@ -40,6 +40,13 @@ def test_any_cut_is_noted_and_no_row_is_misread(log, pack):
         counts.append(len(rows))
     assert counts == sorted(counts)
     assert counts[-1] >= 30
+
+
+@pytest.mark.parametrize("size", [1, 16, 99, 100, 4095])
+def test_a_log_that_is_cut_before_its_first_table_is_refused(log, size):
+    log.write_bytes(log.read_bytes()[:size])
+    with pytest.raises(RestmeterError, match=f"cut short after {size:,} bytes"):
+        read(log)
 
 
 @pytest.mark.parametrize("lost", [slice(-2000, None), slice(-4096, None), slice(8192, 12288)])
