@@ -10,8 +10,9 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from restmeter.anonymize.path_templates import describe_paths
 from restmeter.anonymize.rules_and_key import read_key, read_rules
-from restmeter.anonymize.specifications import PathRedactor, enum_values, redact_document
+from restmeter.anonymize.specifications import enum_values, redact_document
 from restmeter.anonymize.trace_copy import TraceCopy
 from restmeter.errors import RestmeterError, warn
 from restmeter.export.destinations import Run, new_folder, require_empty, run_path, write_new_file
@@ -20,11 +21,13 @@ from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification
 from restmeter.openapi.security import declared_secrets
+from restmeter.openapi.specification import IGNORE_CASE_KEY
 from restmeter.output.progress import track
 from restmeter.proxy_addons import segments
 from restmeter.proxy_addons.folder import FORMAT
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import SEGMENT_BYTES, SEGMENT_ROWS
+from restmeter.proxy_addons.redaction.paths import TemplateRedactor
 from restmeter.proxy_addons.redaction.rows import Redactor
 from restmeter.proxy_addons.redaction.text import Scrubber
 from restmeter.proxy_addons.written import Written, note_written
@@ -57,7 +60,9 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
 
     def redactor(run: Run) -> Redactor:
         spec = specs.get(run["spec_id"])
-        paths = PathRedactor(spec, run["base_paths"], scrubber) if spec else None
+        paths = (
+            TemplateRedactor(describe_paths(spec, run["base_paths"]), scrubber) if spec else None
+        )
         return Redactor(scrubber, paths, run["decompressed"], warn)
 
     for run in track(runs, "Finding secrets"):
@@ -70,6 +75,8 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
             scrubber.next_exchange()
             document = redact_document(json.loads(specs[run["spec_id"]].document), scrubber)
             _declare_base_paths(document, run["base_paths"])
+            if run["ignore_case"]:
+                document[IGNORE_CASE_KEY] = True
             write_new_file(draft / "apis" / api / "openapi.json", [json.dumps(document, indent=1)])
         for run in track(runs, "Writing runs"):
             folder = draft / "results" / run_path(run)

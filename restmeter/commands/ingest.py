@@ -16,7 +16,7 @@ def ingest(sources: tuple[str, ...], db: str, no_bodies: bool, **options: Any) -
     """Load runs into a DuckDB study.
 
     Only new and changed runs are read. With no SOURCE, the study's runs are labelled again under
-    the given --spec, --base-path or --similarity-threshold.
+    the given --spec, --base-path, --ignore-case or --similarity-threshold.
 
     \b
     restmeter ingest results/ --db study.duckdb

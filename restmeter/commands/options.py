@@ -39,6 +39,11 @@ source_options = combine_options(
         help="A path prefix that the specification does not declare.",
     ),
     click.option(
+        "--ignore-case/--no-ignore-case",
+        default=None,
+        help="Match paths in any letter case, as ASP.NET and Express do.",
+    ),
+    click.option(
         "--host",
         metavar="NAME[:PORT]",
         multiple=True,

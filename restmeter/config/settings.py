@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
     spec: PathLike | None
     apis: PathLike | None
     base_path: str | Iterable[str] | None
+    ignore_case: bool | None
     host: str | Iterable[str] | None
     coverage: PathLike | None
     server_log: PathLike | None
@@ -52,6 +53,7 @@ class ApiSettings:
     rules: FaultRules = field(default_factory=FaultRules)
     hosts: tuple[str, ...] = ()
     application_code: tuple[str, ...] | None = None  # an empty one takes back a stored one
+    ignore_case: bool | None = None
 
     def over(self, other: "ApiSettings") -> "ApiSettings":
         """These settings, with whatever they leave unsaid taken from `other`."""
@@ -61,6 +63,7 @@ class ApiSettings:
             self.rules.over(other.rules),
             self.hosts or other.hosts,
             other.application_code if self.application_code is None else self.application_code,
+            other.ignore_case if self.ignore_case is None else self.ignore_case,
         )
 
 
@@ -87,6 +90,7 @@ class Settings:
             option("base_path", values.read_texts) or (),
             FaultRules(option("similarity_threshold", values.read_threshold)),
             option("host", values.read_texts) or (),
+            ignore_case=option("ignore_case", values.read_flag),
         )
         self.coverage = option("coverage", values.read_path, Path())
         self.server_log = option("server_log", _read_file)
@@ -192,6 +196,7 @@ def _api_settings(checked: Mapping[str, Any], written: Mapping[str, Any]) -> Api
         FaultRules.from_checked(written),
         checked.get("host", ()),
         checked.get("application_code"),
+        checked.get("ignore_case"),
     )
 
 

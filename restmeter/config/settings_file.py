@@ -6,7 +6,16 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, ValidationInfo, create_model
 
 from restmeter.config.fault_tables import FaultRulesTable
-from restmeter.config.validation import ONE_OR_MANY, UNSET, Duration, Model, Regex, Text, Wants
+from restmeter.config.validation import (
+    ONE_OR_MANY,
+    UNSET,
+    Duration,
+    Flag,
+    Model,
+    Regex,
+    Text,
+    Wants,
+)
 from restmeter.config.values import (
     read_definitions,
     read_field_values,
@@ -38,6 +47,7 @@ class ApiTable(FaultRulesTable):
 
     spec: _PathOrUrl = UNSET
     base_path: _Texts = UNSET
+    ignore_case: Flag = UNSET
     host: _Texts = UNSET
     application_code: _Texts = UNSET
 

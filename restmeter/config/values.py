@@ -34,6 +34,12 @@ def read_texts(value: object) -> tuple[str, ...]:
     return tuple(map(str, items))
 
 
+def read_flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise unwanted(value, "True or False")
+    return value
+
+
 def read_threshold(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise unwanted(value, "a number from 0 to 1, such as 0.7")

@@ -10,7 +10,7 @@ import yaml
 
 from restmeter.experiment.definition import Api, Attempt
 from restmeter.formats.documents import load_document
-from restmeter.openapi.references import referenced_files
+from restmeter.openapi.bundling import referenced_files
 
 MOUNT_POINT = "/specifications"
 

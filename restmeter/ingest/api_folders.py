@@ -7,8 +7,10 @@ from restmeter.config.fault_rules import FaultRules
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
 from restmeter.faults.signatures import NO_RULES, parse_rules, rules_for
+from restmeter.ingest.facts import Keep
 from restmeter.ingest.labelling import Labelling
 from restmeter.ingest.manifests import manifest_rules
+from restmeter.ingest.operation_labels import needed_to_match
 from restmeter.openapi import Specification, load_specification
 from restmeter.store.database import Database
 from restmeter.store.writer import Row
@@ -56,7 +58,21 @@ class LabellingChooser:
         code = said.application_code
         if code is None:
             code = tuple(stored["application_code"] or ()) if stored else ()
-        return Labelling(api, spec, base_paths, own_rules, from_manifest, signature_rules, code)
+        ignore_case = said.ignore_case
+        if ignore_case is None:
+            ignore_case = bool((stored and stored["ignore_case"]) or (spec and spec.ignores_case))
+        return Labelling(
+            api, spec, base_paths, own_rules, from_manifest, signature_rules, code, ignore_case
+        )
+
+    def needs_of_copy(self, run: Row) -> Keep:
+        """How much of its requests it takes to label a run of the study attached as `other`."""
+        path = self._settings.for_api(run["api"]).spec
+        if not path and (folder := self._settings.apis_folder):
+            path = self._find_spec(folder, run["api"])
+        if path:
+            return needed_to_match(self.spec_at(path))
+        return needed_to_match(run["spec_id"] and self._stored_spec(run["spec_id"], "other."))
 
     def as_stored(self, run: Row) -> Labelling:
         """The labelling that a stored run was given, whatever the settings say now."""
@@ -68,10 +84,11 @@ class LabellingChooser:
             FaultRules.from_json(run["manifest_rules"]),
             run["signature_rules"],
             tuple(run["application_code"] or ()),
+            bool(run["ignore_case"]),
         )
 
-    def _read_stored_spec(self, spec_id: str) -> Specification:
-        (row,) = self._database.records("from _store.specs where spec_id = ?", [spec_id])
+    def _read_stored_spec(self, spec_id: str, catalog: str = "") -> Specification:
+        (row,) = self._database.records(f"from {catalog}_store.specs where spec_id = ?", [spec_id])
         return Specification.from_document(row["document"], row["source"])
 
 

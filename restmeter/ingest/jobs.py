@@ -43,7 +43,7 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     `lines` says whether the coverage of single lines, branches and methods is wanted.
     """
     notes: list[Note] = []
-    keep = Keep(job.run["keep"])
+    keep = max(Keep(job.run["keep"]), job.labelling.needs)
     batches = registry.read_exchanges(job.found.log_format, job.found.log, keep, notes, job.hosts)
     yield from _label_and_join(job, batches, notes)
     if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines))):
@@ -61,7 +61,8 @@ def label_requests(
     """Yield a run's exchanges with their labels, and without what `keep` leaves out."""
     for batch in batches:
         if batch.num_rows:
-            exchanges = _drop_unkept_columns(pa.Table.from_batches([batch]), keep)
+            matched = labeller.with_operations(pa.Table.from_batches([batch]))
+            exchanges = _drop_unkept_columns(matched, keep)
             for piece in with_decoded_bodies(exchanges, labeller.decompressed):
                 yield "requests", labeller.label(piece)
 

@@ -17,14 +17,14 @@ from restmeter.faults.presets import preset
 from restmeter.faults.signatures import NO_RULES, VERSION, FailedCall, Signer
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.cause_labelling import CauseLabeller, ResponseGroup
-from restmeter.ingest.facts import ANSWERED
+from restmeter.ingest.facts import ANSWERED, Keep
 from restmeter.ingest.masks import as_mask, masked_rows, spread_over_mask
-from restmeter.openapi import Matcher, RestgymMatcher, Specification
+from restmeter.ingest.operation_labels import OperationLabeller, needed_to_match
+from restmeter.openapi import Specification
 
 if TYPE_CHECKING:
     from restmeter.ingest.server_logs.request_index import RequestIndex
 
-_Match = Callable[[bytes, bytes], int | None]
 _REQUEST = (
     "seq",
     "started_at",
@@ -47,6 +47,12 @@ class Labelling:
     manifest_rules: FaultRules
     signature_rules: str = NO_RULES
     application_code: tuple[str, ...] = ()
+    ignore_case: bool = False
+
+    @property
+    def needs(self) -> Keep:
+        """How much of each request the labels depend on."""
+        return needed_to_match(self.spec)
 
     @property
     def rules(self) -> FaultRules:
@@ -63,6 +69,7 @@ class Labelling:
         return {
             "spec_id": self.spec.digest if self.spec else None,
             "base_paths": list(self.base_paths),
+            "ignore_case": self.ignore_case,
             "own_rules": self.own_rules.to_json(),
             "manifest_rules": self.manifest_rules.to_json(),
             "similarity_threshold": self.rules.threshold,
@@ -87,7 +94,9 @@ class Labeller:
         index: "RequestIndex | None" = None,
     ) -> None:
         spec = labelling.spec
-        self._matchers = spec and (Matcher(spec, labelling.base_paths), RestgymMatcher(spec))
+        self._operations = spec and OperationLabeller(
+            spec, labelling.base_paths, labelling.ignore_case
+        )
         self.decompressed = decompressed
         self._rows = 0
         self._signer = Signer(labelling.signature_rules)
@@ -101,33 +110,20 @@ class Labeller:
             self._buckets if restgym_rules == labelling.rules else Bucketer(restgym_rules)
         )
 
+    def with_operations(self, exchanges: pa.Table) -> pa.Table:
+        """The exchanges with their operations as further columns. These come before `label`."""
+        if not self._operations:
+            return exchanges.append_column("operation_id", pa.nulls(len(exchanges), pa.int32()))
+        return _with_columns(exchanges, self._operations.labels(exchanges))
+
     def label(self, exchanges: pa.Table) -> pa.Table:
-        """The next exchanges of the run, with their numbers and labels as further columns."""
+        """The next exchanges of the run, with their numbers and faults as further columns."""
         first, self._rows = self._rows + 1, self._rows + len(exchanges)
-        labels = {"seq": pa.arange(first, self._rows + 1)}
-        labels |= self._operation_labels(exchanges)
-        operation_ids = labels.get("operation_id", pa.nulls(len(exchanges), pa.int32()))
-        numbered = exchanges.append_column("seq", labels["seq"])
-        numbered = numbered.append_column("operation_id", operation_ids)
-        labels |= self._fault_labels(numbered)
+        numbered = exchanges.append_column("seq", pa.arange(first, self._rows + 1))
+        labels = self._fault_labels(numbered)
         if self.index:
             self.index.add_batch(numbered)
-        return pa.table(dict(zip(exchanges.column_names, exchanges.columns, strict=True)) | labels)
-
-    def _operation_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
-        if not self._matchers:
-            return {}
-        default, restgym = self._matchers
-        paths = pc.list_element(pc.split_pattern(exchanges["path"], "?", max_splits=1), 0)
-        lines = pc.binary_join_element_wise(exchanges["method"], paths, b" ").combine_chunks()
-        status = exchanges["status"].combine_chunks()
-        succeeded = pc.and_(pc.greater_equal(status, 200), pc.less(status, 300))
-        return {
-            "operation_id": _match_distinct(lines, default.match),
-            "restgym_operation_id": _match_distinct(
-                pc.if_else(succeeded, lines, None), restgym.match
-            ),
-        }
+        return _with_columns(numbered, labels)
 
     def _fault_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
         failed = as_mask(pc.greater_equal(exchanges["status"], 500))
@@ -192,8 +188,5 @@ def _with_defaults(rules: FaultRules) -> FaultRules:
     return rules.over(FaultRules(DEFAULT_THRESHOLD, ()))
 
 
-def _match_distinct(lines: pa.Array, match: _Match) -> pa.Array:
-    """The operation of each `METHOD path` line. Each distinct line is matched only once."""
-    encoded = lines.dictionary_encode()
-    ids = [match(*line.split(b" ", 1)) for line in encoded.dictionary.to_pylist()]
-    return pa.array(ids, pa.int32()).take(encoded.indices)
+def _with_columns(table: pa.Table, columns: dict[str, pa.Array]) -> pa.Table:
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)

@@ -177,6 +177,8 @@ class Loader:
         name = name_of(run)
         old = self.writer.runs.get(name)
         keep = Keep(max(self._keep, old["keep"])) if old else self._keep
+        if self._database.catalog == "memory":  # its labels may have to be made again
+            keep = max(keep, self._labellings.needs_of_copy(run))
         stale = (
             old is None
             or self._is_stale(old, {"fingerprint": run["fingerprint"]})
@@ -191,6 +193,12 @@ class Loader:
         labelling = labelling or self._labellings.choose(run["api"], None, run)
         if not _differs(run, labelling.columns()):
             return False
+        if run["keep"] < labelling.needs:
+            warn(
+                "%s was stored without the forms that tell its operations apart, so some requests "
+                "may now match none. Ingest its log again.",
+                "/".join(name_of(run)),
+            )
         facts = stored_log_facts(self._database, run["run_id"])
         measured = self._database.value(queries.read("select/measured_files"), [run["run_id"]])
         labeller = Labeller(labelling, lambda: measured or [], decompressed=run["decompressed"])

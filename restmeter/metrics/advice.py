@@ -81,12 +81,26 @@ def warn_of_surprises(database: Database, settings: Settings) -> None:
             [api["api"]],
         )
         _warn_unmatched(api, paths)
+    for api in database.records(queries.read("select/case_hint")):
+        _warn_of_letter_case(api["api"], api["requests"], **api["example"])
+
+
+def _warn_of_letter_case(
+    api: str, requests: int, request: str, matched: str | None, any_case: str
+) -> None:
+    warn(
+        "%s to %s would match otherwise in another letter case: %r counts for %s, and not for %s. "
+        "If the API ignores case, try: --ignore-case",
+        "1 request" if requests == 1 else f"{requests:,} requests",
+        *(api, request[:200], matched or "no operation", any_case),
+    )
 
 
 def _warn_unmatched(api: dict[str, Any], paths: list[dict[str, Any]]) -> None:
     base = suggest_base_path(
         Specification.from_document(api["document"], api["source"]),
         [((p["method"] or "").encode(), (p["path"] or "").encode(), p["requests"]) for p in paths],
+        ignore_case=api["ignore_case"],
     )
     warn(
         "%s of the %s requests to %s match no operation of %s. %s",

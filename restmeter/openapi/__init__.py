@@ -1,15 +1,13 @@
 """Loads OpenAPI specifications and matches requests to their operations."""
 
 from restmeter.openapi.items import documented_items
-from restmeter.openapi.matcher import Matcher, suggest_base_path
+from restmeter.openapi.loading import load_specification
+from restmeter.openapi.matcher import Matcher
+from restmeter.openapi.path_items import operation_objects
 from restmeter.openapi.references import resolve
 from restmeter.openapi.restgym import RestgymMatcher
-from restmeter.openapi.specification import (
-    Operation,
-    Specification,
-    load_specification,
-    operation_objects,
-)
+from restmeter.openapi.specification import Operation, Specification
+from restmeter.openapi.suggestions import suggest_base_path
 
 __all__ = [
     "Matcher",

@@ -4,11 +4,19 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from restmeter.openapi.parameters import declared_parameters, parameter_items
+from restmeter.openapi.conditions import Weight
+from restmeter.openapi.parameter_items import parameter_items
+from restmeter.openapi.parameters import (
+    as_sent,
+    declared_parameters,
+    media_types,
+    request_media_types,
+)
+from restmeter.openapi.path_items import operation_objects
 from restmeter.openapi.schemas import Node, Schemas
 from restmeter.openapi.security import api_keys
-from restmeter.openapi.specification import Operation, Specification, operation_objects
-from restmeter.openapi.templates import PARAMETER, Segment, parse_template
+from restmeter.openapi.specification import Operation, Specification
+from restmeter.openapi.templates import EMPTY, PARAMETER, Segment
 
 _STATUS = re.compile(r"[1-5](?:[0-9]{2}|XX)|DEFAULT")
 _AFTER_CREATE = {"GET": "read", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
@@ -18,31 +26,29 @@ def documented_items(spec: Specification) -> Iterator[Node]:
     """Yield what a specification documents, each item with the id of its operation."""
     root = json.loads(spec.document)
     schemas = Schemas(root)
-    for number, (_, path, path_item, operation) in enumerate(operation_objects(root)):
-        parameters = declared_parameters(schemas, path_item, operation)
-        swagger = "swagger" in root or ("openapi" not in root and "components" not in root)
-        items = [i for p in parameters for i in parameter_items(schemas, p, path, swagger)]
-        items += _query_key_items(root)
-        items += _request_items(schemas, root, operation, parameters)
+    swagger = "swagger" in root or ("openapi" not in root and "components" not in root)
+    for own, (_, path, item, operation) in zip(
+        spec.operations, operation_objects(root), strict=True
+    ):
+        parameters = declared_parameters(schemas, item, operation)
+        sent = (as_sent(schemas, parameter, path) for parameter in parameters)
+        items = [i for p in sent for i in parameter_items(schemas, p, own.route, swagger)]
+        items += _query_key_items(root, own)
+        types = request_media_types(schemas, root, operation, parameters)
+        items += _items_of_criterion("request content types", types)
         items += _response_items(schemas, root, operation)
-        yield from (item | {"operation_id": number} for item in items)
+        yield from (item | {"operation_id": own.id} for item in items)
     yield from _flow_items(spec.operations)
 
 
-def _query_key_items(root: Node) -> Iterator[Node]:
-    """Items for the API keys in a query, which are neither parameters nor undocumented."""
-    for place, name in api_keys(root):
+def _query_key_items(root: Node, operation: Operation) -> Iterator[Node]:
+    """Items for what a query holds that is no parameter, nor undocumented.
+
+    Those are API keys, and the names in a key such as `/pets?archived`.
+    """
+    for place, name, *_ in (*api_keys(root), *operation.conditions):
         if place == "query":
             yield {"item": f"key {name}", "place": "query", "keys": [name]}
-
-
-def _request_items(
-    schemas: Schemas, root: Node, operation: Node, parameters: list[Node]
-) -> list[Node]:
-    types = _media_types(schemas.mapping(operation.get("requestBody")).get("content"))
-    if any(parameter.get("in") in ("body", "formData") for parameter in parameters):
-        types += _media_types(operation.get("consumes", root.get("consumes")))
-    return _items_of_criterion("request content types", types)
 
 
 def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[Node]:
@@ -52,8 +58,8 @@ def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[N
         if _STATUS.fullmatch(code.strip().upper())
     }
     has_body = any("schema" in response for response in responses.values())
-    produces = _media_types(operation.get("produces", root.get("produces") if has_body else None))
-    types = [name for each in responses.values() for name in _media_types(each.get("content"))]
+    produces = media_types(operation.get("produces", root.get("produces") if has_body else None))
+    types = [name for each in responses.values() for name in media_types(each.get("content"))]
     yield from _items_of_criterion("response content types", produces + types)
     yield from _items_of_criterion(
         "status classes", (f"{code[0]}XX" for code in responses if code != "default")
@@ -82,7 +88,8 @@ def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[N
 
 def _flow_items(operations: Iterable[Operation]) -> Iterator[Node]:
     """A POST to a collection, then its list or an operation on one of its members."""
-    shapes = [(op, tuple(s for s in parse_template(op.path) if s != (b"",))) for op in operations]
+    plain = (op for op in operations if all(c.weight is not Weight.NEEDED for c in op.conditions))
+    shapes = [(op, tuple(s for s in op.route.shape() if s != EMPTY)) for op in plain]
     creators: dict[tuple[Segment, ...], Operation] = {}
     for operation, shape in shapes:
         if operation.method == "POST" and shape[-1:] != (PARAMETER,):
@@ -100,13 +107,6 @@ def _flow_items(operations: Iterable[Operation]) -> Iterator[Node]:
                 "step": step,
                 "creator_id": creator.id,
             }
-
-
-def _media_types(declared: object) -> list[str]:
-    """The declared media types in lower case, without parameters such as charset."""
-    listed = declared if isinstance(declared, list | dict) else [declared]
-    names = (name.partition(";")[0].strip().lower() for name in listed if isinstance(name, str))
-    return [name for name in names if name]
 
 
 def _may_be_json(media_type: str) -> bool:

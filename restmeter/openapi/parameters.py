@@ -1,21 +1,10 @@
-"""An operation's parameters, and how to find each one and its values in a request."""
+"""What an operation declares that it takes: its parameters and the types of its body."""
 
-import re
-from collections.abc import Iterator
-
-from restmeter.openapi.schemas import Node, Schemas, as_list, has_type, listed_values
-from restmeter.openapi.templates import is_catch_all, parameter_names, parse_template
-
-_PLACES = ("path", "query", "querystring", "header", "cookie", "formData")
-_IGNORED_HEADERS = ("accept", "content-type", "authorization")  # as OpenAPI 3 demands
-_SEPARATORS = {
-    "ssv": " ",
-    "tsv": r"\t",
-    "pipes": r"\|",
-    "multi": None,
-    "spaceDelimited": " ",
-    "pipeDelimited": r"\|",
-}
+from restmeter.openapi.conditions import key_fields
+from restmeter.openapi.extents import declared_extent
+from restmeter.openapi.routes import Hole, Route
+from restmeter.openapi.schemas import Node, Schemas, as_list
+from restmeter.openapi.templates import parameter_names
 
 
 def declared_parameters(schemas: Schemas, path_item: Node, operation: Node) -> list[Node]:
@@ -31,90 +20,45 @@ def declared_parameters(schemas: Schemas, path_item: Node, operation: Node) -> l
     return list(found.values())
 
 
-def parameter_items(schemas: Schemas, parameter: Node, path: str, swagger: bool) -> Iterator[Node]:
-    """Yield the item for a parameter, and one for each of its enum or boolean values."""
-    place, name = parameter.get("in"), parameter["name"]
-    if place not in _PLACES or not name:
-        return
-    if place == "header" and not swagger and name.lower() in _IGNORED_HEADERS:
-        return
-    if place == "path" and name not in parameter_names(path):
-        return  # no request could hold it
-    parts = schemas.parts([parameter.get("schema", parameter)])
-    elements = schemas.elements(parts)
-    is_array = bool(elements) or has_type(parts, "array")
-    values = listed_values(elements) or listed_values(parts)
-    label = f"{place} {name}"
-    found = {"place": "query" if place == "querystring" else place}
-    yield found | {
-        "criterion": "parameters",
-        "item": label,
-        "keys": _sent_names(schemas, parameter, parts),
-        "pattern": _path_pattern(path, name) if place == "path" and values else None,
-        "separator": _separator_pattern(parameter, is_array, swagger),
-    }
-    for value, is_boolean in values.items():
-        yield found | {
-            "criterion": "parameter values",
-            "item": f"{label}={value}",
-            "parent": label,
-            "value": value,
-            "any_case": is_boolean,
-        }
+def as_sent(schemas: Schemas, parameter: Node, key: str) -> Node:
+    """A parameter with the schema of its `content`, and in the place where requests have it.
 
-
-def _is_exploded(parameter: Node) -> bool:
-    style = parameter.get("style", "form" if parameter["in"] in ("query", "cookie") else "simple")
-    return str(parameter.get("explode", style in ("form", "cookie"))).lower() == "true"
-
-
-def _sent_names(schemas: Schemas, parameter: Node, parts: list[Node]) -> list[str]:
-    """The names under which a request may send a parameter.
-
-    An exploded object is sent as its properties. `*` is any name that nothing else claims.
+    The `{id}` of a key such as `/pets?id={id}` is often declared to be in the path.
     """
-    place, name = parameter["in"], parameter["name"]
-    if place == "querystring":
-        return ["*"]
-    if place in ("query", "cookie") and _is_exploded(parameter):
-        properties = list(schemas.properties(parts))
-        if parameter.get("style") != "deepObject" and (properties or has_type(parts, "object")):
-            return [name, *(properties or ["*"])]
-    return [name.lower() if place == "header" else name]
+    content = schemas.mapping(parameter.get("content"))
+    if content and "schema" not in parameter:
+        media_type, media = next(iter(content.items()))
+        schema = schemas.mapping(media).get("schema", {})
+        parameter = parameter | {"schema": schema, "content": media_type, "explode": False}
+    if parameter.get("in") == "path" and parameter["name"] not in parameter_names(key):
+        for name, value in key_fields(key):
+            if value == f"{{{parameter['name']}}}":
+                return parameter | {"in": "query", "name": name}
+    return parameter
 
 
-def _separator_pattern(parameter: Node, is_array: bool, swagger: bool) -> str | None:
-    """The regular expression that splits a sent value into its elements, if it needs one."""
-    style = str(parameter.get("collectionFormat" if swagger else "style"))
-    if style == "matrix":
-        return f";{_escape_for_re2(parameter['name'])}=" + ("|," if is_array else "")
-    if style == "label":
-        return r"^\." if not is_array else r"\." if _is_exploded(parameter) else r"^\.|,"
-    if not is_array:
-        return None
-    if parameter["in"] in ("query", "cookie") and not swagger and _is_exploded(parameter):
-        return None
-    return _SEPARATORS.get(style, r"\s*,\s*" if parameter["in"] == "header" else ",")
+def read_route(root: Node, key: str, operation: Node, parameters: list[Node]) -> Route:
+    """The route of an operation with these parameters."""
+    holes = (
+        Hole(p["name"], declared_extent(root, key, operation, p), p.get("style") == "matrix", True)
+        for p in parameters
+        if p.get("in") == "path"
+    )
+    return Route.parse(key, {hole.name: hole for hole in holes})
 
 
-def _path_pattern(path: str, name: str) -> str:
-    """A regular expression that captures one parameter from a request's path.
-
-    It is anchored at the end, as a base path may come first. Empty segments are left out.
-    """
-    holes = iter(parameter_names(path))
-    segments = [segment for segment in parse_template(path) if segment != (b"",)]
-    pattern = ""
-    for segment in segments[:-1] if is_catch_all(path) else segments:
-        first, *rest = (_escape_for_re2(text.decode(errors="replace")) for text in segment)
-        pattern += f"/{first}"
-        for text in rest:
-            pattern += ("([^/]+)" if next(holes, None) == name else "[^/]+") + text
-    if is_catch_all(path):
-        pattern += "/(.*)" if next(holes, None) == name else "(?:/.*)?"
-    return pattern + "$"
+def request_media_types(
+    schemas: Schemas, root: Node, operation: Node, parameters: list[Node]
+) -> list[str]:
+    """The media types that an operation's body may have."""
+    types = media_types(schemas.mapping(operation.get("requestBody")).get("content"))
+    if any(parameter.get("in") in ("body", "formData") for parameter in parameters):
+        types += media_types(operation.get("consumes", root.get("consumes")))
+    return types
 
 
-def _escape_for_re2(text: str) -> str:
-    """Escape a text for RE2, which refuses some of the escapes that Python writes."""
-    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+def media_types(declared: object) -> list[str]:
+    """The declared media types in lower case, without parameters such as charset."""
+    listed = declared if isinstance(declared, list | dict) else [declared]
+    names = (name.partition(";")[0].strip().lower() for name in listed if isinstance(name, str))
+    return [name for name in names if name]

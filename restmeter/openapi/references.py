@@ -1,21 +1,13 @@
-"""Follows `$ref`s within a document, and bundles those that point into other files."""
+"""Follows `$ref`s within a document."""
 
-import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-from restmeter.errors import RestmeterError, warn
-from restmeter.formats.documents import load_document
-
-# Called before a file is read, to bring it from wherever the document itself came from.
-Fetch = Callable[[Path], None]
-
-BUNDLE_KEY = "x-restmeter-bundled"
-_REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]")
+BUNDLE_KEY = "x-restmeter-bundled"  # holds what was taken from other files
+_ADDING_KEYWORDS = {"properties", "required", "allOf", "anyOf", "oneOf", "items"}
+_SAMPLE_KEYS = ("example", "examples", "x-example", "x-examples", "x-ms-examples")
 
 
 def resolve(document: Any, node: Any) -> Any:
@@ -40,14 +32,14 @@ def _resolve(document: Any, node: Any, *, through_references: bool) -> Any:
         if reference in seen or not reference.startswith("#"):
             break
         seen.add(reference)
-        target = _look_up(document, reference[1:], through_references=through_references)
+        target = look_up(document, reference[1:], through_references=through_references)
         if not isinstance(target, dict):
             return node if target is None else target
         node = target | {key: value for key, value in node.items() if key != "$ref"}
     return node
 
 
-def _look_up(document: Any, pointer: str, *, through_references: bool = True) -> Any:
+def look_up(document: Any, pointer: str, *, through_references: bool = True) -> Any:
     """The value at a JSON pointer, or None. The way there may itself lead through a `$ref`."""
     node = document
     for token in pointer.removeprefix("/").split("/") if pointer.strip("/") else []:
@@ -65,17 +57,33 @@ def _look_up(document: Any, pointer: str, *, through_references: bool = True) ->
     return node
 
 
-def referenced_files(path: Path) -> set[Path]:
-    """The real paths of a document and of every local file that its `$ref`s lead to."""
-    found, waiting = set(), [Path(os.path.realpath(path))]
+def overridden_targets(document: Any, node: Any) -> Iterator[dict[str, Any]]:
+    """The schemas in a chain of `$ref`s whose properties or parts `resolve` would hide.
+
+    In JSON Schema, what stands beside a `$ref` adds to its target.
+    """
+    seen, above = set(), set[str]()
+    while isinstance(node, dict) and isinstance(reference := node.get("$ref"), str):
+        if reference in seen or not reference.startswith("#"):
+            return
+        seen.add(reference)
+        above |= node.keys() & _ADDING_KEYWORDS
+        if isinstance(node := look_up(document, reference[1:]), dict) and above & node.keys():
+            yield node
+
+
+def dangling_references(root: Any) -> set[str]:
+    """The local `$ref`s that lead to nothing. What an example holds is no reference."""
+    references, waiting = set(), [root]
     while waiting:
-        if (file := waiting.pop()) not in found and os.path.isfile(file):  # noqa: PTH113
-            found.add(file)
-            with suppress(RestmeterError):  # `bundle` says what is wrong with it
-                nodes = all_objects(load_document(file))
-                references = {node["$ref"] for node in nodes if isinstance(node.get("$ref"), str)}
-                waiting += filter(None, (_file_of(reference, file) for reference in references))
-    return found
+        node = waiting.pop()
+        if isinstance(node, list):
+            waiting += node
+        elif isinstance(node, dict):
+            waiting += (value for key, value in node.items() if key not in _SAMPLE_KEYS)
+            if isinstance(reference := node.get("$ref"), str) and reference.startswith("#"):
+                references.add(reference)
+    return {reference for reference in references if look_up(root, reference[1:]) is None}
 
 
 def all_objects(root: Any) -> Iterator[dict[str, Any]]:
@@ -88,90 +96,3 @@ def all_objects(root: Any) -> Iterator[dict[str, Any]]:
         elif isinstance(node, dict):
             waiting += node.values()
             yield node
-
-
-def _file_of(reference: str, holder: Path) -> Path | None:
-    """The file that a `$ref` in the file `holder` names. None for a URL or an absolute path."""
-    location = reference.partition("#")[0]
-    if _REMOTE.match(location):
-        return None
-    relative = unquote(location).replace("\\", "/").replace("\0", "").encode(errors="replace")
-    return Path(os.path.realpath(holder.parent / relative.decode())) if location else holder
-
-
-def bundle(document: dict[str, Any], path: Path, fetch: Fetch | None = None) -> dict[str, Any]:
-    """A copy of the document at `path` that holds whatever it uses from other local files."""
-    bundler = _Bundler(document, path, fetch)
-    result: dict[str, Any] = bundler.copy(document, bundler.root)
-    parts = {}
-    while bundler.waiting:
-        name, part, file = bundler.waiting.pop()
-        parts[name] = bundler.copy(part, file)
-    if parts:
-        earlier = result.get(BUNDLE_KEY)
-        result[BUNDLE_KEY] = (earlier if isinstance(earlier, dict) else {}) | parts
-    for problem in bundler.problems:
-        warn("%s: %s", path, problem)
-    return result
-
-
-class _Bundler:
-    """Collects what one document uses from other files, during one call of `bundle`.
-
-    It takes only the parts referred to, since the bundle ends up in studies that are shared.
-    """
-
-    def __init__(self, document: Any, path: Path, fetch: Fetch | None) -> None:
-        self.fetch = fetch
-        self.root = Path(os.path.realpath(path))
-        self.files: dict[Path, Any] = {self.root: document}
-        self.names: set[str] = set()
-        self.waiting: list[tuple[str, Any, Path]] = []
-        self.problems: dict[str, None] = {}
-
-    def copy(self, node: Any, file: Path) -> Any:
-        if isinstance(node, list):
-            return [self.copy(item, file) for item in node]
-        if not isinstance(node, dict):
-            return node
-        result = {key: self.copy(value, file) for key, value in node.items()}
-        if isinstance(reference := node.get("$ref"), str):
-            result["$ref"] = self.localise(reference, file)
-        return result
-
-    def localise(self, reference: str, holder: Path) -> str:
-        """The `$ref` as the bundle writes it. A part of another file is queued for copying."""
-        location, _, pointer = reference.partition("#")
-        if (file := _file_of(reference, holder)) is None:
-            self.problems[
-                f"the $ref to {location!r} is not fetched, so what it describes is left out. "
-                "Save it beside the specification and refer to it by a relative path."
-            ] = None
-            return reference
-        if file == self.root:
-            return f"#{pointer}"
-        name = Path(os.path.relpath(file, self.root.parent)).as_posix() + f"#{pointer}"
-        if name not in self.names:
-            content = self.load(file)
-            part = _look_up(content, pointer)
-            if not isinstance(part, dict | list):
-                if content is not None:
-                    self.problems[f"the $ref {name!r} leads to no object, and is left out."] = None
-                return name
-            self.names.add(name)
-            self.waiting.append((name, part, file))
-        return f"#/{BUNDLE_KEY}/" + quote(name.replace("~", "~0").replace("/", "~1"))
-
-    def load(self, file: Path) -> Any:
-        if file not in self.files:
-            self.files[file] = None
-            if self.fetch:
-                self.fetch(file)
-            if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a long name)
-                self.problems[f"a $ref names {str(file)!r}, which is missing. Put it there."] = None
-                return None
-            try:
-                self.files[file] = load_document(file)
-            except RestmeterError as error:
-                self.problems[f"a $ref is left out: {error}"] = None
-        return self.files[file]

@@ -14,13 +14,14 @@ _LONG_PATH = 100
 class RestgymMatcher:
     """Finds each request's operation in one specification, as RESTgym would.
 
-    Templates are unescaped regular expressions, tried in order. RESTgym asks for 2XX only.
+    Templates are unescaped regular expressions, tried in order. RESTgym asks for 2XX only, and
+    knows no operations in extensions.
     """
 
     def __init__(self, spec: Specification) -> None:
         self._routes: dict[bytes, list[tuple[str, re.Pattern[str], bool, int]]] = {}
         for operation in spec.operations:
-            if pattern := _compile(operation.path):
+            if not operation.extension and (pattern := _compile(operation.path)):
                 plain = bool(_PLAIN.fullmatch(operation.path))
                 route = _required_text(operation.path), pattern, plain, operation.id
                 self._routes.setdefault(operation.method.encode(), []).append(route)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from restmeter.openapi.references import resolve_mapping
+from restmeter.openapi.references import overridden_targets, resolve_mapping
 
 MAX_DEPTH = 8  # steps from the body: a name, or a way into an array or a map
 MAX_PROPERTIES = 1000  # once a response has this many, no further object is opened
@@ -38,6 +38,10 @@ class Schemas:
         """A node with its `$ref`s followed. What is no mapping reads as an empty one."""
         return resolve_mapping(self._root, node)
 
+    def overridden(self, node: Any) -> list[Node]:
+        """The targets of a `$ref` that `mapping` shows only in part, for the keys beside it."""
+        return list(overridden_targets(self._root, node))
+
     def parts(self, schemas: list[Any]) -> list[Node]:
         """The schemas, with all that they combine by allOf, oneOf and anyOf."""
         for schema in schemas:
@@ -51,6 +55,7 @@ class Schemas:
             if id(node := waiting.popleft()) not in seen:
                 seen.add(id(node))
                 yield (part := self.mapping(node))
+                waiting += self.overridden(node)
                 for keyword in ("allOf", "oneOf", "anyOf"):
                     waiting += as_list(part.get(keyword))
 
@@ -70,18 +75,25 @@ class Schemas:
     def steps(self, schemas: list[Any]) -> list[Step]:
         """What a response may hold, shallowest first. A schema is not opened inside itself."""
         found: list[Step] = []
-        waiting: deque[tuple[str, list[Node], tuple[set[int], ...]]]
-        waiting = deque([("", self.parts(schemas), ())])
+        waiting: deque[tuple[str, list[Node], tuple[set[int], ...], Node]]
+        waiting = deque([("", self.parts(schemas), (), {})])
         while waiting and len(found) < MAX_PROPERTIES:
-            parent, parts, above = waiting.popleft()
+            parent, parts, above, anchors = waiting.popleft()
+            parts = self._follow_dynamic_references(parts, anchors)
+            anchors = _dynamic_anchors(parts) | anchors
             identity = set(map(id, _property_lists(parts)))
             if len(above) == MAX_DEPTH or (identity and identity in above):
                 continue
             for step, inner in self._children(_distinct(parts)):
                 path = (parent + _step_in_path(step)).removeprefix(".")
                 found.append(Step(parent, step, path))
-                waiting.append((path, inner, (*above, identity)))
+                waiting.append((path, inner, (*above, identity), anchors))
         return found
+
+    def _follow_dynamic_references(self, parts: list[Node], anchors: Node) -> list[Node]:
+        """What a `$dynamicRef` stands for here: the outermost schema above that has its anchor."""
+        names = [str(p["$dynamicRef"]).partition("#")[2] for p in parts if "$dynamicRef" in p]
+        return self.parts([anchors[name] for name in names if name in anchors]) or parts
 
     def _children(self, parts: list[Node]) -> Iterator[tuple[str, list[Node]]]:
         for name, inner in self.properties(parts).items():
@@ -115,6 +127,17 @@ def _spell_value(value: str | float) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return value if isinstance(value, str) else json.dumps(value)
+
+
+def _dynamic_anchors(parts: list[Node]) -> Node:
+    """The schemas among these parts and their `$defs` that have a `$dynamicAnchor`, by its name."""
+    found: Node = {}
+    for part in parts:
+        defined = part["$defs"].values() if isinstance(part.get("$defs"), dict) else ()
+        for schema in (part, *defined):
+            if isinstance(schema, dict) and "$dynamicAnchor" in schema:
+                found.setdefault(str(schema["$dynamicAnchor"]), schema)
+    return found
 
 
 def _property_lists(parts: list[Node]) -> list[Node]:

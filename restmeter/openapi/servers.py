@@ -1,8 +1,11 @@
-"""Turns `basePath` and `servers` into base paths."""
+"""Turns `basePath`, `servers` and `x-ms-parameterized-host` into base paths."""
 
 import itertools
 import re
 from typing import Any
+
+from restmeter.openapi.references import resolve_mapping
+from restmeter.openapi.schemas import Node, as_list
 
 MAX_EXPANSIONS = 1000
 _VARIABLE = re.compile(r"\{([^{}]*)\}")
@@ -19,6 +22,18 @@ def base_path(url: str) -> str:
     if origin := _ORIGIN.match(path):
         path = path[origin.end() :]
     return "".join(f"/{part}" for part in path.split("/") if part not in ("", ".", ".."))
+
+
+def document_base_paths(root: Node) -> tuple[str, ...]:
+    """The base paths that a parsed document declares for all of its operations."""
+    found = server_base_paths(root.get("servers"))
+    below = "/" + root["basePath"].lstrip("/") if isinstance(root.get("basePath"), str) else ""
+    host = resolve_mapping(root, root.get("x-ms-parameterized-host"))
+    if path := str(host.get("hostTemplate", "")).split("://")[-1].partition("/")[2]:
+        declared = (resolve_mapping(root, node) for node in as_list(host.get("parameters")))
+        variables = {str(variable.get("name")): variable for variable in declared}
+        found += server_base_paths({"url": f"//host/{path}{below}", "variables": variables})
+    return (*found, base_path(below)) if below else found
 
 
 def server_base_paths(servers: Any) -> tuple[str, ...]:

@@ -2,30 +2,44 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from restmeter.errors import RestmeterError, warn
-from restmeter.formats.documents import load_document
-from restmeter.openapi.references import Fetch, bundle, resolve, resolve_mapping
-from restmeter.openapi.servers import base_path, server_base_paths
-from restmeter.openapi.templates import parse_template
+from restmeter.openapi.conditions import Condition, Declared, read_conditions
+from restmeter.openapi.identifiers import KEYWORDS, Identifiers
+from restmeter.openapi.parameters import declared_parameters, read_route, request_media_types
+from restmeter.openapi.path_items import OperationObject, find_operations
+from restmeter.openapi.references import resolve_mapping
+from restmeter.openapi.routes import Route
+from restmeter.openapi.schemas import Node, Schemas
+from restmeter.openapi.servers import document_base_paths, server_base_paths
+from restmeter.openapi.templates import split_key
 
-_METHODS = {"CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE"}
+# Raise it when a document gives other operations, items or matches than before. Stored runs then
+# differ in their `spec_id`, and are labelled again.
+_READING = 2
+IGNORE_CASE_KEY = "x-restmeter-ignore-case"  # stands for --ignore-case in an anonymised copy
 
 
 @dataclass(frozen=True)
 class Operation:
-    """A method and a path template. Ids count from 0, by path, then by method alphabetically."""
+    """A method and a path template.
+
+    Ids count from 0, by path, then by method alphabetically. Those of extensions come last.
+    """
 
     id: int
-    method: str
-    path: str
+    method: str  # ANY stands for each that has no operation of its own
+    path: str  # the key, as it is written
+    route: Route
     base_paths: tuple[str, ...] = ()  # of the nearest `servers`, as in "/v2"; "" is the root
     tags: tuple[str, ...] = ()
     deprecated: bool = False
+    extension: str | None = None  # the `x-` key that holds it
+    matrix_names: tuple[str, ...] = ()  # those that its path may have as `;name=value`
+    conditions: tuple[Condition, ...] = ()
 
     @property
     def name(self) -> str:
@@ -36,7 +50,7 @@ class Operation:
 class Specification:
     """An API's specification and its operations, in the form that a study stores.
 
-    `document` is self-contained JSON, and `digest` its SHA-256.
+    `document` is self-contained JSON. `digest` identifies it together with the way it is read.
     """
 
     title: str
@@ -45,80 +59,73 @@ class Specification:
     digest: str
     operations: tuple[Operation, ...] = field(repr=False)
     base_paths: tuple[str, ...] = ()  # declared at any level
+    ignores_case: bool = False
 
     @classmethod
     def from_document(cls, document: str, source: str) -> Self:
         """Rebuild a specification from its stored `document`, with no file and no warning."""
         root = json.loads(document)
-        shared = server_base_paths(root.get("servers"))
-        if isinstance(root.get("basePath"), str):
-            shared += (base_path("/" + root["basePath"].lstrip("/")),)
-        operations: list[Operation] = []
-        declared = dict.fromkeys(shared)
-        for method, path, item, operation in operation_objects(root):
-            of_path = server_base_paths(item.get("servers"))
-            own = server_base_paths(operation.get("servers"))
-            declared.update(dict.fromkeys(of_path + own))
-            bases = own or of_path or shared
-            deprecated = str(operation.get("deprecated")).lower() in ("true", "yes")
-            tags = _tags(operation.get("tags"))
-            operations.append(Operation(len(operations), method, path, bases, tags, deprecated))
+        if any(f'"{keyword}"' in document for keyword in KEYWORDS):  # stored by an earlier reading
+            Identifiers(root).rewrite_references()
+            document = to_document(root)
+        shared = document_base_paths(root)
+        found = find_operations(root)
+        own = (server_base_paths(n.get("servers")) for f in found for n in (f.item, f.operation))
+        declared = tuple(dict.fromkeys([*shared, *(path for paths in own for path in paths)]))
         title = resolve_mapping(root, root.get("info")).get("title")
         title = str(title).strip() if isinstance(title, str | int | float) else ""
-        digest = hashlib.sha256(document.encode()).hexdigest()
         title = title or Path(source).name.partition(".")[0]
-        return cls(title, source, document, digest, tuple(operations), tuple(declared))
+        digest = hashlib.sha256(f"{_READING} {document}".encode()).hexdigest()
+        operations = _read_operations(root, found, shared)
+        ignores_case = root.get(IGNORE_CASE_KEY) is True
+        return cls(title, source, document, digest, operations, declared, ignores_case)
 
 
-def load_specification(path: Path, fetch: Fetch | None = None) -> Specification:
-    """Read a specification, valid or not, and warn of whatever makes its operations uncertain."""
-    root = load_document(path)
-    if not isinstance(root, dict) or not root.keys() & {"openapi", "swagger", "paths"}:
-        cause = "is empty" if root is None else "has no `openapi`, `swagger` or `paths` key"
-        raise RestmeterError(
-            f"{path} {cause}, so it is not an OpenAPI specification. "
-            "Give --spec a Swagger 2.0 or OpenAPI 3 file, in JSON or YAML."
-        )
-    root = bundle(root, path, fetch)
-    if root.get("paths") and not isinstance(resolve(root, root["paths"]), dict):
-        raise RestmeterError(f"{path}: `paths` is not a mapping. Write it as `/pets: {{get: …}}`.")
+def to_document(root: Node) -> str:
+    """A parsed document as the text that a study stores."""
     text = json.dumps(root, ensure_ascii=False, separators=(",", ":"))
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # no half pairs
-    specification = Specification.from_document(text, str(path))
-    for doubt in _doubts_about_operations(root, specification):
-        warn("%s: %s", path, doubt)
-    return specification
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # no half pairs
 
 
-def operation_objects(root: Any) -> Iterator[tuple[str, str, dict[str, Any], dict[str, Any]]]:
-    """Method, path, path item and operation of a parsed document, resolved and in id order."""
-    for path, item in _path_items(root):
-        declared = {key.upper(): value for key, value in item.items() if key.upper() in _METHODS}
-        for key, value in resolve_mapping(root, item.get("additionalOperations")).items():
-            declared.setdefault(key.upper(), value)
-        for method in sorted(declared):
-            yield method, path, item, resolve_mapping(root, declared[method])
+def _read_operations(
+    root: Node, found: list[OperationObject], shared: tuple[str, ...]
+) -> tuple[Operation, ...]:
+    schemas, operations = Schemas(root), list[Operation]()
+    rivals: dict[object, dict[int, Declared]] = {}
+    for number, (method, path, item, node, extension) in enumerate(found):
+        parameters = declared_parameters(schemas, item, node)
+        route = read_route(root, path, node, parameters)
+        bases = server_base_paths(node.get("servers")) or server_base_paths(item.get("servers"))
+        operations.append(
+            Operation(
+                *(number, method, path, route, bases or shared, _tags(node.get("tags"))),
+                deprecated=str(node.get("deprecated")).lower() in ("true", "yes"),
+                extension=extension,
+                matrix_names=_matrix_names(schemas, path, parameters),
+            )
+        )
+        types = request_media_types(schemas, root, node, parameters)
+        declared = Declared(path, parameters, types, extension == "x-ms-paths")
+        rivals.setdefault((method, route.shape()), {})[number] = declared
+    for group in rivals.values():
+        for number, conditions in zip(
+            group, read_conditions(schemas, [*group.values()]), strict=True
+        ):
+            if conditions:
+                operations[number] = replace(operations[number], conditions=conditions)
+    return tuple(operations)
 
 
-def _path_items(root: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    for path, item in resolve_mapping(root, root.get("paths")).items():
-        if not path.lower().startswith("x-"):
-            yield path, resolve_mapping(root, item)
+def _matrix_names(schemas: Schemas, key: str, parameters: list[Node]) -> tuple[str, ...]:
+    written = re.findall(r";([\w.,-]+)", split_key(key)[0])
+    names = [name for listed in written for name in listed.split(",")]
+    for parameter in parameters:
+        if parameter.get("style") == "matrix":
+            parts = schemas.parts([parameter.get("schema")])
+            names += [parameter["name"], *schemas.properties(parts)]
+    return tuple(names)
 
 
 def _tags(tags: Any) -> tuple[str, ...]:
     listed = tags if isinstance(tags, list) else [tags]
     return tuple(str(tag).strip() for tag in listed if isinstance(tag, str | int | float))
-
-
-def _doubts_about_operations(root: Any, specification: Specification) -> Iterator[str]:
-    if not specification.operations:
-        yield "it declares no operations under `paths`, so no request can match."
-    for path, item in _path_items(root):
-        if "$ref" in item:
-            yield f"the $ref of {path!r} leads nowhere, so its operations are not counted."
-    first: dict[object, Operation] = {}
-    for operation in specification.operations:
-        twin = first.setdefault((operation.method, parse_template(operation.path)), operation)
-        if twin is not operation:
-            yield f"{operation.name!r} cannot be covered: its requests match {twin.name!r} first."

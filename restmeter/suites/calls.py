@@ -16,6 +16,7 @@ from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_an
 from restmeter.store.bulk import rows_of_run
 from restmeter.suites import messages
 from restmeter.suites.model import Step
+from restmeter.suites.targets import Targets
 
 _RUNS = """
 select run_id, api, tool, run, keep, document
@@ -67,9 +68,9 @@ def read_calls(session: Session) -> Iterator[Call]:
         if run["keep"] < Keep.ALL:
             warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
         keys = {(place, name.lower()) for place, name in api_keys(json.loads(run["document"]))}
-        database = session.database(Keep.ALL)
+        database, targets = session.database(Keep.ALL), Targets.of_document(run["document"])
         for row in rows_of_run(database, queries.read("select/replay_calls"), run["run_id"]):
-            yield _parse_call(row, keys)
+            yield _parse_call(row, keys, targets)
 
 
 def _runs_with_specification(session: Session) -> list[dict[str, Any]]:
@@ -87,7 +88,7 @@ def _runs_with_specification(session: Session) -> list[dict[str, Any]]:
     return [run for run in runs if run["document"]]
 
 
-def _parse_call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
+def _parse_call(row: dict[str, Any], keys: set[tuple[str, str]], targets: Targets) -> Call:
     """Take a logged request apart. Its credentials and routine headers stay out of the step."""
     headers = messages.headers_by_name(row["request_headers"])
     query = messages.query_fields(row["target"])
@@ -111,14 +112,14 @@ def _parse_call(row: dict[str, Any], keys: set[tuple[str, str]]) -> Call:
             found[f"query {name}"] = str(query.pop(name))
     telling = (value for name, value in found.items() if not is_anti_forgery(name))
     credential = found.get("authorization") or " ".join(telling) or None
-    base_path, path = messages.path_fields(row["template"], row["target"])
+    operation, role = f"{row['method']} {row['template']}", 1 if credential else None
+    base_path, path = targets.path_fields(operation, row["target"])
     body = messages.parse_body(row["request_headers"], row["request_body"], row["decompressed"])
     content_type = None if body is None else headers.get("content-type")
     if content_type and not isinstance(body, str):  # its boundary and charset are gone by now
         content_type = content_type.partition(";")[0].strip().lower()
     elif isinstance(body, (dict, list)):
         content_type = "application/json"
-    operation, role = f"{row['method']} {row['template']}", 1 if credential else None
     step = Step(operation, base_path, role, path, query, meaningful, content_type, body)
     answer = (row["response_headers"], row["response_body"], row["decompressed"])
     place = (row["run_id"], row["seq"], row["started_at"])

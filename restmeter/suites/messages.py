@@ -1,4 +1,4 @@
-"""Takes a logged message apart: its target, headers and body."""
+"""Takes a logged message apart: its query, headers and body."""
 
 import json
 import math
@@ -6,19 +6,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from email import message_from_bytes, policy
-from functools import lru_cache
 from typing import Any
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl
 
 from restmeter.formats.bodies import decode_body, decompress_body
-from restmeter.openapi.templates import (
-    Segment,
-    fits,
-    is_catch_all,
-    parameter_names,
-    parse_template,
-    split_target,
-)
 from restmeter.proxy_addons.headers import cookie_pairs, header, header_fields
 
 _MAX_DEPTH = 40  # later steps walk a body by recursion
@@ -46,24 +37,6 @@ def query_fields(target: bytes) -> dict[str, Any]:
     )
 
 
-def path_fields(template: str, target: bytes) -> tuple[str, dict[str, Any]]:
-    """The base path before a template, and the values of the template's parameters."""
-    wanted, names, open_ended = _template_parts(template)
-    sent = [segment for segment in split_target(target) if segment]
-    start = max(0, len(sent) - len(wanted))
-    if open_ended:
-        starts = (at for at in range(len(sent)) if all(map(fits, wanted[:-1], sent[at:])))
-        start = next(starts, start)
-        last = start + len(wanted) - 1
-        sent[last:] = [b"/".join(sent[last:])]
-    pairs = zip(wanted, sent[start:], strict=False)
-    values = [
-        _decode_utf8(value) for segment, text in pairs for value in _parameter_values(segment, text)
-    ]
-    base = "".join("/" + quote(segment, safe=":@") for segment in sent[:start])
-    return base, dict(zip(names, values + [""] * len(names), strict=False))
-
-
 def parse_body(headers: bytes | None, body: bytes | None, decompressed: bool) -> Any:
     """A JSON value, the fields of a form, or else text. None if there is no body."""
     if not body:
@@ -83,24 +56,6 @@ def parse_body(headers: bytes | None, body: bytes | None, decompressed: bool) ->
             if not _too_deep(value):
                 return value
     return text
-
-
-@lru_cache(maxsize=4096)
-def _template_parts(template: str) -> tuple[list[Segment], list[str], bool]:
-    segments = [segment for segment in parse_template(template) if segment != (b"",)]
-    return segments, parameter_names(template), is_catch_all(template)
-
-
-def _parameter_values(segment: Segment, text: bytes) -> tuple[bytes, ...]:
-    """What stands between a segment's literals, each of which takes its earliest place."""
-    if len(segment) == 1:
-        return ()
-    rest, values = text.removeprefix(segment[0]).removesuffix(segment[-1]), []
-    for literal in segment[1:-1]:
-        at = max(rest.find(literal, 1), 0)
-        values.append(rest[:at])
-        rest = rest[at + len(literal) :]
-    return (*values, rest)
 
 
 def _multipart_fields(content_type: str, body: bytes) -> dict[str, Any]:

@@ -2,7 +2,7 @@ import fsspec
 import pytest
 from builders import rows, write_run
 
-from restmeter.openapi.references import referenced_files
+from restmeter.openapi.bundling import referenced_files
 from restmeter.openapi.security import api_keys, declared_secrets, required_schemes
 
 FILES = {

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from restmeter.errors import RestmeterError
-from restmeter.openapi import Matcher, Operation, Specification, load_specification, resolve
+from restmeter.openapi import Matcher, Specification, load_specification, resolve
 
 PETS = """\ufeffopenapi: 3.1
 info: {title: "Pets \\ud83d\\udc15", version: 2024-01-01}
@@ -35,12 +35,14 @@ def names(spec):
 
 def test_operations_in_order_with_their_nearest_servers(write, caplog):
     spec = load_specification(write(PETS))
-    assert spec.operations == (
-        Operation(0, "GET", "/pets", ("/v1",), ("pets",), False),
-        Operation(1, "POST", "/pets", ("/write",), ("pets",), True),
-        Operation(2, "COPY", "/shops", ("/v2",), ("shops",), False),
-        Operation(3, "QUERY", "/shops", ("/v2",), (), False),
-    )
+    assert [
+        (o.id, o.method, o.path, o.base_paths, o.tags, o.deprecated) for o in spec.operations
+    ] == [
+        (0, "GET", "/pets", ("/v1",), ("pets",), False),
+        (1, "POST", "/pets", ("/write",), ("pets",), True),
+        (2, "COPY", "/shops", ("/v2",), ("shops",), False),
+        (3, "QUERY", "/shops", ("/v2",), (), False),
+    ]
     assert (spec.title, spec.base_paths) == ("Pets 🐕", ("/v1", "/write", "/v2"))
     assert not caplog.text
 
@@ -141,8 +143,8 @@ def test_no_paths(write, caplog, rest):
 
 
 def test_an_operation_hidden_by_another_is_reported(write, caplog):
-    load_specification(write("paths: {'/a/{x}': {get: {}}, '/a/{y}?z=1': {get: {}}}"))
-    assert "'GET /a/{y}?z=1' cannot be covered" in caplog.text
+    load_specification(write("paths: {'/a/{x}': {get: {}}, '/a/{y}': {get: {}}}"))
+    assert "'GET /a/{y}' cannot be covered" in caplog.text
 
 
 @pytest.mark.parametrize(

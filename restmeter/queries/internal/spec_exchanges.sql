@@ -29,8 +29,10 @@ paths as (
     select
         *,
         -- An escaped slash becomes chr(1), so that it stays within its segment.
-        regexp_replace(rtrim(regexp_replace(split_part(target, '?', 1), '//+', '/', 'g'), '/'),
-            '%2[fF]', '%01', 'g') as raw_path
+        regexp_replace(rtrim(regexp_replace(
+            regexp_replace(split_part(target, '?', 1), '(?i);jsessionid=[^/;]*', '', 'g'),
+            '//+', '/', 'g'
+        ), '/'), '%2[fF]', '%01', 'g') as raw_path
     from exchanges
 )
 select

@@ -1,4 +1,6 @@
 -- With schema/causes.sql, this turns format 1 into format 2. The runs have no causes until they are
 -- labelled again, which their signature_version shows.
 alter table _store.runs add column application_code varchar[];
+alter table _store.runs add column ignore_case boolean;
+alter table _store.requests add column any_case_operation_id integer;
 update _store.meta set format_version = 2;

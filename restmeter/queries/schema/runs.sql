@@ -8,7 +8,7 @@ create table _store.meta (
 );
 
 create table _store.specs (
-    spec_id varchar not null,  -- A digest of the document.
+    spec_id varchar not null,  -- A digest of the document and of the way it is read.
     title varchar,
     source varchar,
     document varchar not null  -- Self-contained JSON.
@@ -48,7 +48,8 @@ create table _store.runs (
     requests bigint,
     first_request_at double,
     last_request_at double,
-    application_code varchar[]  -- The setting of that name.
+    application_code varchar[],  -- The setting of that name.
+    ignore_case boolean          -- Likewise.
 );
 
 -- The columns of facts.EXCHANGES, then the labels under both sets of definitions.
@@ -77,7 +78,8 @@ create table _store.requests (
     fault_bucket integer,
     restgym_bucket integer,
     fault_signature varchar,
-    fault_description varchar
+    fault_description varchar,
+    any_case_operation_id integer  -- What --ignore-case would match, only where that differs.
 );
 
 -- The requests grouped by status and labels, so that totals need not read every request.

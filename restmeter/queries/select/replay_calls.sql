@@ -1,7 +1,10 @@
 -- The requests that matched an operation.
 select
     run_id, seq, started_at, decompressed, spec_id,
-    operations.method, operations.path as template, kept_requests.path as target,
+    -- A step is sent with its own method, also if its operation takes any.
+    if(operations.method = 'ANY', upper(_store.as_text(kept_requests.method)), operations.method)
+        as method,
+    operations.path as template, kept_requests.path as target,
     _store.counted_status(status, outcome) as status,
     request_headers, request_body, response_headers, response_body
 from _store.kept_requests

@@ -12,6 +12,7 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification, load_specification
+from restmeter.openapi.path_items import ANY_METHOD
 from restmeter.proxy_addons.redaction.text import MASK, is_masked
 from restmeter.suites import suite_file
 from restmeter.suites.calls import Call, read_calls
@@ -22,6 +23,7 @@ from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.generation.value_factory import ValueFactory
 from restmeter.suites.model import Case, Step, Suite
 from restmeter.suites.scenarios.finding import find_scenarios
+from restmeter.suites.targets import Targets
 
 log = logging.getLogger("restmeter")
 _DRAWS = 20
@@ -52,6 +54,7 @@ def generate(
     specification = Specification.from_document(found[0]["document"], found[0]["source"] or "")
     wanted = _select_operations(specification, operations, changed_since)
     builder = _CaseBuilder(specification, user_values, seed, read_calls(session))
+    wanted = [sent for name in wanted for sent in builder.as_sent(name)]
     cases = [case for name in wanted for case in builder.operation_cases(name)]
     for scenario in find_scenarios(session, identity, gap):
         if any(step.operation in wanted for step in scenario.steps):
@@ -105,7 +108,7 @@ class _CaseBuilder:
     ) -> None:
         self.user_values, self.seed, self.inputs = user_values, seed, read_inputs(specification)
         self.factory = ValueFactory(self.inputs, user_values, seed)
-        self.declared_bases = {o.name: o.base_paths for o in specification.operations}
+        self.targets = Targets(specification)
         self.seen: dict[tuple[str, bool], dict[str, Step]] = {}
         self.bases, self.numbers = Counter[str](), Counter[str]()
         for call in calls:
@@ -114,6 +117,18 @@ class _CaseBuilder:
             distinct = self.seen.setdefault((call.step.operation, call.passed), {})
             distinct.setdefault(pools.request_key(call.step), call.step)
         self.examples: dict[str, list[Step]] = {}
+
+    def as_sent(self, operation: str) -> list[str]:
+        """An operation as its steps name it. One for any method has the methods of the traffic."""
+        method, _, path = operation.partition(" ")
+        if method != ANY_METHOD:
+            return [operation]
+        seen = sorted({name for name, _ in self.seen if name.partition(" ")[2] == path})
+        usual = [f"{method} {path}" for method in ("GET", "POST", "PUT", "PATCH", "DELETE")]
+        names = [name for name in seen if self.targets.operation(name).name == operation]
+        names = names or [name for name in usual if name not in self.inputs][:1]
+        self.inputs |= dict.fromkeys(names, self.inputs[operation])
+        return names
 
     def operation_cases(self, operation: str) -> Iterator[Case]:
         """The cases of one request each that cover an operation's pairs of values."""
@@ -153,7 +168,7 @@ class _CaseBuilder:
     def _draw_from_schema(self, operation: str) -> list[Step]:
         if not (inputs := self.inputs.get(operation)):
             return []
-        declared = self.declared_bases[operation] or ("",)
+        declared = self.targets.operation(operation).base_paths or ("",)
         used = [base for base, passed in self.bases.most_common() if passed]
         base = next((base for base in used if base in declared), (*used, *declared)[0])
         blank = Step(operation, base, 1 if inputs.secured else None)
@@ -161,7 +176,8 @@ class _CaseBuilder:
         requests = schema_values.draw(narrow_to_plausible(inputs.schema, MASK), _DRAWS, self.seed)
         if not requests:
             warn("%s: found no input that fits its schema. Record a request.", operation)
-        return [replace(blank, **request) for request in requests]
+        steps = (replace(blank, **request) for request in requests)
+        return [self.targets.with_conditions(step, overwrite=True) for step in steps]
 
     def _pools(self, step: Step) -> pools.Pools:
         """The values to try in each field of a step. The user's replace those of the examples."""

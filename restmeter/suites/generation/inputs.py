@@ -1,14 +1,15 @@
 """What the specification says an operation takes, as one plain JSON schema of a request."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
-from restmeter.openapi import Specification, operation_objects
-from restmeter.openapi.parameters import declared_parameters
+from restmeter.openapi import Operation, Specification, operation_objects
+from restmeter.openapi.extents import ANY, ONE, SEVERAL
+from restmeter.openapi.parameters import as_sent, declared_parameters
 from restmeter.openapi.schemas import Node, Schemas, as_list
 from restmeter.openapi.security import required_schemes
-from restmeter.openapi.templates import parameter_names
 from restmeter.suites.fields import child_pointer, split_pointer
 
 _DEEPEST_OPTIONAL, _DEEPEST = 4, 8
@@ -54,21 +55,23 @@ def read_inputs(specification: Specification) -> dict[str, OperationInputs]:
     """The inputs of each operation, by its name, such as `GET /pets`."""
     root = json.loads(specification.document)
     schemas = Schemas(root)
+    objects = zip(specification.operations, operation_objects(root), strict=True)
     return {
-        f"{method} {path}": _operation_inputs(schemas, root, path, item, operation)
-        for method, path, item, operation in operation_objects(root)
+        own.name: _operation_inputs(schemas, root, own, item, operation)
+        for own, (_, _, item, operation) in objects
     }
 
 
 def _operation_inputs(
-    schemas: Schemas, root: Node, path: str, item: Node, operation: Node
+    schemas: Schemas, root: Node, own: Operation, item: Node, operation: Node
 ) -> OperationInputs:
     places = {place: _object_schema({}, []) for place in ("path", "query", "header")}
-    in_path = [name for name in parameter_names(path) if name]
-    places["path"] = _object_schema({name: {"type": "string"} for name in in_path}, in_path)
+    in_path = {hole.name: _schema_of_extent(hole.extent) for hole in own.route.holes}
+    places["path"] = _object_schema(dict(in_path), list(in_path))
     consumes = list(map(str, as_list(operation.get("consumes", root.get("consumes")))))
     content_type = None
-    for parameter in declared_parameters(schemas, item, operation):
+    for declared in declared_parameters(schemas, item, operation):
+        parameter = as_sent(schemas, declared, own.path)
         place, name = str(parameter.get("in")), parameter["name"]
         schema = _flatten_schema(schemas, [parameter.get("schema", parameter)], 0)
         schema |= {"example": parameter["example"]} if "example" in parameter else {}
@@ -90,8 +93,11 @@ def _operation_inputs(
             place == "path" and name not in in_path
         ):
             continue
+        if place == "path" and "pattern" in in_path[name] and "enum" not in schema:
+            schema |= in_path[name]
         if target := places.get(place):
-            is_spread = place == "query" and parameter.get("style") != "deepObject"
+            is_whole = parameter.get("style") == "deepObject" or "content" in parameter
+            is_spread = place == "query" and not is_whole
             target.setdefault("properties", {}).update(
                 (is_spread and schema.get("properties")) or {name: schema}
             )
@@ -108,6 +114,14 @@ def _operation_inputs(
     return OperationInputs(_object_schema(places, list(places)), content_type, secured)
 
 
+def _schema_of_extent(extent: str) -> Node:
+    """The schema of a path parameter. That of `{name=shelves/*}` has its fixed segments."""
+    if "/" not in extent:
+        return {"type": "string"}
+    texts = re.split(f"[{ONE}{SEVERAL}{ANY}]", extent)
+    return {"type": "string", "pattern": "^" + "[a-z]{4,8}".join(map(re.escape, texts)) + "$"}
+
+
 def _preferred_content_type(kinds: list[str]) -> str:
     return min(kinds, key=lambda kind: ("json" not in kind, "form" not in kind))
 
@@ -120,7 +134,8 @@ def _schemas_to_merge(schemas: Schemas, nodes: list[Any]) -> list[Node]:
     """These schemas, with all of an allOf, and the first choice of a oneOf or anyOf."""
     waiting, parts = list(nodes), list[Node]()
     while waiting and len(parts) < 50:
-        parts.append(part := schemas.mapping(waiting.pop(0)))
+        parts.append(part := schemas.mapping(node := waiting.pop(0)))
+        waiting += schemas.overridden(node)
         choices = map(schemas.mapping, as_list(part.get("oneOf") or part.get("anyOf")))
         waiting += as_list(part.get("allOf")) + [c for c in choices if c.get("type") != "null"][:1]
     return parts

@@ -21,7 +21,7 @@ def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
     The log's sets of credentials take the test accounts in turn.
     """
     runs = session.select(
-        "select distinct api, spec_id, document, base_paths from _store.scope "
+        "select distinct api, spec_id, document, base_paths, ignore_case from _store.scope "
         "left join _store.specs using (spec_id) order by all",
         keep=Keep.FAULTS if only_faults else Keep.ALL,
     ).to_pylist()
@@ -57,7 +57,8 @@ def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
         )
         for row, (request, user) in zip(rows, split, strict=True)
     ]
-    return Plan(apis[0], runs[0]["document"], tuple(runs[0]["base_paths"] or ()), tests)
+    base_paths, ignore_case = tuple(runs[0]["base_paths"] or ()), bool(runs[0]["ignore_case"])
+    return Plan(apis[0], runs[0]["document"], base_paths, tests, ignore_case)
 
 
 def _without_credentials(row: dict[str, Any], keys: set[bytes]) -> tuple[Request, bytes]:

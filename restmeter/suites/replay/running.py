@@ -37,6 +37,7 @@ from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import ServerLog
 from restmeter.suites.replay.target import check_host, check_target
 from restmeter.suites.replay.tester import Plan, Test, Tester, TestOutcome
+from restmeter.suites.targets import Targets
 
 if TYPE_CHECKING:
     from restmeter.proxy_addons.assembly import Coverage
@@ -105,7 +106,8 @@ def replay(
             if server:
                 server.keep_in(folder, sender.masked_bytes)
             declared = set(declared_secrets(json.loads(plan.specification or "{}")))
-            tester = Tester(sender, written, server, quiet_s, declared)
+            targets = Targets.of_document(plan.specification)
+            tester = Tester(sender, written, server, quiet_s, declared, targets)
             outcomes = _run_tests(tester, plan, concurrency, budget_s)
             stack.close()
         except OSError as error:
@@ -215,6 +217,7 @@ def _log_summary(outcomes: list[TestOutcome], requests: int, folder: Path, plan:
     words = ["restmeter", "metrics", str(folder)]
     if plan.specification:
         words += [word for path in plan.base_paths for word in ("--base-path", path)]
+        words += ["--ignore-case"] * plan.ignore_case
     log.info(
         "Tests: %s. Requests: %d. Next: %s",
         ", ".join(f"{count:,} {result}" for result, count in sorted(counts.items())) or "none",

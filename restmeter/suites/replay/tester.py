@@ -18,6 +18,7 @@ from restmeter.suites.model import Step
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import Finding, ServerLog, find_error, finding_of
 from restmeter.suites.replay.wire import Blocked, Request, from_step
+from restmeter.suites.targets import Targets
 
 _PATIENCE_S = 1.0  # for the stack of a request that has already failed
 _ERROR_CHARS = 500
@@ -38,6 +39,7 @@ class Plan(NamedTuple):
     specification: str | None
     base_paths: tuple[str, ...]
     tests: list[Test]
+    ignore_case: bool = False
 
 
 @dataclass
@@ -70,9 +72,10 @@ class Tester:
         server: ServerLog | None,
         quiet_s: float,
         declared: Collection[str],
+        targets: Targets,
     ) -> None:
         """`declared` has the names that the specification declares secret."""
-        self._declared = declared
+        self._declared, self._targets = declared, targets
         self._sender, self._log, self._server, self._quiet_s = sender, log, server, quiet_s
         self._latest: tuple[TestOutcome, Test, list[Row]] | None = None
         self._unexplained = 0  # failures in a row for which the log had no stack
@@ -90,7 +93,7 @@ class Tester:
                 request = (
                     step
                     if isinstance(step, Request)
-                    else from_step(_with_bound_values(step, answers))
+                    else from_step(_with_bound_values(step, answers), self._targets)
                 )
                 answer, row = self._sender.send(request, self._log)
                 answers.append(answer)

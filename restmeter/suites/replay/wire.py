@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 from restmeter.proxy_addons.credentials import Pairs
 from restmeter.proxy_addons.headers import TOKEN
 from restmeter.suites.model import Step
+from restmeter.suites.targets import Targets, fill_route
 
 _CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _ORIGIN = re.compile(rb"^https?://[^/?]*/?", re.IGNORECASE)
@@ -50,20 +51,25 @@ def checked(request: Request) -> Request:
     return request._replace(target=target, headers=headers)
 
 
-def from_step(step: Step) -> Request:
-    """Encode a step, whose bindings are filled in already, as a request."""
-    method, _, template = step.operation.partition(" ")
+def from_step(step: Step, targets: Targets | None = None) -> Request:
+    """Encode a step, whose bindings are filled in already, as a request.
 
-    def parameter(found: re.Match[str]) -> str:
-        if found[1] not in step.path:
-            raise Blocked(f"it has no value for /path/{found[1]}")
-        value = step.path[found[1]]
-        text = ",".join(map(_as_text, value if isinstance(value, list) else [value]))
-        return text.replace(".", "%2E") if text in (".", "..") else quote(_as_bytes(text), ",")
-
-    target = step.base_path.rstrip("/") + re.sub(r"\{([^{}]+)}", parameter, template)
+    `targets` are those of the suite's specification.
+    """
+    targets = targets or Targets()
+    step = targets.with_conditions(step)
+    method = step.operation.partition(" ")[0]
+    values = {
+        name: ",".join(map(_as_text, value if isinstance(value, list) else [value]))
+        for name, value in step.path.items()
+    }
+    try:
+        path = fill_route(targets.operation(step.operation).route, values)
+    except KeyError as error:
+        raise Blocked(f"it has no value for /path/{error.args[0]}") from None
+    target = step.base_path.rstrip("/") + path
     if query := urlencode(list(_form_pairs(step.query)), quote_via=quote):
-        target += ("&" if "?" in target else "?") + query
+        target += "?" + query
     headers = dict(step.header)
     kind, body = _encode_body(step)
     if kind:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from restmeter.openapi.templates import split_key
 from restmeter.suites.fields import split_pointer
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -34,7 +35,7 @@ class FieldMeaning(NamedTuple):
 def guess_meaning(operation: str, pointer: str) -> FieldMeaning:
     """Guess what a field identifies from its name, else from what holds it, else from the path."""
     place, *keys = (key for key in split_pointer(pointer) if not key.isdigit())
-    template = operation.partition(" ")[2]
+    template = split_key(operation.partition(" ")[2])[0]
     own = _stemmed_words(keys[-1]) if keys else ("id",)  # a body that is one bare value
     things = set(own) - _KEY_WORDS
     if not things:
