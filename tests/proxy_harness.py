@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import resource
 import socket
 import subprocess
 import sys
@@ -53,7 +54,8 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append((self.command, self.path, body))
         echo = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
-        for step in SCRIPTS.get(self.path.split("/")[1], [echo]):
+        scripts = SCRIPTS | {"say": [body], "say-and-close": [body, CLOSE]}
+        for step in scripts.get(self.path.split("/")[1], [echo]):
             if step is WAIT:
                 self.server.gate(self.path).wait(PATIENCE)
             elif step is CLOSE:
@@ -66,6 +68,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Api(ThreadingHTTPServer):
+    request_queue_size = 1024
+
     def __init__(self, tls=None, listening=True):
         super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)
         self.server_bind()
@@ -151,9 +155,12 @@ def command(target, out, *options):
 
 
 @contextmanager
-def recording(target, out, *options):
+def recording(target, out, *options, file_limits=None):
     arguments = command(target, out, *options)
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+    limit = file_limits and (lambda: resource.setrlimit(resource.RLIMIT_NOFILE, file_limits))
+    with subprocess.Popen(
+        arguments, stderr=subprocess.PIPE, text=True, preexec_fn=limit
+    ) as process:
         try:
             yield Proxy(process, out)
         finally:

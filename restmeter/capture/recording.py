@@ -33,6 +33,7 @@ def record(
     timeout: str | None = None,
     insecure: bool = False,
     ca_file: Path | None = None,
+    keep_host: bool = False,
     auth: Path | None = None,
     auth_user: str | None = None,
     command: Sequence[str] = (),
@@ -71,7 +72,7 @@ def record(
     recorder = Recorder(folder, facts, cap)
     if make_redactor:
         recorder.redact(make_redactor(names.get("api")), redacted_output)
-    proxy = Proxy(origin, host, port, scripts, seconds, insecure, ca_file)
+    proxy = Proxy(origin, host, port, scripts, seconds, insecure, ca_file, keep_host)
     try:
         status = run(
             proxy,

@@ -54,7 +54,7 @@ from restmeter.commands.record import recording_options
 )
 @recording_options
 @click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
-def attach(base_image: str, **settings: Any) -> None:
+def attach(base_image: str, redact: bool, **settings: Any) -> None:
     """Write a build context that adds recording to an API's image.
 
     The new image keeps the API's command, unless a COMMAND replaces it. For example:
@@ -65,6 +65,11 @@ def attach(base_image: str, **settings: Any) -> None:
 
     from restmeter.capture.attach import context
     from restmeter.output import printable
+
+    if redact:
+        from restmeter.anonymize.live import redaction_settings
+
+        settings["make_redaction"] = redaction_settings
 
     made = context.attach(base_image, **settings)
     folder, tag = shlex.quote(str(made.folder)), f"{made.api.lower()}-restmeter"

@@ -27,6 +27,12 @@ _RECORDING_OPTIONS = [
         metavar="SIZE",
         help="Store this much of each body. All of it is passed on.",
     ),
+    click.option(
+        "--keep-host",
+        is_flag=True,
+        help="Send the API the client's Host header, so that its links lead to the proxy.",
+    ),
+    click.option("--redact", is_flag=True, help="Log pseudonyms for secrets, as `anonymize` does."),
     click.option("--auth", type=_FILE, help="Log in as this Web Fuzzing Commons auth file says."),
     click.option("--auth-user", metavar="NAME", help="Which user of the auth file to log in as."),
     click.option(
@@ -76,7 +82,6 @@ def recording_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--insecure", is_flag=True, help="Do not verify an HTTPS target's certificate.")
 @click.option("--ca-file", type=_FILE, help="Verify an HTTPS target against these certificates.")
-@click.option("--redact", is_flag=True, help="Log pseudonyms for secrets, as `anonymize` does.")
 @click.option(
     "--server-log",
     type=click.Path(readable=False, path_type=Path),

@@ -17,6 +17,7 @@ from .file_follower import FileFollower
 from .folder import open_output
 from .launcher import Proxy, serve
 from .recorder import Recorder
+from .redaction.keys import KEY_VARIABLE
 from .supervisor import Supervisor
 
 _KEEP_FRAMES = "-XX:-OmitStackTraceInFastThrow"  # or hot code throws exceptions without them
@@ -70,6 +71,8 @@ def run(
             environment = _with_agent(environment, coverage.agent_jar, agent)
     api = None
     if command:
+        # A debug page may print the API's environment.
+        environment = {name: text for name, text in environment.items() if name != KEY_VARIABLE}
         api = Supervisor(command, environment, proxy.target, recorder.out, recorder.output)
         recorder.catch_ups.append(api.catch_up)
     with ExitStack() as stack:

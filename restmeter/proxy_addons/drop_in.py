@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from mitmproxy import ctx, version
 
 from . import drop_in_options as options
+from . import open_files
 from .folder import RecordingError
 from .patches import checked
 from .recorder import Recorder
@@ -54,6 +55,7 @@ class DropIn:
                 # Otherwise a refused connection would end before its request is read.
                 ctx.options.connection_strategy = "lazy"
             self.recorder.open()
+            open_files.raise_limit()
             if sampler:
                 sampler.running()
             self._parts = [part for part in (self.recorder, auth, sampler) if part]

@@ -14,6 +14,7 @@ from mitmproxy import ctx
 from .auth import accounts
 from .auth.addon import Auth
 from .folder import RecordingError, is_folder_name
+from .links import Links
 from .patches import mitmdump
 from .recorder import Recorder
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 OPTIONS = {
     "restmeter_out": ("", "The run folder, in place of ./results/$API/$TOOL/$RUN."),
     "restmeter_max_body": ("1MB", "How much of each body is stored."),
+    "restmeter_redact": ("false", "true logs pseudonyms for secrets. A JSON file adds rules."),
     "restmeter_auth": ("", "An auth file in the Web Fuzzing Commons format."),
     "restmeter_auth_user": ("", "Its account to use, in place of the first."),
     "restmeter_jacoco": ("", "HOST:PORT of a JaCoCo agent to sample."),
@@ -71,25 +73,29 @@ def make_recorder() -> Recorder:
         raise _wrong_value("restmeter_max_body", "a size up to 256MB, such as 64kB")
     folder = Path(out).expanduser() if out else Path("results", *names.values())
     facts = names if all(names.values()) else {}
-    return Recorder(folder.absolute(), facts, cap, out_option="restmeter_out")
+    recorder = Recorder(folder.absolute(), facts, cap, out_option="restmeter_out")
+    if target := _only_target():
+        recorder.links = Links(target, "kept" if ctx.options.keep_host_header else "replaced")
+    if (rules := _redaction_rules()) is not None:
+        from .redaction.recording import RecordingRedactor
+
+        recorder.redact(RecordingRedactor(rules, ctx.options.restmeter_redact))
+    return recorder
 
 
 def make_auth() -> Auth | None:
     if not ctx.options.restmeter_auth:
         return None
-    mode = ctx.options.mode  # a list since mitmproxy 9
-    modes = mode if isinstance(mode, str) else " ".join(mode)
-    target = re.fullmatch(r"reverse:(https?://)?([^/@\s]+)/?(@\S+)?", modes)
-    if not target:
+    if not (target := _only_target()):
         raise RecordingError(
             "restmeter_auth needs exactly one --mode reverse:URL, so that only the API is sent "
             "the credentials."
         )
     path = _existing_path("restmeter_auth", ctx.options.restmeter_auth)
     account = accounts.choose_account(
-        _read_auth_file(path), str(path), ctx.options.restmeter_auth_user or None
+        _read_document(path), str(path), ctx.options.restmeter_auth_user or None
     )
-    return Auth(account, (target[1] or "https://") + target[2])
+    return Auth(account, target)
 
 
 def make_sampler(recorder: Recorder) -> CoverageSampler | None:
@@ -118,7 +124,25 @@ def make_sampler(recorder: Recorder) -> CoverageSampler | None:
     )
 
 
-def _read_auth_file(path: Path) -> Any:
+def _only_target() -> str | None:
+    """The API's scheme, host and port, if mitmdump is a reverse proxy for just one."""
+    mode = ctx.options.mode  # a list since mitmproxy 9
+    modes = mode if isinstance(mode, str) else " ".join(mode)
+    target = re.fullmatch(r"reverse:(https?://)?([^/@\s]+)/?(@\S+)?", modes)
+    return (target[1] or "https://") + target[2] if target else None
+
+
+def _redaction_rules() -> Any:
+    """What `restmeter_redact` adds to the built-in rules, or None if it is off."""
+    text = ctx.options.restmeter_redact or ""
+    if text.lower() in ("true", "false"):
+        return {} if text.lower() == "true" else None
+    if not Path(text).expanduser().is_file():  # also if empty, since the user may have meant true
+        raise _wrong_value("restmeter_redact", "true, false or a file of rules")
+    return _read_document(Path(text).expanduser()) or {}
+
+
+def _read_document(path: Path) -> Any:
     from ruamel.yaml import YAML  # every mitmproxy brings it
     from ruamel.yaml.error import YAMLError
 

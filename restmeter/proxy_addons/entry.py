@@ -72,10 +72,17 @@ def _record(command: list[str], settings: dict[str, Any], environment: dict[str,
             os.environ["PATH"] = ":".join([str(Path(command[0]).parent), *os.get_exec_path()])
     scripts = [_HOME / name for name in settings["addons"]]
     host, port = settings["listen"]
-    proxy = Proxy(settings["target"], host, port, scripts)
+    proxy = Proxy(
+        settings["target"], host, port, scripts, keep_host=bool(settings.get("keep_host"))
+    )
+    recorder = Recorder(out, facts, settings["max_body"])
+    if settings.get("redaction") is not None:
+        from .redaction.recording import RecordingRedactor
+
+        recorder.redact(RecordingRedactor(settings["redaction"], str(_HOME / "settings.json")))
     return run(
         proxy,
-        Recorder(out, facts, settings["max_body"]),
+        recorder,
         lambda url: print(f"Recording {url} -> {proxy.target} into {out}", file=sys.stderr),
         coverage=coverage,
         account=settings["account"],

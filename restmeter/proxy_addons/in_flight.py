@@ -13,7 +13,10 @@ from .journal import Row
 if TYPE_CHECKING:
     from mitmproxy import http
 
+_NO_FILES = re.compile(r"^[^'\"]*Too many open files")  # not in a quote of what the API sent
 _ERROR_CHARS = 500  # mitmproxy's messages quote whatever the peer sent
+# An attribute of a request whose answer's headers had to be mended: those that the API sent.
+SENT_HEADERS = "restmeter_sent_headers"
 
 
 class Body:
@@ -54,7 +57,8 @@ class InFlight:
         """Keep the status and headers now, before other addons change them."""
         self.by_addon = response.raw_content is not None  # the API's body is still to come
         self.responded_at = response.timestamp_start
-        self.response_headers = header_lines(response.headers.fields)
+        sent = getattr(self.flow.request, SENT_HEADERS, None)
+        self.response_headers = header_lines(response.headers.fields) if sent is None else sent
         if 0 <= response.status_code <= 999:  # mitmproxy takes any integer
             self.status = response.status_code
 
@@ -71,6 +75,11 @@ class InFlight:
             outcome = "addon" if self.by_addon else "cut"
         return self._row(outcome, error[:_ERROR_CHARS])
 
+    @property
+    def lacked_files(self) -> bool:
+        """Whether the proxy could not connect to the API for lack of open files."""
+        return bool(self.flow.error and _NO_FILES.search(self.flow.error.msg))
+
     def failed(self) -> Row:
         flow = self.flow
         error = flow.error.msg if flow.error else "unknown error"
@@ -82,6 +91,8 @@ class InFlight:
             return self.interrupted("timeout", "the client stopped waiting")
         if flow.request.timestamp_end is None and error.startswith("HTTP/1 protocol error"):
             return self.interrupted("dropped" if "peer closed" in error else "rejected", error)
+        if self.lacked_files:
+            return self.interrupted("rejected", error)
         server = flow.server_conn  # mitmproxy 6 has another name for the peer
         reached = getattr(server, "peername" if hasattr(server, "peername") else "ip_address")
         return self.interrupted("dropped" if reached else "refused", error)

@@ -16,7 +16,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from . import open_files
 from .folder import RecordingError
+from .links import Links
+from .listener import Listener
 from .patches import checked
 from .recorder import Recorder
 from .supervisor import STOP_SIGNALS, Supervisor
@@ -38,6 +41,7 @@ class Proxy:
     timeout: float | None = None
     insecure: bool = False
     ca_file: Path | None = None
+    keep_host: bool = False
 
 
 def serve(
@@ -57,12 +61,11 @@ def serve(
         mitmproxy, notices = checked.build_proxy(
             recorder,
             target=proxy.target,
-            host=proxy.host,
-            port=proxy.port,
             timeout=proxy.timeout,
             insecure=proxy.insecure,
             ca_file=proxy.ca_file,
         )
+        recorder.links = Links(proxy.target, "kept" if proxy.keep_host else "target")
         for path in proxy.scripts:
             _load_script(mitmproxy, path, console)
         mitmproxy.add(*addons)
@@ -74,12 +77,13 @@ def serve(
         try:
             if api and not await api.ready():
                 return
-            url = await _listen(mitmproxy, proxy)
+            listener, url = _listen(proxy)
             recorder.open()
             opened, console.starting = True, False
             await mitmproxy.start_addons()
             gc.freeze()  # what is loaded by now stays, and need not be searched for garbage
             gc.set_threshold(_GC_OBJECTS)
+            listener.start(mitmproxy.serve, recorder, open_files.raise_limit())
             listening(url)
             for notice in notices:
                 logging.getLogger("restmeter").warning("%s", notice)
@@ -118,18 +122,19 @@ def _stop_on_signals(should_exit: asyncio.Event) -> None:
             asyncio.get_running_loop().add_signal_handler(number, should_exit.set)
 
 
-async def _listen(mitmproxy: EmbeddedProxy, proxy: Proxy) -> str:
-    """Open the proxy's port, and return the URL that clients use."""
+def _listen(proxy: Proxy) -> tuple[Listener, str]:
+    """Open the proxy's port, and return it with the URL that clients use."""
     host = f"[{proxy.host}]" if ":" in proxy.host else proxy.host
     try:
-        return f"http://{host}:{await mitmproxy.listen()}"
-    except Exception as error:
+        listener = Listener(proxy.host, proxy.port)
+    except (OSError, UnicodeError) as error:
         number = (error.errno or 0) if isinstance(error, OSError) else 0
         cause = os.strerror(number) if number > 0 else error
         raise RecordingError(
             f"cannot listen on {host}:{proxy.port}: {cause}. "
             "Choose another address with --listen; port 0 takes any free port."
         ) from error
+    return listener, f"http://{host}:{listener.port}"
 
 
 def _load_script(mitmproxy: EmbeddedProxy, path: Path, console: _Console) -> None:

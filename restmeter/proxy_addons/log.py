@@ -8,7 +8,7 @@ from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
-from . import journal, segments
+from . import journal, open_files, segments
 from .folder import RecordingError
 from .written import Written, note_written, read_written
 
@@ -50,7 +50,8 @@ class Log:
             self._number += 1
             self._rows = self._bytes = 0
             self._seqs = set()
-            self._file = FileIO(segments.journal_path(self.folder, self._number), "x")
+            with open_files.reserve():
+                self._file = FileIO(segments.journal_path(self.folder, self._number), "x")
         is_new = not row.seq
         if is_new:
             row = row._replace(seq=self._number * segments.SEQS_PER_FILE + self._rows)

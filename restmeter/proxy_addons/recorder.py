@@ -10,11 +10,14 @@ from typing import Any
 
 from mitmproxy import ctx, http
 
+from . import open_files
 from .api_output import OutputSink, TimedLog
 from .folder import RecordingError, RunFolder
 from .in_flight import InFlight, unparsed_row
 from .journal import Row
+from .links import Links
 from .log import Log
+from .mishaps import Mishaps
 
 _ENDED = "the recording ended first"
 PROBE = "X-Restmeter-Probe"  # a header, and the key in `flow.metadata` of a request that is let by
@@ -42,6 +45,8 @@ class Recorder:
         self.masks: list[Callable[[Row], Row]] = []  # each takes secrets out of a row
         self.output: Callable[[Path], OutputSink] | None = TimedLog  # opens a log of the API's
         self.catch_ups: list[Callable[[], None]] = []  # each reads one such log up to now
+        self.links: Links | None = None  # None where there is no single API
+        self.mishaps = Mishaps()
         self._takes_probes = True
         self._ending = "stopped"
         self._writable = False
@@ -60,6 +65,7 @@ class Recorder:
         """Take the run folder. Call it once the proxy listens, so a failed start leaves no run."""
         try:
             self.folder = RunFolder(self.out, self.facts, self._out_option)
+            self.mishaps.open(self.folder)
             self.log = Log(self.out)
         except OSError as error:
             raise RecordingError(
@@ -68,6 +74,8 @@ class Recorder:
         self._writable = True
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if self.links and not flow.error:
+            self.links.direct(flow)
         if self._takes_probes and PROBE in flow.request.headers:
             del flow.request.headers[PROBE]
             flow.metadata[PROBE] = True
@@ -81,16 +89,24 @@ class Recorder:
         exchange = self.in_flight.get(flow.id)
         if exchange and flow.response:
             exchange.note_response(flow.response)
+            if self.links:
+                self.links.point_back(flow, flow.response)
             kind = flow.response.headers.get("content-type", "")
             if kind.lower().startswith("text/event-stream") and not exchange.by_addon:
                 flow.response.stream = True
 
     def response(self, flow: http.HTTPFlow) -> None:
         if exchange := self.in_flight.pop(flow.id, None):
-            self._write_for(exchange, exchange.answered())
+            row = exchange.answered()
+            body = (flow.response and flow.response.raw_content) or row.response_body or b""
+            if self.links and self.links.still_lead_past(flow, row.response_headers or b"", body):
+                self.mishaps.named_target(self.links.advice)
+            self._write_for(exchange, row)
 
     def error(self, flow: http.HTTPFlow) -> None:
         if exchange := self.in_flight.pop(flow.id, None):
+            if exchange.lacked_files:
+                self.mishaps.turned_away()
             self._write_for(exchange, exchange.failed())
 
     def websocket_message(self, flow: Any) -> None:
@@ -104,14 +120,16 @@ class Recorder:
             exchange = self.in_flight.pop(next(iter(self.in_flight)))
             self._write_for(exchange, exchange.interrupted("unfinished", _ENDED))
         self._writable = False
-        if self.log:
+        self.mishaps.save()
+        with open_files.reserve():
             try:
-                self.log.close()
+                if self.log:
+                    self.log.close()
             except OSError as error:
                 self._fail(error)
-        if self.folder:
-            with suppress(OSError):  # without an ending, the run reads as a killed one
-                self.folder.close(self._ending)
+            if self.folder:
+                with suppress(OSError):  # without an ending, the run reads as a killed one
+                    self.folder.close(self._ending)
 
     # What follows is called by `layers`, for events that have no hook.
 

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -165,3 +166,19 @@ def test_it_ends_mitmdump_if_it_cannot_write(program, script, api, tmp_path):
     assert "No code coverage was recorded" in output
     assert outcomes(proxy.out) == {"/kept": ("answered", 200)}
     assert manifest(proxy.out)["ending"] == "disk-full"
+
+
+def test_redaction_and_redirects(program, script, api, tmp_path):
+    (tmp_path / "rules.json").write_text('{"names": ["shoe_size"]}')
+    options = ["-s", script, "--set", "restmeter_redact=rules.json"]
+    moved = f"HTTP/1.1 302 X\r\nLocation: {api.url}/a\r\nContent-Length: 0\r\n\r\n"
+    with started(program, tmp_path, api.url, *options) as proxy:
+        body = b'{"password": "hunter2-hunter2", "shoe_size": "forty-four", "pet": "cat"}'
+        assert proxy.ready().call("/echo", body) == (200, body)
+        with closing(proxy.client()) as client:
+            client.request("POST", "/say", moved)
+            assert client.getresponse().headers["Location"] == "/a"
+        proxy.stop()
+    logged = proxy.row("/echo")
+    for text in logged["request_body"], logged["response_body"]:
+        assert [word in text for word in (b"hunter2", b"forty", b"cat")] == [False, False, True]

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,12 +58,17 @@ def attach(
     classes: Sequence[str] = (),
     no_coverage: bool = False,
     scripts: Sequence[Path] = (),
+    keep_host: bool = False,
+    make_redaction: Callable[[str], dict[str, Any]] | None = None,
     auth: Path | None = None,
     auth_user: str | None = None,
     jacoco_agent: Path | None = None,
     jacoco_cli: Path | None = None,
 ) -> Context:
-    """Write a build context whose image is `base` with the recorder in front of its API."""
+    """Write a build context whose image is `base` with the recorder in front of its API.
+
+    `make_redaction` is given the API's name, and returns the settings by which rows are redacted.
+    """
     _check_dockerfile_words(base, python_image, user, workdir)
     api = re.split("[:@]", base.partition("@")[0].rpartition("/")[2])[0] or "api"
     folder = out or Path(f"{api}-restmeter")
@@ -79,6 +84,8 @@ def attach(
         "listen": address,
         "interval_s": parse_duration(interval, "--interval"),
         "max_body": parse_max_body(max_body),
+        "keep_host": keep_host,
+        "redaction": make_redaction(api) if make_redaction else None,
         "account": read_account(auth, auth_user),
         "addons": [f"addons/{number}/{path.name}" for number, path in enumerate(scripts, 1)],
     }

@@ -36,20 +36,18 @@ def build_proxy(
     recorder: Recorder,
     *,
     target: str,
-    host: str,
-    port: int,
     timeout: float | None,
     insecure: bool,
     ca_file: Path | None,
 ) -> tuple[EmbeddedProxy, list[str]]:
-    """A patched proxy that does not listen yet, and a notice for each speed patch left out."""
+    """A patched proxy without a port, and a notice for each speed patch left out."""
     _require(find_missing(inventory.EMBEDDING), _NO_PROXY)
-    _require(find_missing(inventory.LAYERS), _LOST_BY_LAYERS)
+    _require(find_missing([*inventory.LAYERS, *inventory.API_SIDE]), _LOST_BY_LAYERS)
     from . import layers
     from .embedding import EmbeddedProxy
 
     _require(find_changed_signatures(*layers.SUBCLASSES), _LOST_BY_LAYERS)
-    proxy = EmbeddedProxy(recorder, target, host, port, insecure, ca_file)
+    proxy = EmbeddedProxy(recorder, target, insecure, ca_file)
     layers.install(recorder, timeout)
     obstacles = [_try_dispatch(proxy.master), _try_tuning(proxy.master)]
     return proxy, [

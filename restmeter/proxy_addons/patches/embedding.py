@@ -10,7 +10,10 @@ from typing import Any
 from mitmproxy import hooks, options
 from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, script, tlsconfig
 from mitmproxy.master import Master
+from mitmproxy.proxy import mode_servers
 
+from ..listener import Serve
+from ..paced_reader import PacedReader
 from ..recorder import Recorder
 
 
@@ -18,29 +21,27 @@ class EmbeddedProxy:
     """mitmproxy as a reverse proxy, for one recording. Make it inside the running event loop."""
 
     def __init__(
-        self,
-        recorder: Recorder,
-        target: str,
-        host: str,
-        port: int,
-        insecure: bool,
-        ca_file: Path | None,
+        self, recorder: Recorder, target: str, insecure: bool, ca_file: Path | None
     ) -> None:
         master: Any = Master(options.Options())
         self.master = master
         self.should_exit: asyncio.Event = master.should_exit
         parts: list[Any] = [core.Core, disable_h2c.DisableH2C, proxyserver.Proxyserver]
-        self.add(*[part() for part in [*parts, next_layer.NextLayer, _ApiTls]], recorder)
+        self.add(*[part() for part in [*parts, next_layer.NextLayer, _ApiTls]])
+        server = master.addons.get("proxyserver")
+        self.add(_PacedAnswers(server), recorder)
         master.options.update(
             mode=[f"reverse:{target}"],
-            listen_host=host,
-            listen_port=port,
+            server=False,  # `listener` has the port
+            keep_host_header=True,  # `links` sets it, once it has seen the client's
             # Or a refused connection would end before its request is read.
             connection_strategy="lazy",
             http2=False,
             ssl_insecure=insecure,
             ssl_verify_upstream_trusted_ca=str(ca_file) if ca_file else None,
         )
+        instance: Any = mode_servers.ServerInstance.make(f"reverse:{target}", server)
+        self.serve: Serve = instance.handle_stream
 
     def add(self, *addons: object) -> None:
         self.master.addons.add(*addons)
@@ -54,18 +55,25 @@ class EmbeddedProxy:
         every_option = set(self.master.options.keys())
         self.master.addons.invoke_addon_sync(module, hooks.ConfigureHook(every_option))
 
-    async def listen(self) -> int:
-        """Open the port and return its number, or raise whatever prevented that."""
-        server = self.master.addons.get("proxyserver")
-        if not await server.setup_servers():
-            raise next(iter(server.servers)).last_exception
-        return int(server.listen_addrs()[0][1])
-
     async def start_addons(self) -> None:
         await self.master.running()
 
     async def stop_addons(self) -> None:
         await self.master.done()
+
+
+class _PacedAnswers:
+    """Puts a `PacedReader` on each connection to the API."""
+
+    name = "restmeter_paced_answers"
+
+    def __init__(self, server: Any) -> None:
+        self._server = server
+
+    def server_connected(self, data: Any) -> None:
+        if handler := self._server.connections.get(data.client.id):
+            streams = handler.transports[data.server]
+            streams.reader = PacedReader.take_over(streams.reader, streams.writer.transport)
 
 
 class _ApiTls(tlsconfig.TlsConfig):

@@ -11,10 +11,7 @@ EMBEDDING = [
     Targets("mitmproxy.addons.core", has="Core"),
     Targets("mitmproxy.addons.disable_h2c", has="DisableH2C"),
     Targets("mitmproxy.addons.next_layer", has="NextLayer"),
-    Targets(
-        "mitmproxy.addons.proxyserver:Proxyserver", has="setup_servers listen_addrs", sets="servers"
-    ),
-    Targets("mitmproxy.addons.proxyserver:Servers", has="__iter__"),
+    Targets("mitmproxy.addons.proxyserver:Proxyserver", sets="connections"),
     Targets("mitmproxy.addons.script", has="load_script"),
     Targets(
         "mitmproxy.addons.tlsconfig:TlsConfig", has="configure tls_start_client tls_start_server"
@@ -24,41 +21,62 @@ EMBEDDING = [
         "mitmproxy.master:Master", has="running done shutdown", sets="addons options should_exit"
     ),
     Targets("mitmproxy.options:Options", has="keys update"),
-    Targets("mitmproxy.proxy.mode_servers:ServerInstance", sets="last_exception"),
+    Targets("mitmproxy.proxy.mode_servers:ServerInstance", has="handle_stream make"),
+    Targets("mitmproxy.proxy.server:ConnectionHandler", sets="transports"),
+    Targets("mitmproxy.proxy.server:ConnectionIO", has="reader writer"),
 ]
 
 LAYERS = [
     Targets("h11", has="EndOfMessage"),
     Targets("h11._readers:ChunkedReader", has="__call__"),
     Targets("h11._receivebuffer:ReceiveBuffer", has="__bytes__ maybe_extract_lines"),
+    Targets("mitmproxy.http", has="HTTPFlow"),
     Targets("mitmproxy.proxy.commands", has="CloseConnection RequestWakeup"),
     Targets("mitmproxy.proxy.commands:SendData", sets="data"),
     Targets("mitmproxy.proxy.events", has="ConnectionClosed ConnectionEvent Event Wakeup"),
     Targets("mitmproxy.proxy.layer", has="CommandGenerator"),
     Targets("mitmproxy.proxy.utils:ReceiveBuffer", has="__bytes__ __len__ clear"),
+    Targets(f"{_HTTP}:HttpLayer", sets="connections"),
     Targets(_HTTP, looks_up="Http1Client Http1Server HttpStream"),
     Targets(
         f"{_HTTP}:HttpStream",
         has="""
-            _handle_event check_killed handle_protocol_error start_request_stream
+            _handle_event check_invalid check_killed child_layer flow_done handle_protocol_error
+            make_server_connection start_request_stream
             start_response_stream state_consume_request_body state_consume_response_body
             state_stream_request_body state_stream_response_body state_wait_for_request_headers
             state_wait_for_response_headers
         """,
         sets="""
-            _paused_event_queue client_state flow request_body_buf response_body_buf server_state
-            stream_id
+            _paused_event_queue client_state context flow request_body_buf response_body_buf
+            server_state stream_id
         """,
     ),
     Targets(f"{_HTTP}._events", has="HttpEvent RequestProtocolError ResponseEndOfMessage"),
     Targets(f"{_HTTP}._events:RequestData", sets="data"),
     Targets(f"{_HTTP}._events:ResponseData", sets="data"),
     Targets(f"{_HTTP}._http1", has="make_error_response", looks_up="ChunkedReader"),
-    Targets(f"{_HTTP}._http1:Http1Client", has="read_headers", sets="buf request"),
     Targets(
         f"{_HTTP}._http1:Http1Server",
         has="_handle_event done mark_done read_headers send wait",
-        sets="buf conn response state",
+        sets="buf conn request response state",
+    ),
+]
+
+API_SIDE = [
+    Targets("h11", has="Data EndOfMessage RemoteProtocolError"),
+    Targets("h11._readers", has="ChunkedReader"),
+    Targets(
+        "h11._receivebuffer:ReceiveBuffer",
+        has="__bytes__ __iadd__ maybe_extract_at_most maybe_extract_lines",
+    ),
+    Targets("mitmproxy.proxy.commands", has="CloseConnection"),
+    Targets("mitmproxy.proxy.events", has="ConnectionEvent DataReceived Event"),
+    Targets("mitmproxy.proxy.layer", has="CommandGenerator"),
+    Targets(
+        f"{_HTTP}._http1:Http1Client",
+        has="done mark_done read_body read_headers",
+        sets="body_reader buf conn request response state",
     ),
 ]
 

@@ -1,8 +1,7 @@
 """Extends mitmproxy's HTTP layers where its hooks show too little.
 
 No hook sees a request that fails to parse, or the part of a body that came before an error. No
-hook can hold a body for a while and then stream it. And mitmproxy takes an interim response for
-the final one, and fails on trailers.
+hook can hold a body for a while and then stream it. And mitmproxy fails on trailers.
 """
 
 from __future__ import annotations
@@ -10,10 +9,12 @@ from __future__ import annotations
 import html
 import re
 import time
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import h11
 from h11._readers import ChunkedReader
+from mitmproxy.http import HTTPFlow
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layer import CommandGenerator
 from mitmproxy.proxy.layers import http as stock
@@ -26,13 +27,18 @@ from mitmproxy.proxy.layers.http._events import (
     ResponseEndOfMessage,
 )
 
+from ..paced_reader import PIECE, is_holding_back
 from ..recorder import Recorder
+from .api_side import ApiSide
 
 # A body is held whole, where addons can read and change it, unless it is larger or slower.
 HOLD_BYTES = 8 << 20
 HOLD_SECONDS = 1.0
+# All bodies over SMALL_BYTES share this much. One that outgrows its share is streamed too.
+HOLD_BYTES_IN_ALL = 32 << 20
+SMALL_BYTES = 128 << 10
 
-_INTERIM = re.compile(rb"HTTP/\d\.\d 1(?!01)\d\d\b")
+_MOST_CONNECTIONS_KEPT = 8  # for each client; mitmproxy would keep and search all the closed ones
 
 
 def install(recorder: Recorder, timeout: float | None) -> None:
@@ -45,20 +51,11 @@ def install(recorder: Recorder, timeout: float | None) -> None:
 
 
 class WithoutTrailers(ChunkedReader):
-    """Reads a chunked body and drops its trailers, on which mitmproxy would fail."""
+    """Reads a chunked request and drops its trailers, on which mitmproxy would fail."""
 
     def __call__(self, buf: Any) -> Any:
         event = super().__call__(buf)
         return h11.EndOfMessage() if isinstance(event, h11.EndOfMessage) else event
-
-
-class ApiSide(_http1.Http1Client):
-    """Skips interim responses, such as 103 Early Hints."""
-
-    def read_headers(self, event: events.ConnectionEvent) -> CommandGenerator[None]:
-        while self.request and _INTERIM.match(bytes(self.buf)) and self.buf.maybe_extract_lines():
-            pass
-        yield from super().read_headers(event)
 
 
 class ClientSide(_http1.Http1Server):
@@ -98,6 +95,8 @@ class ClientSide(_http1.Http1Server):
             self._deadline = time.monotonic() + self.timeout
             yield from self._check_deadline()
         yield from super().mark_done(request=request, response=response)
+        if self.state == self.done:
+            self.request = self.response = None  # or their bodies would wait for the collector
 
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
         if isinstance(event, events.Wakeup):
@@ -131,16 +130,20 @@ class Stream(stock.HttpStream):
 
     recorder: Recorder
     hold_bytes: int
+    _large: ClassVar[WeakSet[Stream]] = WeakSet()  # those that hold much of an unfinished body
 
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
-        if isinstance(event, events.Wakeup):
-            yield from self._release_response()
-        else:
+        if not isinstance(event, events.Wakeup):
             yield from super()._handle_event(event)
+        elif is_holding_back() and len(self.response_body_buf) > PIECE // 2:
+            yield commands.RequestWakeup(HOLD_SECONDS)  # the delay may be ours
+        else:
+            yield from self._release_response()
 
     def state_consume_request_body(self, event: events.Event) -> CommandGenerator[None]:
         yield from super().state_consume_request_body(event)
-        if len(self.request_body_buf) > self.hold_bytes and not self.flow.response:
+        if self._holds_too_much(len(self.request_body_buf)) and not self.flow.response:
+            self._large.discard(self)
             held = RequestData(self.stream_id, bytes(self.request_body_buf))
             self.request_body_buf.clear()  # type: ignore[no-untyped-call]
             self.recorder.body_part(self.flow, held.data, of_request=True)
@@ -161,7 +164,7 @@ class Stream(stock.HttpStream):
 
     def state_consume_response_body(self, event: events.Event) -> CommandGenerator[None]:
         yield from super().state_consume_response_body(event)
-        if len(self.response_body_buf) > self.hold_bytes:
+        if self._holds_too_much(len(self.response_body_buf)):
             yield from self._release_response()
 
     def start_response_stream(self) -> CommandGenerator[None]:
@@ -175,6 +178,29 @@ class Stream(stock.HttpStream):
         if isinstance(event, ResponseData):
             self.recorder.body_part(self.flow, event.data, of_request=False)
         yield from super().state_stream_response_body(event)
+
+    def check_invalid(self, request: bool) -> CommandGenerator[bool]:
+        """Leave answers unchecked, since `ApiSide` has given each of them one clear length."""
+        return request and (yield from super().check_invalid(request))
+
+    def make_server_connection(self) -> CommandGenerator[bool]:
+        parent: Any = self.context.layers[-2]
+        if len(parent.connections) > _MOST_CONNECTIONS_KEPT:
+            parent.connections = {
+                connection: layer
+                for connection, layer in parent.connections.items()
+                if not connection.timestamp_end or connection is self.context.client
+            }
+        return (yield from super().make_server_connection())
+
+    def flow_done(self) -> CommandGenerator[None]:
+        yield from super().flow_done()
+        flow = self.flow
+        size = len(flow.request.raw_content or b"")
+        size += len((flow.response and flow.response.raw_content) or b"")
+        if size > PIECE // 4 and not self.child_layer:
+            # This stream lives on until its timer and the collector have come. Its bodies need not.
+            self.flow = HTTPFlow(flow.client_conn, flow.server_conn)
 
     def check_killed(self, emit_error_hook: bool) -> CommandGenerator[bool]:
         """Show the recorder the queued body of a flow that ends at its headers."""
@@ -194,10 +220,19 @@ class Stream(stock.HttpStream):
         yield from self._release_response()
         yield from super().handle_protocol_error(event)
 
+    def _holds_too_much(self, size: int) -> bool:
+        if size <= SMALL_BYTES:
+            self._large.discard(self)
+            return False
+        self._large.add(self)
+        share = max(HOLD_BYTES_IN_ALL, self.hold_bytes) // len(self._large)
+        return size > min(self.hold_bytes, share)
+
     def _release_response(self) -> CommandGenerator[None]:
         """If a response is being held, send on what has come, and stream the rest."""
         if self.server_state != self.state_consume_response_body or not self.flow.response:
             return
+        self._large.discard(self)
         held = ResponseData(self.stream_id, bytes(self.response_body_buf))
         self.response_body_buf.clear()  # type: ignore[no-untyped-call]
         self.recorder.body_part(self.flow, held.data, of_request=False)

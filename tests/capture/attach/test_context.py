@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from builders import restmeter
 from places import FIXTURES
+from proxy_harness import Proxy, rows
+from tiny_jvm import free_port
 
 from restmeter.capture.attach.image import Image, jar_of
 
@@ -122,3 +124,32 @@ def test_the_entry_point_refuses_plainly(attach, tmp_path, changes, environment,
         command, cwd="shop-restmeter/app", env=environment, capture_output=True, text=True
     )
     assert (result.returncode, message in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the entry point is for Linux images")
+def test_the_entry_point_redacts_and_keeps_the_host(attach, tmp_path):
+    key, port = "a key of some length", free_port()
+    Path("restmeter.toml").write_text('[anonymize]\nnames = ["shoe"]\n')
+    assert attach("--redact", "--keep-host", "--listen", "127.0.0.1:0").exit_code == 0
+    settings = json.loads(written("app/settings.json"))
+    settings |= {"results": str(tmp_path), "target": f"http://127.0.0.1:{port}"}
+    Path("shop-restmeter/app/settings.json").write_text(json.dumps(settings))
+    api = f"import os; print(os.environ); os.execv({sys.executable!r}, os.sys.orig_argv[:1] + %r)"
+    api %= ["-m", "http.server", "--bind", "127.0.0.1", str(port)]
+    with subprocess.Popen(
+        [sys.executable, "-m", "proxy_addons.entry", sys.executable, "-c", api],
+        cwd="shop-restmeter/app",
+        env={"RUN": "1", "RESTMETER_ANONYMIZE_KEY": key},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        proxy = Proxy(process, tmp_path / "shop/unknown/1")
+        proxy.call("/?password=hunter2&shoe=forty&pet=cat", method="GET", headers={"Host": "a:1"})
+        proxy.stop()
+        shown = process.stdout.read()
+    (row,) = rows(proxy.out)
+    assert [word in row["path"] for word in (b"hunter2", b"forty", b"cat")] == [False, False, True]
+    assert b"Host: a:1\r\n" in row["request_headers"]
+    assert ("'RUN': '1'" in shown, key in shown) == (True, False)
+    assert not (proxy.out / "logs").exists()
