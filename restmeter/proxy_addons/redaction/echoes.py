@@ -17,6 +17,7 @@ Span: TypeAlias = "tuple[int, int, str]"
 SHORTEST = 4
 _HEAD, _LONGEST, _LENGTHS = 48, 8192, 64  # these bound the work at each place in a text
 _STARTS = re.compile(r"[A-Za-z0-9]+|\S")
+_SHORT_WORD = re.compile(r"(?<![\w<%\\])(?<!</)\w{2,3}(?!\w)")  # but no tag and no escape
 _ESCAPE = re.compile(
     r"%[c-fC-F]\w(?:%[89abAB][0-9a-fA-F]){1,3}|%[0-9a-fA-F]{2}|&#?\w{1,10};"
     r"|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|\\u[0-9a-fA-F]{4}|\\[\"'\\/nrt]"
@@ -32,8 +33,12 @@ class Echoes:
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
         self.stand_ins: dict[str, str] = {}  # for the values that keep their form
+        self.short_words: set[str] = set()  # too short for `add`, and found only as whole words
         self._heads: dict[str, set[int]] = {}
         self._lengths: dict[str, set[int]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self.values or self.short_words)
 
     def add(self, value: str) -> bool:
         """Remember a secret, and say whether it is new. One that is too short is not kept."""
@@ -50,6 +55,9 @@ class Echoes:
 
     def find(self, text: str) -> Iterator[Span]:
         """The longest secret at each word's start. A short one must also end where a word does."""
+        if self.short_words:
+            words = _SHORT_WORD.finditer(text)
+            yield from ((*word.span(), word[0]) for word in words if word[0] in self.short_words)
         if not self.values:
             return
         spaced, end = text.replace("+", " "), 0

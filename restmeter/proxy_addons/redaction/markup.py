@@ -16,6 +16,8 @@ _ATTRIBUTE = re.compile(
 _LABELS = ("name", "key", "field", "param", "type", "id", "autocomplete")
 _CLOSING = re.compile(r"</([^\s<>/]+)")
 _EMPTY = ("input", "meta", "img", "link", "br", "hr")  # HTML never closes these
+_CONTROLS = ("input", "select", "textarea", "label", "meta")  # their attributes only configure
+_FORMAL = re.compile(r"xmlns.*|xsi?:.*|xml:.*|class|style|name|key|field|param|id", re.IGNORECASE)
 _DEEPEST = 200
 
 
@@ -42,14 +44,23 @@ def sensitive_in_markup(text: str, rules: Rules) -> Iterator[NamedValue]:
             telling = own or rules.telling_name_within(cover, parent, name)
             telling = "" if rules.is_kept(name) else telling
             for found in attributes if telling else ():
-                if found[1].lower() in ("value", "content"):
-                    yield _value(text, *found.span(found.lastindex or 0), telling)
+                if within := _attribute_name(rules, name, telling, found[1]):
+                    yield _value(text, *found.span(found.lastindex or 0), within)
             is_open = not tag[3].endswith("/") and name.lower() not in _EMPTY
             if is_open and len(above) < _DEEPEST and (closing is None or tag[2] in closing):
                 above.append((name, telling))
         if above and above[-1][1] and (content := tag[4].rstrip()):
             end = tag.start(4) + len(content) - 3 * content.endswith("]]>")
             yield _value(text, tag.start(4), end, above[-1][1])
+
+
+def _attribute_name(rules: Rules, element: str, telling: str, attribute: str) -> str:
+    """The name by which an attribute of a personal element is personal too, or nothing."""
+    if attribute.lower() in ("value", "content"):
+        return telling
+    if element.lower() in _CONTROLS or _FORMAL.fullmatch(attribute):
+        return ""
+    return rules.telling_name_within(telling, element, attribute)
 
 
 def _value(text: str, start: int, end: int, name: str) -> NamedValue:

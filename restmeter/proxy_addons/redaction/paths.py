@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
@@ -26,6 +27,7 @@ class _Segment(NamedTuple):
         )
 
 
+_PATH_PARAMETERS = re.compile(r";[\w.-]{1,64}=")
 _ANY = _Segment(["", ""], [""], False)
 
 
@@ -61,11 +63,20 @@ class TemplateRedactor:
         plain = [unquote(parts[at], errors="surrogateescape") for at in places]
         lower = [text.lower() for text in plain]
         readings = self._readings(lower)
+        if not readings and _PATH_PARAMETERS.search(path):
+            return self._redact_apart(method, parts)
         for index, at in enumerate(places):
             if lower[index] not in self._literals:
                 segments = [reading[index] for reading in readings]
                 parts[at] = self._redact_segment(parts[at], plain[index], segments)
         return "/".join(parts)
+
+    def _redact_apart(self, method: str, parts: list[str]) -> str:
+        """Redact the segments, and apart from them what follows each, as `;jsessionid=1` does."""
+        heads = [_PATH_PARAMETERS.split(part, 1)[0] for part in parts]
+        tails = [self._scrubber.plain(part[len(heads[at]) :]) for at, part in enumerate(parts)]
+        new_heads = self(method, "/".join(heads)).split("/")
+        return "/".join(head + tails[at] for at, head in enumerate(new_heads))
 
     def _readings(self, texts: list[str]) -> list[list[_Segment]]:
         """For each template that fits, its segment for each of the path's."""
@@ -90,7 +101,7 @@ class TemplateRedactor:
         if not sensitive and plain.lower().partition(";")[0] in self._literals:
             literal, mark, rest = raw.partition(";")
             return literal + mark + scrubber.plain(rest)
-        texts = max(sensitive or named or [_ANY], key=lambda each: len("".join(each.texts))).texts
+        texts = max(named or [_ANY], key=lambda each: len("".join(each.texts))).texts
         start, end = len(texts[0]), len(plain) - len(texts[-1])
         value = plain[start:end]
         if not sensitive and scrubber.plain(value) == value:
@@ -101,7 +112,8 @@ class TemplateRedactor:
         if (hidden := scrubber.hide(value, name)) == value:
             return raw
         hidden = quote(hidden, "*@:")
-        return hidden.join([plain[:start], *texts[1:-1], plain[end:]])
+        inner = (value[value.lower().find(text) :][: len(text)] for text in texts[1:-1])
+        return hidden.join([plain[:start], *inner, plain[end:]])
 
 
 def _read_template(segments: list[dict[str, Any]]) -> list[_Segment]:

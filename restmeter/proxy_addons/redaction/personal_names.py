@@ -88,6 +88,11 @@ _DESCRIPTIONS = re.compile(
     r"(?:.* )?(?:type|use|kind|system|status|primary|verified|format|object|country(?: code)?"
     r"|currency|(?:created|updated)(?: at)?|required|enabled|description|message)"
 )
+# To replace these would also take them out of the error messages that use them.
+_FILLER = re.compile(
+    r"[\W_]*|and|a[nst]|are|b[ey]|for|from|i[dnst]|int|key|nil|not?|o[fnr]|the|to|was|with|array"
+    r"|boolean|empty|index|input|integer|list|name|NaN|number|object|text|type|value"
+)
 # What an API says about a field, under that field's name.
 _COMPLAINT = re.compile(
     r"^(?:Must|Invalid|Missing|Required|Expected|Enter|Ensure) [a-z]|^(?!\d).{0,60}"
@@ -114,6 +119,6 @@ def only_describes(parent: str, name: str) -> bool:
     return bool(_DESCRIPTIONS.fullmatch(words))
 
 
-def is_complaint(value: str) -> bool:
-    """Whether it is a validator's message, as in {"city": "must not be blank"}."""
-    return " " in value and bool(_COMPLAINT.match(value))
+def is_impersonal(value: str) -> bool:
+    """Whether it tells of nobody, as a validator's message or a fuzzer's filler does."""
+    return bool(_FILLER.fullmatch(value) or (" " in value and _COMPLAINT.match(value)))

@@ -7,8 +7,8 @@ import hmac
 import re
 from collections.abc import Iterator
 
-from .echoes import Echoes, Span
-from .personal_names import is_complaint
+from .echoes import SHORTEST, Echoes, Span
+from .personal_names import is_impersonal
 from .rules import Rules
 from .stand_ins import EMAIL, NUMBER, ip_spans, stand_in
 
@@ -40,6 +40,7 @@ class Replacements:
         self._made_up: set[str] = set()  # in this exchange; cut JSON is redacted twice
         self.public: set[str] = set()  # values that are never followed, such as an enum's
         self.finds = 0  # of new secrets, in this exchange
+        self._clean: set[tuple[str, bool]] = set()  # texts without any of the values so far
 
     def next_exchange(self) -> None:
         """Begin a new exchange.
@@ -76,7 +77,7 @@ class Replacements:
 
     def _echoes(self, text: str) -> list[Span]:
         known = (self._older, self._known, self._nearby)
-        return [span for echoes in known if echoes.values for span in echoes.find(text)]
+        return [span for echoes in known if echoes for span in echoes.find(text)]
 
     def _encoded_echoes(self, encoded: str) -> Iterator[Span]:
         return self._known.find(from_base64(encoded))
@@ -90,11 +91,9 @@ class Replacements:
         return hmac.digest(self._key or b"", value.encode("utf-8", "backslashreplace"), "sha256")
 
     def _hide_personal(self, value: str, name: str, kind: str, is_number: bool) -> str:
-        if not value.strip() or _HIDDEN.fullmatch(value) or value in self._made_up:
+        if _HIDDEN.fullmatch(value) or value in self._made_up or is_impersonal(value):
             return value
         if (value in self.public and kind != "name") or COMMON_WORDS.fullmatch(value):
-            return value
-        if is_complaint(value):
             return value
         if kind == "network" and (spans := ip_spans(value)) and spans != [(0, len(value))]:
             parts, at = [], 0
@@ -107,7 +106,10 @@ class Replacements:
             made_up = "0" if is_number else None
         elif kind != "phone" or is_number:  # a made-up phone number would be someone's
             made_up = stand_in(name, kind, value, self._digest(value))
-        if len(value) > 4 or not NUMBER.fullmatch(value):  # a year or a day may be anywhere
+        if 1 < len(value) < SHORTEST and not NUMBER.fullmatch(value):  # as the name Li
+            self._note_find(value not in self._nearby.short_words)
+            self._nearby.short_words.add(value)
+        elif len(value) > 4 or not NUMBER.fullmatch(value):  # a year or a day may be anywhere
             self._remember(value, made_up if self._key else None)
             self._made_up.add(made_up or "")
         return made_up or self._pseudonym(value)
@@ -119,10 +121,14 @@ class Replacements:
             return
         is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
         echoes = self._known if is_mixed or len(value) >= 8 else self._nearby
-        if echoes.add(value):
+        self._note_find(echoes.add(value))
+        if made_up:
+            echoes.stand_ins.setdefault(value, made_up)
+
+    def _note_find(self, is_new: bool) -> None:
+        if is_new:
             self.finds += 1
-            if made_up:
-                echoes.stand_ins[value] = made_up
+            self._clean.clear()
 
 
 def from_base64(text: str) -> str:

@@ -15,6 +15,7 @@ from .names import WORD
 
 AMBIGUOUS_NAMES = ("code", "state", "nonce", "ticket", "assertion", "artifact")
 _NEAR = 500  # characters
+_LONGEST_NUMBER = 8  # digits of an error's code
 _NAMES = "|".join(AMBIGUOUS_NAMES)
 _ANY_NAME = re.compile(_NAMES)
 _VALUE = r"[\w.~+/=%!*$:|-]+"
@@ -25,13 +26,13 @@ _PLACES = re.compile(
     rf"""[^<>]{{0,2000}}?\svalue=["']?((?:{_VALUE[:-1]}|&#?\w{{1,10}};)+)""",
     re.IGNORECASE,
 )
-_GRANT = re.compile(r"grant_?type\W{1,12}(?:value\W{1,3})?authorization_code", re.IGNORECASE)
-_FLOW = re.compile(
-    r"(?:session_?state|code_?verifier|redirect_?ur[il]|client_?(?:id|secret)|id_?token|\biss)"
-    r"""["']?\s?[=:]|(?:callback|oauth|oidc|openid|authorize|sso|sign-?in|/cb\b)[\w/.-]{0,60}[?#]""",
-    re.IGNORECASE,
+# These three read text in lower case.
+_GRANT = re.compile(r"grant_?type\W{1,12}(?:value\W{1,3})?authorization_code")
+_FLOW_FIELD = re.compile(r"session_?state|code_?verifier|redirect_?ur[il]|client_?secret|id_?token")
+_FLOW_URL = re.compile(
+    r"""[?&#;](?:state|client_id|iss)=|name=["']?state\b"""
+    r"|/(?:[\w-]{0,20}callback|oauth|oidc|openid|authorize|sso|sign-?in|cb\b)[\w/.-]{0,60}[?#]"
 )
-_STATE = re.compile(r"""(?:^|[?&#;])state=|name=["']?state\b""")
 _CAS_TICKET = re.compile(r"(?:ST|PT|TGT|PGT|PGTIOU)-[\w.-]{6,}")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _LONG_RUN = re.compile(r"(?=\d{0,15}[a-f])[0-9a-f]{16}|(?=.{0,31}\d)[A-Za-z0-9]{32}")
@@ -40,8 +41,6 @@ _DIGITS = re.compile(r"\d+")
 # As `access_denied`, `NoSuchKeyInThisBucket` or `auth/invalid-email`.
 _WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,20}(?![a-z])|[A-Z]{1,20}(?![A-Za-z]))[_./:-]{0,2})+")
 _NUMBER_IN_WORDS = re.compile(r"(?<=[A-Za-z])\d{1,3}(?=[A-Z][a-z]{2}|[_.]|$)")  # as in Base64Error
-# As `404`, `E11000` or `ORA-00942`.
-_NUMBERED = re.compile(r"[A-Z_.-]{0,20}\d{1,8}")
 _SAML_ELEMENT = re.compile(r"<(?:\w{1,20}:)?(?:AttributeValue|Artifact)\b[^<>]*>\s*([^<]*[^<\s])")
 
 
@@ -57,13 +56,14 @@ def is_sign_on_value(name: str, value: str, text: str, at: int, *, in_url: bool)
         return name != "artifact" or value.startswith("AA")  # SAML's begin with a zero byte
     if name != "code":
         return False
-    after = at + len(value)
-    near = text[max(0, at - _NEAR) : after + _NEAR]
+    near = text[max(0, at - _NEAR) : at + len(value) + _NEAR].lower()
     if "authorization_code" in near and _GRANT.search(near):
         return True
-    if len(value) < 6 or " " in value or _NUMBERED.fullmatch(value) or _is_words(value):
+    if len(value) < 6 or " " in value or value.isupper() or _is_words(value):
         return False
-    return bool(_FLOW.search(near) or (in_url and not value.isupper() and _STATE.search(near)))
+    if value.isdigit() and len(value) <= _LONGEST_NUMBER:
+        return False
+    return bool(_FLOW_FIELD.search(near) or (in_url and _FLOW_URL.search("&" + near)))
 
 
 def sign_on_spans(text: str) -> Iterator[NamedValue]:

@@ -15,8 +15,8 @@ from .named_values import (
     NamedValue,
     json_tokens,
     looks_like_json,
-    values_in_pairs,
 )
+from .pairs import sensitive_in_pairs
 from .replacements import MASK as MASK
 from .replacements import PSEUDONYM, Replacements, from_base64
 from .rules import Rules
@@ -27,8 +27,6 @@ MASKED = re.compile(rf"\*{{3,}}|(?:%2[aA]){{3,}}|{PSEUDONYM}")  # what stands fo
 _DEEPEST = 6  # strings within strings, and escapes of escapes
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{12,}={0,2}")
 _BASIC = re.compile(r"\b[Bb]asic ([A-Za-z0-9+/]{4,}={0,2})")
-# The further words of a bare value, as in Java's `Owner(address=12 High Street, city=York)`.
-_REST_OF_FIELD = re.compile(r"(?: [^\s=,&\"<>()\[\]{}]{1,40}){1,8}(?=, \w+=|[)\]}])")
 
 
 def is_masked(value: str) -> bool:
@@ -41,9 +39,7 @@ class Scrubber(Replacements):
 
     def __init__(self, rules: Rules, key: bytes | None, memory: int | None = None) -> None:
         super().__init__(rules, key, memory)
-        # Most keys and values come again and again. Only a new secret can change a clean one.
-        self._clean: set[tuple[str, bool]] = set()
-        self._clean_but_for_echoes: set[str] = set()
+        self._clean_but_for_echoes: set[str] = set()  # most keys and values come again and again
 
     def field(self, name: str, value: str, depth: int = 0) -> str:
         """Redact a named value: all of it if the name is sensitive, and none if it is kept."""
@@ -91,12 +87,6 @@ class Scrubber(Replacements):
         unnamed = (NamedValue(*span, "") for span in spans)
         return without_home(self._replaced(name, unnamed), anywhere=True)
 
-    def _remember(self, value: str, made_up: str | None = None) -> None:
-        finds = self.finds
-        super()._remember(value, made_up)
-        if self.finds > finds:
-            self._clean.clear()
-
     def _replaced(self, text: str, spans: Iterable[NamedValue]) -> str:
         parts, at = [], 0
         for start, end, value, name in sorted(spans, key=lambda s: (s.start, -s.end, not s.name)):
@@ -118,10 +108,7 @@ class Scrubber(Replacements):
             yield from sensitive_in_markup(text, rules)
         pairs = []
         if "=" in text or ":" in text or "<" in text:
-            pairs = [
-                self._whole_field(text, found)
-                for found in values_in_pairs(text, rules.is_sensitive)
-            ]
+            pairs = list(sensitive_in_pairs(text, rules))
             pairs += [found for found in sign_on_spans(text) if not rules.is_kept(found.name)]
         echoes = [span for span in self._echoes(text) if not (is_name and span[2].isalpha())]
         if pairs or echoes:
@@ -139,13 +126,6 @@ class Scrubber(Replacements):
         if layer < _DEEPEST and (inner := Unescaped(text)).text != text:
             for start, end, value, name in self._secret_spans(inner.text, is_name, layer + 1):
                 yield NamedValue(inner.origin(start), inner.origin(end), value, name)
-
-    def _whole_field(self, text: str, found: NamedValue) -> NamedValue:
-        """A pair's value, with the further words of a name or an address that has no quotes."""
-        is_bare = text[found.start - 1] == "=" and self.rules.personal_kind(found.name)
-        if is_bare and (rest := _REST_OF_FIELD.match(text, found.end)):
-            return found._replace(end=rest.end(), value=found.value + rest[0])
-        return found
 
     def _redact_json(self, text: str, depth: int) -> str:
         parts, at, frames = [], 0, JsonFrames(text)

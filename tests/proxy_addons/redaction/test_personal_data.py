@@ -68,6 +68,7 @@ def test_ordinary_names_do_not():
         '<p dob="Zq"><address><line>Zq</line><type>stays</type></address><a>stays</a></p>',
         '<name><use value="stays"/><given value="Zq"/></name><birthDate value="Zq"/>',
         '<p><n:city><![CDATA[Zq]]></n:city><input name="dob" value="Zq"><b>stays</b></p>',
+        '<address line="1 Zq Street" type="stays"><a href="Zq" class="stays"/></address>',
         "Cannot save Owner(id=stays, address=12 Zq Street, city=New Zq)",
     ],
 )
@@ -116,6 +117,12 @@ def test_replacements_keep_the_type_and_are_valid():
 def test_an_echo_gets_the_same_replacement():
     new = replaced({"dob": "1980-02-03", "lat": 51.523767, "a": "1980-02-03 at 51.523767"})
     assert new["a"] == f"{new['dob']} at {new['lat']}"
+
+
+@pytest.mark.parametrize("name", ["Li", "Bob", "李明"])
+def test_a_short_name_is_followed_within_its_exchange(name):
+    new = replaced({"surname": name, "a": f"No {name}, Lion"})
+    assert new["a"] == f"No {new['surname']}, Lion"
 
 
 def test_each_address_of_a_proxy_chain_is_replaced():

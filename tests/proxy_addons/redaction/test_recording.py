@@ -14,7 +14,14 @@ from restmeter.proxy_addons.redaction.recording import RecordingRedactor
 from restmeter.proxy_addons.redaction.text import MASKED
 
 KEY = "a key that is long enough"
-PATHS = ["/reset/{token}.json", "/reset/help.json", "/u/{id}", "/v/{secret+}", "/n/{pageToken}"]
+PATHS = [
+    "/reset/{token}.json",
+    "/reset/help.json",
+    "/u/{id}",
+    "/v/{secret+}",
+    "/n/{pageToken}",
+    "/w/{pin}At{id}",
+]
 SPEC = {
     "openapi": "3.0.3",
     "servers": [{"url": "/api"}],
@@ -53,6 +60,8 @@ def redacted(settings, path):
         ("/u/7?k=Zq&badge=Zq&a=CUST-1&b=1", "/u/7?k=#&badge=#&a=#&b=1"),
         ("/u/ann%40example.org", "/u/#@example.com"),
         ("/u;jsessionid=Zq/7", "/u;jsessionid=#/7"),
+        ("/reset/Zq.json;jsessionid=Zq;v=1", "/reset/#.json;jsessionid=#;v=1"),
+        ("/w/ZqAtZq", "/w/#At#"),
         ("/v/a/b/c", "/v/#/#/#"),
         ("/n/CUST-1", "/n/CUST-1"),
     ],

@@ -117,6 +117,11 @@ def test_what_describes_a_sign_on_stays():
     )
 
 
+def test_a_code_beside_an_ordinary_client_stays():
+    kept = "/lessons?code=math101", "", '{"client_id": 7, "code": "inv-2024-001", "state": "paid"}'
+    assert redacted(*kept) == kept
+
+
 def test_the_user_can_keep_a_code():
     kept = f"/a?code={RANDOM}", f"Location: /a?code={RANDOM}", json.dumps({"code": RANDOM})
     assert redacted(*kept, rules=Rules(keep=["code"])) == kept
