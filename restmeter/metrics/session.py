@@ -210,6 +210,7 @@ class Session:
         ):
             return False
         database.open(path)
+        shown = settings.remotes.shown(str(path))
         settings.definitions = settings.definitions or database.value(
             "select definitions from _store.meta"
         )
@@ -217,7 +218,7 @@ class Session:
             log.info(
                 "%s is of an earlier version, so a copy is labelled anew each time. To keep that, "
                 "and to add its runs' server logs: restmeter ingest SOURCE --db %s",
-                *(path, path),
+                *(shown, path.name if shown != str(path) else path),
             )
         elif for_user_sql and not views.are_current(database):
             log.info(

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ from restmeter.proxy_addons.headers import cookies_set, header_values
 from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_anti_forgery
 from restmeter.store.bulk import rows_of_run
 from restmeter.suites import messages
+from restmeter.suites.large_bodies import LargeBodies
 from restmeter.suites.model import Step
 from restmeter.suites.targets import Targets
 
@@ -44,7 +45,10 @@ class Call:
     started_at: float | None = None
     credential: str | None = field(default=None, repr=False)  # what tells its user from others
     headers: dict[str, str] = field(default_factory=dict, repr=False)  # all that were sent
-    answer: tuple[bytes | None, bytes | None, bool] = field(default=(None, None, False), repr=False)
+    # The headers, the body or what reads it, and whether that is decompressed.
+    answer: tuple[bytes | None, bytes | Callable[[], bytes] | None, bool] = field(
+        default=(None, None, False), repr=False
+    )
 
     @property
     def passed(self) -> bool:
@@ -53,8 +57,9 @@ class Call:
 
     def response(self) -> dict[str, Any]:
         """The answer as `header` and `body`, parsed only when asked for."""
-        headers = messages.headers_by_name(self.answer[0])
-        return {"header": headers, "body": messages.parse_body(*self.answer)}
+        headers, body, decompressed = self.answer
+        parsed = messages.parse_body(headers, body() if callable(body) else body, decompressed)
+        return {"header": messages.headers_by_name(headers), "body": parsed}
 
     def cookies_set(self) -> dict[str, str]:
         """The cookies that the answer sets, by name."""
@@ -63,14 +68,14 @@ class Call:
 
 def read_calls(session: Session) -> Iterator[Call]:
     """Each request that matched an operation, in order. The sources must be of one API."""
-    runs = _runs_with_specification(session)
+    runs, large = _runs_with_specification(session), LargeBodies()
     for run in runs:
         if run["keep"] < Keep.ALL:
             warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
         keys = {(place, name.lower()) for place, name in api_keys(json.loads(run["document"]))}
         database, targets = session.database(Keep.ALL), Targets.of_document(run["document"])
         for row in rows_of_run(database, queries.read("select/replay_calls"), run["run_id"]):
-            yield _parse_call(row, keys, targets)
+            yield _parse_call(row, keys, targets, large)
 
 
 def _runs_with_specification(session: Session) -> list[dict[str, Any]]:
@@ -88,7 +93,9 @@ def _runs_with_specification(session: Session) -> list[dict[str, Any]]:
     return [run for run in runs if run["document"]]
 
 
-def _parse_call(row: dict[str, Any], keys: set[tuple[str, str]], targets: Targets) -> Call:
+def _parse_call(
+    row: dict[str, Any], keys: set[tuple[str, str]], targets: Targets, large: LargeBodies
+) -> Call:
     """Take a logged request apart. Its credentials and routine headers stay out of the step."""
     headers = messages.headers_by_name(row["request_headers"])
     query = messages.query_fields(row["target"])
@@ -115,12 +122,13 @@ def _parse_call(row: dict[str, Any], keys: set[tuple[str, str]], targets: Target
     operation, role = f"{row['method']} {row['template']}", 1 if credential else None
     base_path, path = targets.path_fields(operation, row["target"])
     body = messages.parse_body(row["request_headers"], row["request_body"], row["decompressed"])
+    body = large.request(body, row["request_bytes"])
     content_type = None if body is None else headers.get("content-type")
     if content_type and not isinstance(body, str):  # its boundary and charset are gone by now
         content_type = content_type.partition(";")[0].strip().lower()
     elif isinstance(body, (dict, list)):
         content_type = "application/json"
     step = Step(operation, base_path, role, path, query, meaningful, content_type, body)
-    answer = (row["response_headers"], row["response_body"], row["decompressed"])
+    answer = (row["response_headers"], large.response(row["response_body"]), row["decompressed"])
     place = (row["run_id"], row["seq"], row["started_at"])
     return Call(step, row["status"], *place, credential, headers, answer)

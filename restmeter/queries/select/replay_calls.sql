@@ -6,6 +6,7 @@ select
         as method,
     operations.path as template, kept_requests.path as target,
     _store.counted_status(status, outcome) as status,
+    coalesce(strlen(request_decoded), octet_length(request_body), 0) as request_bytes,
     request_headers, request_body, response_headers, response_body
 from _store.kept_requests
 join (select run_id, decompressed from _store.runs) using (run_id)
