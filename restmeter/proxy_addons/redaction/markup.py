@@ -7,13 +7,18 @@ import re
 from collections.abc import Iterator
 
 from .named_values import NamedValue, values_in_markup
-from .rules import Rules
+from .rules import PARTS, Rules
 
 _TAG = re.compile(r"<(/?)([^\s<>/!?]{1,200})([^<>]*)>(?:\s*(?:<!\[CDATA\[)?([^<]*))")
 _ATTRIBUTE = re.compile(
     r"""(?<![\w:.-])([\w:.-]+)\s{0,8}=\s{0,8}(?:"([^"]*)|'([^']*)|([^\s"']+))"""
 )
 _LABELS = ("name", "key", "field", "param", "type", "id", "autocomplete")
+_NAME_OR_LABEL = re.compile(
+    r"<(?:[\w.-]{1,200}:)?([\w.-]+)"
+    rf"|\s(?i:{'|'.join(_LABELS)})"
+    r"""\s{0,8}=\s{0,8}("[^"<>]*|'[^'<>]*|[^\s"'<>]+)"""
+)
 _CLOSING = re.compile(r"</([^\s<>/]+)")
 _EMPTY = ("input", "meta", "img", "link", "br", "hr")  # HTML never closes these
 _CONTROLS = ("input", "select", "textarea", "label", "meta")  # their attributes only configure
@@ -26,6 +31,12 @@ def sensitive_in_markup(text: str, rules: Rules) -> Iterator[NamedValue]:
     yield from values_in_markup(
         text, lambda n: rules.is_sensitive(n) and not rules.personal_kind(n)
     )
+    names = {name or label.lstrip("\"'") for name, label in _NAME_OR_LABEL.findall(text)}
+    if any(rules.telling_name(name) or name.lower() in PARTS for name in names):
+        yield from _personal_values(text, rules)
+
+
+def _personal_values(text: str, rules: Rules) -> Iterator[NamedValue]:
     closing = set(_CLOSING.findall(text)) if not text.startswith("<") else None
     above: list[tuple[str, str]] = []  # each open element, and the personal name that covers it
     for tag in _TAG.finditer(text):

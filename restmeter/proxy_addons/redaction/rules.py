@@ -35,8 +35,8 @@ _CARD = re.compile(
     r"(?![\w-]|\.\d)"
 )
 # These say what they hold only together with the name above them, as `card.number` does.
-_PARTS = {"name", "first", "last", "given", "family", "middle", "formatted", "text", "number"}
-_PARTS |= {"value", "exp_month", "exp_year", "expiry"}
+PARTS = {"name", "first", "last", "given", "family", "middle", "formatted", "text", "number"}
+PARTS |= {"value", "exp_month", "exp_year", "expiry"}
 
 
 class Rules:
@@ -89,7 +89,7 @@ class Rules:
         """
         if not wanted_by:
             whole = f"{parent}.{name}"
-            is_part = parent and name.lower() in _PARTS and not self.is_kept(parent)
+            is_part = parent and name.lower() in PARTS and not self.is_kept(parent)
             return whole if is_part and self.is_sensitive(whole) else ""
         if wanted_by == name or not self.personal_kind(wanted_by):
             return wanted_by

@@ -17,7 +17,7 @@ AMBIGUOUS_NAMES = ("code", "state", "nonce", "ticket", "assertion", "artifact")
 _NEAR = 500  # characters
 _LONGEST_NUMBER = 8  # digits of an error's code
 _NAMES = "|".join(AMBIGUOUS_NAMES)
-_ANY_NAME = re.compile(_NAMES)
+_ANY_NAME = re.compile(rf"(?:{_NAMES})[\"'\s=:>/]")  # far quicker than `_PLACES`
 _VALUE = r"[\w.~+/=%!*$:|-]+"
 _PLACES = re.compile(
     rf"(?<![\w.-])({_NAMES})"
@@ -35,12 +35,18 @@ _FLOW_URL = re.compile(
 )
 _CAS_TICKET = re.compile(r"(?:ST|PT|TGT|PGT|PGTIOU)-[\w.-]{6,}")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_LONG_RUN = re.compile(r"(?=\d{0,15}[a-f])[0-9a-f]{16}|(?=.{0,31}\d)[A-Za-z0-9]{32}")
+_LONG_RUN = re.compile(
+    r"(?=\d{0,15}[a-f])[0-9a-f]{16}"
+    r"|(?=.{0,19}\d)(?=.{0,19}[a-z])[A-Za-z0-9]{20}|(?=.{0,31}\d)[A-Z0-9]{32}"
+)
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _DIGITS = re.compile(r"\d+")
 # As `access_denied`, `NoSuchKeyInThisBucket` or `auth/invalid-email`.
 _WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,20}(?![a-z])|[A-Z]{1,20}(?![A-Za-z]))[_./:-]{0,2})+")
-_NUMBER_IN_WORDS = re.compile(r"(?<=[A-Za-z])\d{1,3}(?=[A-Z][a-z]{2}|[_.]|$)")  # as in Base64Error
+_CAPITALISED = re.compile(r"[A-Z][a-z]{2,20}")
+_UNLIKE_WORDS = re.compile(
+    r"\d[a-z]{2}|^[a-z\d]|[Qq][^uA-Z]|[JjZz][^aeiouA-Z]|[Xx][^aeiouptcA-Z\d]"
+)
 _SAML_ELEMENT = re.compile(r"<(?:\w{1,20}:)?(?:AttributeValue|Artifact)\b[^<>]*>\s*([^<]*[^<\s])")
 
 
@@ -83,8 +89,11 @@ def sign_on_spans(text: str) -> Iterator[NamedValue]:
 
 
 def _is_words(value: str) -> bool:
-    """Whether it is made of words. A long one may hold a number, as `abc123` may not."""
-    return bool(_WORDS.fullmatch(_NUMBER_IN_WORDS.sub("", value, 1) if len(value) >= 16 else value))
+    """Whether it is made of words. A long one may also hold numbers, as `S3AccessDenied` does."""
+    words = "".join(_CAPITALISED.findall(value)) if len(value) >= 16 else ""
+    if len(words) > 0.6 * len(value) and sum(map(words.lower().count, "aeiou")) > 0.28 * len(words):
+        return bool(_WORDS.fullmatch(value)) or not _UNLIKE_WORDS.search(value)
+    return bool(_WORDS.fullmatch(value))
 
 
 def _looks_random(value: str) -> bool:

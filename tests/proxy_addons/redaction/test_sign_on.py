@@ -95,7 +95,7 @@ def test_what_stands_around_a_value_gives_it_away(carrier):
     """
     404 US en-GB open E11000 ORA-00942 AADSTS50011 access_denied ERR_TOO_BIG_FOR_US_NOW SUMMER2024
     NoSuchKeyInThisBucket auth/invalid-email SKU-2024-000123-XL InvalidParameterValue.Malformed
-    PROJ-1234 40012345 InvalidBase64Encoding
+    PROJ-1234 40012345 InvalidBase64Encoding S3AccessDeniedFault DBProxyNotFoundFault
     """.split(),  # noqa: SIM905
 )
 def test_an_ordinary_code_or_state_stays(value):
