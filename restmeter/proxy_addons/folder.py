@@ -87,7 +87,7 @@ def update_manifest(folder: Path, facts: dict[str, Any], *, keep_reserve: bool =
     `keep_reserve` fills the lock file up to the room that the last update will need. That is given
     back at the end, so that even a full disk can say how the run ended.
     """
-    blank = {
+    blank: dict[str, Any] = {
         "format": FORMAT,
         **dict.fromkeys(_TEXT_KEYS + _SECONDS_KEYS),
         "started_at": time.time(),
