@@ -12,6 +12,7 @@ from restmeter.openapi.choosing import Chooser
 from restmeter.openapi.matcher import UNDECIDED
 from restmeter.openapi.templates import fold_case
 
+_WORD_ENDS = b":;.("  # beside the slash
 _REQUEST = ("method", "path", "request_headers", "request_body")
 
 
@@ -56,7 +57,9 @@ class OperationLabeller:
 
         Only those are worth matching a second time.
         """
-        split = pc.split_pattern_regex(lines, "[/:;.(]")
+        for mark in (bytes([mark]) for mark in _WORD_ENDS):  # quicker than one regular expression
+            lines = pc.replace_substring(lines, mark, b"/")
+        split = pc.split_pattern(lines, b"/")
         words = split.flatten()
         folded, spelled = self._words
         is_known = pc.is_in(pc.ascii_lower(words.view(pa.string())).view(pa.binary()), folded)
@@ -68,7 +71,9 @@ def _words_of_paths(spec: Specification, base_paths: tuple[str, ...]) -> tuple[p
     texts = [text for op in spec.operations for segment in op.route.shape() for text in segment]
     texts += [path.encode(errors="replace") for path in (*spec.base_paths, *base_paths)]
     spellings: dict[bytes, set[bytes]] = {}
-    for word in b"/".join(texts).translate(bytes.maketrans(b":;.(", b"////")).split(b"/"):
+    for word in (
+        b"/".join(texts).translate(bytes.maketrans(_WORD_ENDS, b"/" * len(_WORD_ENDS))).split(b"/")
+    ):
         spellings.setdefault(fold_case(word), set()).add(word)
     single = [word for words in spellings.values() if len(words) == 1 for word in words]
     return pa.array(list(spellings), pa.binary()), pa.array(single, pa.binary())

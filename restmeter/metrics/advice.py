@@ -7,6 +7,7 @@ from restmeter import queries
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
 from restmeter.openapi import Specification, suggest_base_path
+from restmeter.openapi.suggestions import suggest_slashes
 from restmeter.store.database import Database
 
 _MOST_NOTES = 10
@@ -97,18 +98,19 @@ def _warn_of_letter_case(
 
 
 def _warn_unmatched(api: dict[str, Any], paths: list[dict[str, Any]]) -> None:
-    base = suggest_base_path(
-        Specification.from_document(api["document"], api["source"]),
-        [((p["method"] or "").encode(), (p["path"] or "").encode(), p["requests"]) for p in paths],
-        ignore_case=api["ignore_case"],
-    )
+    spec = Specification.from_document(api["document"], api["source"])
+    sent = [
+        ((p["method"] or "").encode(), (p["path"] or "").encode(), p["requests"]) for p in paths
+    ]
+    hint = "List them with: restmeter operations --unmatched"
+    if base := suggest_base_path(spec, sent, ignore_case=api["ignore_case"]):
+        hint = f"They start with {base}, which it does not declare. Try: --base-path {base}"
+    elif operation := suggest_slashes(spec, sent):
+        hint = (
+            f"If {{{operation.route.holes[-1].name}}} of {operation.name} holds slashes, declare "
+            f"it with `x-multi-segment: true`. {hint}"
+        )
     warn(
         "%s of the %s requests to %s match no operation of %s. %s",
-        f"{api['unmatched']:,}",
-        f"{api['requests']:,}",
-        api["api"],
-        api["source"],
-        f"They start with {base}, which it does not declare. Try: --base-path {base}"
-        if base
-        else "List them with: restmeter operations --unmatched",
+        *(f"{api['unmatched']:,}", f"{api['requests']:,}", api["api"], api["source"], hint),
     )

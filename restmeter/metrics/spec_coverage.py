@@ -5,9 +5,11 @@ from difflib import get_close_matches
 
 import pyarrow as pa
 
+from restmeter import queries
 from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
+from restmeter.openapi.schemas import MAX_DEPTH, MAX_PROPERTIES
 from restmeter.store.database import Database
 
 _OPERATIONS = "_store.spec_operations"
@@ -35,6 +37,7 @@ def measure_spec_coverage(
         if not database.value(f"select count(*) from {_OPERATIONS}"):
             warn("no operation is left to measure.")
         rows = database.table(f"from main.{name}")
+        _warn_of_uncounted_properties(database)
     if not undocumented:
         _warn_of_unknowns(rows)
     elif database.value("select count(*) from _store.scope where keep < ?", [int(Keep.ALL)]):
@@ -62,6 +65,15 @@ def _check_filters(session: Session, tags: list[str], paths: list[str]) -> None:
             nearest = get_close_matches(value, known, cutoff=0)
             hint = f"The nearest: {', '.join(nearest)}" if nearest else "There are none to choose."
             raise RestmeterError(f"--{option} {value} selects no operation. {hint}")
+
+
+def _warn_of_uncounted_properties(database: Database) -> None:
+    for found in database.records(queries.read("select/spec_cut_responses")):
+        warn(
+            "%s: properties more than %d steps deep, or past the first %s, are not counted. "
+            "That concerns %s of its responses, such as %s.",
+            *(found["api"], MAX_DEPTH, f"{MAX_PROPERTIES:,}", found["responses"], found["example"]),
+        )
 
 
 def _warn_of_unknowns(rows: pa.Table) -> None:

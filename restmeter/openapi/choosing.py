@@ -34,7 +34,7 @@ class Chooser:
         self._chosen: dict[tuple[tuple[int, ...], frozenset[Fact]], int | None] = {}
 
     def _facts_meeting(self, condition: Condition) -> frozenset[Fact]:
-        values = [self._fold(value) for value in condition.values] or [None]
+        values: Sequence[str | None] = [self._fold(text) for text in condition.values] or (None,)
         return frozenset((condition.place, self._fold(condition.name), value) for value in values)
 
     def facts(self, target: bytes, headers: bytes | None, body: bytes | None) -> frozenset[Fact]:

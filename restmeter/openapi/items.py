@@ -73,7 +73,9 @@ def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[N
         ]
         if not produces or any(map(_may_be_json, produces)):
             bodies.append(response.get("schema"))
-        steps = schemas.steps(bodies)
+        steps, is_cut = schemas.steps(bodies)
+        if is_cut:
+            yield {"item": "further properties", "place": code}
         parents = {step.parent for step in steps}
         for parent, step, path in steps:
             yield {

@@ -28,6 +28,7 @@ class _Tries:
     """The templates of one method, in the order in which they are tried."""
 
     def __init__(self) -> None:
+        self.verbs = Trie()  # those that end in `:verb`, if one of them has several segments before
         self.exact = Trie()
         self.loose = Trie()  # without empty segments, as are those below
         self.spanning = Trie()  # with parameters that take any number of segments
@@ -49,6 +50,7 @@ class Matcher:
         self._ignore_case = ignore_case
         self.chooser = Chooser(spec.operations, ignore_case)
         self._tries = {op.method.encode().upper(): _Tries() for op in spec.operations}
+        self._puts_verbs_first = any(op.route.spans and _has_verb(op) for op in spec.operations)
         self._other_methods = self._tries.get(ANY_METHOD.encode())
         for operation in spec.operations:
             own = self._tries[operation.method.encode().upper()]
@@ -77,6 +79,8 @@ class Matcher:
         forms = []
         if all(hole.name != UNNAMED for hole in route.holes) or not route.spans:
             forms += [(tries.exact, plain), (tries.loose, plain)]
+        if self._puts_verbs_first and _has_verb(operation):
+            forms.append((tries.verbs, widest))
         if route.spans:
             forms.append((tries.spanning, widest))
         if structured := [hole for hole in route.holes if "/" in hole.extent]:
@@ -128,7 +132,11 @@ class Matcher:
             return None
         if self._ignore_case:
             segments = list(map(fold_case, segments))
-        found = self._find_under_base_paths(tries.exact, segments, [b""], choose)
+        found = None
+        if self._puts_verbs_first and b":" in segments[-1]:
+            found = self._find_under_base_paths(tries.verbs, segments, [], choose)
+        if found is None:
+            found = self._find_under_base_paths(tries.exact, segments, [b""], choose)
         if found is None:
             segments = list(filter(None, segments))
             for trie in (tries.loose, tries.spanning, tries.unescaped, tries.unchecked):
@@ -152,6 +160,11 @@ class Matcher:
                 if found is not None:
                     return found
         return trie.find(segments, choose)
+
+
+def _has_verb(operation: Operation) -> bool:
+    """Whether it is one of Google's custom methods, such as `/{+name}:cancel`."""
+    return ":" in operation.route.parts[-1].literals[-1]
 
 
 def _leave_undecided(_: tuple[int, ...]) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from restmeter.openapi.extents import ANY, ONE, SEVERAL, extent_in_braces
@@ -45,9 +46,14 @@ class Part(NamedTuple):
 
     def shape(self, *, spanning: bool) -> Shape:
         """Its segments. Without `spanning`, a hole that may take several takes one."""
-        pairs = zip(self.holes, self.literals[1:], strict=True)
-        marked = self.literals[0] + "".join(hole.extent + text for hole, text in pairs)
-        return tuple(s for piece in marked.split("/") for s in _segments(piece, spanning))
+        return _shape_of_part(self, spanning)
+
+
+@lru_cache(maxsize=16384)  # a study builds its matchers anew for each run
+def _shape_of_part(part: Part, spanning: bool) -> Shape:
+    pairs = zip(part.holes, part.literals[1:], strict=True)
+    marked = part.literals[0] + "".join(hole.extent + text for hole, text in pairs)
+    return tuple(s for piece in marked.split("/") for s in _segments(piece, spanning))
 
 
 def _segments(marked: str, spanning: bool) -> list[Segment]:

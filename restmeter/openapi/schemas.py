@@ -72,23 +72,30 @@ class Schemas:
                 found.setdefault(name, []).append(schema)
         return {name: self.parts(_distinct(schemas)) for name, schemas in found.items()}
 
-    def steps(self, schemas: list[Any]) -> list[Step]:
-        """What a response may hold, shallowest first. A schema is not opened inside itself."""
+    def steps(self, schemas: list[Any]) -> tuple[list[Step], bool]:
+        """What a response may hold, shallowest first, and whether a limit left some of it out.
+
+        A schema is not opened inside itself.
+        """
+        is_cut = False
         found: list[Step] = []
         waiting: deque[tuple[str, list[Node], tuple[set[int], ...], Node]]
         waiting = deque([("", self.parts(schemas), (), {})])
-        while waiting and len(found) < MAX_PROPERTIES:
+        while waiting:
             parent, parts, above, anchors = waiting.popleft()
             parts = self._follow_dynamic_references(parts, anchors)
             anchors = _dynamic_anchors(parts) | anchors
             identity = set(map(id, _property_lists(parts)))
-            if len(above) == MAX_DEPTH or (identity and identity in above):
+            if identity and identity in above:
+                continue
+            if len(above) == MAX_DEPTH or len(found) >= MAX_PROPERTIES:
+                is_cut = is_cut or any(self._children(parts))
                 continue
             for step, inner in self._children(_distinct(parts)):
                 path = (parent + _step_in_path(step)).removeprefix(".")
                 found.append(Step(parent, step, path))
                 waiting.append((path, inner, (*above, identity), anchors))
-        return found
+        return found, is_cut
 
     def _follow_dynamic_references(self, parts: list[Node], anchors: Node) -> list[Node]:
         """What a `$dynamicRef` stands for here: the outermost schema above that has its anchor."""

@@ -1,4 +1,4 @@
-"""Finds the base path that a specification has left out."""
+"""Finds what a specification has left out that would mend unmatched requests."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,8 +6,10 @@ from dataclasses import replace
 from heapq import nlargest
 from urllib.parse import quote
 
+from restmeter.openapi.extents import SEVERAL
 from restmeter.openapi.matcher import Matcher
-from restmeter.openapi.specification import Specification
+from restmeter.openapi.routes import Hole, Route
+from restmeter.openapi.specification import Operation, Specification
 from restmeter.openapi.templates import split_target
 
 _MAX_SUGGESTED_SEGMENTS = 8
@@ -35,3 +37,20 @@ def suggest_base_path(
                     proven.add(prefix)
     best = min(proven, key=lambda prefix: (-mended[prefix], len(prefix), prefix), default=None)
     return best if best and 2 * mended[best] > sum(count for _, _, count in common) else None
+
+
+def suggest_slashes(
+    spec: Specification, unmatched: Iterable[tuple[bytes, bytes, int]]
+) -> Operation | None:
+    """The operation that would take most of these requests if its last parameter held slashes."""
+    widened = tuple(
+        replace(op, route=Route.parse(op.path, {hole.name: Hole(hole.name, SEVERAL)}))
+        for op in spec.operations
+        for hole in op.route.parts[-1].holes[-1:]
+        if len(op.route.parts) > 1
+    )
+    matcher, mended = Matcher(replace(spec, operations=widened)), Counter[int | None]()
+    for method, path, count in unmatched:
+        mended[matcher.match_path(method, path)] += count
+    best, count = next(iter(mended.most_common(1)), (None, 0))
+    return spec.operations[best] if best is not None and 2 * count > mended.total() else None

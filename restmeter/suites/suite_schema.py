@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from restmeter.config.problems import Problem
 from restmeter.config.validation import NOT_EMPTY, UNSET, Model, Wants, Wording, matches
-from restmeter.openapi.templates import parameter_names
+from restmeter.openapi.templates import BRACES, bare_name, parameter_names
 from restmeter.suites.fields import PLACES, split_pointer
 from restmeter.suites.model import Binding, Case, Step, Suite
 
@@ -73,6 +73,10 @@ class _Step(_Mapping):
         for field, binding in self.bind.items():
             _check_pointer(field, PLACES)
             _check_pointer(binding.source, ("body", "header"))
+        # A value may be listed under all that its braces hold, as in `name=shelves/*`.
+        in_braces = {text[1:-1]: bare_name(text) for text in BRACES.findall(self.operation)}
+        for name in [name for name in self.path if in_braces.get(name, name) != name]:
+            self.path.setdefault(in_braces[name], self.path.pop(name))
         known = {*self.path, *(split_pointer(f)[-1] for f in self.bind if f.startswith("/path/"))}
         for name in parameter_names(self.operation.partition(" ")[2]):
             if name and name not in known:

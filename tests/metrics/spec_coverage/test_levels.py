@@ -108,7 +108,7 @@ def test_properties_are_bounded(width, count):
         f"s{n}": {"properties": {f"p{k}": {"$ref": f"#/s{n + 1}"} for k in range(width)}}
         for n in range(50)
     }
-    assert len(Schemas(root).steps([root["s0"]])) == count
+    assert len(Schemas(root).steps([root["s0"]])[0]) == count
 
 
 @pytest.mark.parametrize("definitions", ["default", "restgym"])

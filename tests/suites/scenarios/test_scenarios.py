@@ -5,11 +5,12 @@ from builders import Request, restmeter, rows, write_run
 
 from restmeter.study import Study
 from restmeter.suites.calls import read_calls
-from restmeter.suites.messages import parse_body, path_fields
+from restmeter.suites.messages import parse_body
 from restmeter.suites.model import Binding, Step
 from restmeter.suites.scenarios.drawing import graph_lines, mermaid_lines
 from restmeter.suites.scenarios.finding import find_scenarios
 from restmeter.suites.scenarios.sequences import longest_common_subsequence
+from restmeter.suites.targets import Targets
 
 OPERATIONS = ("/login", "/books", "/books/{id}", "/loans", "/loans/{id}/accept", "/cart", "/pay")
 SPEC = {
@@ -74,7 +75,7 @@ def test_a_step_has_neither_credentials_nor_routine_headers(tmp_path):
     ],
 )
 def test_path_parameters(template, target, expected):
-    assert path_fields(template, target) == expected
+    assert Targets().path_fields(f"GET {template}", target) == expected
 
 
 @pytest.mark.parametrize(
