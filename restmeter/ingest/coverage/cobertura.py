@@ -86,7 +86,7 @@ class CoberturaReader:
     def __init__(self) -> None:
         self._body, self._root = b"", ""
         self._problems: list[str] = []
-        self._files: dict[tuple[str | bytes, ...], _File] = {}
+        self._files: dict[tuple[object, ...], _File] = {}
 
     def pieces(self, path: Path) -> list[Piece]:
         """The units of a report, as one piece for each source file."""
@@ -126,7 +126,7 @@ class CoberturaReader:
         report = parse_xml(path, problems)
         if report.find("project") is not None:
             raise UnsupportedReport("is a Clover report. Have your tool write Cobertura or LCOV")
-        files = {}
+        files: dict[tuple[object, ...], _File] = {}
         for file, classes in classes_by_file(report).items():
             key = (file, package_of(classes[0]), *map(etree.tostring, classes))
             files[key] = self._files.get(key) or _File(file, classes)

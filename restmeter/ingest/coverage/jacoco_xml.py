@@ -20,18 +20,18 @@ _SESSION = re.compile(r"""<sessioninfo\s[^<>]*?\bstart=["'](\d{1,15})["']""")
 _ENDING = re.compile(rb"</(?:package|group)>\s*((?:<counter\s[^<>]*/>\s*)+)</report>\s*\Z")
 _COUNTER = re.compile(rb'<counter type="([A-Z]+)" missed="(\d{1,15})" covered="(\d{1,15})" ?/>')
 _PARTS = (("group", "package"), ("sourcefile",), ("class",), ("method",))
-# How to count what a report lists, in the order of `Totals.counts`.
+# How to count what a report lists, in the order of `Totals.counts`. `//` is slower.
 _LISTED = (
-    "sum(//sourcefile/line/@cb)",
-    "sum(//sourcefile/line/@cb) + sum(//sourcefile/line/@mb)",
-    "count(//sourcefile/line[@ci > 0])",
-    "count(//sourcefile/line)",
-    "count(//method[counter/@covered > 0])",
-    "count(//method)",
+    "sum(descendant::line/@cb)",
+    "sum(descendant::line/@cb) + sum(descendant::line/@mb)",
+    "count(descendant::line[@ci > 0])",
+    "count(descendant::line)",
+    "count(descendant::method[counter/@covered > 0])",
+    "count(descendant::method)",
 )
 _HAS_ODD_RECORD = (
-    "boolean(//sourcefile/line[not(@nr > 0 and @nr < 2147483648 and @ci >= 0 and @mb >= 0"
-    " and @cb >= 0)] | //method[@line and not(@line >= 0)])"
+    "boolean(descendant::line[not(@nr > 0 and @nr < 2147483648 and @ci >= 0 and @mb >= 0"
+    " and @cb >= 0)] | descendant::method[@line and not(@line >= 0)])"
 )
 
 _Counters = dict[str, tuple[int, int]]  # covered and total, by type
@@ -77,8 +77,12 @@ def check_summary(path: Path) -> tuple[list[str], bool]:
     listed = list(_flatten_counters(_counters_of_parts(report, [])))
     is_odd = bool(report.xpath(_HAS_ODD_RECORD))
     # JaCoCo counts the lines of a class without a source file, and lists none of them.
-    is_partial = report.xpath("boolean(//package[not(sourcefile/line)]/counter[@type='LINE'])")
-    is_partial = is_partial or report.xpath("boolean(//class[method][not(@sourcefilename)])")
+    is_partial = report.xpath(
+        "boolean(descendant::package[not(sourcefile/line)]/counter[@type='LINE'])"
+    )
+    is_partial = is_partial or report.xpath(
+        "boolean(descendant::class[method][not(@sourcefilename)])"
+    )
     for at in range(0, len(said), 2):
         parts_agree = listed[at] is None or listed[at : at + 2] == list(said[at : at + 2])
         if parts_agree and not (is_partial or is_odd):

@@ -19,7 +19,10 @@ def merge_modules(modules: list[Module], notes: list[Note]) -> tuple[list[Step],
 
     Where JaCoCo's CSV has all the code, it makes a series of its own, as for a single module.
     """
-    _correct_undated_notes(modules, notes)
+    # The times of these files are not used, and one note will stand for them all.
+    paths = [module.dumps[0].path for module in modules if module.is_final]
+    said = {undated_note(path, is_final=final) for path in paths for final in (True, False)}
+    notes[:] = [note for note in notes if note not in said]
     dumps = Counter(module.kind for module in modules for _ in module.dumps)
     modules = sorted(  # an aggregate report first, since its paths are the most complete
         modules,
@@ -68,6 +71,8 @@ def _merge(modules: list[Module], notes: list[Note]) -> tuple[list[Step], set[Un
         fuller = so_far if so_far != now else None
         steps.append(Step(sample, last.requests_answered, is_final, fuller, union.gain))
         union.gain = set()
+        if is_final and all(note.code != "undated-coverage" for note in notes):
+            notes.append(undated_note(dumps[0].path, is_final=True))
     return steps, union.units
 
 
@@ -107,14 +112,6 @@ def _as_measured(counts: list[int], modules: list[Module]) -> Counts:
         count if count or set(column) != {None} else None
         for count, column in zip(counts, columns, strict=True)
     )
-
-
-def _correct_undated_notes(modules: list[Module], notes: list[Note]) -> None:
-    """One note for all the modules' undated reports, whose files' times are not used."""
-    paths = [module.dumps[0].path for module in modules if module.is_final]
-    said = {undated_note(path, is_final=final) for path in paths for final in (True, False)}
-    notes[:] = [note for note in notes if note not in said]
-    notes += [undated_note(path, is_final=True) for path in paths[:1]]
 
 
 def _name_all(dumps: list[Dump]) -> str:

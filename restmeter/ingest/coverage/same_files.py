@@ -65,7 +65,8 @@ def place_files(modules: list[Module], notes: list[Note]) -> list[dict[str, Plac
     known: dict[str, list[_File]] = defaultdict(list)  # by the last part of the path
     taken: set[str] = set()
     share_root = cache(_share_root)
-    results, doubts = [], []
+    results: list[dict[str, Place | None]] = []
+    doubts: list[Note] = []
     for listing in map(_Listing, modules):
         places: dict[str, Place | None] = {}
         matched: set[Place] = set()
