@@ -53,7 +53,8 @@ class FileMarks:
             self._touched.append(status.st_ctime_ns)
             self.size += status.st_size
         for name in names:
-            self._add(f"{path}/{name}", depth - 1)
+            if not name.endswith(".exec"):  # JaCoCo's raw dumps are half of all files, and not read
+                self._add(f"{path}/{name}", depth - 1)
 
 
 def without_touches(fingerprint: str) -> str:

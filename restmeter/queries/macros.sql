@@ -22,3 +22,16 @@ create or replace macro _store.as_lines(bytes) as
     coalesce(try(decode(bytes)), replace(bytes::varchar, '\x0D\x0A', chr(13) || chr(10)));
 create or replace macro _store.as_time(epoch_s) as try(make_timestamp((epoch_s * 1e6)::bigint));
 create or replace macro _store.share(part, whole) as part / nullif(whole, 0);
+
+-- What an error's body says: a JSON field that is meant for that, a page's heading, or all of it.
+create or replace macro _store.message_in(body) as coalesce(
+    list_filter(
+        json_extract_string(case when json_valid(body) then body end, [
+            '$.message', '$.detail', '$.error.message', '$.error_description',
+            '$.errors[0].message', '$.errors[0].detail', '$.errors[0].title', '$.title', '$.error'
+        ]),
+        lambda field: field <> ''
+    )[1],
+    nullif(regexp_extract(body, '(?is)<(?:title|h1)[^>]*>([^<]*)', 1), ''),
+    body
+);

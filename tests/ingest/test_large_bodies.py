@@ -115,6 +115,13 @@ def test_calls_keep_large_responses_on_disk_and_abridge_too_many_large_requests(
     assert large.request(body, SIZE) == {"id": 7, "text": "x" * 1000, "list": [1] * 10}
 
 
+def test_the_message_of_a_missed_operation_is_found_at_the_end_of_a_long_body(tmp_path):
+    bodies = [json.dumps({"page": str(n) * SIZE, "message": "no  way"}) for n in range(2)]
+    requests = [Request(0, "GET /pets", 400, body) for body in ("other", *bodies)]
+    missed = Study(write_run(tmp_path, requests)).operations().filter(operation="GET /pets")
+    assert missed["message"].to_list() == ["no way"]
+
+
 def test_long_words_are_told_apart_by_all_their_letters():
     bucketer, word = Bucketer(FaultRules(1.0, ())), "x" * SIZE
     assert [bucketer.add(word + end) for end in ("a b", "b b", "a  b")] == [0, 1, 0]

@@ -32,26 +32,24 @@ sampled as (
 ),
 bodies as materialized (
     select
-        run_id, operation_id, coalesce(response_decoded, _store.as_text(response_body)) as text,
+        run_id, operation_id, strlen(whole) > 8192 as is_long,
+        -- Equal bodies are read once, but long ones would not fit in memory together.
+        case when is_long then left(_store.message_in(whole), 8192) else whole end as text,
         count(*) as answers, min(seq) as first_seq
-    from _store.requests semi join sampled using (run_id, seq)
+    from (
+        select
+            run_id, operation_id, seq,
+            coalesce(response_decoded, _store.as_text(response_body)) as whole
+        from _store.requests semi join sampled using (run_id, seq)
+    )
     group by all
 ),
 messages as (
     select
         run_id, operation_id,
-        left(trim(regexp_replace(coalesce(
-            list_filter(
-                json_extract_string(case when json_valid(text) then text end, [
-                    '$.message', '$.detail', '$.error.message', '$.error_description',
-                    '$.errors[0].message', '$.errors[0].detail', '$.errors[0].title', '$.title',
-                    '$.error'
-                ]),
-                lambda field: field <> ''
-            )[1],
-            nullif(regexp_extract(text, '(?is)<(?:title|h1)[^>]*>([^<]*)', 1), ''),
-            text
-        ), '\s+', ' ', 'g')), 200) as message,
+        left(trim(regexp_replace(
+            case when is_long then text else _store.message_in(text) end, '\s+', ' ', 'g'
+        )), 200) as message,
         sum(answers) as answers, min(first_seq) as first_seq
     from bodies group by all
 )
