@@ -17,6 +17,7 @@ from restmeter.anonymize.trace_copy import TraceCopy
 from restmeter.errors import RestmeterError, warn
 from restmeter.export.destinations import Run, new_folder, require_empty, run_path, write_new_file
 from restmeter.ingest.api_folders import RUN_SPECIFICATION
+from restmeter.ingest.coverage.samples import report_files
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification
@@ -150,17 +151,14 @@ def _declare_base_paths(document: dict[str, Any], base_paths: list[str]) -> None
 
 def _copy_coverage(database: Database, run: Run, folder: Path) -> None:
     """Copy the coverage reports that were read, and their list. Other files could hold anything."""
-    samples = "select distinct file from _store.samples where run_id = ?"
-    names = {Path(row["file"]).name for row in database.records(samples, [run["run_id"]])}
-    stems = {name.rpartition(".")[0] for name in names}
+    has_samples = database.records("from _store.samplings where run_id = ?", [run["run_id"]])
     source = Path(run["source"]) / _COVERAGE_FOLDER
-    if names and not source.is_dir():
+    if has_samples and not source.is_dir():
         warn("%s is copied without code coverage: there is no %s.", run_path(run), source)
         if database.records("from _store.measured_files where run_id = ?", [run["run_id"]]):
             warn("its fault causes may change, since coverage told the application's frames.")
-    elif names:
-        (folder / _COVERAGE_FOLDER).mkdir()
-        for path in source.iterdir():
-            is_report = path.name in names or (path.stem in stems and path.suffix != ".exec")
-            if path.is_file() and (is_report or path.name == "dumps.jsonl"):
-                shutil.copy2(path, folder / _COVERAGE_FOLDER)
+    elif has_samples:
+        for path in report_files(source):
+            copy = folder / _COVERAGE_FOLDER / path.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, copy)

@@ -79,7 +79,7 @@ class RunInfo:
 class Sample(NamedTuple):
     """The totals of one coverage report. None where the report lacks that counter."""
 
-    file: str  # the report's name
+    file: str  # the report's name, or those of the modules' reports
     kind: str  # `csv` or `xml` (both JaCoCo's), `cobertura` or `lcov`
     taken_at: float
     branches_covered: int | None

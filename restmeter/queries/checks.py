@@ -42,6 +42,7 @@ CHECKS = {
     "damaged-server-log": "warning",
     "foreign-server-log": "warning",
     "empty-server-log": "warning",
+    "missing-bodies": "warning",
     "several-hosts": "warning",
     "unused-host": "warning",
     "other": "warning",

@@ -16,7 +16,7 @@ create view coverage_samples (
     lines_total,  -- Its denominator.
     methods_covered,  -- The numerator of method_coverage.
     methods_total,  -- Its denominator.
-    file  -- The report's name.
+    file  -- The report's name, or those of the modules' reports.
 ) as
 select
     api,
