@@ -18,7 +18,7 @@ _MAPS_OF_NAMES = ("properties", "headers", "schemas", "definitions", "responses"
 def enum_values(root: Any) -> Iterator[str]:
     """Every value of every `enum`, and in a key such as `/pets?kind=cat`.
 
-    These are public, even under a sensitive name.
+    These are public, so they are neither personal nor a secret to look for elsewhere.
     """
     for node in all_objects(root):
         if isinstance(node.get("enum"), list):

@@ -115,7 +115,7 @@ class Matcher:
             return None
         if 59 in target:  # ";", by number because that is the quickest test
             path = target.partition(b"?")[0]
-            bare = re.sub(rb";[^/]*", b"", path)
+            bare = re.sub(rb"(?<=[^/;]);[^/]*", b"", path)  # no segment is emptied
             forms = dict.fromkeys([without_matrix_parameters(path, self._matrix_names), path, bare])
             matches = (self._find_in(tries, form, choose) for form in forms)
             found = next((match for match in matches if match is not None), None)

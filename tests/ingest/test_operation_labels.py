@@ -148,3 +148,20 @@ def test_a_released_study_gets_the_operations_that_its_reading_lacked(tmp_path):
             old.execute(f"update _store.{table} set spec_id = ?", [digest])
     with Study(db) as read, Study.ingest(db=shutil.copy(db, tmp_path / "new.duckdb")) as upgraded:
         assert covered(read) == covered(upgraded) == ["GET /pets", "POST /pets", "GET /pets/8"]
+
+
+def test_an_anonymous_copy_has_the_same_operations(tmp_path):
+    sent = {
+        "/r/{+token}/log": "/r/hunter2x/hunter3x/log",
+        "/{secret=keys/*/parts/*}:use": "/keys/hunter4x/parts/hunter5x:use",
+        "/k?acl": "/k;jsessionid=hunter6x?acl",
+        "/k?city=listed": "/k?city=listed",
+    }
+    requests = [Request(0, f"GET {path}", 200) for path in sent.values()]
+    with Study(
+        write_run(tmp_path, requests, spec={"paths": {k: {"get": {}} for k in sent}})
+    ) as study:
+        study.anonymize(tmp_path / "copy", mask=True)
+    with Study(tmp_path / "copy/results") as copy:
+        assert "hunter" not in "".join(copy.sql("select path from interactions")["path"])
+        assert covered(copy) == [f"GET {key}" for key in sent]

@@ -60,6 +60,7 @@ def required(name, *values, place="query"):
         (["/a", "/a/{id}"], "/a/;id=1", 1),
         (["/a", "/a;color={c}"], "/a;color=red;jsessionid=1", 1),
         (["/a", "/a{;x,y}"], "/a;y=1", 1),
+        (["/a/{id}"], "/a/;ls/b", None),
         (["/a"], "/a%3Bx=1", None),
         (["/k?acl", "/k?tagging", "/k"], "/k?x=acl&tagging=", 1),
         (["/k?acl", "/k?tagging", "/k"], "/k?acls", 2),
