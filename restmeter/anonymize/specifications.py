@@ -24,7 +24,8 @@ def enum_values(root: Any) -> Iterator[str]:
         if isinstance(node.get("enum"), list):
             yield from map(str, node["enum"])
         for paths in (node[key] for key in PATH_MAPS if isinstance(node.get(key), dict)):
-            yield from (value for key in paths for _, value in key_fields(key) if value)
+            for name, value in (field for key in paths for field in key_fields(key)):
+                yield from (value, f"{name}={value}") if value else ()
 
 
 def redact_document(node: Any, scrubber: Scrubber, name: str = "", parent: str = "") -> Any:

@@ -82,6 +82,8 @@ def to_bytes(text: str) -> bytes:
 
 
 def _redact_field(scrubber: Scrubber, name: str, value: str, form: str, at: int) -> str:
+    if f"{name}={value}" in scrubber.public:  # it chooses an operation, as in `/keys?token=list`
+        return value
     is_ambiguous = name.lower() in AMBIGUOUS_NAMES and not scrubber.rules.is_kept(name)
     if is_ambiguous and is_sign_on_value(name, value, form, at, in_url=True):
         return scrubber.hide(value, name)

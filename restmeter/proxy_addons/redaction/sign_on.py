@@ -45,7 +45,7 @@ _DIGITS = re.compile(r"\d+")
 _WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,20}(?![a-z])|[A-Z]{1,20}(?![A-Za-z]))[_./:-]{0,2})+")
 _CAPITALISED = re.compile(r"[A-Z][a-z]{2,20}")
 _UNLIKE_WORDS = re.compile(
-    r"\d[a-z]{2}|^[a-z\d]|[Qq][^uA-Z]|[JjZz][^aeiouA-Z]|[Xx][^aeiouptcA-Z\d]"
+    r"\d[a-z]{2}|^[a-z\d]|[Qq][^uA-Z]|[JjZz][^aeiouA-Z]|[Xx][^aeiouyptcA-Z\d]"
 )
 _SAML_ELEMENT = re.compile(r"<(?:\w{1,20}:)?(?:AttributeValue|Artifact)\b[^<>]*>\s*([^<]*[^<\s])")
 

@@ -21,6 +21,7 @@ PATHS = [
     "/v/{secret+}",
     "/n/{pageToken}",
     "/w/{pin}At{id}",
+    "/k?token=list",
 ]
 SPEC = {
     "openapi": "3.0.3",
@@ -62,6 +63,7 @@ def redacted(settings, path):
         ("/u;jsessionid=Zq/7", "/u;jsessionid=#/7"),
         ("/reset/Zq.json;jsessionid=Zq;v=1", "/reset/#.json;jsessionid=#;v=1"),
         ("/w/ZqAtZq", "/w/#At#"),
+        ("/k?token=list&pwd=list", "/k?token=list&pwd=#"),
         ("/v/a/b/c", "/v/#/#/#"),
         ("/n/CUST-1", "/n/CUST-1"),
     ],
