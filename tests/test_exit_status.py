@@ -85,6 +85,12 @@ def test_no_exception_passes_for_a_failed_audit(tmp_path, monkeypatch, error, st
     assert (result.exit_code, message in result.stderr) == (status, True), result.stderr
 
 
+def test_a_source_that_cannot_be_opened_is_blamed_and_not_the_new_study(whole, tmp_path):
+    (tmp_path / "s.duckdb").write_bytes(flipped(whole, 0))
+    with pytest.raises(RestmeterError, match=ADVICE):
+        Study.ingest(tmp_path / "s.duckdb", db=tmp_path / "new.duckdb")
+
+
 def test_a_query_that_runs_out_of_memory_says_so(tmp_path):
     with Study(write_run(tmp_path)) as study:
         study.sql("set memory_limit = '30MB'")

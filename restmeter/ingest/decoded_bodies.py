@@ -34,8 +34,8 @@ def with_decoded_bodies(exchanges: pa.Table, decompressed: bool) -> Iterator[pa.
             piece = _with_columns(exchanges[start:place], encoded[start:place], decoded)
             decoded, start, size = [], place, 0
             yield piece
-        sent, sent_problem = _decode("request", *row[:2], decompressed) if row[4] else (None, None)
-        got, got_problem = _decode("response", *row[2:4], decompressed) if row[5] else (None, None)
+        sent, sent_problem = _decode("request", row[:2], decompressed) if row[4] else (None, None)
+        got, got_problem = _decode("response", row[2:4], decompressed) if row[5] else (None, None)
         decoded.append((sent, got, got_problem or sent_problem))
         size += sys.getsizeof(sent) + sys.getsizeof(got)
     yield _with_columns(exchanges[start:], encoded[start:], decoded)
@@ -50,8 +50,9 @@ def _is_encoded(exchanges: pa.Table, side: str) -> pa.Array:
 
 
 def _decode(
-    side: str, headers: bytes, body: bytes, decompressed: bool
+    side: str, message: tuple[bytes, bytes], decompressed: bool
 ) -> tuple[str | None, str | None]:
+    headers, body = message
     text, problem = decode_body(headers, body, decompressed)
     return None if problem or text.encode() == body else text, problem and f"{side} body: {problem}"
 

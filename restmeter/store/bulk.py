@@ -9,7 +9,7 @@ from restmeter import queries
 from restmeter.store.database import Database
 from restmeter.store.spacing import ROWS_AT_A_TIME, SPACER_BYTES, is_bulky
 
-_LIGHT_PAGE_ROWS = 20_000
+_LIGHT_PAGE_ROWS = 4 * ROWS_AT_A_TIME
 _ROWS_TO_PYTHON = 256
 
 

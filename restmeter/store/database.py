@@ -20,6 +20,8 @@ FORMAT_VERSION = 2
 _STORAGE = "storage_version 'v1.4.0'"
 _SCRATCH_BYTES = 192 << 20
 _LIMITED_BYTES, _LIMITED_BYTES_A_REQUEST = 256 << 20, 500  # joins need memory by the row
+_HIGHEST_LIMIT = 1 << 30  # a query that needs more gets all the memory
+_LONG_RUN = 1_000_000
 _LIMITED_THREADS = 2  # each holds several copies of the bodies that it works on
 
 T = TypeVar("T")
@@ -41,7 +43,7 @@ class Database:
         self.connection.execute("set enable_progress_bar = false")
         self.catalog = "memory"
         self._inserted_requests = self._inserted_bytes = self._largest_insert = 0
-        self.is_limited = False  # whether queries are, by `limit_memory`
+        self._limit = 0  # in bytes, as set by `limit_memory`; 0 if there is none
         self._in_transaction = False
         self._studies: dict[str, Path] = {}  # the attached files, by alias
 
@@ -63,6 +65,11 @@ class Database:
         if write and self.format_version < FORMAT_VERSION:
             with explaining_file_errors(path), self.transaction():
                 self.execute(queries.read("load/upgrade_from_1") + queries.read("schema/causes"))
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether `limit_memory` holds."""
+        return bool(self._limit)
 
     @property
     def stored_bytes(self) -> int:
@@ -108,7 +115,7 @@ class Database:
             raise RestmeterError(f"{path} is not a study. Give a new file's name, or a study's.")
         mode = "read_write" if write else "read_only"
         with explaining_file_errors(path):
-            self.execute(f"attach {literal(str(path.resolve()))} as {alias} ({mode})")
+            self.connection.execute(f"attach {literal(str(path.resolve()))} as {alias} ({mode})")
         self._studies[alias] = path
         try:
             version = self.value(f"select format_version from {alias}._store.meta")
@@ -171,16 +178,13 @@ class Database:
         size = _LIMITED_BYTES + _LIMITED_BYTES_A_REQUEST * requests + extra_bytes
         threads = min(_LIMITED_THREADS, self.value("select current_setting('threads')"))
         # Its caching would gather the rows that the spacers keep apart.
-        self.execute(
-            f"set memory_limit = '{size:d} bytes'; set threads = {threads:d}; "
-            "set global enable_caching_operators = false"
-        )
-        self.is_limited = True
+        self.execute(f"set threads = {threads:d}; set global enable_caching_operators = false")
+        self._set_limit(size)
 
     def lift_limit(self) -> None:
         """Give DuckDB all the memory and threads again."""
         self.execute("reset memory_limit; reset threads")
-        self.is_limited = False
+        self._limit = 0
 
     def variables(self, names: Iterable[str]) -> dict[str, Any]:
         """The values of these DuckDB variables. One that is not set is None."""
@@ -202,7 +206,8 @@ class Database:
             self._inserted_requests += len(rows)
             if self.is_limited or is_bulky(self._inserted_bytes, self._inserted_requests):
                 self._largest_insert = max(self._largest_insert, rows.nbytes)
-                self.limit_memory(self._inserted_requests, 4 * self._largest_insert)
+                requests = min(self._inserted_requests, _LONG_RUN)  # it writes one at a time
+                self.limit_memory(requests, 4 * self._largest_insert)
             rows = spaced(rows, constants.pop("run_id"))
         extra = "".join(f", {value:d} as {name}" for name, value in constants.items())
         # A scratch study moves its older rows to disk as it grows. Queries get all the memory.
@@ -237,20 +242,24 @@ class Database:
         self._spill.close()
 
     def _answer(self, sql: str, fetch: Callable[[], T]) -> T:
-        """What `fetch` gets for a query. Our own memory limit is no reason to go without it."""
+        """What `fetch` gets for a query. Our own memory limit is raised until that is enough."""
         with self._explaining():
-            try:
-                return fetch()
-            except duckdb.OutOfMemoryException:
-                kinds = [statement.type for statement in self.connection.extract_statements(sql)]
-                if (
-                    not self.is_limited
-                    or self._in_transaction
-                    or kinds != [duckdb.StatementType.SELECT]
-                ):
-                    raise
-            self.lift_limit()
-            return fetch()
+            while True:
+                try:
+                    return fetch()
+                except duckdb.OutOfMemoryException:
+                    kinds = [each.type for each in self.connection.extract_statements(sql)]
+                    may_repeat = kinds == [duckdb.StatementType.SELECT] and not self._in_transaction
+                    if not (self.is_limited and may_repeat):
+                        raise
+                if self._limit < _HIGHEST_LIMIT:
+                    self._set_limit(self._limit * 3 // 2)
+                else:
+                    self.lift_limit()
+
+    def _set_limit(self, size: int) -> None:
+        self.execute(f"set memory_limit = '{size:d} bytes'")
+        self._limit = size
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

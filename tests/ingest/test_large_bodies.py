@@ -122,6 +122,13 @@ def test_the_message_of_a_missed_operation_is_found_at_the_end_of_a_long_body(tm
     assert missed["message"].to_list() == ["no way"]
 
 
+def test_a_query_that_needs_more_than_our_own_limit_gets_it():
+    with closing(Database()) as database:
+        database.limit_memory(0, extra_bytes=-250 << 20)
+        assert database.value("select len(list(range)) from range(2000000)") == 2_000_000
+        assert database.is_limited
+
+
 def test_long_words_are_told_apart_by_all_their_letters():
     bucketer, word = Bucketer(FaultRules(1.0, ())), "x" * SIZE
     assert [bucketer.add(word + end) for end in ("a b", "b b", "a  b")] == [0, 1, 0]
