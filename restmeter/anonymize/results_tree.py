@@ -19,6 +19,7 @@ from restmeter.export.destinations import Run, new_folder, require_empty, run_pa
 from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.coverage.samples import report_files
 from restmeter.ingest.facts import Keep
+from restmeter.ingest.traffic.mishap_notes import INHERITED_CHECKS, INHERITED_KEY
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification
 from restmeter.openapi.security import declared_secrets
@@ -38,6 +39,7 @@ from restmeter.store.database import Database
 log = logging.getLogger("restmeter")
 _COLUMNS = ", ".join(Row._fields)
 _ROWS = f"select run_id, {_COLUMNS} from _store.kept_requests"
+_FINDINGS = "select distinct run_id, code from _store.audit_findings where code in ? order by code"
 _COVERAGE_FOLDER = "code-coverage"
 
 
@@ -50,6 +52,7 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
     read_rules(session.settings)  # refuses bad rules before the long part
     database = session.database(Keep.ALL)
     runs = database.records("select * from _store.scope order by api, tool, run")
+    findings = database.records(_FINDINGS, [list(INHERITED_CHECKS)])
     specs = {
         row["spec_id"]: Specification.from_document(row["document"], row["source"])
         for row in database.records("from _store.specs semi join _store.scope using (spec_id)")
@@ -81,7 +84,8 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
             write_new_file(draft / "apis" / api / "openapi.json", [json.dumps(document, indent=1)])
         for run in track(runs, "Writing runs"):
             folder = draft / "results" / run_path(run)
-            write_new_file(folder / "run.json", [json.dumps(_manifest(run), indent=2), "\n"])
+            manifest = _manifest(run, [f["code"] for f in findings if f["run_id"] == run["run_id"]])
+            write_new_file(folder / "run.json", [json.dumps(manifest, indent=2), "\n"])
             api_folder = folder.parents[1].name
             if run["spec_id"] and api_folder != run["api"]:  # apis/ is searched by the API's name
                 shutil.copy(
@@ -131,13 +135,15 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield batch
 
 
-def _manifest(run: Run) -> dict[str, Any]:
+def _manifest(run: Run, findings: list[str]) -> dict[str, Any]:
+    """The copy's `run.json`. It names the `findings` that its rows would not show."""
     return {
         "format": FORMAT,
         **{key: run[key] for key in ("api", "tool", "run", "tool_started_at")},
         "started_at": run["first_request_at"] or None,
         "budget_s": run["given_budget_s"] or run["recorded_budget_s"] or None,
         "ending": run["ending"] if run["log_format"] == "recorded" else "stopped",
+        **({INHERITED_KEY: findings} if findings else {}),
     }
 
 

@@ -8,8 +8,10 @@ from urllib.parse import unquote
 
 from restmeter.openapi.schemas import Node, Schemas, as_list, listed_values
 from restmeter.openapi.templates import BRACES, split_key
+from restmeter.proxy_addons.redaction.secret_names import is_secret
 
 _LABEL_NAMES = ("overload", "_overload", "x-id")  # of Azure's and AWS's generators
+_PLACEHOLDER = re.compile(r"<.*>|\[.*\]|[:$][A-Za-z_]\w*")  # besides braces
 _SET_BY_CLIENTS = ("content-length", "content-type", "accept", "authorization")
 
 
@@ -48,7 +50,7 @@ def key_fields(key: str) -> list[tuple[str, str | None]]:
 
 def read_conditions(schemas: Schemas, rivals: Sequence[Declared]) -> list[tuple[Condition, ...]]:
     """The conditions of each of the operations that share a method and a path."""
-    found = [list(_key_conditions(one, alone=len(rivals) == 1)) for one in rivals]
+    found = [list(_key_conditions(schemas, one, alone=len(rivals) == 1)) for one in rivals]
     alike: dict[frozenset[Condition], list[int]] = {}
     for number, conditions in enumerate(found if any(found) else ()):
         needed = frozenset(c for c in conditions if c.weight is Weight.NEEDED)
@@ -61,13 +63,15 @@ def read_conditions(schemas: Schemas, rivals: Sequence[Declared]) -> list[tuple[
     return list(map(tuple, found))
 
 
-def _key_conditions(operation: Declared, *, alone: bool) -> Iterator[Condition]:
+def _key_conditions(schemas: Schemas, operation: Declared, *, alone: bool) -> Iterator[Condition]:
     is_fragment = split_key(operation.key)[1].startswith("#")
     sent = [p for p in operation.parameters if p.get("in") in ("query", "header", "formData")]
     for name, value in key_fields(operation.key):
         own = next((p for p in sent if p["name"].lower() == name.lower()), None)
-        if BRACES.search(name + (value or "")):
+        if BRACES.search(name + (value or "")) or _PLACEHOLDER.fullmatch(value or ""):
             value, needed = None, False
+        elif alone and not is_fragment and _is_example(schemas, name, value, own):
+            continue
         elif own:  # APIs.guru lists an operation's required parameters after the `#`
             needed = bool(value) or not (alone and is_fragment)
         elif name in _LABEL_NAMES:
@@ -83,6 +87,14 @@ def _key_conditions(operation: Declared, *, alone: bool) -> Iterator[Condition]:
             (value,) if value else (),
             Weight.NEEDED if needed else Weight.LABEL,
         )
+
+
+def _is_example(schemas: Schemas, name: str, value: str | None, parameter: Node | None) -> bool:
+    """Whether a key only shows how a parameter may be sent, as `/pets?limit=10` does."""
+    if parameter is None:
+        return value == "" or (value or "").isdigit() or is_secret(name)
+    parts = schemas.parts([parameter.get("schema", parameter)])
+    return not any("const" in part or len(as_list(part.get("enum"))) == 1 for part in parts)
 
 
 def _asked_for(schemas: Schemas, operation: Declared) -> Iterator[Condition]:

@@ -13,6 +13,7 @@ SEVERAL = "\1"  # one segment or more
 ANY = "\2"  # any number of segments, or none
 
 _PATH_FORMATS = ("path", "file-path", "directory-path", "uri", "url", "uri-reference", "arm-id")
+_CLASS = re.compile(r"\[(?:\\.|[^\]\\])*+\]")
 _NEGATED_CLASS = re.compile(r"\[\^(?:\\.|[^\]\\])*+\]|\(\?<?![^()]*\)")
 _ONE_SEGMENT = re.compile(r"\(?\[\^\\?/\][+*]\)?")
 _ANYTHING = re.compile(r"\(?\.([+*])\??\)?")
@@ -36,7 +37,7 @@ def declared_extent(root: Node, path: str, operation: Node, parameter: Node) -> 
     schema = resolve_mapping(root, parameter.get("schema"))
     said = schema | parameter
     glob = resolve_mapping(root, said.get("x-google-parameter")).get("pattern")
-    extent = _extent_of_pattern(str(said.get("pattern", "")))
+    extent = _extent_of_declared_pattern(str(said.get("pattern", "")))
     if (extent := _extent_of_glob(glob) if isinstance(glob, str) else extent) != ONE:
         return extent
     if said.get("x-ms-skip-url-encoding") is True:  # a scope or a parent may be empty
@@ -74,13 +75,21 @@ def _extent_of_glob(glob: str) -> str:
     return re.sub(r"[\0-\2]", "", glob).strip("/").replace("**", ANY).replace("*", ONE) or ONE
 
 
+def _extent_of_declared_pattern(pattern: str) -> str:
+    """Most of these only validate a value, so a slash that is merely allowed says nothing."""
+    if pattern in (".+", ".*"):  # as JAX-RS's writers move it out of `{path: .+}`
+        return SEVERAL
+    is_literal = re.fullmatch(r"/.*/[a-z]{0,3}", pattern)  # between JavaScript's slashes
+    return ONE if is_literal or "/" not in _CLASS.sub("", pattern) else _extent_of_pattern(pattern)
+
+
 def _extent_of_pattern(pattern: str) -> str:
     """The extent of a regular expression: several segments if it is `.+` or asks for a slash."""
     pattern = pattern.removeprefix("^").removesuffix("$")
     if anything := _ANYTHING.fullmatch(pattern):
         return SEVERAL if anything[1] == "+" else ANY
-    if "/" not in _NEGATED_CLASS.sub("", pattern) or re.fullmatch(r"/\^.*\$/\w*", pattern):
-        return ONE  # the second is a pattern between JavaScript's slashes
+    if "/" not in _NEGATED_CLASS.sub("", pattern):
+        return ONE
     plain = _ANYTHING.sub(SEVERAL, _ONE_SEGMENT.sub(ONE, pattern)).replace("\\/", "/")
     is_simple = all(re.fullmatch(r"[\w-]+|[\0\1]", part) for part in plain.split("/"))
     return plain if is_simple else SEVERAL

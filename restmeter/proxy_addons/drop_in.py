@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import atexit
+import errno
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -56,6 +57,7 @@ class DropIn:
                 ctx.options.connection_strategy = "lazy"
             self.recorder.open()
             open_files.raise_limit()
+            _hush_lack_of_files()
             if sampler:
                 sampler.running()
             self._parts = [part for part in (self.recorder, auth, sampler) if part]
@@ -126,6 +128,19 @@ class Streams:
                 loop.call_soon_threadsafe(self._drop_in.tell, "response", flow)
 
         return lambda data: onward(note_all(data) if _THREADED else note(data))
+
+
+def _hush_lack_of_files() -> None:
+    """At the limit of open files new clients wait, and asyncio would log a traceback for each."""
+    loop = asyncio.get_event_loop()
+    report = loop.get_exception_handler() or type(loop).default_exception_handler
+
+    def report_others(loop: Any, context: dict[str, Any]) -> None:
+        lacks_files = getattr(context.get("exception"), "errno", None) == errno.EMFILE
+        if not (lacks_files and "socket" in context):
+            report(loop, context)
+
+    loop.set_exception_handler(report_others)
 
 
 @contextmanager

@@ -13,14 +13,17 @@ if TYPE_CHECKING:
 
 _CLIENT_HOST = "restmeter_client_host"  # a key of `flow.metadata`
 _AUTHORITY = rb"(?P<host>[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?(?![\w@:-])"
-_ORIGIN = rb"(?:(?P<scheme>https?):)?//" + _AUTHORITY
+_ORIGIN = rb"(?:(?P<scheme>https?):)?//(?P<user>[^\s/?#@<>]*@)?" + _AUTHORITY
 _AT_START = re.compile(rb"(?i)^" + _ORIGIN)
 _REWRITTEN = {
     b"location": _AT_START,
     b"content-location": _AT_START,
     b"link": re.compile(rb"(?i)(?<=<)" + _ORIGIN),
+    b"refresh": re.compile(rb"(?i)(?:(?<=;url=)|(?<= url=)|(?<=url=['\"]))" + _ORIGIN),
 }
-_IN_BODY = re.compile(rb"(?i)(?P<scheme>https?):\\?/\\?/" + _AUTHORITY)  # JSON may escape a slash
+_NO_LINKS = re.compile(rb"(?i)-origin$|-policy")  # headers that only say what is allowed
+# JSON may escape a slash.
+_ANYWHERE = re.compile(rb"(?i)(?P<scheme>https?):\\?/\\?/(?:[\w:%.~-]{1,200}@)?" + _AUTHORITY)
 _HOST = re.compile(rb"(?i)" + _AUTHORITY)
 _LOOPBACK = {b"localhost", b"127.0.0.1", b"[::1]", b"0.0.0.0"}
 _PORTS = {b"http": 80, b"https": 443}
@@ -72,7 +75,8 @@ class Links:
             if not self._leads_past(url, flow):
                 return url[0]
             if client_host := flow.metadata.get(_CLIENT_HOST):
-                return b"%s://%s" % (b"https" if _has_tls(flow) else b"http", client_host)
+                scheme = b"https" if _has_tls(flow) else b"http"
+                return b"%s://%s%s" % (scheme, url["user"] or b"", client_host)
             path = url.string[url.end() : url.end() + 2]  # a relative link needs no name
             return b"/." if path == b"//" else b"" if path[:1] == b"/" else b"/"
 
@@ -83,19 +87,20 @@ class Links:
 
     def still_lead_past(self, flow: http.HTTPFlow, headers: bytes, body: bytes) -> bool:
         """Whether an answer names the API's address elsewhere, as in its body."""
-        urls = []
+        urls: list[re.Match[bytes]] = []
         if b"://" in headers and flow.response:
             urls = [
-                _AT_START.match(value)
+                url
                 for name, value in flow.response.headers.fields
-                if name.lower() not in _REWRITTEN and not name.lower().endswith(b"-origin")
+                if name.lower() not in _REWRITTEN and not _NO_LINKS.search(name)
+                for url in _ANYWHERE.finditer(value)
             ]
         for coding in reversed(salvageable_codings(headers)):
             body = salvage(body[:_SEARCHED], coding, _SEARCHED)
         ends = body if len(body) <= 2 * _SEARCHED else body[:_SEARCHED] + b" " + body[-_SEARCHED:]
         if b"http" in ends and (self._sign in ends or self._host == "kept"):
-            urls += _IN_BODY.finditer(ends)
-        return any(url and self._leads_past(url, flow) for url in urls)
+            urls += _ANYWHERE.finditer(ends)
+        return any(self._leads_past(url, flow) for url in urls)
 
     def _leads_past(self, url: re.Match[bytes], flow: http.HTTPFlow) -> bool:
         """Whether a URL means the API, and is not how the client reaches the proxy."""

@@ -160,8 +160,8 @@ class Writer:
             del self.runs[name_of(old)]
         self._reload_run(run_id)
 
-    def _count_lost_requests(self, old: Row, run_id: int) -> int:
-        ids = {"old": old["run_id"], "new": run_id}
+    def _count_lost_requests(self, old_id: int, new_id: int) -> int:
+        ids = {"old": old_id, "new": new_id}
         return int(self._db.value(queries.read("load/lost_requests"), ids))
 
     def _unnamed_twin(self, run: Row, run_id: int) -> Row | None:
@@ -171,17 +171,20 @@ class Writer:
             for old in self.runs.values()
             if (old["source"], old["tool"]) == (run["source"], "unknown")
         )
-        return next((old for old in twins if not self._count_lost_requests(old, run_id)), None)
+        whole = (old for old in twins if not self._count_lost_requests(old["run_id"], run_id))
+        return next(whole, None)
 
     def _refuse_another_log(self, old: Row, run_id: int, run: Row) -> None:
         """Refuse to replace a run by a log that lacks some of its requests."""
         source = run["source"]
-        if (old["source"], old["fingerprint"].split()[0]) == (
-            source,
-            run["fingerprint"].split()[0],
-        ):
-            return  # the same files, read again for other hosts
-        if lost := self._count_lost_requests(old, run_id):
+        (old_files, *old_hosts), (files, *hosts) = (r["fingerprint"].split() for r in (old, run))
+        if old["source"] == source:  # the same files may be read again, for other hosts
+            if old_files.partition(":")[0] == files.partition(":")[0]:
+                return
+            # Their fingerprint has changed if an earlier version stored them.
+            if old_hosts != hosts and not self._count_lost_requests(run_id, old["run_id"]):
+                return
+        if lost := self._count_lost_requests(old["run_id"], run_id):
             first = "what it held before" if source == old["source"] else old["source"]
             raise RestmeterError(
                 f"{source} and {first} are different logs, both named {'/'.join(name_of(old))}. "

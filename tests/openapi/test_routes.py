@@ -67,7 +67,9 @@ def required(name, *values, place="query"):
         (["/k?acl", "/k?tagging"], "/k", None),
         (["/k?comp=list"], "/k?comp=tags", None),
         (["/k?a=1", "/k?a=1&b=x%20y"], "/k?b=x+y&a=1", 1),
-        (["/k?a=1", "/{id}"], "/k?a=2", 1),
+        (["/k?a=b", "/{id}"], "/k?a=c", 1),
+        (["/k?limit=10", "/{id}"], "/k?limit=5", 0),
+        (["/k?q=<string>&r=:r&s=&api_key=x", "/{id}"], "/k", 0),
         (["/k?lat={lat}", "/k?city={city}"], "/k?city=Rome", 1),
         (["/{b}/{k+}", "/{b}/{k+}#acl"], "/b/x/y?acl", 1),
         (["/#Action=A", "/#Action=B"], "/?Action=B", 1),
@@ -88,7 +90,10 @@ def test_keys(keys, path, found):
         ({"allowReserved": True}, True),
         ({"x-google-parameter": {"pattern": "**"}}, True),
         ({"schema": {"format": "path"}}, True),
-        ({"schema": {"pattern": "^.+$"}}, True),
+        ({"schema": {"pattern": ".+"}}, True),
+        ({"pattern": "^.+$"}, False),
+        ({"pattern": "^[A-Za-z0-9+/=]+$"}, False),
+        ({"pattern": "/[a-z]+/"}, False),
         ({"pattern": "[a-z]+(/[a-z]+)*"}, True),
         ({"pattern": "a/[^/]+"}, True),
         ({"enum": ["a/b"]}, True),
@@ -102,6 +107,17 @@ def test_declarations_that_let_a_parameter_hold_slashes(said, holds_slashes):
     paths = {"/f/{p}/log": takes({"name": "p", "in": "path"} | said)}
     assert bool(matched(paths, "GET /f/a/b/log")) == holds_slashes
     assert matched(paths, "GET /f/a/log") == "GET /f/{p}/log"
+
+
+@pytest.mark.parametrize(("values", "is_example"), [(["cat", "dog"], True), (["cat"], False)])
+def test_a_lone_keys_value_is_needed_only_if_it_is_fixed(values, is_example):
+    paths = {"/pets?kind=cat": takes({"name": "kind", "in": "query", "enum": values})}
+    assert bool(matched(paths, "GET /pets?kind=dog")) == is_example
+
+
+def test_a_pattern_never_makes_a_parameter_optional():
+    paths = {"/items/{id}": takes({"name": "id", "in": "path", "pattern": ".*"})}
+    assert matched(paths, "GET /items") is None
 
 
 @pytest.mark.parametrize(

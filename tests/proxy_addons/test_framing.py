@@ -79,6 +79,11 @@ def test_a_fault_is_heard_whatever_its_form(proxy, sent):
     assert proxy.call("/say-and-close", wire(sent)) == (500, b"ok")
 
 
+@pytest.mark.parametrize("rest", ["", "A: 1|B", "Content-Length: 0|"])
+def test_a_status_counts_though_the_api_closes_among_its_headers(proxy, rest):
+    assert proxy.call("/say-and-close", wire(f"HTTP/1.1 500 X|{rest}")) == (500, b"")
+
+
 def test_a_malformed_chunk_cuts_the_body_but_keeps_the_fault(proxy):
     with proxy.send(post("/say/chunk", wire(f"HTTP/1.1 500 X|{TE}||2|ok|zz|"))) as client:
         assert read_until(client) == wire(f"HTTP/1.1 500 X|{TE}||2|ok|")

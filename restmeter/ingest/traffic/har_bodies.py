@@ -18,6 +18,9 @@ from restmeter.proxy_addons.headers import header
 _PLAIN = ("none", "identity", "text", "plain", "string", "raw", "json")
 _CODINGS = ("gzip", "deflate", "br", "zstd")
 _HEX_CHUNKS = re.compile(r'\["[0-9a-f]{8,}+"(?:,"[0-9a-f]*+")*+\]')
+_READABLE = re.compile(
+    r'^\s*[{[]\s*["{]|^\s*<[!?a-zA-Z]|[a-z]{2} [a-z]{2}'
+)  # JSON, markup or words
 _BASE64_DIGITS = re.compile(r"[\w+/=-]{64,}", re.ASCII)
 
 
@@ -64,7 +67,7 @@ def _decode(text: str, encoding: str, size: int | None) -> bytes:
         if _BASE64_DIGITS.fullmatch(text):
             raise MissingBody(f"its {encoding} is damaged or cut short") from None
         return body_bytes(text, size)
-    if encoding not in _PLAIN and not _is_charset(encoding):
+    if encoding not in _PLAIN and not _is_charset(encoding) and not _READABLE.search(text):
         raise MissingBody(f"its encoding {encoding!r:.40} is unknown")
     return body_bytes(text, size)
 

@@ -93,6 +93,9 @@ def _response_message(
             if bodiless or length == 0:
                 return Message(headers, None, size), None
         return Message(headers, None, size or None), "the writer left the response's body out"
+    kind = str(content.get("mimeType"))  # encoded bytes are still in their own character set
+    if content.get("encoding") and "charset" in kind and not header(headers, "content-type"):
+        headers += raw_headers([("Content-Type", kind)])
     if size is not None:  # mitmproxy gives the size before decompressing
         wire = size == response.get("bodySize")
         size += int(content.get("compression") or 0) if wire else 0

@@ -1,4 +1,4 @@
-"""Turns the mishaps that a recorder counted in `run.json` into notes for the audit."""
+"""Turns the mishaps that `run.json` tells of into notes for the audit."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,9 +6,23 @@ from typing import Any
 from restmeter.ingest.facts import Note
 from restmeter.proxy_addons.mishaps import NAMING_TARGET, TURNED_AWAY, read_count
 
+# A key of an anonymised copy's `run.json`: those of these checks that its original failed.
+INHERITED_KEY = "findings_of_original"
+INHERITED_CHECKS = (
+    "incomplete",
+    "damaged-log",
+    "turned-away",
+    "links-past-proxy",
+    "missing-bodies",
+)
+
 
 def mishap_notes(manifest: dict[str, Any]) -> Iterator[Note]:
     """A note for each count above zero. A recording that has not ended may have had more."""
+    inherited = manifest.get(INHERITED_KEY)
+    for check in INHERITED_CHECKS:
+        if isinstance(inherited, list) and check in inherited:
+            yield Note(check, "This is a copy, and the audit found that in the original run.")
     at_least = "" if manifest.get("ending") else "at least "
     if count := read_count(manifest, TURNED_AWAY):
         yield Note(

@@ -18,6 +18,7 @@ from ..framing import mend
 from ..in_flight import SENT_HEADERS
 
 _INTERIM = re.compile(rb"(?i)HTTP/[\d.]+ +1(?!01)\d\d\b")
+_BEGUN_HEAD = re.compile(rb"(?s)HTTP/1\.[01] [2-5]\d\d\b.*\n")
 _EMPTY_LINE = re.compile(rb"\n\r?\n")
 _CHUNK_SIZE = re.compile(rb"[ \t]*([\da-fA-F]{1,16})(?:[ \t;][^\n]*)?\r?\n")
 _LONGEST_LINE = 1 << 16
@@ -33,6 +34,13 @@ class ApiSide(_http1.Http1Client):
     def read_headers(self, event: events.ConnectionEvent) -> CommandGenerator[None]:
         if self.request and isinstance(event, events.DataReceived):
             self._mend_head()
+        elif self.request and (begun := _BEGUN_HEAD.match(bytes(self.buf))):
+            # The API has closed among its headers, and its status still counts.
+            self.buf.maybe_extract_at_most(len(begun.string))
+            self.buf += begun[0] + b"\r\n"
+            yield from self.read_headers(events.DataReceived(self.conn, b""))
+            yield from self.state(event)
+            return
         yield from super().read_headers(event)
 
     def read_body(self, event: events.Event) -> CommandGenerator[None]:

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import duckdb
 import pytest
 from builders import PETS, WORKED, restmeter, rows, write_run
 from traffic_logs import archive, entry, har
@@ -84,3 +85,14 @@ def test_the_host_as_a_setting_an_option_and_a_keyword():
         with Study.ingest("a.har", db="s.duckdb", host=host) as study:
             assert study.metrics()["requests"].to_list() == [count]
     assert "--host changes nothing" in restmeter("metrics", "s.duckdb", "--host", "a").stderr
+
+
+@pytest.mark.parametrize("fingerprint", ["fingerprint", "'of-an-earlier-version'"])
+def test_a_touched_log_is_read_again_for_fewer_hosts(fingerprint):
+    write({"a.har": BROWSED})
+    Study.ingest("a.har", db="s.duckdb").close()
+    with duckdb.connect("s.duckdb") as database:
+        database.execute(f"update _store.runs set fingerprint = {fingerprint}")
+    Path("a.har").chmod(0o600)
+    with Study.ingest("a.har", db="s.duckdb", host="cdn") as study:
+        assert study.metrics()["requests"].to_list() == [1]

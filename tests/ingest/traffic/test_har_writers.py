@@ -200,3 +200,16 @@ def test_a_body_file_that_appears_or_changes_is_read_and_anonymised():
         [sent] = set(study.sql("select request_body from interactions").to_series())
     assert b"password" in sent
     assert b"swordfish99" not in sent
+
+
+def test_readable_text_is_kept_whatever_its_encoding_is_called(read):
+    [row], notes = read(archive(failure({"text": DISK.decode(), "encoding": "chunked"})))
+    assert (row["response_body"], notes) == (DISK, [])
+
+
+def test_encoded_bytes_are_in_the_character_set_of_their_mime_type():
+    content = {"text": base64(b"caf\xe9"), "encoding": "base64"}
+    log = archive(failure(content | {"mimeType": "text/plain; charset=iso-8859-1"}))
+    Path("a.har").write_text(log)
+    with Study("a.har") as study:
+        assert study.sql("select response_text from interactions").item() == "café"
