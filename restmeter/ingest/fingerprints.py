@@ -12,6 +12,8 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
+from restmeter.ingest.coverage.folders import names_below
+
 _TOUCHED = re.compile(r":\w+")
 
 
@@ -27,6 +29,17 @@ class FileMarks:
         """Take in files, and all that lies in folders down to `depth` levels."""
         for place in filter(None, places):
             self._add(str(place), depth)
+
+    def add_coverage(self, place: Path | None) -> None:
+        """Take in a coverage report, or the files of a folder that are searched for reports."""
+        if place is None:
+            return
+        try:
+            names = names_below(str(place), [])
+        except OSError:  # a single report, or for the reader to report
+            self._add(str(place), 0)
+        else:
+            self._add_names(str(place), names, 0)
 
     def add_listed(self, files: Iterable[tuple[str, int, float, str]]) -> None:
         """Take in the files of a store's listing: their keys, sizes, times and tags."""
@@ -47,14 +60,17 @@ class FileMarks:
         except OSError:  # absent, just sealed by a recording under way, or for the reader to report
             return
         if is_listed:
-            self._content.append(hashlib.sha256(os.fsencode("/".join(names))).hexdigest())
+            self._add_names(path, names, depth - 1)
         else:
             self._content.append((status.st_size, status.st_mtime_ns))
             self._touched.append(status.st_ctime_ns)
             self.size += status.st_size
+
+    def _add_names(self, folder: str, names: list[str], depth: int) -> None:
+        self._content.append(hashlib.sha256(os.fsencode("/".join(names))).hexdigest())
         for name in names:
             if not name.endswith(".exec"):  # JaCoCo's raw dumps are half of all files, and not read
-                self._add(f"{path}/{name}", depth - 1)
+                self._add(f"{folder}/{name}", depth)
 
 
 def without_touches(fingerprint: str) -> str:

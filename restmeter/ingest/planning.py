@@ -19,7 +19,7 @@ from restmeter.ingest.traffic import recorded, registry, restgym
 from restmeter.ingest.workers.spool import Task
 from restmeter.store.writer import Row
 
-_COVERAGE_DEPTH = 8
+_FOLDER_DEPTH = 8  # of server logs, and of the files that go with a log
 
 
 class Planner:
@@ -72,11 +72,13 @@ class Planner:
             found.log, coverage, *journals, *server_files, *companions
         ):
             marks.add_listed(download.files)
-            marks.add(self._settings.coverage, self._settings.server_log, depth=_COVERAGE_DEPTH)
+            marks.add_coverage(self._settings.coverage)
+            marks.add(self._settings.server_log, depth=_FOLDER_DEPTH)
         else:
             log = found.source / "interactions" if found.log_format == "recorded" else found.log
             marks.add(found.source, log, *journals, folder and folder / runner_file.NAME)
-            marks.add(coverage, *server_files, *companions, depth=_COVERAGE_DEPTH)
+            marks.add_coverage(coverage)
+            marks.add(*server_files, *companions, depth=_FOLDER_DEPTH)
         row = {
             "api": api,
             "tool": tool,

@@ -1,8 +1,8 @@
 """Passes one module's dumps on to the count over all modules."""
 
 from restmeter.ingest.coverage.modules import Contents, Module, Tallies, outer_class
-from restmeter.ingest.coverage.reports import Dump, Piece
-from restmeter.ingest.coverage.same_files import Place
+from restmeter.ingest.coverage.reports import Dump, Piece, Unit
+from restmeter.ingest.coverage.same_files import Placement
 from restmeter.ingest.coverage.union import CodeUnion
 
 
@@ -12,7 +12,7 @@ class Feed:
     `known` are the classes whose lines another report lists, so that their tallies are not needed.
     """
 
-    def __init__(self, module: Module, places: dict[str, Place | None], known: set[str]) -> None:
+    def __init__(self, module: Module, places: dict[str, Placement], known: set[str]) -> None:
         self._places, self._known_classes = places, known
         self._sizes = {key: counts[1::2] for key, counts in module.latest[1].items()}
         self._contents = Contents()
@@ -57,9 +57,19 @@ class Feed:
 
     def _placed(self, piece: Piece) -> Piece:
         own = piece.units[0][1:4]
-        if (place := self._places.get(own[2], own)) == own:
+        place, is_lines_only = self._places.get(own[2], Placement(own))
+        if place == own and not is_lines_only:
             return piece
-        if place is None:
-            return Piece({})
         covered = set(piece.covered)
-        return Piece({(unit[0], *place, *unit[4:]): unit in covered for unit in piece.units})
+        units = (unit for unit in piece.units if unit[0] == "LINE" or not is_lines_only)
+        return Piece({(unit[0], *place, *unit[4:]): unit in covered for unit in units})
+
+    def latest_lines(self, module: Module) -> set[tuple[Unit, bool]]:
+        """Each line of the module's last report with False, and each covered one also with True."""
+        return {
+            (unit, is_covered)
+            for piece in map(self._placed, module.latest[0])
+            for is_covered, units in ((False, piece.units), (True, piece.covered))
+            for unit in units
+            if unit[0] == "LINE"
+        }

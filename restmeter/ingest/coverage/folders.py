@@ -14,7 +14,10 @@ SUFFIX = re.compile(r"\.(?:csv|xml|lcov|info|dat)(?:\.(?:gz|xz|zst))?$", re.IGNO
 _MAX_DEPTH = 8
 _NEVER_REPORTS = (".exec", ".html", ".tmp", ".part", dump_log.NAME)
 # A report in one of these is another project's, or an input of a test.
-_FOREIGN = ("node_modules", "site-packages", "resources", "test-classes", "testdata", "fixtures")
+_FOREIGN = re.compile(
+    r"/(?:node_modules|site-packages|test-classes)$|/(?:src/[^/]+|build)/resources$"
+    r"|/(?:tests?|__tests__|spec)/(?:.+/)?(?:resources|fixtures|testdata)$"
+)
 
 
 def candidate_files(path: Path, notes: list[Note]) -> dict[str, Path]:
@@ -25,7 +28,7 @@ def candidate_files(path: Path, notes: list[Note]) -> dict[str, Path]:
     if path.is_file():
         return {path.name: path}
     try:
-        names = sorted(_names_below(str(path), "", notes))
+        names = names_below(str(path), notes)
     except OSError as error:
         raise RestmeterError(
             f"cannot read coverage from {path}: {error.strerror}. Check the path and its rights."
@@ -44,7 +47,12 @@ def candidate_files(path: Path, notes: list[Note]) -> dict[str, Path]:
     return {name: path / name for name in names if not name.endswith(_NEVER_REPORTS)}
 
 
-def _names_below(folder: str, prefix: str, notes: list[Note]) -> Iterator[str]:
+def names_below(folder: str, notes: list[Note]) -> list[str]:
+    """The paths, from `folder` on, of all files that bear on its coverage. Raises OSError."""
+    return sorted(_walk(folder, "", notes))
+
+
+def _walk(folder: str, prefix: str, notes: list[Note]) -> Iterator[str]:
     """At the top any file may be a report. Further down lie sources, so the suffix decides."""
     with os.scandir(folder) as listing:
         entries = [entry for entry in listing if entry.name[0] != "."]
@@ -52,11 +60,13 @@ def _names_below(folder: str, prefix: str, notes: list[Note]) -> Iterator[str]:
         if entry.is_file():
             if not prefix or SUFFIX.search(entry.name) or entry.name.endswith(".exec"):
                 yield prefix + entry.name
-        elif entry.is_dir() and entry.name not in _FOREIGN and prefix.count("/") < _MAX_DEPTH:
+        elif entry.is_dir() and prefix.count("/") < _MAX_DEPTH:
+            if _FOREIGN.search(f"/{prefix}{entry.name}"):
+                continue
             if entry.is_symlink() and _leads_back(entry.path, prefix):
                 continue
             try:
-                yield from _names_below(entry.path, f"{prefix}{entry.name}/", notes)
+                yield from _walk(entry.path, f"{prefix}{entry.name}/", notes)
             except OSError as error:
                 message = f"{entry.path} cannot be searched for reports ({error.strerror})."
                 notes.append(Note("damaged-coverage", message))

@@ -46,8 +46,8 @@ def merge_modules(modules: list[Module], notes: list[Note]) -> tuple[list[Step],
 def _merge(modules: list[Module], notes: list[Note]) -> tuple[list[Step], set[Unit]]:
     """A sample for each moment at which modules were dumped, and all the units that they list.
 
-    Code that reports of several kinds have is taken from the module that comes first. Each module
-    stays as it was last dumped.
+    Where reports of several kinds have a file, its branches and methods are taken from the module
+    that comes first. Each module stays as it was last dumped.
     """
     union = CodeUnion()
     feeds = _with_code_of_their_own(modules, notes)
@@ -79,11 +79,20 @@ def _merge(modules: list[Module], notes: list[Note]) -> tuple[list[Step], set[Un
 def _with_code_of_their_own(modules: list[Module], notes: list[Note]) -> dict[Module, Feed]:
     """A feed for each module, but for those that only repeat others in another format."""
     known = {name for module in modules if module.latest[0] for name in module.java_classes()}
+    has_formats = len({module.kind for module in modules}) > 1
     feeds = {}
+    lines: set[tuple[Unit, bool]] = set()
     for module, places in zip(modules, place_files(modules, notes), strict=True):
-        classes = {outer_class(name) for name, _ in module.latest[1]}
-        if any(places.values()) or classes - known or not (places or classes):
-            feeds[module] = Feed(module, places, known)
+        feed, lines_before = Feed(module, places, known), len(lines)
+        lines |= feed.latest_lines(module) if has_formats else set()
+        if places:
+            has_files = not all(each.is_lines_only for each in places.values())
+            adds = has_files or len(module.dumps) > 1 or len(lines) > lines_before
+        else:
+            classes = {outer_class(name) for name, _ in module.latest[1]}
+            adds = bool(classes - known) or not classes
+        if adds:
+            feeds[module] = feed
     return feeds
 
 
@@ -106,11 +115,11 @@ def _moments(modules: list[Module]) -> Iterator[tuple[dict[Module, Dump], bool]]
 
 
 def _as_measured(counts: list[int], modules: list[Module]) -> Counts:
-    """The counts, with None for a counter that no module has."""
+    """The counts, with None for a counter that is empty since a format lacks it."""
     columns = zip(*(module.dumps[-1].sample[3:] for module in modules), strict=True)
     return tuple(
-        count if count or set(column) != {None} else None
-        for count, column in zip(counts, columns, strict=True)
+        counts[at] if counts[at | 1] or None not in column else None
+        for at, column in enumerate(columns)
     )
 
 

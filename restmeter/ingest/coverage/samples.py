@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,13 +20,13 @@ _DIGITS = re.compile(r"\d+")
 _MOST_NOTED = 10  # of the reports that have bad records, and of those with a wrong summary
 
 
-def read_dumps(path: Path, notes: list[Note]) -> list[Dump]:
+def read_dumps(path: Path, notes: list[Note], without: Container[Path] = ()) -> list[Dump]:
     """The totals of every report in or below a folder, or of one report, by time.
 
     A CSV and an XML report of one dump both appear. Damaged reports are left out, with a note.
     """
     readers = Readers()
-    reports = _read_reports(path, readers, notes)
+    reports = _read_reports(path, readers, notes, without)
     kinds = Counter(kind for _, kind in reports)
     dumps = []
     for (stem, kind), (name, report) in reports.items():
@@ -78,7 +79,7 @@ def undated_note(path: Path, *, is_final: bool) -> Note:
 
 
 def _read_reports(
-    path: Path, readers: Readers, notes: list[Note]
+    path: Path, readers: Readers, notes: list[Note], without: Container[Path]
 ) -> dict[tuple[str, str], tuple[str, Report]]:
     """Each report with its name, by its stem and kind."""
     reports: dict[tuple[str, str], tuple[str, Report]] = {}
@@ -107,6 +108,8 @@ def _read_reports(
     # Jest writes Clover beside LCOV, and then nothing is lost.
     folders = {report.path.parent for _, report in reports.values()} if unsupported else set()
     notes += [skipped_note(f, cause) for f, cause in unsupported.items() if f.parent not in folders]
+    if without:
+        return {key: each for key, each in reports.items() if each[1].path not in without}
     return reports
 
 

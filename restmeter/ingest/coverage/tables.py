@@ -9,10 +9,13 @@ import pyarrow as pa
 
 from restmeter.errors import RestmeterError
 from restmeter.ingest.coverage import dump_log, jacoco_xml
+from restmeter.ingest.coverage.doubts import note_test_inputs, note_two_builds
+from restmeter.ingest.coverage.grouping import find_modules
 from restmeter.ingest.coverage.history import code_table
 from restmeter.ingest.coverage.merging import merge_modules
-from restmeter.ingest.coverage.modules import Module, find_modules
+from restmeter.ingest.coverage.modules import Module
 from restmeter.ingest.coverage.readers import line_reader
+from restmeter.ingest.coverage.repeats import find_repeats
 from restmeter.ingest.coverage.reports import DamagedReport, Dump, Step, Unit, problems_of
 from restmeter.ingest.coverage.samples import read_dumps
 from restmeter.ingest.coverage.series import coverage_fell, reset_note, steps_of_series
@@ -38,10 +41,9 @@ def read_coverage(path: Path, notes: list[Note], *, lines: bool) -> Iterator[tup
 
     It yields nothing if there are no reports. The counts are the same with and without `lines`.
     """
-    dumps, interval_s = dump_log.add_logged_samples(path, read_dumps(path, notes), notes)
+    dumps, modules, interval_s = _read_modules(path, notes)
     if not dumps:
         return
-    modules = find_modules(dumps)
     for series in [module.dumps for module in modules] or [dumps]:
         _check_jacoco_xml([dump for dump in series if dump.sample.kind == "xml"], notes)
     if modules:
@@ -71,6 +73,19 @@ def read_coverage(path: Path, notes: list[Note], *, lines: bool) -> Iterator[tup
     yield "samplings", pa.table({"build_id": [build_id], "interval_s": [interval_s]})
 
 
+def _read_modules(path: Path, notes: list[Note]) -> tuple[list[Dump], list[Module], float | None]:
+    """The dumps that count, their modules unless they are one series, and their interval."""
+    start = len(notes)
+    dumps, interval_s = dump_log.add_logged_samples(path, read_dumps(path, notes), notes)
+    modules = find_modules(dumps)
+    doubts: list[Note] = []
+    if repeats := {dump.path for module in find_repeats(modules, doubts) for dump in module.dumps}:
+        notes[start:] = doubts  # what is said of the others depends on which reports there are
+        dumps, _ = dump_log.add_logged_samples(path, read_dumps(path, notes, repeats), notes)
+        modules = find_modules(dumps)
+    return dumps, modules, interval_s
+
+
 def _check_jacoco_xml(dumps: list[Dump], notes: list[Note]) -> None:
     """Note what is odd in the last of a series. Of the others, only the totals may ever be read."""
     with suppress(DamagedReport, OSError, RestmeterError):  # reading its lines tells of that
@@ -86,4 +101,6 @@ def _steps_of_modules(modules: list[Module], notes: list[Note]) -> tuple[list[St
     pairs = (pair for module in modules for pair in pairwise(module.dumps))
     if resets := [new for old, new in pairs if coverage_fell(old, new)]:
         notes.append(reset_note(min(resets, key=lambda d: d.sample.taken_at), has_union=True))
+    note_test_inputs(modules, notes)
+    note_two_builds(modules, notes)
     return merge_modules(modules, notes)

@@ -1,7 +1,9 @@
--- Each run's coverage by class or, unless $by_class, by package.
+-- Each run's coverage by class or, unless $by_class, by package. Where several files of a package
+-- have a class of one name, each goes by its path.
 with sizes as (
     select
         build_id, package, case when $by_class then class end as class,
+        case when $by_class then file end as file,
         count(*) filter (kind = 'LINE') as lines_total,
         count(*) filter (kind = 'BRANCH') as branches_total,
         count(*) filter (kind = 'METHOD') as methods_total
@@ -11,6 +13,7 @@ with sizes as (
 reached as (
     select
         run_id, package, case when $by_class then class end as class,
+        case when $by_class then file end as file,
         count(*) filter (kind = 'LINE') as lines,
         count(*) filter (kind = 'BRANCH') as branches,
         count(*) filter (kind = 'METHOD') as methods
@@ -18,7 +21,12 @@ reached as (
     group by all
 )
 select
-    api, tool, run, sizes.package, sizes.class,
+    api, tool, run, sizes.package,
+    case
+        when count(*) over (partition by scope.run_id, sizes.package, sizes.class) = 1
+            then sizes.class
+        else coalesce(sizes.file, sizes.class)
+    end as class,
     coalesce(lines, 0) as lines_covered, lines_total,
     _store.share(lines_covered, lines_total) as line_coverage,
     coalesce(branches, 0) as branches_covered, branches_total,
@@ -32,4 +40,5 @@ left join reached
     on reached.run_id = scope.run_id
     and reached.package is not distinct from sizes.package
     and reached.class is not distinct from sizes.class
-order by api, tool, run, sizes.package, sizes.class;
+    and reached.file is not distinct from sizes.file
+order by api, tool, run, sizes.package, sizes.class, sizes.file;

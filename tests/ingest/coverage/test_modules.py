@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from builders import T0, rows, write_run
+from builders import T0, restmeter, rows, write_run
 from pytest import param  # noqa: PT013
 
 from restmeter import Study
@@ -55,6 +55,10 @@ def lcov(files):
         f"SF:{file}\n" + "".join(f"DA:{n},{h}\n" for n, h in enumerate(hits, 1)) + "end_of_record\n"
         for file, hits in files.items()
     )
+
+
+def ten(covered):
+    return "1" * covered + "0" * (10 - covered)
 
 
 def at(second):
@@ -199,12 +203,16 @@ def test_a_series_stays_a_series(read, writer, names):
             (5, 12),
             id="a shared library",
         ),
-        param({"a.csv": csv({"p/App.java": "1"}), "b.csv": csv({"p/App.java": "00"})}, (1, 3)),
-        param({"a.xml": xml({"p/App.java": "1"}), "b.xml": xml({"p/App.java": "00"})}, (1, 3)),
+        param(
+            {"unit.lcov": lcov({"i.js": ten(2)}), "e2e.xml": cobertura({"i.js": "0" + ten(8)[:9]})},
+            (9, 10),
+            id="other hits in a second format",
+        ),
         param(
             {
                 "a.info": lcov(WEB),
                 "node_modules/x/lcov.info": lcov(CORE),
+                "a/src/test/resources/lcov.info": lcov(CORE),
                 "a/pom.xml": "<project/>",
             },
             (2, 2),
@@ -216,9 +224,114 @@ def test_no_code_counts_twice_or_hides_other_code(read, reports, lines):
     assert read(reports) == ([lines], [])
 
 
-def test_a_doubtful_file_is_warned_of(read):
-    reports = {"a.info": lcov({"i.js": "10"}), "b.info": lcov({"i.js": "010"})}
-    assert read(reports) == ([(2, 3)], ["inconsistent-coverage"])
+@pytest.mark.parametrize(
+    ("reports", "lines"),
+    [
+        param(
+            {"a.info": lcov({"i.js": "10"}), "b.info": lcov({"i.js": "010"})},
+            (2, 3),
+            id="one path with other lines",
+        ),
+        param(
+            {
+                "old/c_2025-12-31T00.00.00.lcov": lcov({"i.js": ten(9)}),
+                f"c_{at(5)}.lcov": lcov({"i.js": ten(3)}),
+            },
+            (3, 10),
+            id="an archived run",
+        ),
+        param(
+            {"previous/lcov.info": lcov({"i.js": ten(9)}), "lcov.info": lcov({"i.js": ten(3)})},
+            (3, 10),
+            id="an archived run without times",
+        ),
+        param(
+            {"old/j.csv": csv({"p/A.java": ten(9)}), "j.csv": csv({"p/A.java": ten(3)})},
+            (3, 10),
+            id="an archived CSV",
+        ),
+        param(
+            {
+                "schemathesis/lcov.info": lcov({"i.js": ten(1) * 3, "a.js": "0"}),
+                "smoke/lcov.info": lcov({"i.js": ten(2) * 3, "b.js": "0"}),
+            },
+            (6, 32),
+            id="one long file under two tools' names",
+        ),
+        param(
+            {
+                "users.lcov": lcov({"src/index.js": ten(3), "src/u.js": "111000"}),
+                "orders.lcov": lcov({"src/index.js": ten(3), "src/o.js": "000000"}),
+            },
+            (9, 32),
+            id="one short file under two services' names",
+        ),
+        param(
+            {"core/c.xml": xml(CORE), "fixtures/c.xml": xml(WEB)},
+            (3, 10),
+            id="a module named like a test's inputs",
+        ),
+        param(
+            {"a/j.csv": csv({"p/A.java": "1"}), "b/j.csv": csv({"p/A.java": "00"})},
+            (1, 3),
+            id="two builds, or two classes",
+        ),
+        param({"a.xml": xml({"p/App.java": "1"}), "b.xml": xml({"p/App.java": "00"})}, (1, 3)),
+    ],
+)
+def test_a_total_that_rests_on_a_guess_is_warned_of(read, reports, lines):
+    assert read(reports) == ([lines], ["inconsistent-coverage"])
+
+
+@pytest.mark.parametrize("writer", [csv, xml, cobertura, lcov])
+def test_a_dated_series_may_change_its_name_and_grow(read, writer):
+    reports = {
+        f"before_{at(0)}.dat": writer({"p/A.java": ten(2)}),
+        f"after_{at(9)}.dat": writer({"p/A.java": ten(8) + "0"}),
+    }
+    assert read(reports)[0] == [(2, 10), (8, 11)]
+
+
+@pytest.mark.parametrize("writer", [csv, xml, cobertura, lcov])
+def test_a_final_report_ends_a_series(read, writer):
+    hits = {f"c_{at(0)}": ten(1), f"c_{at(5)}": ten(2), "final": ten(8)}
+    reports = {f"{name}.dat": writer({"p/A.java": each}) for name, each in hits.items()}
+    assert read(reports) == ([(1, 10), (2, 10), (8, 10)], [])
+
+
+@pytest.mark.parametrize("name", ["worker", "node", "site", "resources"])
+def test_a_module_may_have_an_everyday_name(read, name):
+    reports = {
+        "api/coverage/lcov.info": lcov({"src/index.js": ten(5), "src/a.js": "00000"}),
+        f"{name}/coverage/lcov.info": lcov({"src/index.js": ten(5), "src/w.js": "00000"}),
+    }
+    assert read(reports) == ([(10, 30)], [])
+
+
+def test_a_change_to_the_deepest_report_is_noticed(tmp_path):
+    coverage = write_run(tmp_path / "runs") / "code-coverage"
+    for covered in (1, 2):
+        reports = {"a/b/c/d/e/f/g/h/lcov.info": lcov({"i.js": "1" * covered + "00"})}
+        write(coverage, reports)
+        restmeter("ingest", coverage.parent, "--db", tmp_path / "s.duckdb")
+        found = rows("sql", tmp_path / "s.duckdb", "select lines_covered from coverage_samples")
+        assert found == [{"lines_covered": covered}]
+
+
+def test_files_of_one_name_are_listed_apart(tmp_path):
+    folder = write_run(tmp_path)
+    reports = {
+        f"{name}/coverage/lcov.info": lcov({"src/i.js": hits})
+        for name, hits in (("a", "10"), ("b", "110"))
+    }
+    write(folder / "code-coverage", reports)
+    by_class = rows("code-coverage", folder, "--by", "class")
+    assert [(row["class"], row["lines_covered"]) for row in by_class] == [
+        ("a/src/i.js", 1),
+        ("b/src/i.js", 2),
+    ]
+    unreached = rows("code-coverage", folder, "--unreached")
+    assert [row["file"] for row in unreached] == ["a/src/i.js", "b/src/i.js"]
 
 
 def test_one_last_xml_report_does_not_cost_the_csv_series(read):
