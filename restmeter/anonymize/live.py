@@ -7,6 +7,7 @@ from typing import Any
 
 from restmeter.anonymize.live_traces import TraceAppender, TraceSink
 from restmeter.anonymize.path_templates import describe_paths
+from restmeter.anonymize.rules_and_key import read_rules
 from restmeter.anonymize.specifications import enum_values
 from restmeter.anonymize.traces import redact_frames, redact_types, with_stand_in_type
 from restmeter.config.settings import Settings
@@ -40,7 +41,7 @@ def redaction_settings(api: str | None, settings: Settings | None = None) -> dic
         spec = load_specification(path, settings.remotes.fetch)
         document = json.loads(spec.document)
         made["names"] += sorted(set(declared_secrets(document)))
-        made["public"] = sorted(set(enum_values(document)))
+        made["public"] = sorted(set(enum_values(document, read_rules(settings, made["names"]))))
         made["paths"] = describe_paths(spec, api_settings.base_paths)
     return made
 

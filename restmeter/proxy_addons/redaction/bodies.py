@@ -6,7 +6,9 @@ import codecs
 import re
 from urllib.parse import quote, unquote_plus
 
+from .neighbours import directory_names
 from .sign_on import AMBIGUOUS_NAMES, is_sign_on_value
+from .tables import TABLE_TYPE, redact_columns
 from .text import MASK, Scrubber
 
 _CHARSET = re.compile(r"""(?:charset|encoding)\s{0,8}=\s{0,8}["']?([\w.:-]{1,40})""", re.IGNORECASE)
@@ -17,6 +19,8 @@ _BINARY_TYPE = re.compile(
 )
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _FORM = re.compile(r"[\w.%\[\]-]+=\S*")
+_FORM_NAME = re.compile(r"(?:^|&)(\w+)=")
+_TABLE_FILE = re.compile(r"""\.[ct]sv["\r\n;]""", re.IGNORECASE)
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 _PART_NAME = re.compile(r'\bname="?([^";\r\n]*)', re.IGNORECASE)
 _PART_TYPE = re.compile(r"content-type:([^\r\n]*)", re.IGNORECASE)
@@ -51,6 +55,8 @@ def redact_body(
     new = text
     if is_cut and (word := _CUT_WORD.match(text[::-1])) and word[0]:
         new = text[: -len(word[0])] + MASK  # half a secret matches no rule
+    if TABLE_TYPE.search(kind):
+        new = redact_columns(scrubber, new)
     is_form = _FORM.fullmatch(new) or ("urlencoded" in kind and _FORM.match(new))
     new = redact_form(scrubber, new) if is_form else scrubber.text(new.lstrip("\ufeff"))
     return body if new == text and not is_cut else new.encode(charset, "replace")
@@ -59,10 +65,13 @@ def redact_body(
 def redact_form(scrubber: Scrubber, form: str, path: str = "") -> str:
     """A form's body, or the query of a `path`, without its sensitive values."""
     fields, whole, at = [], f"{path}?{form}", len(path) + 1
+    has_short_name = "sn=" in form or "cn=" in form
+    implied = directory_names(_FORM_NAME.findall(form)) if has_short_name else {}
     for field in form.split("&"):
         name, equals, raw = field.partition("=")
         value = unquote_plus(raw, errors="surrogateescape")
-        new = _redact_field(scrubber, unquote_plus(name), value, whole, at + len(name) + 1)
+        meant = name if scrubber.rules.is_kept(name) else implied.get(name, name)
+        new = _redact_field(scrubber, unquote_plus(meant), value, whole, at + len(name) + 1)
         at += len(field) + 1
         if new != value:
             raw = quote(new.encode(errors="replace"), "*")
@@ -100,11 +109,12 @@ def _redact_multipart_part(scrubber: Scrubber, part: bytes, is_cut: bool, depth:
     )
     name = found[1] if (found := _PART_NAME.search(head)) else ""
     kind = found[1] if (found := _PART_TYPE.search(head)) else ""
+    kind += "; csv" if _TABLE_FILE.search(head) else ""
     new: bytes | None = content
     if _PART_CODING.search(head):
         new = None
-    elif telling := scrubber.rules.telling_name(name):
-        new = to_bytes(scrubber.hide(_decode_text(kind, content, is_cut)[0] or "", telling))
+    elif scrubber.rules.telling_name(name):
+        new = to_bytes(scrubber.field(name, _decode_text(kind, content, is_cut)[0] or ""))
     elif name.lower() in AMBIGUOUS_NAMES and (text := _decode_text(kind, content, is_cut)[0]):
         redacted = _redact_field(scrubber, name, text, text, 0)
         new = content if redacted == text else to_bytes(redacted)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Callable, NamedTuple
 from urllib.parse import unquote
 
@@ -26,7 +26,7 @@ _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s{0,8}=\s{0,8}("[^"]*|'[^']*|
 _CLOSING = re.compile(r"</([^\s<>/]+)")
 _EMPTY = ("input", "meta", "img", "link")  # HTML never closes these
 _JSON_START = re.compile(r'\s*[\[{"]|[^"]*"[^"]*"\s*:')
-_JSON = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
+JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
 
 _LONGEST_KEY = 256  # each value under a key looks at it again
 
@@ -119,18 +119,25 @@ def looks_like_json(text: str) -> bool:
 
 
 def json_tokens(
-    text: str, is_wanted: NameTest, covers_nested: NameTest = _always
+    text: str,
+    is_wanted: NameTest,
+    covers_nested: NameTest = _always,
+    prevails: NameTest | None = None,
+    implied: Mapping[int, str] | None = None,
 ) -> Iterator[JsonToken]:
     """Yield the keys, strings and numbers of a JSON text, and mark the wanted values.
 
     It goes token by token, so that cut text, duplicate keys and any nesting do no harm. The fields
-    under a wanted name are wanted too if that name `covers_nested`.
+    under a wanted name are wanted too if that name `covers_nested`, and by that name rather than
+    their own if it `prevails`. `implied` has the names that keys stand for, by their places.
     """
     stack: list[tuple[str, str]] = []
     key = inherited = label = ""
-    for token in _JSON.finditer(text):
+    for token in JSON_TOKEN.finditer(text):
         raw, is_string = token[0], token[1] is not None
-        if is_wanted(key):
+        if inherited and prevails and prevails(inherited):
+            wanted = inherited
+        elif is_wanted(key):
             wanted = key
         else:
             wanted = label if label and key.lower() in _LABELLED else inherited
@@ -143,11 +150,11 @@ def json_tokens(
             key, inherited = stack.pop() if stack else ("", "")
             key, label = key if stack else "", ""
         elif raw not in ("true", "false", "null"):
-            value = _unquoted(token[1]) if is_string else raw
+            value = unquoted(token[1]) if is_string else raw
             place = NamedValue(*token.span(int(is_string)), value, key)
             if token[3]:
                 yield JsonToken(place, "key", "", "", bool(stack))
-                key = value[-_LONGEST_KEY:]
+                key = (implied and implied.get(token.start())) or value[-_LONGEST_KEY:]
                 continue
             kind = "string" if is_string else "bare"
             yield JsonToken(place, kind, wanted, _parent(stack, key), bool(stack))
@@ -173,7 +180,8 @@ def _parent(stack: list[tuple[str, str]], key: str) -> str:
     return stack[-1][0] if stack else ""
 
 
-def _unquoted(content: str) -> str:
+def unquoted(content: str) -> str:
+    """What a JSON string says, from what stands between its quotes."""
     try:
         return str(json.loads(f'"{content}"', strict=False)) if "\\" in content else content
     except ValueError:

@@ -8,6 +8,16 @@ LONGEST = 128  # of a longer name, only the end is read
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # What may follow any telling word, as in `emailConfirm`.
 QUALIFIERS = "hash|value|confirm|confirmation|repeat|again|new|old|plain|raw|string|text"
+# How a filter's name ends in Django, Ransack, JHipster, FHIR, Strapi and their like.
+_OPERATORS = (
+    "i?exact|i?contains?i?|i?(?:starts|ends)_?with|i?regexp?|i?like|cont|match(?:es)?|search|eqi?"
+    "|equals?|neq?|n?in|[gl]te?|[gl]teq|[gl]e|range|between|prefix|not|i|any|all|unaccent|lower"
+)
+_FILTER = re.compile(
+    rf"(?:(?:__?|[.:\[]|\]\[)\$?(?:{_OPERATORS})|(?<=[a-z])(?:Contains|(?:Starts|Ends)With|Like|Eq))"
+    r"{1,4}\]?(?:\[\d*\])?$"
+)
+_RANSACK_FILTER = re.compile(r"(?<=^q\[)(\w+)_(?:start|end)(?:_any|_all)?\]")
 
 
 class Names:
@@ -29,6 +39,11 @@ class Names:
             if words.pop() not in self._trailing:
                 break
         return False
+
+
+def filtered_name(name: str) -> str:
+    """The field that a filter such as `last_name__icontains` is for. Any other name stays."""
+    return _FILTER.sub("", _RANSACK_FILTER.sub(r"\1]", name[-LONGEST:]))
 
 
 def words_of(name: str) -> list[str]:

@@ -22,7 +22,7 @@ _KINDS = {
     "phone": Names(
         "tel|mobile|fax|msisdn",
         f"(?:phone|telecom|(?:phone|mobile|fax|cell|contact|whatsapp){_NUMBER})s?"
-        "|^tel(?:national|local)",
+        "|^tel(?:national|local)|cellular(?:number|no)",
     ),
     "email": Names("mail|upn", "email(?:address(?:es)?|s)?|userprincipalname"),
     "network": Names(
@@ -43,7 +43,7 @@ _KINDS = {
         f"|preferred|additional|formatted|{_PEOPLE})(?:details)?names?"
         "|nameon(?:card|account)|(?:card|account|policy)holder|preferredusername|patronymic"
         "|name(?:first|last|given|family|middle|formatted)|^name(?:text|kana|kanji)"
-        "|honorific(?:prefix|suffix)",
+        "|honorific(?:prefix|suffix)|emergencycontacts?|nextofkin",
         f"{QUALIFIERS}|kana|kanji|aliases",
     ),
     "document": Names(
@@ -77,27 +77,16 @@ _KINDS = {
 }
 # Digits are no part of a name's words, but these are nothing without them.
 _WITH_DIGITS = {"bank": re.compile(r"last_?4$", re.I), "address": re.compile(r"\bline_?[123]$")}
+_SWITCH_WORDS = "is|has|use|show|require|allow|enable|collect|include|max|min|num|total"
 # These end as a personal name does, and belong to a machine or say yes or no.
 _IMPERSONAL = re.compile(
-    r"(?:^(?:is|has|use|show|require|allow|enable|collect|include|max|min|num|total) .*"
+    rf"(?:^(?:{_SWITCH_WORDS}) .*"
     r"|\b(?:server|host|bind|listen|base|proxy|endpoint|service|broker|memory|web|contract|network)"
     r" addr(?:ess(?:es)?)?|\b(?:sec ch ua|is) mobile|\bcontent zip)$"
 )
-# What only describes the personal value beside it, as in {"type": "work", "value": …}.
-_DESCRIPTIONS = re.compile(
-    r"(?:.* )?(?:type|use|kind|system|status|primary|verified|format|object|country(?: code)?"
-    r"|currency|(?:created|updated)(?: at)?|required|enabled|description|message)"
-)
-# To replace these would also take them out of the error messages that use them.
-_FILLER = re.compile(
-    r"[\W_]*|and|a[nst]|are|b[ey]|for|from|i[dnst]|int|key|nil|not?|o[fnr]|the|to|was|with|array"
-    r"|boolean|empty|index|input|integer|list|name|NaN|number|object|text|type|value"
-)
-# What an API says about a field, under that field's name.
-_COMPLAINT = re.compile(
-    r"^(?:Must|Invalid|Missing|Required|Expected|Enter|Ensure) [a-z]|^(?!\d).{0,60}"
-    r"\b(?:must|should|cannot|can't|may not|is not|required|invalid|missing|is too|already|valid)\b"
-)
+# These are personal only with a value that is no setting, count or cell of a table.
+_SWITCH = re.compile(rf"(?:{_SWITCH_WORDS}) (.*)")
+_CELL = re.compile(rf"(?:(?:{_PEOPLE}|user|home|work|personal) )?cell")
 
 
 @lru_cache(maxsize=4096)
@@ -111,14 +100,10 @@ def personal_kind(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def only_describes(parent: str, name: str) -> bool:
-    """Whether a field under a personal name holds nothing personal, as a type or a row's id."""
+def doubtful_name(name: str) -> str:
+    """The personal name that `use_phone` or `cell` may stand for. Empty if there is none."""
     words = " ".join(words_of(name))
-    if words.rpartition(" ")[2] == "id":
-        return personal_kind(parent) in ("address", "position", "bank", "email", "phone")
-    return bool(_DESCRIPTIONS.fullmatch(words))
-
-
-def is_impersonal(value: str) -> bool:
-    """Whether it tells of nobody, as a validator's message or a fuzzer's filler does."""
-    return bool(_FILLER.fullmatch(value) or (" " in value and _COMPLAINT.match(value)))
+    if found := _SWITCH.fullmatch(words):
+        is_doubtful = personal_kind(found[1]) in ("phone", "email", "name", "birth", "network")
+        return found[1] if is_doubtful else ""
+    return "phone" if _CELL.fullmatch(words) else ""

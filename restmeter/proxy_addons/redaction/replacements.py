@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from .echoes import SHORTEST, Echoes, Span
-from .personal_names import is_impersonal
+from .harmless import is_impersonal
 from .rules import Rules
 from .stand_ins import EMAIL, NUMBER, ip_spans, stand_in
 
@@ -91,7 +91,7 @@ class Replacements:
         return hmac.digest(self._key or b"", value.encode("utf-8", "backslashreplace"), "sha256")
 
     def _hide_personal(self, value: str, name: str, kind: str, is_number: bool) -> str:
-        if _HIDDEN.fullmatch(value) or value in self._made_up or is_impersonal(value):
+        if _HIDDEN.fullmatch(value) or value in self._made_up or is_impersonal(name, value):
             return value
         if (value in self.public and kind != "name") or COMMON_WORDS.fullmatch(value):
             return value

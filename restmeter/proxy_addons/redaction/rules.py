@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from .personal_names import only_describes, personal_kind
-from .secret_names import is_opaque, is_secret, is_sensitive
+from .harmless import is_setting, only_describes
+from .names import filtered_name
+from .personal_names import doubtful_name, personal_kind
+from .secret_names import is_opaque, is_secret, is_sensitive, is_wholly_secret
 
 # Each begins only where a run of its characters does, or is bounded, so a search takes linear time.
 KEY_SHAPES = re.compile(
@@ -52,16 +54,29 @@ class Rules:
         self._patterns = [SIGNPOSTED_SHAPES, _KEYS_AND_PERSONAL, *map(re.compile, patterns)]
         self.is_sensitive = lru_cache(4096)(self._is_sensitive)
         self.personal_kind = lru_cache(4096)(self._personal_kind)
-        self.telling_name = lru_cache(4096)(self._telling_name)
-        self.telling_name_within = lru_cache(8192)(self._telling_name_within)
+        self.hides_all = lru_cache(4096)(self._hides_all)
+        self._field_of = lru_cache(4096)(self._filtered_field)
+        self._place_of = lru_cache(4096)(self._place_in_form)
+        self._name_within = lru_cache(8192)(self._telling_name_within)
 
     def is_kept(self, name: str) -> bool:
         """Whether the user asked to leave the values of this name as they are."""
         return bool(self._keep) and _normalise_name(name) in self._keep
 
     def _is_sensitive(self, name: str) -> bool:
-        name = name[-128:]
+        name = self._field_of(name[-128:])
         return not self.is_kept(name) and (self._is_listed(name) or is_sensitive(name))
+
+    def _filtered_field(self, name: str) -> str:
+        """The sensitive field that a filter is for, or else the name itself."""
+        field = filtered_name(name)
+        if field == name or self.is_kept(name) or self._is_listed(name) or is_secret(name):
+            return name
+        return field if self._is_listed(field) or is_secret(field) or personal_kind(field) else name
+
+    def _hides_all(self, name: str) -> bool:
+        """Whether it is sensitive and not merely personal, so that nothing under it is spared."""
+        return self.is_sensitive(name) and not self.personal_kind(name)
 
     def _is_listed(self, name: str) -> bool:
         last_part = re.split(r"[.\[:]", name.rstrip("[]"))[-1]
@@ -69,34 +84,54 @@ class Rules:
 
     def _personal_kind(self, name: str) -> str:
         """The kind of personal data under a name. Empty if it holds none, or a secret."""
+        name = self._field_of(name[-128:])
         is_other = self._is_listed(name[-128:]) or is_secret(name) or is_opaque(name)
         return "" if is_other else personal_kind(name[-128:])
 
-    def _telling_name(self, name: str) -> str:
+    def telling_name(self, name: str, value: str | None = None) -> str:
         """The name by which a form's field is sensitive, as `dob[day]` is by `dob`, or nothing."""
-        if self.is_sensitive(name):
-            return name
-        parts = [part for part in re.split(r"[.\[\]]", name[-128:]) if part and not part.isdigit()]
-        if len(parts) < 2 or self.is_kept(parts[-1]):
-            return ""
-        above = next((part for part in reversed(parts[:-1]) if self.personal_kind(part)), "")
-        return self.telling_name_within(above, *parts[-2:])
+        return self.telling_name_within(*self._place_of(name[-128:]), value)
 
-    def _telling_name_within(self, wanted_by: str, parent: str, name: str) -> str:
+    def telling_name_within(self, wanted_by: str, parent: str, name: str, value: str | None) -> str:
         """The name by which a nested field is sensitive, or nothing.
 
-        `wanted_by` is its own name if that is sensitive, or else the nearest such name above it.
+        `wanted_by` is its own name if that is sensitive, or else such a name above it. Without a
+        `value`, the answer is for one that is not harmless.
         """
+        telling, is_doubtful = self._name_within(wanted_by, parent, name)
+        if not is_doubtful or value is None:
+            return telling
+        is_harmless = only_describes(wanted_by, name, value) if wanted_by else is_setting(value)
+        return "" if is_harmless else telling
+
+    def _place_in_form(self, name: str) -> tuple[str, str, str]:
+        """A field's `wanted_by`, `parent` and own name."""
+        parts = [part for part in re.split(r"[.\[\]]", name) if part and not part.isdigit()]
+        if self.hides_all(name) or len(parts) < 2:
+            return name if self.is_sensitive(name) else "", "", name
+        is_kept = self.is_kept(name) or self.is_kept(parts[-1])
+        above = [] if is_kept else parts[-2::-1]
+        personal = name if self.is_sensitive(name) else next(filter(self.personal_kind, above), "")
+        for part in filter(self.hides_all, above):
+            if personal or is_wholly_secret(part):
+                return part, "", part
+        if personal == name:
+            return name, "", name
+        return ("", "", "") if is_kept else (personal, parts[-2], parts[-1])
+
+    def _telling_name_within(self, wanted_by: str, parent: str, name: str) -> tuple[str, bool]:
+        """The name that may tell, and whether that depends on the value."""
         if not wanted_by:
             whole = f"{parent}.{name}"
             is_part = parent and name.lower() in PARTS and not self.is_kept(parent)
-            return whole if is_part and self.is_sensitive(whole) else ""
+            if is_part and self.is_sensitive(whole):
+                return whole, False
+            doubtful = "" if self.is_kept(name) else doubtful_name(name)
+            return doubtful, bool(doubtful)
         if wanted_by == name or not self.personal_kind(wanted_by):
-            return wanted_by
-        if only_describes(wanted_by, name):
-            return ""
+            return wanted_by, False
         whole = f"{wanted_by}.{name}"
-        return whole if self.personal_kind(whole) else wanted_by
+        return whole if self.personal_kind(whole) else wanted_by, True
 
     def shapes(self, text: str) -> Iterator[tuple[int, int]]:
         """Where the patterns match. Of a pattern with groups, only the last to match counts."""

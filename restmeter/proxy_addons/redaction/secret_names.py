@@ -29,7 +29,7 @@ _PASSWORD_WORD = re.compile(r"\w*(?:passw(?:or)?d|pwd|passphrase|passcode)\w*|se
 _KEYS = Names(
     "cv[vc]",
     "token|jwt|authorization|credentials?|sess(?:ion)?id"
-    "|(?:api|access|private|secret|auth|session|subscription)keys?",
+    "|(?:api|access|private|secret|auth|session|subscription|functions?|master|signing|encryption)keys?",
     f"{QUALIFIERS}|{_FORMS}",
 )
 # Wherever one of these stands in a name's words, it means a key: `apiKeyProd`, `otp_input`.
@@ -46,7 +46,8 @@ _SESSIONS = Names("sid", "auth|cookie|session")
 _OTHER_SECRETS = Names(
     "ssn|iban|sig",
     "[cx]srf|signature|codeverifier|creditcard|(?:card|account|passport|security)(?:number|no)s?"
-    "|(?:auth|authorization|security|verification|recovery|reset)codes?"
+    "|(?:auth|authorization|security|verification|recovery|reset|oob|interaction)codes?"
+    "|(?:state|interaction)handle"
     "|saml(?:response|art(?:ifact)?|assertion)|^wresult|clientassertion|idtokenhint|oauthverifier",
 )
 # The plurals among these are as often counts, as in `max_tokens`, or lists of ordinary objects.

@@ -16,6 +16,7 @@ from .named_values import (
     json_tokens,
     looks_like_json,
 )
+from .neighbours import implied_json_names
 from .pairs import sensitive_in_pairs
 from .replacements import MASK as MASK
 from .replacements import PSEUDONYM, Replacements, from_base64
@@ -45,7 +46,7 @@ class Scrubber(Replacements):
         """Redact a named value: all of it if the name is sensitive, and none if it is kept."""
         if self.rules.is_kept(name):
             return value
-        telling = self.rules.telling_name(name)
+        telling = self.rules.telling_name(name, value)
         new = self.hide(value, telling) if telling else value
         return self.text(value, depth) if new == value else new
 
@@ -129,11 +130,14 @@ class Scrubber(Replacements):
 
     def _redact_json(self, text: str, depth: int) -> str:
         parts, at, frames = [], 0, JsonFrames(text)
-        for token in json_tokens(text, self.rules.is_sensitive):
+        rules, implied = self.rules, implied_json_names(text, self.rules)
+        for token in json_tokens(
+            text, rules.is_sensitive, prevails=rules.hides_all, implied=implied
+        ):
             start, end, value, name = token.place
             if token.kind == "key":
                 new = self.plain(value, is_name=True)
-            elif self.rules.is_kept(name):
+            elif rules.is_kept(name):
                 continue
             elif telling := self._telling_name(token, text):
                 new = self.hide(value, telling, is_number=token.kind == "bare")
@@ -159,7 +163,7 @@ class Scrubber(Replacements):
             name, value, text, start, in_url=False
         ):
             return name
-        return self.rules.telling_name_within(token.wanted_by, token.parent, name)
+        return self.rules.telling_name_within(token.wanted_by, token.parent, name, value)
 
 
 def _is_one_value(old: str, new: str) -> bool:

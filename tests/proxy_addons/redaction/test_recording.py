@@ -22,6 +22,8 @@ PATHS = [
     "/n/{pageToken}",
     "/w/{pin}At{id}",
     "/k?token=list",
+    "/k?token=make",
+    "/lone?k=Zq39fjq82L",
 ]
 SPEC = {
     "openapi": "3.0.3",
@@ -64,6 +66,7 @@ def redacted(settings, path):
         ("/reset/Zq.json;jsessionid=Zq;v=1", "/reset/#.json;jsessionid=#;v=1"),
         ("/w/ZqAtZq", "/w/#At#"),
         ("/k?token=list&pwd=list", "/k?token=list&pwd=#"),
+        ("/lone?k=Zq39fjq82L&a=Zq39fjq82L", "/lone?k=#&a=#"),
         ("/v/a/b/c", "/v/#/#/#"),
         ("/n/CUST-1", "/n/CUST-1"),
     ],
