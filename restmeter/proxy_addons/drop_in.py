@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import atexit
-import errno
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ from mitmproxy import ctx, version
 
 from . import drop_in_options as options
 from . import open_files
+from .drop_in_waiting import let_clients_wait
 from .folder import RecordingError
 from .patches import checked
 from .recorder import Recorder
@@ -57,7 +57,7 @@ class DropIn:
                 ctx.options.connection_strategy = "lazy"
             self.recorder.open()
             open_files.raise_limit()
-            _hush_lack_of_files()
+            let_clients_wait(ctx.master.server if _THREADED else None)
             if sampler:
                 sampler.running()
             self._parts = [part for part in (self.recorder, auth, sampler) if part]
@@ -128,19 +128,6 @@ class Streams:
                 loop.call_soon_threadsafe(self._drop_in.tell, "response", flow)
 
         return lambda data: onward(note_all(data) if _THREADED else note(data))
-
-
-def _hush_lack_of_files() -> None:
-    """At the limit of open files new clients wait, and asyncio would log a traceback for each."""
-    loop = asyncio.get_event_loop()
-    report = loop.get_exception_handler() or type(loop).default_exception_handler
-
-    def report_others(loop: Any, context: dict[str, Any]) -> None:
-        lacks_files = getattr(context.get("exception"), "errno", None) == errno.EMFILE
-        if not (lacks_files and "socket" in context):
-            report(loop, context)
-
-    loop.set_exception_handler(report_others)
 
 
 @contextmanager

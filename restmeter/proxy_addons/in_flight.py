@@ -13,7 +13,8 @@ from .journal import Row
 if TYPE_CHECKING:
     from mitmproxy import http
 
-_NO_FILES = re.compile(r"^[^'\"]*Too many open files")  # not in a quote of what the API sent
+# Not in a quote of what the API sent. Before version 7, mitmproxy quotes the API's address first.
+_NO_FILES = re.compile(r"^(?:Server connection to .*|[^'\"]*)Too many open files")
 _ERROR_CHARS = 500  # mitmproxy's messages quote whatever the peer sent
 # An attribute of a request whose answer's headers had to be mended: those that the API sent.
 SENT_HEADERS = "restmeter_sent_headers"

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import signal
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -182,3 +182,21 @@ def test_redaction_and_redirects(program, script, api, tmp_path):
     logged = proxy.row("/echo")
     for text in logged["request_body"], logged["response_body"]:
         assert [word in text for word in (b"hunter2", b"forty", b"cat")] == [False, False, True]
+
+
+def test_it_goes_on_at_the_limit_of_open_files(program, script, api, tmp_path):
+    limited = tmp_path / "limited"
+    limited.write_text(f'#!/bin/sh\nulimit -n 96\nexec "{program}" "$@"\n')
+    limited.chmod(0o755)
+    with started(limited, tmp_path, api.url, "-s", script) as proxy:
+        with ExitStack() as stack:
+            clients = [stack.enter_context(proxy.ready().send(b"")) for _ in range(100)]
+            heard = []
+            for client in clients[:40]:
+                client.sendall(b"GET /echo HTTP/1.1\r\n\r\n")
+                heard.append(int(client.recv(12)[-3:]))
+        wait_for(lambda: heard.append(proxy.call("/after")[0]) or heard[-1] == 200)
+        proxy.stop()
+    assert "Traceback" not in proxy.output()
+    assert len(rows(proxy.out, notes=(notes := []))) == len(heard)
+    assert [note.code for note in notes] == ["turned-away"]

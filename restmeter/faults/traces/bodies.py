@@ -8,8 +8,9 @@ from restmeter.faults.traces.serialised import load_json, trace_in_json
 from restmeter.faults.traces.text import fullest_trace
 
 LONGEST_BODY = 1 << 20
-# Any frame has one of these, and most bodies have none.
-_MAY_HAVE_FRAMES = re.compile(r"\.\w{1,6}:\d|(?i:line)|(?:  |\t|\\t)at ")
+# Any frame has one of these, and most bodies have none. One pattern for all would be much slower.
+_INDENTED_AT = ("  at ", "\tat ", "\\tat ")
+_FILE_AND_LINE = re.compile(r"\.\w{1,6}:\d")
 _LINE_BREAK = re.compile(r"<(?:br|/?(?:p|div|pre|h\d|tr|li|title|textarea))\b[^<>]*>", re.I)
 _TAG = re.compile(r"<[/!?]?[A-Za-z-][^<>]*>")
 _UNSEEN = re.compile(
@@ -25,7 +26,7 @@ _STARLETTE_ERROR = re.compile(r"<h2>([\w.]++):? ?([^<]*+)</h2>")
 def trace_in_body(text: str) -> Trace | None:
     """The trace that a decoded body shows, if any."""
     text = text[:LONGEST_BODY]
-    if not _MAY_HAVE_FRAMES.search(text):
+    if not _may_have_frames(text):
         return None
     start = text.lstrip()[:1]
     if start == "<":
@@ -35,6 +36,11 @@ def trace_in_body(text: str) -> Trace | None:
         )
     document = load_json(text.strip()) if start in '{["' else None
     return (trace_in_json(document) if document else None) or fullest_trace(text)
+
+
+def _may_have_frames(text: str) -> bool:
+    has_word = "line" in text.lower() or any(word in text for word in _INDENTED_AT)
+    return has_word or bool(_FILE_AND_LINE.search(text))
 
 
 def visible_text(markup: str) -> str:
