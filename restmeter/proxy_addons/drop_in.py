@@ -57,7 +57,7 @@ class DropIn:
                 ctx.options.connection_strategy = "lazy"
             self.recorder.open()
             open_files.raise_limit()
-            let_clients_wait(ctx.master.server if _THREADED else None)
+            let_clients_wait(ctx.master, threaded=_THREADED)
             if sampler:
                 sampler.running()
             self._parts = [part for part in (self.recorder, auth, sampler) if part]

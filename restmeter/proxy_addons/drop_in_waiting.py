@@ -11,10 +11,10 @@ from typing import Any
 _RETRY_S = 0.1
 
 
-def let_clients_wait(threaded_server: Any) -> None:
-    """`threaded_server` is that of mitmproxy 6 and earlier, or else None."""
-    if threaded_server:
-        threaded_server.socket = _PatientListener(threaded_server.socket)
+def let_clients_wait(master: Any, *, threaded: bool) -> None:
+    """`threaded` is for mitmproxy 6 and earlier, whose server accepts on a thread of its own."""
+    if threaded:
+        master.server.socket = _PatientListener(master.server.socket)
         return
     # asyncio tries again by itself, but logs a traceback each time.
     loop = asyncio.get_event_loop()
