@@ -19,6 +19,7 @@ def bound_queries(database: Database) -> None:
     spacers = database.value("select count(*) from _store.requests") - requests
     if is_bulky(max(spacers * SPACER_BYTES, database.stored_bytes), requests):
         database.limit_memory(requests)
+        pa.default_memory_pool().release_unused()  # what reading the logs took
     elif database.is_limited:  # by its first runs
         database.lift_limit()
 
