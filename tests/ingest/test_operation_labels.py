@@ -156,6 +156,7 @@ def test_an_anonymous_copy_has_the_same_operations(tmp_path):
         "/{secret=keys/*/parts/*}:use": "/keys/hunter4x/parts/hunter5x:use",
         "/k?acl": "/k;jsessionid=hunter6x?acl",
         "/k?city=listed": "/k?city=listed",
+        "/k?city=unlisted": "/k?city=unlisted",
     }
     requests = [Request(0, f"GET {path}", 200) for path in sent.values()]
     with Study(
