@@ -67,7 +67,9 @@ def test_a_large_run_comes_in_pieces(dask, tmp_path):
     bodies = [random.Random(n).randbytes(1 << 20).hex() for n in range(17)]
     run = write_run(tmp_path, [Request(n, "GET /pets", 200, b) for n, b in enumerate(bodies)])
     with Study(run, scheduler=dask[0]) as study:
-        found = study.sql("select response_body from _store.requests order by seq")
+        found = study.sql(
+            "select response_body from _store.requests join _store.runs using (run_id) order by seq"
+        )
     assert [body.decode() for (body,) in found.rows()] == bodies
 
 
