@@ -131,13 +131,27 @@ class Study:
         unreached: bool = False,
         only_one_tool: bool = False,
         line: str | None = None,
+        operation: str | None = None,
+        suspects: bool = False,
+        diff: PathLike | None = None,
     ) -> "pl.DataFrame":
         """Each run's coverage by package or by class, or the answer to one other question.
 
         `unreached` lists the lines that no run covered, and `only_one_tool` those that a single
-        tool did. `line="FILE:LINE"` lists the requests that came just before it was first covered.
+        tool did. `line="FILE:LINE"` lists the request that first ran it, or those that may have.
+        `diff`, a file or a git revision, lists the changed lines. For runs with `--per-request`,
+        `operation` lists the code behind one, and `suspects` ranks lines for faults with no trace.
         """
-        return self._rows(measure_code_coverage, by, unreached, only_one_tool, line)
+        return self._rows(
+            measure_code_coverage,
+            by=by,
+            unreached=unreached,
+            only_one_tool=only_one_tool,
+            line=line,
+            operation=operation,
+            suspects=suspects,
+            diff=diff,
+        )
 
     def sql(
         self, query: str, params: Sequence[Any] | Mapping[str, Any] | None = None
@@ -203,11 +217,13 @@ class Study:
         junit: PathLike | None = None,
         summary: PathLike | None = None,
         fail_on_logged: bool = False,
+        diff: PathLike | None = None,
     ) -> "pl.DataFrame":
         """One row per check, with `passed`. `min` is as in `{"line_coverage": "80%"}`.
 
         `minimum` is another name for `min`. With `fail_on_logged`, any other error in the
-        server's log fails too, unless the baseline knows it.
+        server's log fails too, unless the baseline knows it. `diff` is the file or the git revision
+        that the minimum `changed_lines` is about.
         """
         from restmeter.gate import run_gate
 
@@ -217,7 +233,7 @@ class Study:
         if not isinstance(least, Mapping):
             raise RestmeterError(f'min is {least!r}. Write it as {{"line_coverage": "80%"}}.')
         paths = map(_optional_path, (baseline, save_baseline, junit, summary))
-        return self._rows(run_gate, least, *paths, fail_on_logged=fail_on_logged)
+        return self._rows(run_gate, least, *paths, fail_on_logged=fail_on_logged, diff=diff)
 
     def export(self, *, to: str, out: PathLike) -> None:
         """Write the study for other programs: as `parquet`, `restgym`, `har` or `wfc`."""

@@ -3,7 +3,7 @@
 import pytest
 import tiny_jvm
 
-from restmeter.proxy_addons.coverage import agent
+from restmeter.proxy_addons.coverage.jvm import agent
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,8 @@ from restmeter.anonymize.trace_copy import TraceCopy
 from restmeter.errors import RestmeterError, warn
 from restmeter.export.destinations import Run, new_folder, require_empty, run_path, write_new_file
 from restmeter.ingest.api_folders import RUN_SPECIFICATION
+from restmeter.ingest.coverage import has_request_lines
+from restmeter.ingest.coverage.request_lines import without_tests
 from restmeter.ingest.coverage.samples import report_files
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic.mishap_notes import INHERITED_CHECKS, INHERITED_KEY
@@ -26,6 +28,7 @@ from restmeter.openapi.security import declared_secrets
 from restmeter.openapi.specification import IGNORE_CASE_KEY
 from restmeter.output.progress import track
 from restmeter.proxy_addons import segments
+from restmeter.proxy_addons.coverage import request_log
 from restmeter.proxy_addons.folder import FORMAT
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import SEGMENT_BYTES, SEGMENT_ROWS
@@ -143,6 +146,7 @@ def _manifest(run: Run, findings: list[str]) -> dict[str, Any]:
         "started_at": run["first_request_at"] or None,
         "budget_s": run["given_budget_s"] or run["recorded_budget_s"] or None,
         "ending": run["ending"] if run["log_format"] == "recorded" else "stopped",
+        **{key: run[key] for key in ["expected_operations"] if run[key] is not None},
         **({INHERITED_KEY: findings} if findings else {}),
     }
 
@@ -168,3 +172,6 @@ def _copy_coverage(database: Database, run: Run, folder: Path) -> None:
             copy = folder / _COVERAGE_FOLDER / path.relative_to(source)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, copy)
+        if has_request_lines(source):
+            lines = without_tests(source / request_log.NAME)
+            write_new_file(folder / _COVERAGE_FOLDER / request_log.NAME, lines)

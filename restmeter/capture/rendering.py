@@ -10,7 +10,9 @@ from pathlib import Path
 from restmeter.capture import jacoco
 from restmeter.errors import RestmeterError, warn
 from restmeter.proxy_addons.coverage import dump_log
-from restmeter.proxy_addons.coverage.renderer import NoRenderer, Renderer
+from restmeter.proxy_addons.coverage.code_filter import CodeFilter
+from restmeter.proxy_addons.coverage.jvm.classes import Classes
+from restmeter.proxy_addons.coverage.jvm.renderer import NoRenderer, Renderer
 from restmeter.proxy_addons.folder import RecordingError
 
 _REPORT_SUFFIXES = (".xml", ".xml.gz", ".xml.xz", ".xml.zst")
@@ -31,6 +33,7 @@ def render(
     classes: Sequence[Path],
     out: Path | None = None,
     cli_jar: Path | None = None,
+    code_filter: CodeFilter | None = None,
 ) -> Rendered:
     """Make an XML report for each .exec dump that has none.
 
@@ -40,7 +43,12 @@ def render(
     runs = _dumps_by_folder(sources, out)
     if all(_has_report(dump, folder) for folder, dumps in runs.items() for dump in dumps):
         return Rendered(present=sum(map(len, runs.values())))
-    with closing(Renderer(classes, jacoco.cli_jar(cli_jar))) as renderer:
+    try:
+        chosen = Classes(classes, code_filter or CodeFilter())
+    except RecordingError as error:
+        raise RestmeterError(str(error)) from error
+    chosen.announce()
+    with closing(Renderer(chosen, jacoco.cli_jar(cli_jar))) as renderer:
         for folder, dumps in runs.items():
             try:
                 _render_run(renderer, dumps, folder, result)

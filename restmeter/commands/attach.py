@@ -30,6 +30,12 @@ from restmeter.commands.record import recording_options
     help="The API's jar or class folder, inside the image. May be repeated.  "
     "[default: the jar of its `java -jar`]",
 )
+@click.option(
+    "--code",
+    multiple=True,
+    metavar="PATH",
+    help="The sources of a Python, Node.js or Go API, inside the image. May be repeated.",
+)
 @click.option("--no-coverage", is_flag=True, help="Record traffic only.")
 @click.option("--user", metavar="USER", help="Run as this user, not as the image's.")
 @click.option("--workdir", metavar="DIR", help="Run in this folder, not in the image's.")
@@ -73,9 +79,9 @@ def attach(base_image: str, redact: bool, **settings: Any) -> None:
 
     made = context.attach(base_image, **settings)
     folder, tag = shlex.quote(str(made.folder)), f"{made.api.lower()}-restmeter"
-    records = "traffic only. For a Java API's code coverage, add --classes"
-    if made.classes:
-        records = f"traffic, and the code coverage of {printable(', '.join(made.classes))}"
+    records = "traffic only. For code coverage, add --code or, for a JVM, --classes"
+    if made.measured:
+        records = f"traffic, and the code coverage of {printable(', '.join(made.measured))}"
     note = f"    # which user {printable(made.user)} must be able to write to" if made.user else ""
     click.echo(
         f"Wrote {folder}, which records {records}. Next:\n"

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import click
 
-from restmeter.commands.options import open_study, reading_options
+from restmeter.commands.options import diff_option, open_study, reading_options
 from restmeter.output import Layout, write_rows
 from restmeter.output.layouts import METRICS
 
@@ -20,7 +20,16 @@ _LAYOUT = Layout(
         "elapsed_s": "seconds",
     },
     percent=METRICS.percent,
-    notes={"api": "API: {}.", "tool": "Tool: {}.", "run": "Run: {}."},
+    notes={
+        "api": "API: {}.",
+        "tool": "Tool: {}.",
+        "run": "Run: {}.",
+        "fault_cause": "Cause: {}.",
+        "description": "{}",
+    },
+    details={"curl": "Reproducer"},
+    detail_title=("tool", "run", "seq"),
+    whole=("curl",),
     hidden=(
         *(f"{kind}_covered" for kind in ("lines", "branches", "methods")),
         *("branches_total", "methods_total", "first_covered_s"),
@@ -33,8 +42,13 @@ _LAYOUT = Layout(
 @click.option("--unreached", is_flag=True, help="List the lines that no run covered instead.")
 @click.option("--only-one-tool", is_flag=True, help="List the lines that a single tool covered.")
 @click.option(
-    "--line", metavar="FILE:LINE", help="List the requests just before this was first covered."
+    "--line",
+    metavar="FILE:LINE",
+    help="Name the request that first ran it, or those that may have.",
 )
+@click.option("--operation", metavar="'METHOD PATH'", help="List the lines that its requests ran.")
+@click.option("--suspects", is_flag=True, help="Rank the lines for each fault that has no trace.")
+@diff_option("List the lines that this change added, and whether they were covered.")
 @reading_options
 def code_coverage(
     sources: tuple[str, ...],
@@ -42,6 +56,9 @@ def code_coverage(
     unreached: bool,
     only_one_tool: bool,
     line: str | None,
+    operation: str | None,
+    suspects: bool,
+    diff: str | None,
     output_format: str | None,
     output: Path | None,
     **options: Any,
@@ -51,9 +68,16 @@ def code_coverage(
     \b
     restmeter code-coverage results/ --by class
     restmeter code-coverage results/ --line Cart.java:42
+    restmeter code-coverage results/ --operation 'GET /pets/{id}'
     """
     with open_study(sources, options, output) as study:
         rows = study.code_coverage(
-            by=by, unreached=unreached, only_one_tool=only_one_tool, line=line
+            by=by,
+            unreached=unreached,
+            only_one_tool=only_one_tool,
+            line=line,
+            operation=operation,
+            suspects=suspects,
+            diff=diff,
         )
         write_rows(rows.to_arrow(), output_format, output, _LAYOUT)

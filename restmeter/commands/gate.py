@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import open_study, reading_options
+from restmeter.commands.options import diff_option, open_study, reading_options
 from restmeter.output import write_rows
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -26,6 +26,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     is_flag=True,
     help="Also fail on any other error in the server's log, unless the baseline has it.",
 )
+@diff_option("The change that --min changed_lines is about.")
 @click.option("--junit", type=_FILE, help="Write the checks as JUnit XML.")
 @click.option("--summary", type=_FILE, help="Write the checks as Markdown.")
 @reading_options
@@ -33,6 +34,7 @@ def gate(
     sources: tuple[str, ...],
     minimums: tuple[str, ...],
     fail_on_logged: bool,
+    diff: str | None,
     output_format: str | None,
     output: Path | None,
     **options: Any,
@@ -53,7 +55,7 @@ def gate(
     if output and output.resolve() in {Path(path).resolve() for path in files.values() if path}:
         raise click.UsageError(f"{output} is named twice. Give -o another file.")
     with open_study(sources, options, output) as study:
-        checks = study.gate(min=minimum, fail_on_logged=fail_on_logged, **files)
+        checks = study.gate(min=minimum, fail_on_logged=fail_on_logged, diff=diff, **files)
         if output or output_format not in (None, "table"):
             write_rows(checks.to_arrow(), output_format, output)
         else:

@@ -27,6 +27,27 @@ def combine_options(*decorators: Decorator) -> Decorator:
     return apply
 
 
+code_filter_options = combine_options(
+    click.option(
+        "--code-include",
+        metavar="GLOB",
+        multiple=True,
+        help="Count only these source files in code coverage. Repeatable.",
+    ),
+    click.option(
+        "--code-exclude",
+        metavar="GLOB",
+        multiple=True,
+        help="Leave these source files out of code coverage, as in '**/generated'. Repeatable.",
+    ),
+)
+
+per_request_option = click.option(
+    "--per-request",
+    is_flag=True,
+    help="Let one request through at a time, and keep the lines that each one ran.",
+)
+
 source_options = combine_options(
     click.option("--spec", metavar="FILE", help="The API's OpenAPI specification."),
     click.option(
@@ -50,6 +71,7 @@ source_options = combine_options(
         help="Only a log's requests to this host. Repeatable.",
     ),
     click.option("--coverage", metavar="PATH", help="Coverage reports for a single log."),
+    code_filter_options,
     click.option("--server-log", metavar="FILE", help="What the API logged, for a single log."),
     click.option("--name", metavar="API/TOOL/RUN", help="The name of a single log."),
     click.option("--api", metavar="NAME", multiple=True, help="Only this API. Repeatable."),
@@ -102,7 +124,14 @@ output_options = combine_options(
     ),
 )
 
-jacoco_options = combine_options(
+sampling_options = combine_options(
+    click.option(
+        "--code",
+        type=click.Path(exists=True, path_type=Path),
+        multiple=True,
+        metavar="PATH",
+        help="The sources of a Python, Node.js or Go API, to measure code coverage. Repeatable.",
+    ),
     click.option("--jacoco", metavar="HOST:PORT", help="Where the API's JaCoCo agent listens."),
     click.option(
         "--classes",
@@ -112,6 +141,12 @@ jacoco_options = combine_options(
         help="The API's jar or class folder, to measure code coverage. May be repeated.",
     ),
 )
+
+
+def diff_option(purpose: str) -> Decorator:
+    help_text = f"{purpose} It is a unified diff, or a git revision to compare the files with."
+    return click.option("--diff", metavar="FILE|REVISION", help=help_text)
+
 
 sources_argument = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 reading_options = combine_options(sources_argument, study_options, output_options)

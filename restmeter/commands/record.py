@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import jacoco_options
+from restmeter.commands.options import code_filter_options, per_request_option, sampling_options
 from restmeter.output.files import replacing
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -42,6 +42,8 @@ _RECORDING_OPTIONS = [
         metavar="DURATION",
         help="Time between coverage dumps.",
     ),
+    code_filter_options,
+    per_request_option,
     click.option("--jacoco-agent", type=_FILE, metavar="JAR", help="Your own JaCoCo agent."),
     click.option("--jacoco-cli", type=_FILE, metavar="JAR", help="Your own JaCoCo CLI (nodeps)."),
 ]
@@ -90,7 +92,7 @@ def recording_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 # For the demo and experiments, which listen on any free port and must learn which it was.
 @click.option("--address-file", type=click.Path(path_type=Path), hidden=True)
-@jacoco_options
+@sampling_options
 @recording_options
 @click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
 def record(target: str, redact: bool, address_file: Path | None, **settings: Any) -> None:
@@ -100,9 +102,11 @@ def record(target: str, redact: bool, address_file: Path | None, **settings: Any
 
     restmeter record --target http://localhost:8080 --name petstore/schemathesis/1
 
-    With a COMMAND, it starts the API too, adds the JaCoCo agent if --classes is given, and exits
-    with the API's status:
+    With a COMMAND, it starts the API too, measures its --code or --classes, and exits with the
+    API's status:
 
+    \b
+    restmeter record --target http://localhost:8000 --code app -- uvicorn app.main:app
     restmeter record --target http://localhost:8080 --classes api.jar -- java -jar api.jar
     """
     import shlex

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from restmeter.commands.options import code_filter_options
+
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -25,8 +27,14 @@ _EXISTING = click.Path(exists=True, path_type=Path)
     help="Write the reports here, not beside the dumps.",
 )
 @click.option("--jacoco-cli", metavar="JAR", type=_EXISTING, help="Your own JaCoCo CLI jar.")
+@code_filter_options
 def render(
-    sources: tuple[Path, ...], classes: tuple[Path, ...], out: Path | None, jacoco_cli: Path | None
+    sources: tuple[Path, ...],
+    classes: tuple[Path, ...],
+    out: Path | None,
+    jacoco_cli: Path | None,
+    code_include: tuple[str, ...],
+    code_exclude: tuple[str, ...],
 ) -> None:
     """Make the XML reports that JaCoCo .exec files lack.
 
@@ -36,8 +44,10 @@ def render(
     restmeter render results/pets --classes pets.jar
     """
     from restmeter.capture import rendering
+    from restmeter.proxy_addons.coverage.code_filter import CodeFilter
 
-    result = rendering.render(sources, classes, out, jacoco_cli)
+    code_filter = CodeFilter(code_include, code_exclude)
+    result = rendering.render(sources, classes, out, jacoco_cli, code_filter)
     click.echo(
         f"Reports: {len(result.written)} written, {result.present} already there, "
         f"{result.failed} failed."

@@ -5,7 +5,13 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import jacoco_options, output_options
+from restmeter.commands.options import (
+    code_filter_options,
+    diff_option,
+    output_options,
+    per_request_option,
+    sampling_options,
+)
 from restmeter.output import Layout, printable, write_rows
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -36,7 +42,22 @@ _TABLE_COLUMNS = ("test", "result", "step", "status", "error")
     metavar="DURATION",
     help="How long the server's log must be quiet after each request.",
 )
-@jacoco_options
+@sampling_options
+@code_filter_options
+@per_request_option
+@diff_option("Run only the tests whose lines this change touches.")
+@click.option(
+    "--earlier",
+    type=click.Path(path_type=Path),
+    metavar="RUN",
+    help="For --diff: a replay of the suite with --per-request, from before the change.",
+)
+@click.option(
+    "--minimize",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write a suite of few tests that reach the same lines, operations and causes.",
+)
 @click.option(
     "--concurrency",
     type=click.IntRange(1, 256),
@@ -63,13 +84,16 @@ _TABLE_COLUMNS = ("test", "result", "step", "status", "error")
 )
 @click.option("--faults", is_flag=True, help="Send only the smallest request of each known fault.")
 @output_options
+@click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
 def replay(source: Path, output_format: str | None, output: Path | None, **options: Any) -> None:
     """Run a suite against an API, or send a SOURCE's requests again.
 
-    The status is 1 if a test failed. The table leaves out the tests that passed.
+    The status is 1 if a test failed. The table leaves out the tests that passed. With a COMMAND, it
+    starts the API, and stops it at the end.
 
     \b
     restmeter replay suite.yaml --target http://localhost:8080 --out run/ --server-log api.log
+    restmeter replay suite.yaml --target http://localhost:3000 --out run/ --code src -- npm start
     """
     from restmeter.suites.replay import running
 

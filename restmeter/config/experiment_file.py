@@ -94,6 +94,10 @@ _Word = Annotated[str, _NO_NUL]
 _Trimmed = Annotated[Text, _NO_NUL, AfterValidator(lambda text: text.strip()), NOT_EMPTY]
 _File = Annotated[_Trimmed, AfterValidator(_existing_file)]
 _Folder = Annotated[_Trimmed, AfterValidator(_existing_folder)]
+_Paths = Annotated[list[Annotated[_Word, AfterValidator(_existing_path)]], ONE_OR_MANY, _AS_TUPLE]
+_Globs = Annotated[
+    list[_Trimmed], ONE_OR_MANY, _AS_TUPLE, Wants('a list of globs, such as ["**/generated"]')
+]
 _FromZero = Annotated[int, Field(ge=0), Wants("a whole number, 0 or more, without quotes")]
 _FromOne = Annotated[int, Field(ge=1), Wants("a whole number, 1 or more, without quotes")]
 _Command = Annotated[
@@ -188,12 +192,13 @@ class ApiProgramTable(ProgramTable):
         _Trimmed, matches("/[!-~]*"), Wants('a path as it stands in a URL, such as "/health"')
     ] = UNSET
     start_timeout_s: Amount = UNSET
-    classes: Annotated[
-        list[Annotated[_Word, AfterValidator(_existing_path)]],
-        ONE_OR_MANY,
-        _AS_TUPLE,
-        Wants('a list of paths in quotes, such as ["target/classes"]'),
-    ] = UNSET
+    classes: Annotated[_Paths, Wants('a list of paths in quotes, such as ["target/classes"]')] = (
+        UNSET
+    )
+    code: Annotated[_Paths, Wants('a list of paths in quotes, such as ["src"]')] = UNSET
+    code_include: _Globs = UNSET
+    code_exclude: _Globs = UNSET
+    per_request: Flag = UNSET
     auth: _File = UNSET
 
 

@@ -30,6 +30,8 @@ class Options(TypedDict, total=False):
     ignore_case: bool | None
     host: str | Iterable[str] | None
     coverage: PathLike | None
+    code_include: str | Iterable[str] | None
+    code_exclude: str | Iterable[str] | None
     server_log: PathLike | None
     name: str | None
     similarity_threshold: float | None
@@ -54,6 +56,8 @@ class ApiSettings:
     hosts: tuple[str, ...] = ()
     application_code: tuple[str, ...] | None = None  # an empty one takes back a stored one
     ignore_case: bool | None = None
+    code_include: tuple[str, ...] | None = None  # as application_code
+    code_exclude: tuple[str, ...] | None = None
 
     def over(self, other: "ApiSettings") -> "ApiSettings":
         """These settings, with whatever they leave unsaid taken from `other`."""
@@ -64,6 +68,8 @@ class ApiSettings:
             self.hosts or other.hosts,
             other.application_code if self.application_code is None else self.application_code,
             other.ignore_case if self.ignore_case is None else self.ignore_case,
+            other.code_include if self.code_include is None else self.code_include,
+            other.code_exclude if self.code_exclude is None else self.code_exclude,
         )
 
 
@@ -91,6 +97,8 @@ class Settings:
             FaultRules(option("similarity_threshold", values.read_threshold)),
             option("host", values.read_texts) or (),
             ignore_case=option("ignore_case", values.read_flag),
+            code_include=_globs(option("code_include", values.read_texts) or None),
+            code_exclude=_globs(option("code_exclude", values.read_texts) or None),
         )
         self.coverage = option("coverage", values.read_path, Path())
         self.server_log = option("server_log", _read_file)
@@ -197,7 +205,14 @@ def _api_settings(checked: Mapping[str, Any], written: Mapping[str, Any]) -> Api
         checked.get("host", ()),
         checked.get("application_code"),
         checked.get("ignore_case"),
+        _globs(checked.get("code_include")),
+        _globs(checked.get("code_exclude")),
     )
+
+
+def _globs(given: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    """An empty glob stands for none, and so takes back those that a study has stored."""
+    return None if given is None else tuple(filter(None, given))
 
 
 def _read_seconds(value: object) -> float:

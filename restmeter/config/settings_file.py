@@ -50,6 +50,8 @@ class ApiTable(FaultRulesTable):
     ignore_case: Flag = UNSET
     host: _Texts = UNSET
     application_code: _Texts = UNSET
+    code_include: _Texts = UNSET
+    code_exclude: _Texts = UNSET
 
 
 class SettingsFile(ApiTable):

@@ -47,6 +47,10 @@ class Api(Program):
     start_timeout_s: float = 300
     # For a plain command, which must listen on ${API_PORT}:
     classes: tuple[Path, ...] = ()
+    code: tuple[Path, ...] = ()
+    code_include: tuple[str, ...] = ()
+    code_exclude: tuple[str, ...] = ()
+    per_request: bool = False
     auth: Path | None = None
 
 

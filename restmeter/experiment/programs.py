@@ -10,6 +10,7 @@ from restmeter.experiment.definition import Program, Tool
 P = TypeVar("P", bound=Program)
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?")
+_COMMAND_KEYS = ("folder", "auth", "classes", "code", "code_include", "code_exclude", "per_request")
 
 
 def build_program(
@@ -59,7 +60,7 @@ def _contradiction(program: Program, table: Mapping[str, Any]) -> str | None:
     ):
         return "only an API that is a plain command has ${API_PORT}. A tool calls ${PORT}."
     if program.is_container:
-        for key in ("folder", "classes", "auth"):
+        for key in _COMMAND_KEYS:
             if key in table:
                 return f"{key} is for a plain command, but this is a container. Remove {key}."
     elif program.privileged:

@@ -93,6 +93,10 @@ class RunSetup:
             f"--name={api.name}/{attempt.tool.name}/{attempt.run}",
             f"--budget={attempt.experiment.budget_s:f}s",
             *(f"--classes={path}" for path in api.classes),
+            *(f"--code={path}" for path in api.code),
+            *(f"--code-include={glob}" for glob in api.code_include),
+            *(f"--code-exclude={glob}" for glob in api.code_exclude),
+            *["--per-request"] * api.per_request,
             *([f"--auth={api.auth}"] if api.auth else []),
             "--",
         ]

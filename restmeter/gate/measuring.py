@@ -23,6 +23,11 @@ def read_runs(session: Session) -> Runs:
     return rows
 
 
+def is_partial(run: dict[str, Any]) -> bool:
+    """Whether a run is a replay of only the tests that a change concerned."""
+    return run["expected_operations"] is not None
+
+
 def read_counts(
     session: Session, *, spec: bool = False
 ) -> dict[tuple[str, str], dict[str, Count | None]]:
@@ -50,7 +55,7 @@ def check_soundness(session: Session, rows: Runs) -> Iterator[Check]:
             problems[finding["api"], finding["tool"], finding["run"]].append(finding["message"])
     for row in rows:
         found = problems[row["api"], row["tool"], row["run"]]
-        if not row["answered"]:
+        if not row["answered"] and (row["requests"] or not is_partial(row)):
             found.append("No request was answered.")
         message = " ".join(found) or f"Requests answered: {row['answered']}. No audit errors."
         yield Check(row["api"], f"run {row['tool']}/{row['run']}", not found, message)
@@ -76,12 +81,20 @@ def take_snapshot(session: Session, rows: Runs, *, with_logged: bool) -> Snapsho
     """
     apis: dict[str, ApiSnapshot] = {}
     for row in rows:
-        api = apis.setdefault(row["api"], ApiSnapshot(row["title"], set(row["covered"]), set()))
+        # A partial run answers only for the operations that its tests had covered before.
+        spared = set(row["missed"]) - set(row["expected_operations"]) if is_partial(row) else set()
+        reached = spared.union(row["covered"])
+        api = apis.setdefault(
+            row["api"], ApiSnapshot(row["title"], reached, set(), is_partial=True)
+        )
         api.missed = api.operations.union(row["covered"], row["missed"])
-        api.covered.intersection_update(row["covered"])
+        api.covered.intersection_update(reached)
         api.missed -= api.covered
-    for (name, metric), by_run in read_counts(session).items():
-        if metric in CODE_METRICS and all(by_run.values()):
+        api.is_partial = api.is_partial and is_partial(row)
+    whole = {(row["api"], f"{row['tool']}/{row['run']}") for row in rows if not is_partial(row)}
+    for (name, metric), all_runs in read_counts(session).items():
+        by_run = {run: count for run, count in all_runs.items() if (name, run) in whole}
+        if metric in CODE_METRICS and by_run and all(by_run.values()):
             apis[name].counts[metric] = min(filter(None, by_run.values()), key=lambda c: c.share)
     for row in session.select(queries.read("select/gate_examples")).to_pylist():
         entry = examples.baseline_fault(row, *signature_settings(rows, row["api"]))

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 from restmeter.errors import RestmeterError
-from restmeter.gate.measuring import read_counts
-from restmeter.gate.model import CODE_METRICS, Check, Count
+from restmeter.gate import changed_lines
+from restmeter.gate.measuring import is_partial, read_counts, read_runs
+from restmeter.gate.model import CODE_METRICS, NOT_JUDGED, Check, Count
 from restmeter.metrics.session import Session
 
 _COUNT_METRIC = "operations_covered"
 METRICS = (
-    *(_COUNT_METRIC, "operation_coverage", *CODE_METRICS),
+    *(_COUNT_METRIC, "operation_coverage", *CODE_METRICS, changed_lines.METRIC),
     *("spec_paths", "spec_operations", "spec_parameters", "spec_parameter_values"),
     *("spec_request_content_types", "spec_response_content_types", "spec_status_classes"),
     *("spec_status_codes", "spec_response_properties", "spec_operation_flows"),
@@ -35,12 +36,19 @@ def parse_minimum(metric: str, value: object) -> Fraction:
 
 
 def check_minimums(session: Session, minimums: Mapping[str, Fraction]) -> Iterator[Check]:
-    """Hold each API's worst run to each minimum. A run that was not measured fails the check."""
+    """Hold each API's worst run to each minimum. A run that was not measured fails the check.
+
+    A replay of only some tests is not held to what the whole suite should reach.
+    """
     measured = read_counts(session, spec=any(metric.startswith("spec_") for metric in minimums))
-    for (api, metric), runs in measured.items():
+    partial = {(r["api"], f"{r['tool']}/{r['run']}") for r in read_runs(session) if is_partial(r)}
+    for (api, metric), all_runs in measured.items():
         if metric not in minimums:
             continue
         name, least = f"minimum {metric}", minimums[metric]
+        if not (runs := {run: n for run, n in all_runs.items() if (api, run) not in partial}):
+            yield Check(api, name, True, NOT_JUDGED)
+            continue
         known: dict[str, Count] = {run: count for run, count in runs.items() if count}
         if unknown := sorted(runs.keys() - known.keys()):
             needs = "coverage reports" if metric in CODE_METRICS else "a specification"

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from restmeter.queries.registry import SHARES
+from restmeter.queries.registry import CURVES
 
-CODE_METRICS = SHARES
+CODE_METRICS = tuple(metric.name for metric in CURVES if metric.is_share)
+NOT_JUDGED = "Not judged, since only the tests of a change were run."
 
 
 class Check(NamedTuple):
@@ -70,6 +71,7 @@ class ApiSnapshot:
     logged: Causes = field(default_factory=dict)  # of the logged errors that are no faults
     has_server_log: bool = False
     rules: str | None = None  # a hash of the `[[signatures]]` rules
+    is_partial: bool = False  # not saved: each run had only the tests of a change
 
     @property
     def operations(self) -> set[str]:

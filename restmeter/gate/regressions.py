@@ -7,7 +7,7 @@ from pathlib import Path
 from restmeter.errors import RestmeterError, warn
 from restmeter.gate import baseline_file, measuring, new_faults, server_logs
 from restmeter.gate.known_signatures import new_signatures
-from restmeter.gate.model import ApiSnapshot, Check, Snapshot
+from restmeter.gate.model import NOT_JUDGED, ApiSnapshot, Check, Snapshot
 from restmeter.metrics.session import Session
 from restmeter.store.database import is_study
 
@@ -70,6 +70,8 @@ def _load_baseline(session: Session, path: Path, *, with_logged: bool) -> Snapsh
         warn("the baseline %s is cut like the runs. What came later is not compared.", path)
     with closing(Session([path], settings)) as other:
         runs = measuring.read_runs(other)
+        if any(map(measuring.is_partial, runs)):
+            raise RestmeterError(f"{path} is no baseline: it has only the tests of a change.")
         for failed in measuring.check_soundness(other, runs):
             if not failed.passed:
                 raise RestmeterError(f"{path} is no baseline: {failed.check}: {failed.message}")
@@ -112,6 +114,8 @@ def _check_operations(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Iterator
         }
         notes = "".join(f" {k}: {', '.join(sorted(ops))}." for k, ops in groups.items() if ops)
         counts = f"{len(new.covered)} covered; the baseline has {len(old.covered)}."
+        if new.is_partial:
+            counts = "Only those that the change's tests had covered before are judged."
         yield Check(name, check, not lost, counts + notes)
     elif old.operations:
         yield Check(name, check, False, "Not measured, unlike in the baseline. Give --spec.")
@@ -122,6 +126,9 @@ def _check_operations(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Iterator
 def _check_code_coverage(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Iterator[Check]:
     for metric, was in sorted(old.counts.items()):
         check = f"baseline {metric}"
+        if new.is_partial:
+            yield Check(name, check, True, NOT_JUDGED)
+            continue
         if (now := new.counts.get(metric)) is None:
             yield Check(name, check, False, "Not measured in every run, unlike in the baseline.")
             continue

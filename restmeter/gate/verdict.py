@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from restmeter.config.settings import PathLike
 from restmeter.errors import RestmeterError, warn
 from restmeter.gate import (
     baseline_file,
+    changed_lines,
     check_formats,
     measuring,
     minimums,
@@ -33,6 +35,7 @@ def run_gate(
     summary: Path | None = None,
     *,
     fail_on_logged: bool = False,
+    diff: PathLike | None = None,
 ) -> pa.Table:
     """Run the checks, write the files that were asked for, and return one row per check.
 
@@ -44,12 +47,18 @@ def run_gate(
             "there is nothing to check. "
             "Give --min, --baseline, --save-baseline or --fail-on-logged."
         )
+    if (diff is None) == (changed_lines.METRIC in least):
+        raise RestmeterError(
+            "--diff and the minimum changed_lines go together: --diff main --min changed_lines=80%"
+        )
     inputs = [*session.sources]
     if baseline and not (baseline == save_baseline and baseline_file.is_baseline_file(baseline)):
         inputs.append(baseline)
     _refuse_overwriting(inputs, [path for path in (save_baseline, junit, summary) if path])
 
     checks = list(minimums.check_minimums(session, least)) if least else []
+    if diff is not None:
+        checks += changed_lines.check_changed_lines(session, diff, least[changed_lines.METRIC])
     runs = measuring.read_runs(session)
     checks = [*measuring.check_soundness(session, runs), *checks]
     now, with_logged = None, bool(save_baseline or fail_on_logged)
@@ -67,7 +76,9 @@ def run_gate(
         if path:
             _write(path, render(checks))
     if now and save_baseline:
-        if all(check.passed for check in checks):
+        if any(map(measuring.is_partial, runs)):
+            warn("%s was not saved, because a run has only the tests of a change.", save_baseline)
+        elif all(check.passed for check in checks):
             _write(save_baseline, baseline_file.to_json(now, save_baseline))
             log.info("Saved the baseline %s.", save_baseline)
         else:

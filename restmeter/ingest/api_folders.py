@@ -12,6 +12,7 @@ from restmeter.ingest.labelling import Labelling
 from restmeter.ingest.manifests import manifest_rules
 from restmeter.ingest.operation_labels import needed_to_match
 from restmeter.openapi import Specification, load_specification
+from restmeter.proxy_addons.coverage.code_filter import CodeFilter
 from restmeter.store.database import Database
 from restmeter.store.writer import Row
 
@@ -61,9 +62,13 @@ class LabellingChooser:
         ignore_case = said.ignore_case
         if ignore_case is None:
             ignore_case = bool((stored and stored["ignore_case"]) or (spec and spec.ignores_case))
-        return Labelling(
-            api, spec, base_paths, own_rules, from_manifest, signature_rules, code, ignore_case
+        before = _stored_filter(stored) if stored else CodeFilter()
+        code_filter = CodeFilter(
+            before.include if said.code_include is None else said.code_include,
+            before.exclude if said.code_exclude is None else said.code_exclude,
         )
+        rules = own_rules, from_manifest, signature_rules
+        return Labelling(api, spec, base_paths, *rules, code, ignore_case, code_filter)
 
     def needs_of_copy(self, run: Row) -> Keep:
         """How much of its requests it takes to label a run of the study attached as `other`."""
@@ -85,11 +90,16 @@ class LabellingChooser:
             run["signature_rules"],
             tuple(run["application_code"] or ()),
             bool(run["ignore_case"]),
+            _stored_filter(run),
         )
 
     def _read_stored_spec(self, spec_id: str, catalog: str = "") -> Specification:
         (row,) = self._database.records(f"from {catalog}_store.specs where spec_id = ?", [spec_id])
         return Specification.from_document(row["document"], row["source"])
+
+
+def _stored_filter(run: Row) -> CodeFilter:
+    return CodeFilter(tuple(run["code_include"] or ()), tuple(run["code_exclude"] or ()))
 
 
 def find_spec(apis: Path, api: str) -> Path | None:

@@ -74,13 +74,14 @@ class RunInfo:
     tool_started_at: float | None = None  # time zero, where a runner recorded it
     budget_s: float | None = None
     ending: str | None = None  # how the last recording ended; None if it was killed or still runs
+    expected_operations: list[str] | None = None  # only of a replay of some of a suite's tests
 
 
 class Sample(NamedTuple):
     """The totals of one coverage report. None where the report lacks that counter."""
 
     file: str  # the report's name, or those of the modules' reports
-    kind: str  # `csv` or `xml` (both JaCoCo's), `cobertura` or `lcov`
+    kind: str  # `csv` or `xml` (both JaCoCo's), `cobertura`, `lcov` or `go`
     taken_at: float
     branches_covered: int | None
     branches_total: int | None

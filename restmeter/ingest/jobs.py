@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from restmeter.ingest.coverage import read_coverage
+from restmeter.ingest.coverage import has_request_lines, read_coverage
 from restmeter.ingest.coverage.measured_files import measured_files
 from restmeter.ingest.decoded_bodies import with_decoded_bodies
 from restmeter.ingest.discovery import FoundRun
@@ -45,8 +45,13 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     notes: list[Note] = []
     keep = max(Keep(job.run["keep"]), job.labelling.needs)
     batches = registry.read_exchanges(job.found.log_format, job.found.log, keep, notes, job.hosts)
-    yield from _label_and_join(job, batches, notes)
-    if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines))):
+    seqs: dict[float, int] | None = {} if has_request_lines(job.coverage) else None
+    for table, part in _label_and_join(job, batches, notes):
+        if seqs is not None and table == "requests":
+            seqs.update(zip(part["started_at"].to_pylist(), part["seq"].to_pylist(), strict=True))
+        yield table, part
+    lines = lines or bool(job.labelling.code_filter)  # its counts are made from them
+    if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines, seqs=seqs))):
         yield from parts
     elif job.coverage and job.coverage.parent != job.found.folder:
         notes.append(Note("no-coverage", f"{job.coverage} holds no coverage reports."))

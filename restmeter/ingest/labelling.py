@@ -5,7 +5,7 @@ Causes come last, since they depend on the server's log too.
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -21,6 +21,7 @@ from restmeter.ingest.facts import ANSWERED, Keep
 from restmeter.ingest.masks import as_mask, masked_rows, spread_over_mask
 from restmeter.ingest.operation_labels import OperationLabeller, needed_to_match
 from restmeter.openapi import Specification
+from restmeter.proxy_addons.coverage.code_filter import CodeFilter, globs_as_regex
 
 if TYPE_CHECKING:
     from restmeter.ingest.server_logs.request_index import RequestIndex
@@ -48,6 +49,7 @@ class Labelling:
     signature_rules: str = NO_RULES
     application_code: tuple[str, ...] = ()
     ignore_case: bool = False
+    code_filter: CodeFilter = field(default_factory=CodeFilter)
 
     @property
     def needs(self) -> Keep:
@@ -76,6 +78,10 @@ class Labelling:
             "signature_version": VERSION,
             "signature_rules": self.signature_rules,
             "application_code": list(self.application_code),
+            "code_include": list(self.code_filter.include),
+            "code_exclude": list(self.code_filter.exclude),
+            "code_include_regex": globs_as_regex(self.code_filter.include),
+            "code_exclude_regex": globs_as_regex(self.code_filter.exclude),
         }
 
 

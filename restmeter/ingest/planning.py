@@ -90,6 +90,7 @@ class Planner:
             "decompressed": bool(log_format and log_format.bodies_decompressed),
             "markers": restgym.read_markers(folder) if folder else [],
             "ending": info.ending,
+            "expected_operations": info.expected_operations,
             "tool_started_at": info.tool_started_at,
             "recorded_budget_s": info.budget_s or (folder and restgym.read_budget(folder)),
         }

@@ -1,5 +1,6 @@
 """Tells the user when the numbers are about to mean something other than they expect."""
 
+import logging
 from difflib import get_close_matches
 from typing import Any
 
@@ -8,6 +9,7 @@ from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
 from restmeter.openapi import Specification, suggest_base_path
 from restmeter.openapi.suggestions import suggest_slashes
+from restmeter.proxy_addons.coverage.code_filter import matches
 from restmeter.store.database import Database
 
 _MOST_NOTES = 10
@@ -41,7 +43,8 @@ def warn_of_surprises(database: Database, settings: Settings) -> None:
         warn("and %d more like these.", len(notes) - _MOST_NOTES)
 
     runs = database.records(
-        "select api, spec_id, application_code, last_request_at - origin as span_s "
+        "select api, spec_id, application_code, last_request_at - origin as span_s, "
+        "_store.is_filtered(code_include_regex, code_exclude_regex) as is_filtered "
         "from _store.scope"
     )
     if bare := sorted({run["api"] for run in runs if run["spec_id"] is None}):
@@ -53,6 +56,9 @@ def warn_of_surprises(database: Database, settings: Settings) -> None:
     if any(run["application_code"] for run in runs):
         for found in database.records(queries.read("select/unused_application_code")):
             warn("%s: %s", found["api"], found["message"])
+    if any(run["is_filtered"] for run in runs):
+        for found in database.records(queries.read("select/code_filters")):
+            _explain_code_filter(**found)
     apis = {run["api"] for run in runs}
     unused = set(settings.named_apis) - apis
     for api in sorted(apis.difference(settings.named_apis)):
@@ -84,6 +90,22 @@ def warn_of_surprises(database: Database, settings: Settings) -> None:
         _warn_unmatched(api, paths)
     for api in database.records(queries.read("select/case_hint")):
         _warn_of_letter_case(api["api"], api["requests"], **api["example"])
+
+
+def _explain_code_filter(api: str, globs: list[str], files: list[str], counted: int) -> None:
+    if not files:
+        warn(
+            "the coverage of %s has only totals, so no file can be left out of it. If its study is "
+            "of an earlier version, ingest the runs into a new one.",
+            api,
+        )
+        return
+    logging.getLogger("restmeter").info(
+        "%s: code coverage counts %d of %d source files.", api, counted, len(files)
+    )
+    for glob in sorted(globs):
+        if not any(matches([glob], file) for file in files):
+            warn("%s matches no source file of %s. They are named like %s.", glob, api, files[0])
 
 
 def _warn_of_letter_case(

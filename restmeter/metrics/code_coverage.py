@@ -5,23 +5,45 @@ import re
 import pyarrow as pa
 
 from restmeter import queries
+from restmeter.config.settings import PathLike
 from restmeter.errors import RestmeterError, warn
+from restmeter.formats.diffs import read_change
+from restmeter.metrics import request_code
+from restmeter.metrics.changed_lines import cover_changed_lines
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
 
 def measure_code_coverage(
-    session: Session, by: str | None, unreached: bool, only_one_tool: bool, line: str | None
+    session: Session,
+    *,
+    by: str | None,
+    unreached: bool,
+    only_one_tool: bool,
+    line: str | None,
+    operation: str | None,
+    suspects: bool,
+    diff: PathLike | None,
 ) -> pa.Table:
     """Coverage by package or class, or the rows for whichever other argument is given."""
     if by not in (None, "package", "class"):
         raise RestmeterError(f"by is {by!r}. Use package or class.")
-    if (by is not None) + unreached + only_one_tool + (line is not None) > 1:
-        raise RestmeterError("give only one of --by, --unreached, --only-one-tool and --line.")
+    named = sum(value is not None for value in (by, line, operation, diff))
+    if named + unreached + only_one_tool + suspects > 1:
+        raise RestmeterError(
+            "give only one of --by, --unreached, --only-one-tool, --line, --operation, --suspects "
+            "and --diff."
+        )
     database = session.database(lines=True)
     _warn_of_runs_without_lines(database)
     if line is not None:
-        return _requests_before(database, line)
+        return _requests_on_line(session, *_find_line(database, line))
+    if operation is not None:
+        return request_code.code_of_operation(database, operation)
+    if suspects:
+        return request_code.suspect_lines(database)
+    if diff is not None:
+        return cover_changed_lines(database, read_change(diff))
     if unreached or only_one_tool:
         rows = database.table(queries.read("select/line_stretches"), {"tools": int(only_one_tool)})
         return rows if only_one_tool else rows.drop_columns("tool")
@@ -37,14 +59,14 @@ def _warn_of_runs_without_lines(database: Database) -> None:
     )["name"].to_pylist()
     if names:
         warn(
-            "no line-level coverage for %s%s. It takes JaCoCo XML, Cobertura XML or LCOV. To make "
-            "XML from .exec dumps: restmeter render SOURCE --classes PATH",
+            "no line-level coverage for %s%s. It takes JaCoCo XML, Cobertura XML, LCOV or a Go "
+            "profile. To make XML from .exec dumps: restmeter render SOURCE --classes PATH",
             names[0],
             f" and {len(names) - 1} more" if names[1:] else "",
         )
 
 
-def _requests_before(database: Database, place: str) -> pa.Table:
+def _find_line(database: Database, place: str) -> tuple[str, int]:
     if not (parts := re.fullmatch(r"(.+):(\d{1,9})", place.strip())):
         raise RestmeterError(f"--line is {place!r}. Write FILE:LINE, such as Cart.java:42.")
     name, line = parts[1].replace("\\", "/"), int(parts[2])
@@ -62,11 +84,21 @@ def _requests_before(database: Database, place: str) -> pa.Table:
         raise RestmeterError(f"{name} fits {len(files)} files. Give more of its path: {choices}")
     if nearest != line:
         raise RestmeterError(f"line {line} of {file} holds no code. Try: --line {name}:{nearest}")
-    params = {"file": file, "line": line}
+    return file, line
+
+
+def _requests_on_line(session: Session, file: str, line: int) -> pa.Table:
+    """The very request that first ran a line or, in a sampled run, those that may have."""
+    params, database = {"file": file, "line": line}, session.database(lines=True)
     rows = database.table(queries.read("select/requests_before_line"), params)
+    if request_code.has_request_lines(database):
+        exact = request_code.first_requests_on_line(session, file, line)
+        schema = pa.schema([*rows.schema, ("requests", pa.int64()), ("curl", pa.string())])
+        rows = pa.Table.from_pylist(rows.to_pylist() + exact, schema)
+        rows = rows.sort_by([(name, "ascending") for name in ("api", "tool", "run", "seq")])
     if not rows.num_rows:
         query = "select 1 from main.covered_lines where file = $file and line = $line limit 1"
-        if database.table(query, params).num_rows:
+        if session.select(query, params).num_rows:
             warn("%s:%d was covered while no request was under way.", file, line)
         else:
             warn("no run covered %s:%d.", file, line)

@@ -59,6 +59,7 @@ class DropIn:
             open_files.raise_limit()
             let_clients_wait(ctx.master, threaded=_THREADED)
             if sampler:
+                sampler.start(os.environ)
                 sampler.running()
             self._parts = [part for part in (self.recorder, auth, sampler) if part]
         print(f"restmeter: recording to {self.recorder.out}", file=sys.stderr, flush=True)

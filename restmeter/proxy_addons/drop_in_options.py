@@ -102,6 +102,8 @@ def make_sampler(recorder: Recorder) -> CoverageSampler | None:
     options = ctx.options
     if not options.restmeter_jacoco:
         return None
+    from .coverage.jvm.runtime import Jvm
+    from .coverage.runtime import Coverage
     from .coverage.sampler import CoverageSampler
 
     agent = re.fullmatch(r"(?:\[?([^\s/]+?)\]?:)?([0-9]{1,5})", options.restmeter_jacoco)
@@ -114,13 +116,14 @@ def make_sampler(recorder: Recorder) -> CoverageSampler | None:
     if not 0 < seconds < math.inf:
         raise _wrong_value("restmeter_sample_seconds", "a number above zero")
     paths, jar = options.restmeter_classes.split(os.pathsep), options.restmeter_jacoco_cli
-    return CoverageSampler(
-        recorder.out,
-        (agent[1] or "127.0.0.1", int(agent[2])),
-        [_existing_path("restmeter_classes", path) for path in paths if path],
+    coverage = Coverage(
         seconds,
-        lambda: recorder.log.count if recorder.log else 0,
-        _existing_path("restmeter_jacoco_cli", jar) if jar else None,
+        [_existing_path("restmeter_classes", path) for path in paths if path],
+        cli_jar=_existing_path("restmeter_jacoco_cli", jar) if jar else None,
+        agent=(agent[1] or "127.0.0.1", int(agent[2])),
+    )
+    return CoverageSampler(
+        recorder.out, Jvm(coverage), coverage, lambda: recorder.log.count if recorder.log else 0
     )
 
 

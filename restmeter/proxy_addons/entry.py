@@ -9,9 +9,12 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .coverage.code_filter import CodeFilter
+from .coverage.runtime import Coverage
 from .folder import RecordingError, is_folder_name
 from .supervisor import SIGNALS
 
@@ -49,7 +52,7 @@ def _fork_from_init() -> None:
 
 
 def _record(command: list[str], settings: dict[str, Any], environment: dict[str, str]) -> int:
-    from .assembly import Coverage, run
+    from .assembly import run
     from .launcher import Proxy
     from .recorder import Recorder
 
@@ -64,12 +67,9 @@ def _record(command: list[str], settings: dict[str, Any], environment: dict[str,
     if minutes := os.environ.get("TIME_BUDGET"):
         facts["budget_s"] = _budget_seconds(minutes)
     _check_writable(out)
-    coverage = None
-    if classes := [path for pattern in settings["classes"] for path in _find_classes(pattern)]:
-        jars = _HOME / "jacoco-cli.jar", _HOME / "jacoco-agent.jar"
-        coverage = Coverage(classes, settings["interval_s"], *jars)
-        if command[0].endswith("/java"):  # reports are made with the API's Java
-            os.environ["PATH"] = ":".join([str(Path(command[0]).parent), *os.get_exec_path()])
+    coverage = _plan_coverage(settings)
+    if coverage and command[0].endswith("/java"):  # reports are made with the API's Java
+        os.environ["PATH"] = ":".join([str(Path(command[0]).parent), *os.get_exec_path()])
     scripts = [_HOME / name for name in settings["addons"]]
     host, port = settings["listen"]
     proxy = Proxy(
@@ -134,14 +134,34 @@ def _check_writable(out: Path) -> None:
         )
 
 
-def _find_classes(pattern: str) -> list[Path]:
-    paths = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern))  # noqa: PTH207
-    if not paths:
-        raise RecordingError(
-            f"this image has no {Path(pattern).absolute()}. Run restmeter attach again, with "
-            "--classes naming the API's jar or class folder inside the image."
-        )
-    return [Path(path).absolute() for path in paths]
+def _plan_coverage(settings: dict[str, Any]) -> Coverage | None:
+    classes = _find_paths(settings["classes"], "--classes naming the API's jar or class folder")
+    code = _find_paths(settings.get("code", ()), "--code naming the API's sources")
+    if not classes and not code:
+        return None
+    return Coverage(
+        settings["interval_s"],
+        classes,
+        code,
+        CodeFilter(settings.get("code_include", ()), settings.get("code_exclude", ())),
+        settings.get("per_request", False),
+        _HOME / "jacoco-cli.jar",
+        _HOME / "jacoco-agent.jar",
+        bundled=_HOME.parent / "runtime/coverage",
+    )
+
+
+def _find_paths(patterns: Sequence[str], remedy: str) -> list[Path]:
+    found = []
+    for pattern in patterns:
+        paths = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern))  # noqa: PTH207
+        if not paths:
+            raise RecordingError(
+                f"this image has no {Path(pattern).absolute()}. Run restmeter attach again, with "
+                f"{remedy} inside the image."
+            )
+        found += [Path(path).absolute() for path in paths]
+    return found
 
 
 if __name__ == "__main__":

@@ -76,6 +76,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     for key, value in manifest.items():
         if key in _TEXT_KEYS and not isinstance(value, (str, type(None))):
             raise RecordingError(f'{path}: "{key}" is {value!r}, but must be text. {mend}')
+        if key == "expected_operations" and not _is_text_list(value):
+            raise RecordingError(f'{path}: "{key}" must be a list of texts. {mend}')
         if key in _SECONDS_KEYS:
             check_seconds(path, key, value, mend)
     return manifest
@@ -122,6 +124,10 @@ def check_seconds(path: Path, key: str, value: Any, mend: str) -> None:
         raise RecordingError(
             f'{path}: "{key}" is {value!r}, but must be seconds above zero. {mend}'
         )
+
+
+def _is_text_list(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 class RunFolder:

@@ -10,7 +10,7 @@ import re
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -25,6 +25,7 @@ from .recorder import Recorder
 from .supervisor import STOP_SIGNALS, Supervisor
 
 if TYPE_CHECKING:
+    from .coverage.sampler import CoverageSampler
     from .patches.embedding import EmbeddedProxy
 
 _GC_OBJECTS = 5000  # so that most requests are over before a collection looks at them
@@ -50,7 +51,8 @@ def serve(
     listening: Callable[[str], None],
     addons: Sequence[object] = (),
     api: Supervisor | None = None,
-    before_api_stops: Callable[[], object] | None = None,
+    sampler: CoverageSampler | None = None,
+    environment: Mapping[str, str] = os.environ,
 ) -> None:
     """Record until `api` ends or, without one, until SIGTERM, SIGINT or SIGHUP.
 
@@ -69,14 +71,17 @@ def serve(
         for path in proxy.scripts:
             _load_script(mitmproxy, path, console)
         mitmproxy.add(*addons)
+        prepared = sampler.start(environment) if sampler else environment
         if api:
-            api.start()
+            api.start(prepared)
         else:
             _stop_on_signals(mitmproxy.should_exit)
         opened = False
         try:
             if api and not await api.ready():
                 return
+            if sampler:
+                await asyncio.to_thread(sampler.confirm)
             listener, url = _listen(proxy)
             recorder.open()
             opened, console.starting = True, False
@@ -88,7 +93,8 @@ def serve(
             for notice in notices:
                 logging.getLogger("restmeter").warning("%s", notice)
             stopped = mitmproxy.should_exit
-            await (api.watch(before_api_stops, stopped) if api else stopped.wait())
+            before_signal = sampler.before_signal if sampler else None
+            await (api.watch(before_signal, stopped) if api else stopped.wait())
         finally:
             if api:
                 await api.stop()

@@ -26,6 +26,8 @@ _LISTS: dict[str, Sequence[object]] = {
     "count": registry.COUNTS,
     "check": [Check(*entry) for entry in CHECKS.items()],
 }
+# A run with a filter on its code is always read with its lines, so the filter's views are not here.
+_LINE_VIEWS = ("_store.covered_code", "_store.counted_code", "_store.set_lines")
 
 
 class View(NamedTuple):
@@ -102,7 +104,7 @@ def in_order(names: Iterable[str]) -> list[View]:
 
 def reads_lines(names: Iterable[str]) -> bool:
     """Whether any of these views needs the coverage of single lines."""
-    return any("_store.code" in _read_by(view.name) for view in in_order(names))
+    return any(view.name in _LINE_VIEWS for view in in_order(names))
 
 
 def digest() -> str:

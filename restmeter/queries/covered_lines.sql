@@ -11,4 +11,4 @@ create view covered_lines (
 ) as
 select api, tool, run, file, line, first_covered_s, first_covered_seq
 from _store.covered_code
-where kind = 'LINE';
+where _store.is_source_line(kind, name);

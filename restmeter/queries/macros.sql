@@ -35,3 +35,11 @@ create or replace macro _store.message_in(body) as coalesce(
     nullif(regexp_extract(body, '(?is)<(?:title|h1)[^>]*>([^<]*)', 1), ''),
     body
 );
+
+-- Code coverage. Go's profiles count named statements as their lines, and list the source's as SPAN.
+create or replace macro _store.is_source_line(kind, name) as
+    kind = 'SPAN' or (kind = 'LINE' and name is null);
+create or replace macro _store.code_path(file, package, class) as
+    coalesce(file, concat(replace(package, '.', '/') || '/', class, '.java'));
+create or replace macro _store.is_filtered(include_regex, exclude_regex) as
+    coalesce(include_regex <> '' or exclude_regex <> '', false);

@@ -95,6 +95,13 @@ MEASURED = [
     _share("branch", "branches"),
     _share("line", "lines"),
     _share("method", "methods"),
+    Metric(
+        "line_coverage_at_start",
+        "lines before\nany request",
+        CODE,
+        "The line_coverage of the last sample before the first request. NULL without one.",
+        compared="never",
+    ),
 ]
 
 

@@ -64,7 +64,8 @@ class Database:
         self.catalog = "study"
         if write and self.format_version < FORMAT_VERSION:
             with explaining_file_errors(path), self.transaction():
-                self.execute(queries.read("load/upgrade_from_1") + queries.read("schema/causes"))
+                steps = ("load/upgrade_from_1", "schema/causes", "schema/code_details")
+                self.execute("".join(map(queries.read, steps)))
 
     @property
     def is_limited(self) -> bool:

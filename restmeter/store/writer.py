@@ -19,7 +19,14 @@ Row = Mapping[str, Any]
 Part = tuple[str, pa.Table]
 
 # What comes from coverage dumps. It outlives them, if a run is read again once they are gone.
-_COVERAGE_TABLES = ("samples", "samplings")
+_COVERAGE_TABLES = (
+    "samples",
+    "samplings",
+    "class_rises",
+    "line_parts",
+    "line_sets",
+    "request_sets",
+)
 
 
 def name_of(run: Row) -> RunName:

@@ -11,13 +11,19 @@ from typing import Any, NamedTuple
 from restmeter import proxy_addons
 from restmeter.capture import jacoco
 from restmeter.capture.attach.image import Image, inspect, jar_of
+from restmeter.capture.sampling import check_code_options
 from restmeter.config.addresses import parse_address
 from restmeter.config.auth_file import read_account
 from restmeter.config.durations import parse_duration
 from restmeter.config.sizes import parse_max_body
 from restmeter.errors import RestmeterError, warn
-from restmeter.proxy_addons.assembly import has_agent
-from restmeter.proxy_addons.coverage.renderer import NoRenderer, compile_renderer
+from restmeter.proxy_addons.coverage.code_filter import CodeFilter
+from restmeter.proxy_addons.coverage.jvm.renderer import NoRenderer, compile_renderer
+from restmeter.proxy_addons.coverage.jvm.runtime import has_agent
+from restmeter.proxy_addons.coverage.node.runtime import Node
+from restmeter.proxy_addons.coverage.python.copies import requirement
+from restmeter.proxy_addons.coverage.python.runtime import Python
+from restmeter.proxy_addons.coverage.registry import is_named_in
 from restmeter.proxy_addons.entry import SETTINGS_FORMAT
 
 _HERE = Path(__file__).parent
@@ -38,7 +44,7 @@ class Context(NamedTuple):
     api: str
     engine: str
     port: int  # the proxy's
-    classes: Sequence[str]
+    measured: Sequence[str]  # the classes or the sources
     user: str
 
 
@@ -56,6 +62,10 @@ def attach(
     user: str | None = None,
     workdir: str | None = None,
     classes: Sequence[str] = (),
+    code: Sequence[str] = (),
+    code_include: Sequence[str] = (),
+    code_exclude: Sequence[str] = (),
+    per_request: bool = False,
     no_coverage: bool = False,
     scripts: Sequence[Path] = (),
     keep_host: bool = False,
@@ -74,8 +84,8 @@ def attach(
     folder = out or Path(f"{api}-restmeter")
     if folder.is_dir() and any(folder.iterdir()):
         raise RestmeterError(f"{folder} is not empty. Remove it, or choose another --out.")
-    if no_coverage and (classes or jacoco_agent or jacoco_cli):
-        raise RestmeterError("--no-coverage leaves no use for --classes or JaCoCo's jars.")
+    if no_coverage and (classes or code or jacoco_agent or jacoco_cli):
+        raise RestmeterError("--no-coverage leaves no use for --code, --classes or JaCoCo's jars.")
     address = parse_address(listen)
     settings: dict[str, Any] = {
         "format": SETTINGS_FORMAT,
@@ -83,6 +93,10 @@ def attach(
         "results": "/results",
         "listen": address,
         "interval_s": parse_duration(interval, "--interval"),
+        "code": list(code),
+        "code_include": list(code_include),
+        "code_exclude": list(code_exclude),
+        "per_request": per_request,
         "max_body": parse_max_body(max_body),
         "keep_host": keep_host,
         "redaction": make_redaction(api) if make_redaction else None,
@@ -97,12 +111,15 @@ def attach(
         raise RestmeterError(f"{base} has no command. End with -- and the one that starts the API.")
     image = replace(image, workdir=workdir or image.workdir)
     settings["target"] = f"http://localhost:{_api_port(base, image, port, address[1])}"
-    settings["classes"] = [] if no_coverage else _classes_to_measure(base, image, classes)
+    is_jvm = bool(classes) or not (no_coverage or code)
+    settings["classes"] = _classes_to_measure(base, image, classes) if is_jvm else []
+    code_filter, has_jars = CodeFilter(code_include, code_exclude), bool(jacoco_agent or jacoco_cli)
+    check_code_options(bool(settings["classes"]), bool(code), has_jars, code_filter, per_request)
 
     files = {
         f"app/{name}": path for name, path in zip(settings["addons"], scripts, strict=True)
     } | {"bundle.py": _HERE / "bundle.py"}
-    if (jacoco_agent or jacoco_cli) and not settings["classes"]:
+    if has_jars and not settings["classes"]:
         raise RestmeterError(f"no jar is named in the command of {base}. Add --classes.")
     if settings["classes"]:
         files["app/jacoco-agent.jar"] = jacoco.agent_jar(jacoco_agent)
@@ -112,6 +129,7 @@ def attach(
     dockerfile = dockerfile.format(
         base=base,
         python_image=python_image,
+        coverage=_bundled_coverage(image) if code else "",
         settings="".join(f"{key} {value}\n" for key, value in lines.items() if value),
         entrypoint=f", \\\n    {json.dumps(image.entrypoint)[1:-1]}" if image.entrypoint else "",
         command=json.dumps(image.command),
@@ -124,7 +142,16 @@ def attach(
         ) from error
     if auth:
         warn("%s and its image hold the secrets of %s. Do not publish them.", folder, auth)
-    return Context(folder, api, image.engine, address[1], settings["classes"], user or image.user)
+    measured = [*code, *settings["classes"]]
+    return Context(folder, api, image.engine, address[1], measured, user or image.user)
+
+
+def _bundled_coverage(image: Image) -> str:
+    """The arguments by which bundle.py fetches coverage.py, for each Python that may need it."""
+    command = [*image.entrypoint, *image.command]
+    if is_named_in(Node, command) and not is_named_in(Python, command):
+        return ""
+    return f", {json.dumps(requirement())}"
 
 
 def _check_dockerfile_words(
@@ -181,7 +208,7 @@ def _write_context(
     (folder / "app/settings.json").write_text(json.dumps(settings, indent=2) + "\n")
     if cli_jar := files.get("app/jacoco-cli.jar"):
         try:
-            compile_renderer(addons / "coverage", cli_jar)
+            compile_renderer(addons / "coverage/jvm", cli_jar)
         except NoRenderer as error:
             warn(
                 "%s\nUnless the API's image has a JDK, its runs will keep .exec files only, "

@@ -39,6 +39,7 @@ def add_logged_samples(
                 sample=dump.sample._replace(taken_at=float(entry["taken_at"])),
                 is_dated=True,
                 requests_answered=answered,
+                revises=str(entry["revises"]) if entry.get("revises") else None,
             )
             for dump in by_stem.get(entry["stem"], ())
         ]

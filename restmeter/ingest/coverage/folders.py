@@ -8,11 +8,16 @@ from pathlib import Path
 from restmeter.errors import RestmeterError
 from restmeter.ingest.coverage import dump_log
 from restmeter.ingest.facts import Note
+from restmeter.proxy_addons.coverage import request_log
 
-SUFFIX = re.compile(r"\.(?:csv|xml|lcov|info|dat)(?:\.(?:gz|xz|zst))?$", re.IGNORECASE)
+SUFFIX = re.compile(
+    r"(?:\.(?:csv|xml|lcov|info|dat|coverprofile)|(?:(?<=cover)|(?<=coverage))\.out)"
+    r"(?:\.(?:gz|xz|zst))?$",
+    re.IGNORECASE,
+)
 
 _MAX_DEPTH = 8
-_NEVER_REPORTS = (".exec", ".html", ".tmp", ".part", dump_log.NAME)
+_NEVER_REPORTS = (".exec", ".html", ".tmp", ".part", dump_log.NAME, request_log.NAME)
 # A report in one of these is another project's, or an input of a test.
 _FOREIGN = re.compile(
     r"/(?:node_modules|site-packages|test-classes)$|/(?:src/[^/]+|build)/resources$"
@@ -42,6 +47,12 @@ def candidate_files(path: Path, notes: list[Note]) -> dict[str, Path]:
         message = (
             f"{path} has .exec dumps without a report ({len(raw)}, from {raw[0]} on), which are "
             "left out. To count them: restmeter render SOURCE --classes PATH"
+        )
+        notes.append(Note("unrendered-coverage", message))
+    if any(name.startswith("covmeta.") for name in names):
+        message = (
+            f"{path} has Go's binary counters, which are left out. To count them, make a profile "
+            f"in another folder: go tool covdata textfmt -i={path} -o=cover.out"
         )
         notes.append(Note("unrendered-coverage", message))
     return {name: path / name for name in names if not name.endswith(_NEVER_REPORTS)}

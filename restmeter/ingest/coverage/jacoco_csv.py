@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Callable
 
 from restmeter.ingest.coverage.numbers import BadRecord, stated_count
 from restmeter.ingest.coverage.reports import COUNTERS, Counts, DamagedReport, Totals
@@ -56,6 +57,13 @@ class CsvReader:
         """Each row's class, as in `com/shop/Cart.Item`, with its counts."""
         rows, lines, _ = self._split_at_header(text)
         return [rows.named_counts(line) for line in lines if rows[line]]
+
+    def class_lines(
+        self, text: str
+    ) -> tuple[list[str], Callable[[str], tuple[str, Counts] | None]]:
+        """A report's lines, and what tells of one of them as `classes` would, if it is a row."""
+        rows, lines, _ = self._split_at_header(text)
+        return lines, lambda line: rows.named_counts(line) if rows[line] else None
 
     def is_cut(self, text: str, whole: str) -> bool:
         """Whether a well-formed report is only the beginning of one like `whole`."""

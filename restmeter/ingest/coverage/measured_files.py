@@ -26,7 +26,7 @@ def measured_files(path: Path | None) -> list[str]:
 
 
 def _files_in(report: Path, kind: str) -> set[str]:
-    if kind in ("cobertura", "lcov"):
+    if kind in ("cobertura", "lcov", "go"):
         return {unit[3] for piece in line_reader(kind).pieces(report) for unit in piece.units}
     text = read_text(report, MAX_REPORT_BYTES)
     if kind == "csv":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import open_binary, read_text
-from restmeter.ingest.coverage import jacoco_csv, jacoco_xml, lcov
+from restmeter.ingest.coverage import go_profile, jacoco_csv, jacoco_xml, lcov
 from restmeter.ingest.coverage.reports import DamagedReport, Piece, Totals
 from restmeter.ingest.coverage.times import time_in_name
 from restmeter.ingest.coverage.xml_files import root_tag
@@ -42,6 +42,7 @@ class Readers:
 
     def __init__(self) -> None:
         self.csv, self.lcov = jacoco_csv.CsvReader(), lcov.LcovReader()
+        self.go = go_profile.GoProfileReader()
 
     @cached_property
     def cobertura(self) -> "CoberturaReader":
@@ -56,6 +57,8 @@ def line_reader(kind: str) -> LineReader:
 
     if kind == "xml":
         return JacocoLines()
+    if kind == "go":
+        return Readers().go
     return Readers().lcov if kind == "lcov" else Readers().cobertura
 
 
@@ -87,6 +90,8 @@ def _read_any_format(path: Path, readers: Readers) -> Report | None:
             return _xml_report(path, head, tail[-jacoco_xml.TAIL_BYTES :])
     if root_tag(head) == "coverage":
         return Report(path, "cobertura", readers.cobertura.totals(path))
+    if go_profile.is_report(head):
+        return Report(path, "go", readers.go.totals(path))
     if lcov.is_report(head):
         return Report(path, "lcov", readers.lcov.totals(path))
     if jacoco_csv.is_report(head):

@@ -52,6 +52,7 @@ class Dump(NamedTuple):
     requests_answered: int | None = None
     is_whole: bool = True  # whether all its records could be read
     root: str = ""
+    revises: str | None = None  # the first report of those whose lists of branches it replaces
 
 
 class Step(NamedTuple):

@@ -93,8 +93,8 @@ def _read_reports(
                 if not file.stat().st_size:
                     raise DamagedReport("is empty")
                 raise SetupError(
-                    f"{path} is not a JaCoCo XML or CSV report, nor Cobertura XML or LCOV. Give "
-                    "such a report, or a folder of them, to --coverage. "
+                    f"{path} is not a JaCoCo XML or CSV report, nor Cobertura XML, LCOV or a Go "
+                    "profile. Give such a report, or a folder of them, to --coverage. "
                     "`restmeter render` makes reports from .exec files."
                 )
             elif SUFFIX.search(name) and not file.stat().st_size:

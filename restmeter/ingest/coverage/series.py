@@ -28,7 +28,7 @@ def steps_of_series(
     gains: dict[Dump, set[Unit]] = {}
     missing: dict[tuple[str, float], tuple[int, ...]] = {}
     if detailed and (lines or needs_union):
-        for dump, gain in _gains_by_dump(detailed, history, notes):
+        for dump, gain in gains_by_dump(detailed, history, notes):
             gains.setdefault(dump, gain)
             if needs_union and any(history.missing):
                 missing[dump.stem, dump.sample.taken_at] = history.missing
@@ -48,7 +48,7 @@ def steps_of_series(
     return steps, history.units
 
 
-def _gains_by_dump(
+def gains_by_dump(
     dumps: list[Dump], history: CoverageHistory, notes: list[Note]
 ) -> Iterator[tuple[Dump, set[Unit]]]:
     """Each dump with the units that it was the first to cover. A damaged one gets a note."""

@@ -1,6 +1,6 @@
 """Turns a run's coverage reports into rows for the store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -9,18 +9,22 @@ import pyarrow as pa
 
 from restmeter.errors import RestmeterError
 from restmeter.ingest.coverage import dump_log, jacoco_xml
+from restmeter.ingest.coverage.class_counts import class_rises
 from restmeter.ingest.coverage.doubts import note_test_inputs, note_two_builds
 from restmeter.ingest.coverage.grouping import find_modules
 from restmeter.ingest.coverage.history import code_table
 from restmeter.ingest.coverage.merging import merge_modules
 from restmeter.ingest.coverage.modules import Module
 from restmeter.ingest.coverage.readers import line_reader
+from restmeter.ingest.coverage.recounting import recount, steps_of_revised
 from restmeter.ingest.coverage.repeats import find_repeats
 from restmeter.ingest.coverage.reports import DamagedReport, Dump, Step, Unit, problems_of
+from restmeter.ingest.coverage.request_lines import RequestLines
 from restmeter.ingest.coverage.samples import read_dumps
 from restmeter.ingest.coverage.series import coverage_fell, reset_note, steps_of_series
 from restmeter.ingest.coverage.summaries import bad_records_note, summary_note
 from restmeter.ingest.facts import Note, Sample
+from restmeter.proxy_addons.coverage import request_log
 
 _COUNTS = Sample._fields[3:]
 _SAMPLES = pa.schema(
@@ -36,20 +40,33 @@ _SAMPLES = pa.schema(
 )
 
 
-def read_coverage(path: Path, notes: list[Note], *, lines: bool) -> Iterator[tuple[str, pa.Table]]:
+def read_coverage(
+    path: Path, notes: list[Note], *, lines: bool, seqs: Mapping[float, int] | None = None
+) -> Iterator[tuple[str, pa.Table]]:
     """The rows of one run's coverage, each part with its table's name.
 
     It yields nothing if there are no reports. The counts are the same with and without `lines`.
+    `seqs` are the requests' positions by their start, for a folder that `has_request_lines`.
     """
     dumps, modules, interval_s = _read_modules(path, notes)
     if not dumps:
         return
     for series in [module.dumps for module in modules] or [dumps]:
         _check_jacoco_xml([dump for dump in series if dump.sample.kind == "xml"], notes)
-    if modules:
+    is_revised = any(dump.revises for dump in dumps) and {d.sample.kind for d in dumps} == {"lcov"}
+    if is_revised:
+        steps, units = steps_of_revised(dumps, notes)
+    elif modules:
         steps, units = _steps_of_modules(modules, notes)
     else:
-        steps, units = steps_of_series(dumps, notes, lines=lines)
+        steps, units = steps_of_series(dumps, notes, lines=lines or seqs is not None)
+    if seqs is not None and (detailed := [step for step in steps if step.gain is not None]):
+        requests = RequestLines(units, seqs, detailed[0].sample.kind)
+        requests.read(path / request_log.NAME, notes)
+        steps = [s for s in steps if s.gain is None] + recount(detailed + requests.steps, units)
+        yield from requests.tables() if lines else ()
+    if lines and (tables := [dump for dump in dumps if dump.sample.kind == "csv"]):
+        yield "class_rises", class_rises(tables)
 
     build_id = None
     numbers: dict[Unit, int] = {}
@@ -70,7 +87,13 @@ def read_coverage(path: Path, notes: list[Note], *, lines: bool) -> Iterator[tup
         for sample, answered, is_final, union_counts, gain in steps
     ]
     yield "samples", pa.Table.from_pylist(rows, _SAMPLES)
-    yield "samplings", pa.table({"build_id": [build_id], "interval_s": [interval_s]})
+    sampling = {"build_id": build_id, "interval_s": interval_s, "revises_branches": is_revised}
+    yield "samplings", pa.Table.from_pylist([sampling])
+
+
+def has_request_lines(path: Path | None) -> bool:
+    """Whether this is the coverage folder of a recording with `--per-request`."""
+    return path is not None and (path / request_log.NAME).is_file()
 
 
 def _read_modules(path: Path, notes: list[Note]) -> tuple[list[Dump], list[Module], float | None]:

@@ -30,7 +30,7 @@ def read_info(folder: Path) -> RunInfo:
         manifest = read_manifest(folder)
     except RecordingError as error:
         raise RestmeterError(str(error)) from error
-    keys = ("api", "tool", "run", "tool_started_at", "budget_s", "ending")
+    keys = ("api", "tool", "run", "tool_started_at", "budget_s", "ending", "expected_operations")
     return RunInfo(**{key: manifest.get(key) for key in keys})
 
 

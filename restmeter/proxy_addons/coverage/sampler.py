@@ -1,4 +1,4 @@
-"""The addon that samples a JaCoCo agent into a run folder, on threads of its own."""
+"""The addon that samples an API's code coverage into a run folder, on threads of its own."""
 
 from __future__ import annotations
 
@@ -6,99 +6,166 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from ..folder import RecordingError, write_atomically
-from . import agent as jacoco_agent
+from ..folder import RecordingError
 from . import dump_log
-from .renderer import FOLDER, Fit, Renderer
+from .request_log import RequestLog
+from .runtime import FOLDER, Coverage, Runtime
 
-_AGENT_TIMEOUT_S = 10.0
 _RETRY_S = 0.5
-_PATIENCE_S = 60.0  # for an agent that has never answered
+_PATIENCE_S = 60.0  # for an API that has never given its counters
+_MOST_WAITING = 1000  # readings of the counters; beyond that, the next request waits
 _log = logging.getLogger("restmeter")
 
 
-class CoverageSampler:
-    """Takes a dump at each interval and has it rendered, from `running` until `done`.
+class _Turn(NamedTuple):
+    started_at: float
+    is_logged: bool  # a probe is not
+    facts: dict[str, str]
 
-    `out` is the run folder. `answered` counts the answered requests, from any thread.
+
+class CoverageSampler:
+    """Reads a runtime's counters at each interval and has them saved, from `running` until `done`.
+
+    `out` is the run folder. `answered` counts the answered requests, from any thread. With
+    `per_request`, the caller also calls `begin_turn` before it sends each request.
     """
 
     def __init__(
-        self,
-        out: Path,
-        agent: tuple[str, int],
-        classes: Sequence[Path],
-        interval_s: float,
-        answered: Callable[[], int],
-        cli_jar: Path | None,
+        self, out: Path, runtime: Runtime, coverage: Coverage, answered: Callable[[], int]
     ) -> None:
-        self._out, self._folder = out, out / FOLDER
-        self._agent, self._interval_s, self._answered = agent, interval_s, answered
-        self._renderer = Renderer(classes, cli_jar) if classes and cli_jar else None
-        self._no_reports = "JaCoCo's CLI jar is missing." if classes else "no classes were given."
+        self.per_request = coverage.per_request
+        self._folder, self._runtime = out / FOLDER, runtime
+        self._interval_s, self._answered = coverage.interval_s, answered
         self._clock = threading.Thread(
             target=self._sample_periodically, name="restmeter-sample", daemon=True
         )
-        self._rendering = ThreadPoolExecutor(1, "restmeter-render")
+        self._worker = ThreadPoolExecutor(1, "restmeter-coverage")
+        self._room = threading.Semaphore(_MOST_WAITING)
         self._stopping = threading.Event()
-        self._sampling = threading.RLock()
-        self._state: frozenset[bytes] | None = None
-        self._stem, self._requests = "", 0  # of the latest dump
-        self._fit: Fit | None = None  # of the report that matched best
-        self._missed: Exception | None = None  # why the latest dump failed
+        self._reading = threading.RLock()
+        self._requests = 0  # answered by the latest reading
+        self._missed: Exception | None = None  # why the latest reading failed
+        self._closed = False
+        self._turn: _Turn | None = None
+        self._unread_turns = 0
+        # The worker's own:
+        self._stem = self._first_stem = ""  # of the latest report, and of this recording's first
+        self._request_log: RequestLog | None = None
         self._said: set[str] = set()
-        self._closed = self._mismatch_said = False
+
+    def start(self, environment: Mapping[str, str]) -> Mapping[str, str]:
+        """Call this first. Returns the environment that the API is to be started in."""
+        return self._runtime.start(environment)
+
+    def confirm(self) -> None:
+        """Once the API listens: raise RecordingError if it cannot be measured."""
+        self._runtime.confirm()
 
     def running(self) -> None:
         if self._clock.ident is None:  # old mitmproxy calls this hook twice
             self._clock.start()
 
     def done(self) -> None:
-        """Take a last dump, and wait for every report."""
+        """Take a last sample, and wait for every report."""
         self._stopping.set()
-        with self._sampling:
+        with self._reading:
             if self._closed:
                 return
-            self.sample_now()
+            self.end_turn()
+            self.sample_soon()
             self._closed = True
-        self._rendering.shutdown()
-        if self._renderer:
-            self._renderer.close()
-        if not self._stem:
-            _log.warning("No code coverage was recorded. %s", self._explain_absence())
-        elif self._missed and (late := self._answered() - self._requests) > 0:
-            _log.warning(
-                "The JaCoCo agent gave no last dump (%s), so code coverage leaves out the last "
-                "%d of the requests. Stop the recording before the API.",
-                self._missed,
-                late,
-            )
-        if self._fit and not self._fit.matched:  # which, early in a run, is no fault
+        self.close()
+        self._report_gaps()
+
+    def close(self) -> None:
+        """Release everything, also where the recording never began."""
+        self._closed = True
+        self._worker.shutdown()
+        self._runtime.close()
+        if self._request_log:
             with contextlib.suppress(OSError):
-                self._warn_of_mismatch(self._fit)
+                self._request_log.close()
 
     def sample_now(self) -> None:
-        """Return once a dump is on disk, or the agent has proved to be away."""
-        with self._sampling:
-            if self._closed:
-                return
+        """Return once a sample is on disk, or the API has proved to be away."""
+        if saving := self.sample_soon():
+            saving.result()
+
+    def sample_soon(self) -> Future[None] | None:
+        """Return once the counters are read, with the work that saves them.
+
+        In a request's turn they are not read, and the sample is of all before that request.
+        """
+        with self._reading:
+            if self._closed or not (self._turn or self._read_counters()):
+                return None
+            # Read after the counters, so that no coverage is dated earlier than it happened.
+            return self._submit(self._save, time.time(), self._requests)
+
+    def before_signal(self, stops_api: bool) -> None:
+        """Take a sample while the API is still there."""
+        if stops_api:
+            self.end_turn()
+        self.sample_now()
+        if stops_api:
+            self._runtime.api_stops()
+
+    def begin_turn(self, *, is_logged: bool = True, **facts: str) -> float:
+        """Give what runs from now on to a request, and return the time to log as its start.
+
+        What ran before goes to the turn that is still open, or else to no request. `facts` are
+        logged with the request's lines.
+        """
+        with self._reading:
+            if self._turn:
+                self.end_turn()
+            elif not self._closed:
+                self._read_counters()
+            self._turn = _Turn(time.time(), is_logged, facts)
+            return self._turn.started_at
+
+    def end_turn(self, started_at: float | None = None) -> None:
+        """End the turn that is open. With `started_at`, only if it is that one."""
+        with self._reading:
+            if self._turn and started_at in (None, self._turn.started_at) and not self._closed:
+                turn, self._turn = self._turn, None
+                facts = {"request": turn.started_at, **turn.facts} if turn.is_logged else {}
+                self._unread_turns += not self._read_counters(**facts) and turn.is_logged
+
+    def _read_counters(self, **facts: object) -> bool:
+        try:
+            counters = self._runtime.take()
+        except (OSError, ValueError) as error:
+            self._missed = error
+            return False
+        self._missed, self._requests = None, self._answered()
+        if self.per_request:
+            self._submit(self._trace, counters, time.time(), facts)
+        else:
+            self._submit(self._runtime.add, counters)
+        return True
+
+    def _submit(self, work: Callable[..., None], *arguments: Any) -> Future[None]:
+        def run() -> None:
             try:
-                dump = jacoco_agent.dump(self._agent, _AGENT_TIMEOUT_S)
-            except (OSError, ValueError) as error:
-                self._missed = error
-                return
-            self._missed = None
-            try:
-                # Read after the dump, so that no coverage is dated earlier than it happened.
-                taken_at, requests = time.time(), self._answered()
-                self._store_dump(dump, taken_at, requests)
+                work(*arguments)
             except OSError as error:
-                self._warn_once(f"cannot write code coverage to {self._folder}: {error.strerror}.")
+                self._fail(f"cannot write code coverage to {self._folder}: {error.strerror}.")
+            except RecordingError as error:
+                self._fail(f"code coverage is incomplete: {error}")
+            except Exception as error:  # it must not end the recording of the traffic
+                self._fail(f"code coverage is incomplete: {error!r}. Please report this.")
+            finally:
+                self._room.release()
+
+        self._room.acquire()
+        return self._worker.submit(run)
 
     def _sample_periodically(self) -> None:
         due = time.monotonic()
@@ -111,61 +178,59 @@ class CoverageSampler:
             if self._stopping.wait(due - now):
                 return
             if self._missed and not self._stem and now > patient_until:
-                self._warn_once(f"Still waiting for code coverage. {self._explain_absence()}")
+                patient_until = float("inf")
+                advice = self._runtime.advise(self._missed)
+                _log.warning("Still waiting for code coverage. %s", advice)
             self.sample_now()
 
-    def _store_dump(self, dump: jacoco_agent.Dump, taken_at: float, requests: int) -> None:
-        """Log a dump, and write and render it if it differs from the one before."""
-        if dump.state != self._state:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            moment = taken_at
-            while (path := self._folder / _dump_file_name(moment)).exists():
-                moment += 0.001
-            write_atomically(path, dump.data)
-            self._state, self._stem = dump.state, path.stem
-            self._rendering.submit(self._render, path)
-        dump_log.append(
-            self._folder,
-            taken_at=taken_at,
-            requests=requests,
-            stem=self._stem,
-            interval_s=float(self._interval_s),
-        )
-        self._requests = requests
+    def _trace(self, counters: Any, taken_at: float, facts: dict[str, object]) -> None:
+        ran = self._runtime.trace(counters)
+        self._request_log = self._request_log or RequestLog(self._folder)
+        if ran.lines or ran.gained or facts:
+            self._request_log.add(ran, taken_at=round(taken_at, 6), **facts)
 
-    def _render(self, dump: Path) -> None:
-        try:
-            if not self._renderer:
-                raise RecordingError(self._no_reports)
-            fit = self._renderer.render(dump, dump.with_suffix(".xml.gz"))
-            self._fit = max(fit, self._fit or fit)
-            if fit.mismatched:
-                self._warn_of_mismatch(fit)
-        except (RecordingError, OSError) as error:
-            self._warn_once(
-                f"Code coverage is kept as .exec files, without reports: {error}\n"
-                f"To make them later: restmeter render {self._out} --classes PATH"
-            )
+    def _save(self, taken_at: float, requests: int) -> None:
+        """Log a sample, and write its report if that differs from the one before."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        stem = _free_stem(self._folder, self._runtime.report_prefix, taken_at)
+        if self._runtime.save(self._folder / stem):
+            self._stem, self._first_stem = stem, self._first_stem or stem
+        if self._stem:
+            entry = {"taken_at": taken_at, "requests": requests, "stem": self._stem}
+            if self._runtime.revises_branches:
+                entry["revises"] = self._first_stem
+            dump_log.append(self._folder, **entry, interval_s=float(self._interval_s))
 
-    def _warn_of_mismatch(self, fit: Fit) -> None:
-        if fit.problem and not self._mismatch_said:
-            self._mismatch_said = True
-            _log.warning("%s", fit.problem)
-            dump_log.append_mismatch(self._folder, fit.problem)
-
-    def _warn_once(self, message: str) -> None:
+    def _fail(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
             _log.warning("%s", message)
+            with contextlib.suppress(OSError):
+                dump_log.append(self._folder, problem="damaged-coverage", message=message)
 
-    def _explain_absence(self) -> str:
-        host, port = self._agent
-        return (
-            f"No dump came from {host}:{port}: {self._missed}. Start the API's JVM with "
-            f"-javaagent:JACOCO_AGENT_JAR=output=tcpserver,port={port}"
-        )
+    def _report_gaps(self) -> None:
+        if not self._stem:
+            _log.warning("No code coverage was recorded. %s", self._runtime.advise(self._missed))
+            return
+        if self._missed and (late := self._answered() - self._requests) > 0:
+            _log.warning(
+                "The API gave no last counters (%s), so code coverage leaves out the last "
+                "%d of the requests. Stop the recording before the API.",
+                *(self._missed, late),
+            )
+        elif self._unread_turns:
+            _log.warning("%d requests have no lines, since the API was away.", self._unread_turns)
+        if doubt := self._runtime.doubt():
+            _log.warning("%s", doubt)
+            with contextlib.suppress(OSError):
+                dump_log.append_mismatch(self._folder, doubt)
 
 
-def _dump_file_name(moment: float) -> str:
-    stamp = datetime.fromtimestamp(moment, timezone.utc).strftime("%Y-%m-%dT%H.%M.%S.%f")
-    return f"jacoco_{stamp[:-3]}.exec"
+def _free_stem(folder: Path, prefix: str, moment: float) -> str:
+    """A name for the files of a sample, which holds its time and which no file has yet."""
+    while True:
+        stamp = datetime.fromtimestamp(moment, timezone.utc).strftime("%Y-%m-%dT%H.%M.%S.%f")
+        stem = f"{prefix}_{stamp[:-3]}"
+        if not any(folder.glob(f"{stem}.*")):
+            return stem
+        moment += 0.001

@@ -33,6 +33,7 @@ outages as (
     group by run_id
 ),
 -- One dump may have a report of each kind. The commoner kind counts.
+reports as (from _store.samples where file <> 'requests.jsonl'),
 dumps as (
     select
         run_id,
@@ -41,12 +42,15 @@ dumps as (
         min(taken_at) as first_dump_at,
         max(taken_at) as last_dump_at,
         max(greatest(branches_covered, lines_covered, methods_covered)) as most_covered,
+        max(lines_total) as lines_total,
         max(branches_total) as branches_total,
         max(methods_total) as methods_total
-    from _store.samples group by run_id, kind
+    from reports group by run_id, kind
     qualify row_number() over (partition by run_id order by count(*) desc, kind) = 1
 ),
-intervals as (select run_id, interval_s from _store.samplings where interval_s > 0),
+intervals as (
+    select run_id, interval_s, revises_branches from _store.samplings where interval_s > 0
+),
 -- Time with neither dumps nor requests, as when a recording was stopped and later continued.
 pauses as (
     select run_id, list((requests_before, pause_s)) as pauses
@@ -54,7 +58,7 @@ pauses as (
         select
             run_id, requests_before,
             max(taken_at) - min(taken_at) - count(*) * any_value(interval_s) as pause_s
-        from _store.samples join intervals using (run_id)
+        from reports join intervals using (run_id)
         group by run_id, requests_before
     )
     where pause_s > 0 and requests_before > 0
@@ -62,7 +66,8 @@ pauses as (
 )
 select
     run_id, api, tool, run, source, log_format, markers, ending, spec_id, origin,
-    requests, first_request_at, last_request_at, recorded_budget_s, interval_s,
+    requests, first_request_at, last_request_at, recorded_budget_s, interval_s, revises_branches,
+    expected_operations is not null as is_partial,
     last_request_at - first_request_at as span_s,
     coalesce(recorded_budget_s, getvariable('budget_s')::double, ingest_budget_s) as budget_s,
     coalesce(list_sum([pause[2] for pause in pauses if pause[1] < requests]), 0) as paused_s,

@@ -31,7 +31,8 @@ alone as (
         end},
         {'code': 'empty-log', 'message': case
             when log_format = 'none' then source || ' has no log: the proxy never wrote one.'
-            when requests = 0 then 'The log holds no request. Was the tool sent to the proxy?'
+            when requests = 0 and not is_partial then
+                'The log holds no request. Was the tool sent to the proxy?'
         end},
         {'code': 'damaged-log', 'message': case ending
             when 'disk-full' then 'The disk filled up, and the recording ended early.'
@@ -71,8 +72,8 @@ alone as (
         {'code': 'zero-coverage', 'message': case
             when most_covered = 0 and succeeded > 0
                 and coalesce(last_dump_at > first_success_at, true)
-            then 'Coverage is zero under 2XX traffic: the class files given to JaCoCo do not match '
-                || 'the running ones. Make the reports from the very jar or folder that the API runs.'
+            then 'Coverage is zero under 2XX traffic: the measured sources or class files do not '
+                || 'match the running ones. Measure the very jar or folder that the API runs.'
         end},
         {'code': 'few-requests', 'message': case
             when requests > 0 and requests * 60 < min_rate * budget_s then format(
@@ -117,9 +118,11 @@ traits as (
         select run_id, api, name, unnest([
             {'code': 'mixed-budgets', 'trait': format('a budget of {:g} s', budget_s)},
             {'code': 'mixed-specifications', 'trait': 'specification ' || left(spec_id, 8)},
-            {'code': 'mixed-classes', 'trait': format(
-                'code with {:,} methods and {:,} branches', methods_total, branches_total
-            )}
+            {'code': 'mixed-classes', 'trait': case
+                when revises_branches or branches_total is null
+                    then format('code with {:,} lines', lines_total)
+                else format('code with {:,} methods and {:,} branches', methods_total, branches_total)
+            end}
         ], recursive := true)
         from facts where api <> 'unknown'
     )

@@ -2,8 +2,16 @@
 -- the commoner, or CSV under RESTgym's definitions. Only the default definitions make up for
 -- counters that were reset, by the union of the dumps or, failing that, the running maximum.
 create view _store.chosen_samples as
-with kinds as (
-    select run_id, kind from _store.samples
+with samples as (
+    select * exclude (new_units) from _store.placed_samples
+    anti join (
+        from _store.scope where _store.is_filtered(code_include_regex, code_exclude_regex)
+    ) using (run_id)
+    union all by name
+    select * from _store.filtered_samples
+),
+kinds as (
+    select run_id, kind from samples
     group by run_id, kind
     qualify row_number() over (
         partition by run_id
@@ -29,7 +37,7 @@ counts as (
         ) as methods,
         _store.by_definitions(coalesce(union_counts[6], methods_total), methods_total)
             as methods_total
-    from _store.placed_samples join kinds using (run_id, kind)
+    from samples join kinds using (run_id, kind)
     window so_far as (partition by run_id order by taken_at, file)
 )
 select

@@ -12,4 +12,6 @@ select
 from firsts
 join _store.samplings using (run_id)
 join _store.code using (build_id, unit)
-join _store.scope using (run_id);
+join _store.scope using (run_id)
+anti join (select run_id as dropped_id, path from _store.filtered_files where not counts)
+    on dropped_id = run_id and path = _store.code_path(file, package, class);

@@ -31,8 +31,10 @@ last_samples as (
         run_id,
         arg_max(branch_coverage, position) as branch_coverage,
         arg_max(line_coverage, position) as line_coverage,
-        arg_max(method_coverage, position) as method_coverage
-    from _store.chosen_samples where is_kept
+        arg_max(method_coverage, position) as method_coverage,
+        arg_max(line_coverage, position) filter (taken_at <= first_request_at)
+            as line_coverage_at_start
+    from _store.chosen_samples join _store.scope using (run_id) where is_kept
     group by run_id
 )
 select
@@ -50,7 +52,8 @@ select
     coalesce(fault_signatures, 0) as fault_signatures,
     coalesce(branch_coverage, no_branches) as branch_coverage,
     coalesce(line_coverage, no_lines) as line_coverage,
-    coalesce(method_coverage, no_methods) as method_coverage
+    coalesce(method_coverage, no_methods) as method_coverage,
+    line_coverage_at_start
 from _store.baselines
 left join counts using (run_id)
 left join found using (run_id)

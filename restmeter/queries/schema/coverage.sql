@@ -21,17 +21,18 @@ create table _store.samples (
 create table _store.samplings (
     run_id integer not null,
     build_id varchar,  -- A digest of the code that the reports list. NULL without line detail.
-    interval_s double  -- Between dumps, where the sampler says.
+    interval_s double,  -- Between dumps, where the sampler says.
+    revises_branches boolean  -- The list of branches depends on what ran, as V8's does.
 );
 
 -- Every line, branch and method of a build, stored once for all its runs.
 create table _store.code (
     build_id varchar not null,
     unit integer not null,
-    kind varchar not null,  -- LINE, BRANCH or METHOD.
+    kind varchar not null,  -- LINE, BRANCH or METHOD; for Go also SPAN.
     package varchar,
     class varchar,
     file varchar,
     line integer,
-    name varchar  -- Of a method, or of a branch within its line.
+    name varchar  -- Of a method, or of a branch or a Go statement within its line.
 );

@@ -49,7 +49,13 @@ create table _store.runs (
     first_request_at double,
     last_request_at double,
     application_code varchar[],  -- The setting of that name.
-    ignore_case boolean          -- Likewise.
+    ignore_case boolean,         -- Likewise.
+    code_include varchar[],      -- The globs of --code-include,
+    code_exclude varchar[],
+    code_include_regex varchar,  -- and an expression that finds what any of them means, or ''.
+    code_exclude_regex varchar,
+    -- Only for a replay of some of a suite's tests: the operations that those had covered before.
+    expected_operations varchar[]
 );
 
 -- The columns of facts.EXCHANGES, then the labels under both sets of definitions.

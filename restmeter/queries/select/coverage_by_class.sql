@@ -2,13 +2,13 @@
 -- have a class of one name, each goes by its path.
 with sizes as (
     select
-        build_id, package, case when $by_class then class end as class,
+        unnest(any_value(run_ids)) as run_id, package, case when $by_class then class end as class,
         case when $by_class then file end as file,
         count(*) filter (kind = 'LINE') as lines_total,
         count(*) filter (kind = 'BRANCH') as branches_total,
         count(*) filter (kind = 'METHOD') as methods_total
-    from _store.code
-    group by all
+    from _store.counted_code
+    group by first_run_id, 2, 3, 4
 ),
 reached as (
     select
@@ -34,8 +34,7 @@ select
     coalesce(methods, 0) as methods_covered, methods_total,
     _store.share(methods_covered, methods_total) as method_coverage
 from _store.scope
-join _store.samplings using (run_id)
-join sizes using (build_id)
+join sizes using (run_id)
 left join reached
     on reached.run_id = scope.run_id
     and reached.package is not distinct from sizes.package

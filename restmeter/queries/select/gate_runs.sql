@@ -7,7 +7,8 @@ with reach as (
     from main.operations group by all
 )
 select
-    api, tool, run, title, definitions, signature_version, signature_rules,
+    api, tool, run, title, definitions, signature_version, signature_rules, expected_operations,
+    run_metrics.requests,
     run_metrics.requests - unanswered as answered,
     coalesce(covered, []) as covered,
     coalesce(missed, []) as missed

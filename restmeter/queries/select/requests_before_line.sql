@@ -1,5 +1,5 @@
--- The requests that may have been the first to reach line $line of $file, in each run: those
--- under way between the last sample without the line and the first with it.
+-- The requests that may have been the first to reach line $line of $file, in each sampled run:
+-- those under way between the last sample without the line and the first with it.
 with windows as (
     select
         covered.run_id, covered.taken_at, first_covered_s, first_covered_seq,
@@ -8,7 +8,8 @@ with windows as (
     from _store.covered_code as covered
     left join (from _store.samples where new_units is not null) as earlier
         on earlier.run_id = covered.run_id and earlier.taken_at < covered.taken_at
-    where covered.kind = 'LINE' and covered.file = $file and covered.line = $line
+    where _store.is_source_line(covered.kind, name) and covered.file = $file and covered.line = $line
+        and covered.run_id not in (select run_id from _store.request_sets)
     group by all
 )
 select

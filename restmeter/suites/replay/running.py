@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -27,20 +27,19 @@ from restmeter.ingest.traffic.registry import log_format
 from restmeter.metrics.session import Session
 from restmeter.openapi import load_specification
 from restmeter.openapi.security import declared_secrets
-from restmeter.proxy_addons.coverage.sampler import CoverageSampler
 from restmeter.proxy_addons.folder import RecordingError, RunFolder, write_atomically
 from restmeter.proxy_addons.log import Log
 from restmeter.store.database import is_study
 from restmeter.suites import suite_file
+from restmeter.suites.replay.changes import TestedChange
 from restmeter.suites.replay.logged_requests import plan_from_log
+from restmeter.suites.replay.measuring import MeasuredApi
+from restmeter.suites.replay.minimizing import check_minimizing, write_smaller_suite
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import ServerLog
 from restmeter.suites.replay.target import check_host, check_target
 from restmeter.suites.replay.tester import Plan, Test, Tester, TestOutcome
 from restmeter.suites.targets import Targets
-
-if TYPE_CHECKING:
-    from restmeter.proxy_addons.assembly import Coverage
 
 FAILING_RESULTS = ("failed", "remains")
 _COLUMNS = pa.schema(
@@ -70,6 +69,14 @@ def replay(
     api: str | None = None,
     host: Sequence[str] = (),
     faults: bool = False,
+    command: Sequence[str] = (),
+    code: Sequence[PathLike] = (),
+    code_include: Sequence[str] = (),
+    code_exclude: Sequence[str] = (),
+    per_request: bool = False,
+    diff: PathLike | None = None,
+    earlier: PathLike | None = None,
+    minimize: PathLike | None = None,
 ) -> pa.Table:
     """Run the tests against the target, and record them in `out`.
 
@@ -83,26 +90,51 @@ def replay(
     budget_s = None if budget is None else parse_duration(budget, "--budget")
     quiet_s = parse_duration(log_wait, "--log-wait")
     names = {} if name is None else parse_run_name(name, for_folders=True)._asdict()
-    coverage = _plan_coverage(jacoco, classes, allow_remote)
+    _check_agent_address(jacoco, bool(classes and not command), allow_remote)
+    coverage = plan_sampling(
+        command,
+        classes=list(map(Path, classes)),
+        code=list(map(Path, code)),
+        code_include=code_include,
+        code_exclude=code_exclude,
+        per_request=per_request,
+        jacoco=jacoco,
+    )
     accounts = list(load_accounts(Path(auth)).values()) if auth else []
     sender = Sender(address, accounts, parse_duration(timeout, "--timeout"), rate)
     plan = _load_plan(Path(source), Options(spec=spec, api=api, host=host), faults, len(accounts))
+    if minimize:
+        check_minimizing(plan, Path(source), Path(minimize), per_request, diff is not None)
+    facts: dict[str, Any] = {"api": plan.api, "tool": "replay", "run": folder.resolve().name}
+    facts |= {**names, "budget_s": budget_s}
+    change = None
+    if diff is not None or earlier is not None:
+        change = TestedChange(diff, earlier, plan, own=[Path(source), folder])
+        plan, facts = change.plan, facts | change.facts
     roles = {step.role for test in plan.tests for step in test.steps if step.role}
     if accounts and max(roles, default=0) > len(accounts):
         raise RestmeterError(
             f"{source} needs {max(roles)} accounts, one for each role, but {auth} has "
             f"{len(accounts)}. Add the rest."
         )
-    if server_log and concurrency > 1:
-        warn("Tests run one at a time, so that each line of --server-log has one cause.")
+    if concurrency > 1 and (server_log or per_request):
+        lines = (
+            "line of --server-log has one cause" if server_log else "request's lines are its own"
+        )
+        warn("Tests run one at a time, so that each %s.", lines)
         concurrency = 1
 
-    facts = {"api": plan.api, "tool": "replay", "run": folder.resolve().name, **names}
     with ExitStack() as stack:
-        sender.prepare(roles)
-        server = stack.enter_context(closing(ServerLog(Path(server_log)))) if server_log else None
         try:
-            written = _open_run(stack, folder, facts | {"budget_s": budget_s}, plan, coverage)
+            measured = MeasuredApi(stack, folder, str(address), command, coverage)
+            sender.prepare(roles)
+            sender.begin_request = measured.begin_request
+            server = (
+                stack.enter_context(closing(ServerLog(Path(server_log)))) if server_log else None
+            )
+            written = _open_run(stack, folder, facts, plan)
+            stack.callback(measured.stop)  # while the run is still locked
+            measured.begin_sampling(lambda: written.count)
             if server:
                 server.keep_in(folder, sender.masked_bytes)
             declared = set(declared_secrets(json.loads(plan.specification or "{}")))
@@ -118,18 +150,22 @@ def replay(
             raise RestmeterError(str(error)) from None
     for outcome in outcomes if faults else ():
         _reword_for_fault(outcome)
+    if change:
+        change.report_unreached(folder if coverage else None)
+    if minimize:
+        write_smaller_suite(plan, outcomes, folder, Path(minimize))
     _log_summary(outcomes, written.count, folder, plan)
     return pa.Table.from_pylist(list(map(_outcome_row, outcomes)), _COLUMNS)
 
 
-def _plan_coverage(
-    jacoco: str | None, classes: Sequence[PathLike], allow_remote: bool
-) -> "Coverage | None":
+def _check_agent_address(jacoco: str | None, is_needed: bool, allow_remote: bool) -> None:
     if jacoco:
         check_host(parse_address(jacoco, "--jacoco", 6300)[0], "--jacoco", allow_remote)
-    elif classes:
-        raise RestmeterError("--classes needs --jacoco HOST:PORT, where the API's agent listens.")
-    return plan_sampling((), list(map(Path, classes)), jacoco)
+    elif is_needed:
+        raise RestmeterError(
+            "--classes needs --jacoco HOST:PORT, where the API's agent listens. Or end with -- and "
+            "the command that starts the API."
+        )
 
 
 def _load_plan(source: Path, options: Options, only_faults: bool, accounts: int) -> Plan:
@@ -147,31 +183,16 @@ def _load_plan(source: Path, options: Options, only_faults: bool, accounts: int)
     document = load_specification(Path(given)).document if given else suite.specification
     base_paths = {step.base_path for case in suite.cases for step in case.steps} - {""}
     tests = [Test(case.name, case.steps) for case in suite.cases]
-    return Plan(suite.api, document, tuple(sorted(base_paths)), tests)
+    return Plan(suite.api, document, tuple(sorted(base_paths)), tests, suite=suite)
 
 
-def _open_run(
-    stack: ExitStack, path: Path, facts: dict[str, Any], plan: Plan, coverage: "Coverage | None"
-) -> Log:
-    """Make the run folder, start to sample coverage and return the log. `stack` closes them."""
+def _open_run(stack: ExitStack, path: Path, facts: dict[str, Any], plan: Plan) -> Log:
+    """Make the run folder and return its log. `stack` closes them."""
     folder = RunFolder(path, facts)
     stack.callback(folder.close, "stopped")
     if plan.specification:
         write_atomically(path / RUN_SPECIFICATION, plan.specification.encode())
-    written = stack.enter_context(closing(Log(path)))
-    if coverage and coverage.agent:
-        sampler = CoverageSampler(
-            path,
-            coverage.agent,
-            coverage.classes,
-            coverage.interval_s,
-            lambda: written.count,
-            coverage.cli_jar,
-        )
-        stack.callback(sampler.done)
-        sampler.sample_now()  # what was covered before the first request
-        sampler.running()
-    return written
+    return stack.enter_context(closing(Log(path)))
 
 
 def _run_tests(

@@ -4,8 +4,9 @@ import http.client
 import socket
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats.bodies import decode_body
@@ -46,6 +47,8 @@ class Sender:
         self._mask = Mask(
             secret.encode() for account in accounts for secret in account_secrets(account)
         )
+        # Given a test's name and digest just before a request, it returns that request's start.
+        self.begin_request: Callable[[str, str], float] = lambda *_: time.time()
         self._lock = threading.Lock()
         self._spacing_s, self._next_at = 1 / rate if rate else 0.0, 0.0
 
@@ -66,7 +69,7 @@ class Sender:
                     f"{login.account['name']} cannot log in: {error}. Check the auth file."
                 ) from None
 
-    def send(self, request: Request, log: Log) -> tuple[Row, Row]:
+    def send(self, request: Request, log: Log, test: str, digest: str) -> tuple[Row, Row]:
         """Send a request, and once more if a 401 leads to new credentials.
 
         Returns the exchange as it was, and as it was logged: without the accounts' secrets.
@@ -75,7 +78,8 @@ class Sender:
         login = self.logins[request.role - 1] if request.role and self.logins else None
         used = login.credentials if login else Credentials()
         _refuse_masked(request, used)
-        rows = self._send_and_log(request, used, log)
+        begin = partial(self.begin_request, test, digest)
+        rows = self._send_and_log(request, used, log, begin)
         if login and rows[0].status == 401:
             login.rejected(used)
             try:
@@ -85,7 +89,7 @@ class Sender:
                 warn("%s cannot log in: %s.", name, error)
                 raise Blocked(f"it got 401, and {name} cannot log in again") from None
             if fresh != used:
-                return self._send_and_log(request, fresh, log)
+                return self._send_and_log(request, fresh, log, begin)
         return rows
 
     def masked(self, text: str) -> str:
@@ -96,7 +100,9 @@ class Sender:
         """The bytes without the accounts' secrets, and as many as before."""
         return self._mask.mask_bytes(data)
 
-    def _send_and_log(self, request: Request, used: Credentials, log: Log) -> tuple[Row, Row]:
+    def _send_and_log(
+        self, request: Request, used: Credentials, log: Log, begin: Callable[[], float]
+    ) -> tuple[Row, Row]:
         with self._lock:
             self._mask.add(used.secrets)
             at = max(self._next_at, time.monotonic())
@@ -109,7 +115,7 @@ class Sender:
             target=used.in_path(request.target), headers=used.in_headers(headers)
         )
         hidden = starred_credentials(used)
-        row = self._exchange(signed)._replace(
+        row = self._exchange(signed, begin())._replace(
             method=request.method,
             path=hidden.in_path(signed.target),
             request_headers=header_lines(hidden.in_headers(signed.headers)),
@@ -130,9 +136,9 @@ class Sender:
         kind = http.client.HTTPSConnection if is_tls else http.client.HTTPConnection
         return kind(self.target.host, self.target.port, timeout=self._timeout_s)
 
-    def _exchange(self, request: Request) -> Row:
+    def _exchange(self, request: Request, started_at: float) -> Row:
         """Send one request, and read its answer until the timeout. A failure is told in the row."""
-        row, body, late = Row(time.time(), outcome="refused"), Body(_MAX_BODY), threading.Event()
+        row, body, late = Row(started_at, outcome="refused"), Body(_MAX_BODY), threading.Event()
         timer = None
         with closing(self._connection()) as connection:
             try:

@@ -1,20 +1,23 @@
 """Runs one test, and says how it went."""
 
+import hashlib
 import json
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from restmeter.config.settings import Options, PathLike
 from restmeter.faults.reproducers import curl_line
 from restmeter.faults.request_secrets import RequestSecrets
 from restmeter.faults.traces import trace_in_body
 from restmeter.formats.bodies import decode_body
+from restmeter.metrics.session import Session
 from restmeter.proxy_addons.headers import header
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
 from restmeter.suites import fields
-from restmeter.suites.model import Step
+from restmeter.suites.model import Step, Suite
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import Finding, ServerLog, find_error, finding_of
 from restmeter.suites.replay.wire import Blocked, Request, from_step
@@ -31,6 +34,11 @@ class Test(NamedTuple):
     steps: Sequence[Step | Request]
     obstacle: str | None = None  # why it cannot be sent
 
+    @property
+    def digest(self) -> str:
+        """Changes when the steps do."""
+        return hashlib.sha256(ascii(tuple(self.steps)).encode()).hexdigest()[:8]
+
 
 class Plan(NamedTuple):
     """The tests of one replay, and what is needed to measure its run afterwards."""
@@ -40,6 +48,12 @@ class Plan(NamedTuple):
     base_paths: tuple[str, ...]
     tests: list[Test]
     ignore_case: bool = False
+    suite: Suite | None = None  # unless the tests are logged requests
+
+    def session_of(self, source: PathLike) -> Session:
+        """A session over a replay of these tests, in which its requests match their operations."""
+        options = Options(base_path=self.base_paths, ignore_case=self.ignore_case or None)
+        return Session.for_sources([source], options)
 
 
 @dataclass
@@ -95,7 +109,7 @@ class Tester:
                     if isinstance(step, Request)
                     else from_step(_with_bound_values(step, answers), self._targets)
                 )
-                answer, row = self._sender.send(request, self._log)
+                answer, row = self._sender.send(request, self._log, test.name, test.digest)
                 answers.append(answer)
                 logged.append(row)
                 self._latest = outcome, test, logged

@@ -9,7 +9,7 @@ import pytest
 import tiny_jvm
 from tiny_jvm import covered, free_port, running
 
-from restmeter.proxy_addons.coverage import agent
+from restmeter.proxy_addons.coverage.jvm import agent
 from restmeter.proxy_addons.coverage.sampler import CoverageSampler
 
 SOLD, REFUSED, LOOKED = 11, 12, 16  # lines of the program

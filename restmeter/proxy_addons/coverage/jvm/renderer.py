@@ -1,19 +1,21 @@
-"""Turns .exec files into JaCoCo XML with one long-lived JVM, which runs `Renderer.java`."""
+"""Analyses JaCoCo's dumps with one long-lived JVM, which runs `Renderer.java`."""
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
-from ..folder import RecordingError
+from ...folder import RecordingError
+from ..priority import low_priority_prefix
+from .classes import Classes
 
-FOLDER = "code-coverage"
 _SOURCE = Path(__file__).with_name("Renderer.java")
 # These may carry the agent, which would then fight the API's for its port.
 _INHERITED_OPTIONS = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
@@ -45,6 +47,14 @@ class Fit(NamedTuple):
         return None
 
 
+class Covered(NamedTuple):
+    """What one class's probes cover."""
+
+    file: str
+    branches: dict[int, int]  # for each covered line, how many of its branches are
+    methods: list[tuple[int, str]]  # line and name
+
+
 def compile_renderer(into: Path, cli_jar: Path) -> None:
     """Write Renderer.class, for Java 8 and later.
 
@@ -57,7 +67,7 @@ def compile_renderer(into: Path, cli_jar: Path) -> None:
     rest = ["-nowarn", "-proc:none", "-cp", str(cli_jar), "-d", str(into), str(_SOURCE)]
     for level in (["--release", "8"], ["-source", "8", "-target", "8"]):
         result = subprocess.run(
-            [*_low_priority_prefix(), *start, *level, *rest],
+            [*low_priority_prefix(), *start, *level, *rest],
             env=_jvm_environment(),
             capture_output=True,
             start_new_session=True,
@@ -73,34 +83,30 @@ def compile_renderer(into: Path, cli_jar: Path) -> None:
 
 
 class Renderer:
-    """Makes reports from dumps of the given classes, with one JVM that lives until `close`.
+    """Analyses dumps of the given classes, with one JVM that lives until `close`.
 
-    It is for one thread at a time. The JVM starts with the first dump, and again if it dies.
+    Threads take turns. The JVM starts when it is first needed, and again if it dies.
     """
 
-    def __init__(self, classes: Sequence[Path], cli_jar: Path) -> None:
+    def __init__(self, classes: Classes, cli_jar: Path) -> None:
         self._classes, self._cli_jar = classes, cli_jar
         self._process: subprocess.Popen[bytes] | None = None
         self._failure: NoRenderer | None = None
+        self._sources: list[str] = []
+        self._lock = threading.Lock()
+
+    def source_files(self) -> list[str]:
+        """The source files of the classes, before --code-include and --code-exclude."""
+        with self._lock:
+            self._keep_running()
+            return self._sources
 
     def render(self, dump: Path, report: Path, must_match: bool = False) -> Fit:
         """Write `report` whole, unless `must_match` and the dump holds none of the classes."""
-        if self._failure:
-            raise self._failure
-        if self._process is None or self._process.poll() is not None:
-            self.close()
-            try:
-                self._start()
-            except (NoRenderer, OSError) as error:
-                self._failure = NoRenderer(str(error))
-                self.close()
-                raise self._failure from error
         partial = report.with_name(f".{report.name}.{os.getpid()}.partial")
         try:
-            verdict, text = self._ask_jvm(dump, partial)
-            if verdict != "ok":
-                raise RecordingError(f"cannot render {dump}: {text}.")
-            matched, *mismatched = text.split("\t")
+            uris = (path.absolute().as_uri() for path in (dump, partial))
+            matched, *mismatched = self._ask(f"cannot render {dump}", "render", *uris)
             if int(matched) or not must_match:
                 with partial.open("rb") as file:
                     os.fsync(file.fileno())
@@ -109,6 +115,16 @@ class Renderer:
             partial.unlink(missing_ok=True)
         return Fit(int(matched), mismatched)
 
+    def covered(self, dump: bytes) -> Covered | None:
+        """What a dump of one class covers, or None if that class does not count."""
+        file, *rest = self._ask("cannot analyse a dump", "covered", base64.b64encode(dump).decode())
+        if not rest:
+            return None
+        lines = (entry.split(":") for entry in rest[0].split())
+        methods = (entry.split(":", 1) for entry in rest[1:])
+        branches = {int(line): int(count) for line, count in lines}
+        return Covered(file, branches, [(int(line), name) for line, name in methods])
+
     def close(self) -> None:
         process, self._process = self._process, None
         if process:
@@ -116,32 +132,55 @@ class Renderer:
             with contextlib.suppress(OSError), process:
                 pass
 
+    def _ask(self, failure: str, *words: str) -> list[str]:
+        with self._lock:
+            self._keep_running()
+            verdict, text = self._ask_jvm(*words)
+        if verdict != "ok":
+            raise RecordingError(f"{failure}: {text}.")
+        return text.split("\t")
+
+    def _keep_running(self) -> None:
+        if self._failure:
+            raise self._failure
+        if self._process is None or self._process.poll() is not None:
+            self.close()
+            try:
+                self._start()
+            except (RecordingError, OSError) as error:
+                self._failure = NoRenderer(str(error))
+                self.close()
+                raise self._failure from error
+
     def _start(self) -> None:
         java = _require_java()
-        with contextlib.ExitStack() as stack:
+        with tempfile.TemporaryDirectory(prefix="restmeter-") as scratch:
+            self._classes.pack(archive := Path(scratch, "classes.zip"))
             code = _SOURCE.parent
             if not (code / "Renderer.class").exists():
-                code = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="restmeter-")))
+                code = Path(scratch)
                 compile_renderer(code, self._cli_jar)
             class_path = f"{code}{os.pathsep}{self._cli_jar.absolute()}"
             self._process = subprocess.Popen(
-                [*_low_priority_prefix(), java, *_FRUGAL, "-cp", class_path, "Renderer"],
+                [*low_priority_prefix(), java, *_FRUGAL, "-cp", class_path, "Renderer"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=_jvm_environment(),
                 start_new_session=True,  # Ctrl-C must leave it to render the last dump
             )
-            verdict, text = self._ask_jvm(*self._classes)
+            verdict, text = self._ask_jvm("load", archive.as_uri())
         if verdict != "ok":
             raise NoRenderer(f"cannot read the classes: {text}. Check --classes.")
+        self._sources = text.split("\t")
+        if dropped := [name for name in self._sources if not self._classes.filter.counts(name)]:
+            self._ask_jvm("drop", base64.b64encode("\t".join(dropped).encode()).decode())
 
-    def _ask_jvm(self, *paths: Path) -> tuple[str, str]:
-        """Send the JVM a line of paths, and return its verdict, `ok` or `error`, and its text."""
+    def _ask_jvm(self, *words: str) -> tuple[str, str]:
+        """Send the JVM a command, and return its verdict, `ok` or `error`, and its text."""
         if not (self._process and self._process.stdin and self._process.stdout):
             return "error", "the JVM that makes reports is not running"
         with contextlib.suppress(BrokenPipeError):
-            line = b" ".join(path.absolute().as_uri().encode() for path in paths)
-            self._process.stdin.write(line + b"\n")
+            self._process.stdin.write(" ".join(words).encode() + b"\n")
             self._process.stdin.flush()
         for reply in self._process.stdout:  # the JVM prints its own warnings here too
             verdict, _, text = reply.decode(errors="replace").rstrip("\r\n").partition("\t")
@@ -159,14 +198,6 @@ def _require_java() -> str:
     if java := _find_java_tool("java"):
         return java
     raise NoRenderer("there is no java on the PATH or in JAVA_HOME. Install a JDK.")
-
-
-def _low_priority_prefix() -> list[str]:
-    """The words that start a command at a low priority.
-
-    It is not the lowest: on a busy machine the last report must still come.
-    """
-    return ["nice", "-n", "10"] if shutil.which("nice") else []
 
 
 def _jvm_environment() -> dict[str, str]:

@@ -2,7 +2,6 @@ import java.io.*;
 import java.net.URI;
 import java.nio.file.*;
 import java.util.*;
-import java.util.stream.*;
 import java.util.zip.*;
 import org.jacoco.cli.internal.core.analysis.*;
 import org.jacoco.cli.internal.core.data.*;
@@ -12,15 +11,12 @@ import org.jacoco.cli.internal.report.IReportVisitor;
 import org.jacoco.cli.internal.report.xml.XMLFormatter;
 
 /**
- * Turns dumps into gzipped XML for renderer.py. Java 8, against JaCoCo's "nodeps" CLI jar.
+ * Analyses dumps for renderer.py. Java 8, against JaCoCo's "nodeps" CLI jar.
  *
- * <p>Each input line holds file URIs: first the classes, then a dump and its report. Each gets a
- * line back: "error" and the cause, or "ok", how many of the classes the dump holds, and the names
- * of those that it holds in another build.
+ * <p>Each input line is a command and its arguments, apart by spaces. It gets one line back, with
+ * fields apart by tabs: "error" and the cause, or "ok" and what the command's method returns.
  */
 public final class Renderer {
-  private static final String[] APPLICATION_FOLDERS = {"BOOT-INF/classes/", "WEB-INF/classes/"};
-
   /** Every build of each class, by name, in the order given. */
   private final Map<String, List<Build>> classes = new LinkedHashMap<>();
 
@@ -32,6 +28,7 @@ public final class Renderer {
   private static final class Build {
     byte[] bytes;
     long id;
+    String source; // the path of its source file, as reports give it
     IClassCoverage coverage; // under the previous dump, or null
   }
 
@@ -40,11 +37,8 @@ public final class Renderer {
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
     PrintStream output = new PrintStream(System.out, true, "UTF-8");
     for (String line; (line = input.readLine()) != null; ) {
-      Path[] paths =
-          Stream.of(line.split(" ")).map(uri -> Paths.get(URI.create(uri))).toArray(Path[]::new);
       try {
-        boolean isFirst = renderer.classes.isEmpty();
-        output.println("ok\t" + (isFirst ? renderer.load(paths) : renderer.render(paths)));
+        output.println("ok\t" + renderer.obey(line.split(" ")));
       } catch (IOException | RuntimeException error) {
         output.println("error\t" + describe(error).replaceAll("\\p{Cntrl}", " "));
       }
@@ -60,77 +54,88 @@ public final class Renderer {
     return error.getCause() == null ? text : text + ": " + describe(error.getCause());
   }
 
-  private int load(Path[] paths) throws IOException {
-    for (Path path : paths) {
-      if (read(path) == 0) throw new IOException(path + " holds no class files");
+  private String obey(String[] words) throws IOException {
+    switch (words[0]) {
+      case "load":
+        return load(path(words[1]));
+      case "drop":
+        return drop(new String(Base64.getDecoder().decode(words[1]), "UTF-8").split("\t"));
+      case "covered":
+        return covered(Base64.getDecoder().decode(words[1]));
+      default:
+        return render(path(words[1]), path(words[2]));
     }
-    return classes.size();
   }
 
-  /** Returns how many class files there are. */
-  private int read(Path path) throws IOException {
-    if (Files.isDirectory(path)) return readFolder(path);
-    if (Files.size(path) > 0 && !path.toString().endsWith(".class")) return readArchive(path);
-    return add(Files.readAllBytes(path), path.toString());
+  private static Path path(String uri) {
+    return Paths.get(URI.create(uri));
   }
 
-  private int readFolder(Path folder) throws IOException {
-    List<String> names;
-    try (Stream<Path> files = Files.walk(folder, FileVisitOption.FOLLOW_LINKS)) {
-      names =
-          files.filter(Files::isRegularFile)
-              .map(file -> folder.relativize(file).toString().replace(File.separatorChar, '/'))
-              .sorted()
-              .collect(Collectors.toList());
-    }
-    List<String> chosen = applicationClasses(names);
-    if (chosen.isEmpty()) {
-      for (String name : names) if (name.matches(".*\\.[jw]ar")) chosen.add(name);
-    }
-    int count = 0;
-    for (String name : chosen) count += read(folder.resolve(name));
-    return count;
-  }
-
-  private int readArchive(Path path) throws IOException {
-    try (ZipFile archive = new ZipFile(path.toFile())) {
-      List<String> names = archive.stream().map(ZipEntry::getName).collect(Collectors.toList());
-      int count = 0;
-      for (String name : applicationClasses(names)) {
+  /** Takes in an archive whose entries are all class files. Returns their source files. */
+  private String load(Path archive) throws IOException {
+    Set<String> sources = new LinkedHashSet<>();
+    try (ZipInputStream entries =
+        new ZipInputStream(new BufferedInputStream(Files.newInputStream(archive)))) {
+      byte[] buffer = new byte[8192];
+      for (ZipEntry entry; (entry = entries.getNextEntry()) != null; ) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (InputStream entry = archive.getInputStream(archive.getEntry(name))) {
-          byte[] buffer = new byte[8192];
-          for (int size; (size = entry.read(buffer)) >= 0; ) bytes.write(buffer, 0, size);
-        }
-        count += add(bytes.toByteArray(), path + "!" + name);
+        for (int size; (size = entries.read(buffer)) >= 0; ) bytes.write(buffer, 0, size);
+        Build build = new Build();
+        build.bytes = bytes.toByteArray();
+        analyze(build, previous, entry.getName().split(" ", 2)[1]);
+        if (build.coverage == null) continue; // JaCoCo passes over synthetic ones and module-info
+        build.id = build.coverage.getId();
+        sources.add(build.source = sourceOf(build.coverage));
+        classes.computeIfAbsent(build.coverage.getName(), name -> new ArrayList<>()).add(build);
       }
-      return count;
-    } catch (ZipException error) {
-      throw new IOException(path + " is not a readable jar or war", error);
     }
+    return String.join("\t", sources);
   }
 
-  /** Leaves out a fat jar's launcher, and puts a multi-release jar's base classes first. */
-  private static List<String> applicationClasses(List<String> names) {
-    String root =
-        Stream.of(APPLICATION_FOLDERS)
-            .filter(folder -> names.stream().anyMatch(name -> name.startsWith(folder)))
-            .findFirst()
-            .orElse("");
-    return names.stream()
-        .filter(name -> name.startsWith(root) && name.endsWith(".class"))
-        .sorted(Comparator.comparing(name -> name.contains("META-INF/versions/")))
-        .collect(Collectors.toCollection(ArrayList::new));
+  private static String sourceOf(IClassCoverage coverage) {
+    String file = coverage.getSourceFileName(), folder = coverage.getPackageName();
+    if (file == null) return coverage.getName().replaceFirst("\\$.*", "") + ".java";
+    return folder.isEmpty() ? file : folder + "/" + file;
   }
 
-  private int add(byte[] bytes, String place) throws IOException {
-    Build build = new Build();
-    build.bytes = bytes;
-    analyze(build, previous, place);
-    if (build.coverage == null) return 0; // JaCoCo passes over synthetic classes and module-info
-    build.id = build.coverage.getId();
-    classes.computeIfAbsent(build.coverage.getName(), name -> new ArrayList<>()).add(build);
-    return 1;
+  /** Forgets the classes of these source files. */
+  private String drop(String[] sources) {
+    Set<String> dropped = new HashSet<>(Arrays.asList(sources));
+    classes.values().removeIf(builds -> dropped.contains(builds.get(0).source));
+    return "";
+  }
+
+  /**
+   * What a dump of one class covers. Returns the source file, then LINE:BRANCHES for each line, and
+   * then LINE:NAME for each method. For a class that does not count, it returns nothing.
+   */
+  private String covered(byte[] dump) throws IOException {
+    ExecFileLoader loader = new ExecFileLoader();
+    loader.load(new ByteArrayInputStream(dump));
+    ExecutionDataStore store = loader.getExecutionDataStore();
+    ExecutionData data = store.getContents().iterator().next();
+    for (Build known : classes.getOrDefault(data.getName(), Collections.emptyList())) {
+      if (known.id != data.getId()) continue;
+      Build build = new Build();
+      build.bytes = known.bytes;
+      analyze(build, store, data.getName());
+      IClassCoverage coverage = build.coverage;
+      StringBuilder text = new StringBuilder(known.source).append('\t');
+      for (int number = coverage.getFirstLine(); number <= coverage.getLastLine(); number++) {
+        ILine line = coverage.getLine(number);
+        if (line.getInstructionCounter().getCoveredCount() == 0) continue;
+        text.append(number).append(':').append(line.getBranchCounter().getCoveredCount());
+        text.append(' ');
+      }
+      String owner = data.getName().substring(data.getName().lastIndexOf('/') + 1);
+      for (IMethodCoverage method : coverage.getMethods()) {
+        if (method.getMethodCounter().getCoveredCount() == 0) continue;
+        text.append('\t').append(Math.max(0, method.getFirstLine())).append(':').append(owner);
+        text.append('.').append(method.getName()).append(method.getDesc());
+      }
+      return text.toString();
+    }
+    return "";
   }
 
   private static void analyze(Build build, ExecutionDataStore store, String place)
@@ -138,9 +143,13 @@ public final class Renderer {
     new Analyzer(store, coverage -> build.coverage = coverage).analyzeClass(build.bytes, place);
   }
 
-  private String render(Path[] dumpAndReport) throws IOException {
+  /**
+   * Writes a dump's report, gzipped. Returns how many of the classes the dump holds, and the names
+   * of those that it holds in another build.
+   */
+  private String render(Path source, Path report) throws IOException {
     ExecFileLoader dump = new ExecFileLoader();
-    try (InputStream file = Files.newInputStream(dumpAndReport[0])) {
+    try (InputStream file = Files.newInputStream(source)) {
       dump.load(file);
     }
     List<SessionInfo> sessions = dump.getSessionInfoStore().getInfos();
@@ -160,7 +169,7 @@ public final class Renderer {
       if (build.coverage == null) analyze(build, store, entry.getKey());
       builder.visitCoverage(build.coverage);
     }
-    try (OutputStream file = Files.newOutputStream(dumpAndReport[1])) {
+    try (OutputStream file = Files.newOutputStream(report)) {
       write(builder.getBundle("JaCoCo Coverage Report"), sessions, file);
     }
     return matched + mismatched.toString();

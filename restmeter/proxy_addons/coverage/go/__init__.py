@@ -1,0 +1,1 @@
+"""Measures a Go API that was built with `-cover`."""

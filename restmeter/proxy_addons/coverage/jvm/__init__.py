@@ -1,0 +1,1 @@
+"""Measures a JVM, through JaCoCo."""

@@ -1,0 +1,1 @@
+"""Measures a Node.js API, through the counters of V8."""

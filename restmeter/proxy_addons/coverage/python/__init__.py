@@ -1,0 +1,1 @@
+"""Measures a Python API, through coverage.py."""
