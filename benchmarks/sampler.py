@@ -19,6 +19,8 @@ import spring_example
 import tiny_jvm
 
 from restmeter.capture import jacoco
+from restmeter.proxy_addons.coverage.jvm.runtime import Jvm
+from restmeter.proxy_addons.coverage.runtime import Coverage
 from restmeter.proxy_addons.coverage.sampler import CoverageSampler
 
 INTERVAL_S = 5.0
@@ -67,7 +69,9 @@ def measure(folder, seconds, library):
     with spring_example.running([tiny_jvm.agent_option(port)]) as url:
         before, start = sum(os.times()[:4]), time.monotonic()
         agent = ("127.0.0.1", port)
-        sampler = CoverageSampler(folder, agent, [classes], INTERVAL_S, lambda: 0, jacoco.cli_jar())
+        coverage = Coverage(INTERVAL_S, [classes], cli_jar=jacoco.cli_jar(), agent=agent)
+        sampler = CoverageSampler(folder, Jvm(coverage), coverage, lambda: 0)
+        sampler.start(os.environ)
         sampler.running()
         fuzzer = threading.Thread(target=fuzz, args=[url])
         fuzzer.start()

@@ -39,6 +39,8 @@ runtime = "runc"
 exit_command_delay = 5
 """
 _FOR_WHEELS = ["libpthread.so.0", "libdl.so.2", "librt.so.1", "libutil.so.1", "libstdc++.so.6"]
+# Stands in for the wheels of the other Pythons.
+_ANY_COVERAGE = ["--python-version=3.9", "--platform=any", "--only-binary=:all:", "coverage<7.11"]
 _JAVA_MODULES = "java.se,jdk.unsupported,jdk.management,jdk.zipfs,jdk.net,jdk.crypto.ec"
 
 
@@ -115,7 +117,7 @@ def python_image():
     wanted = [
         line
         for line in (ROOT / "constraints.txt").read_text().splitlines()
-        if line.startswith(("mitmproxy==", "pyarrow==", "uvloop=="))
+        if line.startswith(("coverage==", "mitmproxy==", "pyarrow==", "uvloop=="))
     ]
 
     def fill(context):
@@ -129,13 +131,14 @@ def python_image():
         (root / "bin/python3").symlink_to(python)
         pip = [sys.executable, "-m", "pip", "--quiet"]
         _run(*pip, "wheel", "-c", ROOT / "constraints.txt", "-w", root / "wheels", *wanted)
+        _run(*pip, "download", "--no-deps", "-d", root / "wheels", *_ANY_COVERAGE)
         shutil.copytree(Path(sysconfig.get_path("purelib"), "pip"), root / "tools/pip")
         (context / "Dockerfile").write_text(
             "FROM scratch\nCOPY root /\n"
             "ENV PATH=/bin PYTHONPATH=/tools PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels\n"
         )
 
-    return _cached("python", [sys.version, *wanted, *_FOR_WHEELS], fill)
+    return _cached("python", [sys.version, *wanted, *_FOR_WHEELS, *_ANY_COVERAGE], fill)
 
 
 @functools.cache
@@ -172,6 +175,22 @@ def java_image():
         (context / "Dockerfile").write_text("FROM scratch\nCOPY root /\nENV PATH=/java/bin\n")
 
     return _cached("java", [str(jlink), _JAVA_MODULES], fill)
+
+
+def node_image(files):
+    """Node.js and its C library, with the folder `files` as /app: no shell, no Python."""
+    node = Path(needs.program("node")).resolve()
+    sources = sorted(path for path in files.rglob("*") if path.is_file())
+
+    def fill(context):
+        _copy_programs(context / "root", [node], [])
+        shutil.copytree(files, context / "root/app")
+        (context / "Dockerfile").write_text(
+            f"FROM scratch\nCOPY root /\nWORKDIR /app\nUSER {NON_ROOT}\nENV PATH={node.parent}\n"
+            'EXPOSE 8000\nCMD ["node", "server.js"]\n'
+        )
+
+    return _cached("node", [str(node), *sources], fill)
 
 
 @functools.cache

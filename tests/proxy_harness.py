@@ -105,7 +105,8 @@ class Api(ThreadingHTTPServer):
 class Proxy:
     def __init__(self, process, out):
         self.process, self.out = process, out
-        line = process.stderr.readline()
+        while (line := process.stderr.readline()).startswith(("Code coverage counts", "Left out")):
+            pass
         found = re.search(r"Recording (http://127\.0\.0\.1:(\d+))", line)
         assert found, line
         self.url, self.port = found[1], int(found[2])

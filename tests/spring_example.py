@@ -48,6 +48,12 @@ def bug_line(name) -> tuple[str, int]:
     raise KeyError(name)
 
 
+def command(port, jar=None):
+    """What starts the API on a port of loopback."""
+    start = [needs.program("java"), *FAST_JVM, "-jar", jar or build_jar()]
+    return [*start, "--server.address=127.0.0.1", f"--server.port={port}"]
+
+
 @contextmanager
 def running(jvm_args=(), log: Path | None = None, app_args=()):
     """Yields the base URL of a fresh API, started with FAST_JVM. Its output replaces `log`."""

@@ -38,7 +38,8 @@ def test_the_addon_script_keeps_its_place():
 def test_a_copy_of_the_addons_imports_whole_without_restmeter(tmp_path):
     original = Path(restmeter("addon-path").stdout.strip()).parent
     copy = shutil.copytree(original, tmp_path / "proxy_addons")
-    modules = [".".join(p.relative_to(tmp_path).with_suffix("").parts) for p in copy.rglob("*.py")]
+    files = [path for path in copy.rglob("*.py") if path.with_name("__init__.py").exists()]
+    modules = [".".join(path.relative_to(tmp_path).with_suffix("").parts) for path in files]
     assert "proxy_addons.entry" in modules  # attached images start with it
     program = f"import sys; sys.modules['restmeter'] = None; import {', '.join(modules)}"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

@@ -12,7 +12,8 @@ import proxy_harness as harness
 import pytest
 from builders import restmeter, rows
 
-from restmeter.proxy_addons.assembly import _with_agent
+from restmeter.proxy_addons.coverage.jvm.runtime import Jvm
+from restmeter.proxy_addons.coverage.runtime import Coverage
 
 API = """
 import http.server, os, signal, sys, time
@@ -166,7 +167,8 @@ def test_an_api_left_over_from_earlier_is_not_recorded(tmp_path):
 
 def test_the_agent_joins_the_options_that_are_there():
     before = {"JAVA_TOOL_OPTIONS": "-Xmx1g", "A": "b"}
-    assert _with_agent(before, Path("/my jars/a.jar"), ("127.0.0.1", 7)) == {
+    coverage = Coverage(5, agent_jar=Path("/my jars/a.jar"), agent=("127.0.0.1", 7))
+    assert Jvm(coverage).start(before) == {
         "JAVA_TOOL_OPTIONS": '"-javaagent:/my jars/a.jar=output=tcpserver,address=127.0.0.1,port=7"'
         " -XX:-OmitStackTraceInFastThrow -Xmx1g",
         "A": "b",
@@ -178,15 +180,15 @@ def test_the_last_dump_is_taken_before_the_api_stops(tmp_path):
     import spring_example
 
     jar, port = spring_example.build_jar(), free_port()
-    api = ["java", *spring_example.FAST_JVM, f"-Djava.io.tmpdir={tmp_path}", "-jar", jar]
-    api += ["--server.address=127.0.0.1", f"--server.port={port}"]
+    api = spring_example.command(port)
     out = tmp_path / "run"
     options = ["--classes", jar, "--interval", "1h", "--", *api]
     command = harness.command(f"http://127.0.0.1:{port}", out, *options)
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:
-            assert "JAVA_TOOL_OPTIONS" in process.stderr.readline()
+            for said in ("counts these classes", "inner jars", "JAVA_TOOL_OPTIONS"):
+                assert said in process.stderr.readline()
             proxy = harness.Proxy(process, out)
             harness.wait_for(lambda: list(out.glob("code-coverage/*.exec")))
             assert proxy.call("/books", method="GET")[0] == 200

@@ -7,7 +7,9 @@ import tiny_jvm
 from builders import restmeter, snapshot
 from tiny_jvm import content, covered
 
-from restmeter.proxy_addons.coverage import renderer
+from restmeter.proxy_addons.coverage.code_filter import CodeFilter
+from restmeter.proxy_addons.coverage.jvm import renderer
+from restmeter.proxy_addons.coverage.jvm.classes import Classes
 
 pytestmark = pytest.mark.slow
 
@@ -116,7 +118,9 @@ def test_bad_input_names_the_cause(run, classes, tmp_path, monkeypatch):
 
 
 def test_a_killed_jvm_is_started_again(run, classes, expected):
-    with closing(renderer.Renderer([classes], tiny_jvm.jars()[1])) as reports:
+    with closing(
+        renderer.Renderer(Classes([classes], CodeFilter()), tiny_jvm.jars()[1])
+    ) as reports:
         reports.render(run / "jacoco_1.exec", run / "1.xml.gz")
         reports._process.kill()
         reports._process.wait()

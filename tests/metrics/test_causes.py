@@ -37,8 +37,9 @@ def test_the_count_the_curves_and_the_areas(run):
 
 
 def test_new_columns_come_after_the_released_ones(run):
-    assert list(rows("metrics", run)[0])[-4:] == [
-        *("budget_requests", "fault_causes", "estimated_causes", "fault_causes_auc")
+    assert list(rows("metrics", run)[0])[-5:] == [
+        *("budget_requests", "fault_causes", "estimated_causes", "line_coverage_at_start"),
+        "fault_causes_auc",
     ]
 
 

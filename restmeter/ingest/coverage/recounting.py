@@ -31,7 +31,9 @@ def steps_of_revised(dumps: list[Dump], notes: list[Note]) -> tuple[list[Step], 
     """
     gains = dict(gains_by_dump(dumps, CoverageHistory(), notes))
     # A kill can leave a last report that is not yet in the sampler's list.
-    recordings: Iterable[str] = accumulate([dump.revises or "" for dump in gains], lambda old, new: new or old)
+    recordings: Iterable[str] = accumulate(
+        [dump.revises or "" for dump in gains], lambda old, new: new or old
+    )
     lasts = dict(zip(recordings, gains, strict=True))
     pieces = [piece for dump in lasts.values() for piece in line_reader("lcov").pieces(dump.path)]
     units = {unit for piece in pieces for unit in piece.units}

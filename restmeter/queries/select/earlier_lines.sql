@@ -11,7 +11,7 @@ sets as (
     select
         run_id, set_id,
         list(distinct request_sets.test) as tests,
-        list(distinct coalesce(operation, method)) as operations,
+        list(distinct endpoint) as operations,
         bool_or(seq = 0) as at_start,
         bool_or(seq is null) as in_background
     from _store.request_sets left join _store.traced_requests using (run_id, seq, set_id)

@@ -9,6 +9,8 @@ import pytest
 import spring_example
 from builders import rows
 from containers import container, podman
+from measured_runs import assert_exact_to_the_request, final_counts, lines_by_request
+from python_shop import write_shop
 
 pytestmark = pytest.mark.slow
 
@@ -116,3 +118,47 @@ def test_another_language_with_a_shell_a_login_and_an_addon(tmp_path):
     (run,) = rows("metrics", results)
     assert (run["api"], run["tool"]) == ("restmeter-test-plain", "unknown")
     assert (run["requests"], run["line_coverage"]) == (1, None)
+
+
+def record_in(image, results, *paths):
+    """The run of a container that got these requests, and what the container said."""
+    results.mkdir()
+    with container(image, mounted(results), "-eAPI=shop", "-eTOOL=t", "-eRUN=1") as name:
+        await_proxy(name)
+        assert [answer[:3] for answer in get(name, *paths)] == ["200"] * len(paths)
+        podman("stop", "--time=120", name)
+        return results / "shop/t/1", podman("logs", name).stderr
+
+
+def test_a_python_image_has_its_code_measured(tmp_path):
+    write_shop(tmp_path, 8000)
+    files = {name.replace("/", "-"): tmp_path / name for name in ("server.py", "shop/till.py")}
+    dockerfile = (
+        f"FROM {containers.python_image()}\nCOPY server.py /app/\nCOPY shop-till.py /app/shop/till.py\n"
+        f"WORKDIR /app\nUSER {containers.NON_ROOT}\nEXPOSE 8000\nCMD python3 server.py 8000\n"
+    )
+    base = containers.build("shop", dockerfile, files)
+    image = containers.attached("shop-attached", base, "--code", "shop", "--per-request")
+    run, said = record_in(image, tmp_path / "results", "/buy/1", "/look")
+    assert "counts 1 Python file" in said
+    assert "C tracer" not in said
+    assert final_counts(run)[:2] == [11, 18]
+    assert [len(lines_by_request(run)[seq]) for seq in (0, 1, 2)] == [7, 2, 2]
+    assert_exact_to_the_request(run)
+
+
+def test_a_node_image_has_its_code_measured(tmp_path):
+    (app := tmp_path / "app").mkdir()
+    (app / "never.js").write_text("exports.a = 1;\n")
+    (app / "server.js").write_text(
+        'require("http").createServer((request, response) => {\n'
+        '  if (request.url === "/a") {\n'
+        '    return response.end("a");\n'
+        "  }\n"
+        '  response.end("other");\n'
+        '}).listen(8000, "127.0.0.1");\n'
+    )
+    image = containers.attached("node-attached", containers.node_image(app), "--code", "/app")
+    run, _ = record_in(image, tmp_path / "results", "/a")
+    assert final_counts(run)[:2] == [5, 7]
+    assert rows("metrics", run)[0]["line_coverage_at_start"] == 2 / 7

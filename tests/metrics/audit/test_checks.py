@@ -201,7 +201,7 @@ def test_a_run_among_others(findings, api, odd, check):
 @pytest.mark.parametrize(
     ("api", "words"),
     [
-        ("nothing-covered", "class files given to JaCoCo do not match"),
+        ("nothing-covered", "sources or class files do not match"),
         ("eleven-samples", "11, where a dump every 5 s calls for at least 12"),
         ("hour-behind", "60.0 minutes before"),
         ("mixed-budgets", "66 s, but mixed-budgets/tool/2 has a budget of 60 s"),

@@ -10,6 +10,8 @@ import tiny_jvm
 from tiny_jvm import covered, free_port, running
 
 from restmeter.proxy_addons.coverage.jvm import agent
+from restmeter.proxy_addons.coverage.jvm.runtime import Jvm
+from restmeter.proxy_addons.coverage.runtime import Coverage
 from restmeter.proxy_addons.coverage.sampler import CoverageSampler
 
 SOLD, REFUSED, LOOKED = 11, 12, 16  # lines of the program
@@ -21,7 +23,10 @@ REPLY = (
 
 def sampler_for(run, port, classes, answered=lambda: 0, interval_s=3600):
     cli_jar = tiny_jvm.jars()[1] if classes else None
-    return CoverageSampler(run, ("127.0.0.1", port), classes, interval_s, answered, cli_jar)
+    coverage = Coverage(interval_s, classes, cli_jar=cli_jar, agent=("127.0.0.1", port))
+    sampler = CoverageSampler(run, Jvm(coverage), coverage, answered)
+    sampler.start({})
+    return sampler
 
 
 def lines(run):
@@ -73,7 +78,8 @@ def test_every_dump_is_noted_and_changed_ones_are_rendered(tmp_path, classes, mo
     sampler.done()
     monkeypatch.delenv("JAVA_TOOL_OPTIONS")
 
-    noted, folder = lines(run), run / "code-coverage"
+    folder, noted = run / "code-coverage", [line for line in lines(run) if "stem" in line]
+    assert [line["problem"] for line in lines(run) if line not in noted] == ["coverage-reset"]
     stems = [line["stem"] for line in noted]
     assert [line["requests"] for line in noted] == [1, 2, 3, 4, 5]
     assert stems[1] == stems[2]
@@ -82,11 +88,11 @@ def test_every_dump_is_noted_and_changed_ones_are_rendered(tmp_path, classes, mo
     assert {path.name for path in folder.iterdir()} == {"dumps.jsonl", *files}
     reports = [folder / f"{stem}.xml.gz" for stem in stems]
     reached = [covered(report) & {SOLD, REFUSED, LOOKED} for report in reports]
-    assert reached == [{SOLD}, {SOLD}, {SOLD}, {SOLD, REFUSED}, {LOOKED}]
+    assert reached == [{SOLD}, {SOLD}, {SOLD}, {SOLD, REFUSED}, {SOLD, REFUSED, LOOKED}]
     dump = shutil.copy(folder / f"{stems[3]}.exec", tmp_path)
     expected = tiny_jvm.cli_report(dump, classes, tmp_path / "cli.xml")
     assert tiny_jvm.content(reports[3]) == tiny_jvm.content(expected)
-    assert caplog.text == ""
+    assert "WARNING" not in caplog.text
 
 
 @pytest.mark.slow
@@ -122,4 +128,4 @@ def test_other_classes_are_reported_once(tmp_path, classes, other_build, caplog,
     (problem,) = [line for line in lines(tmp_path) if "problem" in line]
     assert problem["problem"] == "class-mismatch"
     assert cause in problem["message"]
-    assert caplog.messages == [problem["message"]]
+    assert [r.message for r in caplog.records if r.levelname == "WARNING"] == [problem["message"]]

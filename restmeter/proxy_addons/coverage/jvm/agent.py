@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..hub import Link
 
 HEADER = b"\x01\xc0\xc0\x10\x07"
-_SESSION, _CLASS, _DONE = 0x10, 0x11, 0x20
+_HEADER, _SESSION, _CLASS, _DONE = 0x01, 0x10, 0x11, 0x20
 
 
 class Dump(NamedTuple):
@@ -29,9 +29,7 @@ class AgentLink(Link):
     def __init__(self, connection: socket.socket, reset: bool) -> None:
         super().__init__(connection)
         self.question = _dump_command(reset)
-        if connection.recv(len(HEADER), socket.MSG_WAITALL) != HEADER:
-            raise ValueError("it is no JaCoCo agent")
-        connection.sendall(HEADER)
+        connection.sendall(HEADER)  # its JVM waits for this, and would die if it were refused
 
     def receive(self) -> bytes:
         # The agent writes byte by byte, and its system holds those back until we acknowledge.
@@ -98,7 +96,9 @@ def parse(data: bytes) -> tuple[Dump, int]:
     try:
         while data[at] != _DONE:
             start = at
-            if data[at] == _SESSION:
+            if data[at] == _HEADER:
+                at += len(HEADER)
+            elif data[at] == _SESSION:
                 at = _after_text(data, at + 1) + 16
                 found.sessions.append(data[start:at])
             elif data[at] == _CLASS:

@@ -81,7 +81,7 @@ class Script:
         for name, has_blocks, ranges in functions:
             start, end, _ = ranges[0]
             if (key := (start, -end, name)) not in self._sums:
-                self._sums[key] = FunctionCounts(start, end)
+                self._sums[key] = FunctionCounts(self._text.by_offset, start, end)
             self._sums[key].has_blocks |= has_blocks
             self._sums[key].add(ranges)
 

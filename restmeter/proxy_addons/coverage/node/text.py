@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from functools import cached_property
 
 _IGNORE = re.compile(
     r"/\* (?:[cv]8|node:coverage) ignore next(?: (?P<count>\d+))?"
@@ -26,6 +27,11 @@ class Text:
             self.ends.append(at + size - line.endswith("\r"))
             at += size + 1
         self.ignored = _ignored_lines(lines) if _IGNORE.search(content) else set()
+
+    @cached_property
+    def by_offset(self) -> str:
+        """The content with one character for each offset."""
+        return re.sub("[\U00010000-\U0010ffff]", "__", self.content)
 
     def touched(self, start: int, end: int) -> range:
         """The lines that have a character from `start` on, and begin by `end`."""

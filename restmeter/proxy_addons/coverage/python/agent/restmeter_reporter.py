@@ -51,7 +51,7 @@ class Reporter:
         measurement = self._measurement()
         measurement._get_file_reporter = lambda _: self._parse(file)
         measurement.get_data().add_arcs({file: [(start, end) for start, end in arcs]})
-        measurement.lcov_report([self._parse(file)], outfile=str(self._scratch))
+        measurement.lcov_report([file], outfile=str(self._scratch))
         return self._scratch.read_text("utf-8").splitlines(keepends=True)[1:-1], measurement
 
     def _parse(self, file: str) -> Any:
@@ -76,7 +76,7 @@ def main(folder: str) -> None:
             method, *arguments = json.loads(line)
             try:
                 reply = {"result": getattr(reporter, method)(*arguments)}
-            except (coverage.CoverageException, SyntaxError, ValueError, RecursionError) as error:
+            except Exception as error:  # one file must not cost the others
                 reply = {"error": str(error)}
             print(json.dumps(reply), flush=True)
 
