@@ -1,7 +1,7 @@
 """What measuring an API's code costs: sampled against the bare coverage tool, and per request.
 
 One client sends requests over one connection, through the proxy in every case. The Spring example,
-Kinto and json-server are started anew for each round, and the rounds take turns.
+Kinto and json-server each run in all three ways at once, which take turns of one sampling interval.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -27,6 +27,7 @@ from tiny_jvm import free_port
 
 from restmeter.capture import jacoco
 
+WARM_UP_S, INTERVAL_S = 20, 5
 ANYONE = json.dumps({"permissions": {"write": ["system.Everyone"]}})
 
 
@@ -89,28 +90,31 @@ def ms_a_request(port, paths, seconds):
     return 1000 * (time.perf_counter() - start) / count
 
 
-def compare(name, folder, seconds, rounds):
-    command, bare, options, setup, paths = APIS[name](folder, port := free_port())
-    ways = {"bare": ([], bare), "sampled": (options, command)}
-    ways["exact"] = [*options, "--per-request"], command
-    times = {way: [] for way in ways}
-    for number in range(rounds):
-        for way, (chosen, start) in ways.items():
-            with recorded(folder, port, chosen, start, f"{way}{number}") as api:
-                send(api.port, "PUT", setup, ANYONE)
-                ms_a_request(api.port, paths, seconds)  # until it is warm
-                times[way].append(ms_a_request(api.port, paths, seconds))
-    tool, sampled, exact = map(statistics.median, times.values())
-    figure = f"{sampled:.2f} ms a request, against {tool:.2f} with its tool alone: {sampled / tool - 1:+.0%}"
-    report(f"{name}, sampled", figure, "under +10%", sampled < 1.1 * tool)
-    is_jvm = APIS[name] is spring
-    figure = f"{exact:.2f} ms a request: {exact / sampled:.2f} times as long as sampled"
-    report(
-        f"{name}, per request",
-        figure,
-        "under 1.5" * is_jvm,
-        exact < 1.5 * sampled if is_jvm else None,
+def time_each_way(name, folder, rounds):
+    """Milliseconds a request: with the tool alone, sampled, and per request."""
+    with ExitStack() as stack:
+        ports = []
+        for way in ("bare", "sampled", "exact"):
+            (folder / way).mkdir()
+            command, bare, options, setup, paths = APIS[name](folder / way, port := free_port())
+            options = [*options, *["--per-request"] * (way == "exact")]
+            start = ([], bare) if way == "bare" else (options, command)
+            ports.append(stack.enter_context(recorded(folder / way, port, *start)).port)
+            send(ports[-1], "PUT", setup, ANYONE)
+            ms_a_request(ports[-1], paths, WARM_UP_S)
+        times = [[ms_a_request(port, paths, INTERVAL_S) for port in ports] for _ in range(rounds)]
+    return map(statistics.median, zip(*times, strict=True))
+
+
+def compare(name, folder, rounds):
+    tool, sampled, exact = time_each_way(name, folder, rounds)
+    figure = (
+        f"{sampled:.2f} ms a request; {tool:.2f} with its tool alone: {sampled / tool - 1:+.0%}"
     )
+    report(f"{name}, sampled", figure, "under +10%", sampled < 1.1 * tool)
+    target = ("under 1.5", exact < 1.5 * sampled) if APIS[name] is spring else ("", None)
+    figure = f"{exact:.2f} ms a request: {exact / sampled:.2f} times as long as sampled"
+    report(f"{name}, per request", figure, *target)
 
 
 def storage(folder, requests):
@@ -127,10 +131,8 @@ def storage(folder, requests):
         "like_a=b",
     ]
     chance = random.Random(1)
-    targets = (
-        f"{chance.choice(paths).partition('?')[0]}?{'&'.join(chance.sample(words, chance.randrange(4)))}"
-        for _ in range(requests - len(setup))
-    )
+    queries = (chance.sample(words, chance.randrange(4)) for _ in range(requests - len(setup)))
+    targets = (f"{chance.choice(paths).partition('?')[0]}?{'&'.join(each)}" for each in queries)
     with recorded(folder, port, [*options, "--per-request"], command) as api:
         send(api.port, "PUT", setup, ANYONE)
         send(api.port, "GET", targets)
@@ -156,16 +158,13 @@ def storage(folder, requests):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--seconds", type=float, default=15, help="of warming up, and then of timing"
-    )
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=12)
     parser.add_argument("--requests", type=int, default=100_000, help="whose lines are stored")
     parser.add_argument("--api", action="append", choices=APIS)
     arguments = parser.parse_args()
     for api in arguments.api or APIS if arguments.rounds else ():
         with tempfile.TemporaryDirectory() as scratch:
-            compare(api, Path(scratch), arguments.seconds, arguments.rounds)
+            compare(api, Path(scratch), arguments.rounds)
     if arguments.requests:
         with tempfile.TemporaryDirectory() as scratch:
             storage(Path(scratch), arguments.requests)

@@ -86,7 +86,7 @@ def write_shop(folder, port, python=sys.executable):
 
 
 def write_suite(path, lines, specification=None):
-    """A test for each request such as `GET /look`, or for each list of them. Bodies follow a space."""
+    """A test for each request, such as `PUT /a {}`, or for each list of them."""
     cases = []
     for test in lines:
         steps = []

@@ -48,7 +48,8 @@ def run(
         sampler = CoverageSampler(
             recorder.out, runtime, coverage, lambda: recorder.log.count if recorder.log else 0
         )
-        addons += [FirstRequest(sampler), *[Turns(sampler)] * coverage.per_request, sampler]
+        recorder.watcher = Turns(sampler) if coverage.per_request else None
+        addons += [recorder.watcher or FirstRequest(sampler), sampler]
     if command:
         api = ApiProcess(command, proxy.target, recorder.out, recorder.output)
         recorder.catch_ups.append(api.catch_up)

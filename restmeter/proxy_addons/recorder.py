@@ -6,7 +6,7 @@ import errno
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from mitmproxy import ctx, http
 
@@ -21,6 +21,14 @@ from .mishaps import Mishaps
 
 _ENDED = "the recording ended first"
 PROBE = "X-Restmeter-Probe"  # a header, and the key in `flow.metadata` of a request that is let by
+
+
+class Watcher(Protocol):
+    """Is told of each flow, probes too, without the cost of being an addon with hooks."""
+
+    def request_begins(self, flow: http.HTTPFlow) -> None: ...
+    def answer_begins(self, flow: http.HTTPFlow) -> None: ...
+    def exchange_ends(self, flow: http.HTTPFlow) -> None: ...
 
 
 class Recorder:
@@ -46,6 +54,7 @@ class Recorder:
         self.output: Callable[[Path], OutputSink] | None = TimedLog  # opens a log of the API's
         self.catch_ups: list[Callable[[], None]] = []  # each reads one such log up to now
         self.links: Links | None = None  # None where there is no single API
+        self.watcher: Watcher | None = None
         self.mishaps = Mishaps()
         self._takes_probes = True
         self._ending = "stopped"
@@ -79,13 +88,17 @@ class Recorder:
         if self._takes_probes and PROBE in flow.request.headers:
             del flow.request.headers[PROBE]
             flow.metadata[PROBE] = True
-            return
-        self._takes_probes = False
-        self.in_flight[flow.id] = InFlight(flow, self.max_body)
-        if not self._writable and flow.killable:
-            flow.kill()  # type: ignore[no-untyped-call]
+        else:
+            self._takes_probes = False
+            self.in_flight[flow.id] = InFlight(flow, self.max_body)
+            if not self._writable and flow.killable:
+                flow.kill()  # type: ignore[no-untyped-call]
+        if self.watcher:
+            self.watcher.request_begins(flow)
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
+        if self.watcher:
+            self.watcher.answer_begins(flow)
         exchange = self.in_flight.get(flow.id)
         if exchange and flow.response:
             exchange.note_response(flow.response)
@@ -96,6 +109,8 @@ class Recorder:
                 flow.response.stream = True
 
     def response(self, flow: http.HTTPFlow) -> None:
+        if self.watcher:
+            self.watcher.exchange_ends(flow)
         if exchange := self.in_flight.pop(flow.id, None):
             row = exchange.answered()
             body = (flow.response and flow.response.raw_content) or row.response_body or b""
@@ -104,6 +119,8 @@ class Recorder:
             self._write_for(exchange, row)
 
     def error(self, flow: http.HTTPFlow) -> None:
+        if self.watcher:
+            self.watcher.exchange_ends(flow)
         if exchange := self.in_flight.pop(flow.id, None):
             if exchange.lacked_files:
                 self.mishaps.turned_away()

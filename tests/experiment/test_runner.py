@@ -126,3 +126,15 @@ def test_a_dead_worker_costs_a_retry(tmp_path):
     (lost,) = marked(tmp_path, "errors")
     assert "was lost" in (lost / "errors.txt").read_text()
     assert len(marked(tmp_path, "verified")) == 1
+
+
+def test_an_experiment_measures_the_code_of_a_plain_command(tmp_path):
+    path = write_experiment(tmp_path)
+    measured = 'code = "."\ncode_exclude = ["tool.py"]\nper_request = true\n'
+    path.write_text(path.read_text().replace("[apis.pets]\n", f"[apis.pets]\n{measured}"))
+    with started("run", path) as process:
+        assert process.wait(PATIENCE) == 0, process.communicate()
+    (run,) = rows("metrics", tmp_path / "results")
+    assert (run["line_coverage_at_start"], run["line_coverage"]) == (9 / 10, 9 / 10)
+    lines = rows("sql", tmp_path / "results", "select distinct file from request_lines")
+    assert lines == [{"file": "api.py"}]

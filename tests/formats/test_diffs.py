@@ -6,7 +6,10 @@ from measured_runs import commit_all
 from restmeter.errors import RestmeterError
 from restmeter.formats.diffs import Edit, measured_name, read_change
 
-DIFF = "--- a/app/till.py\n+++ b/app/till.py\n@@ -1,3 +1,3 @@\n one\n-two\n+zwei\n three\n@@ -9,0 +10 @@\n+ten\n"
+DIFF = (
+    "--- a/app/till.py\n+++ b/app/till.py\n"
+    "@@ -1,3 +1,3 @@\n one\n-two\n+zwei\n three\n@@ -9,0 +10 @@\n+ten\n"
+)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,8 @@ def lcov(own, generated):
 
 def jacoco_csv(own, generated):
     inner = "g,shop,Cart.new Runnable() {...},0,0,1,0\n"
-    return f"{HEADER}g,shop,Cart,0,0,{8 - own},{own}\n{inner * 2}g,shop.dto,Pet,0,0,{10 - generated},{generated}\n"
+    pet = f"g,shop.dto,Pet,0,0,{10 - generated},{generated}\n"
+    return f"{HEADER}g,shop,Cart,0,0,{8 - own},{own}\n{inner * 2}{pet}"
 
 
 @pytest.fixture(params=["lcov", "csv"])

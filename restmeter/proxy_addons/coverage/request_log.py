@@ -35,6 +35,8 @@ class RequestLog:
             self._write(new_set=len(self._sets), parts=key)
             self._sets[key] = len(self._sets)
         self._write(**facts, set=self._sets[key], gained=sorted(ran.gained) or None)
+
+    def flush(self) -> None:
         self._file.flush()
 
     def close(self) -> None:

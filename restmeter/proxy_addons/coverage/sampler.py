@@ -19,7 +19,8 @@ from .runtime import FOLDER, Coverage, Runtime
 
 _RETRY_S = 0.5
 _PATIENCE_S = 60.0  # for an API that has never given its counters
-_MOST_WAITING = 1000  # readings of the counters; beyond that, the next request waits
+_BATCH = 50  # requests' counters, since waking the worker for each would slow the next request
+_MOST_WAITING = 20  # batches; beyond that, the next request waits
 _log = logging.getLogger("restmeter")
 
 
@@ -27,6 +28,12 @@ class _Turn(NamedTuple):
     started_at: float
     is_logged: bool  # a probe is not
     facts: dict[str, str]
+
+
+class _Reading(NamedTuple):
+    counters: Any
+    taken_at: float
+    facts: dict[str, object]
 
 
 class CoverageSampler:
@@ -54,6 +61,7 @@ class CoverageSampler:
         self._closed = False
         self._turn: _Turn | None = None
         self._unread_turns = 0
+        self._untraced: list[_Reading] = []
         # The worker's own:
         self._stem = self._first_stem = ""  # of the latest report, and of this recording's first
         self._request_log: RequestLog | None = None
@@ -103,7 +111,10 @@ class CoverageSampler:
         In a request's turn they are not read, and the sample is of all before that request.
         """
         with self._reading:
-            if self._closed or not (self._turn or self._read_counters()):
+            if self._closed:
+                return None
+            is_read = self._turn or self._read_counters()
+            if not (self._submit_untraced() or is_read):
                 return None
             # Read after the counters, so that no coverage is dated earlier than it happened.
             return self._submit(self._save, time.time(), self._requests)
@@ -130,10 +141,10 @@ class CoverageSampler:
             self._turn = _Turn(time.time(), is_logged, facts)
             return self._turn.started_at
 
-    def end_turn(self, started_at: float | None = None) -> None:
-        """End the turn that is open. With `started_at`, only if it is that one."""
+    def end_turn(self) -> None:
+        """End the turn that is open, if one is."""
         with self._reading:
-            if self._turn and started_at in (None, self._turn.started_at) and not self._closed:
+            if self._turn and not self._closed:
                 turn, self._turn = self._turn, None
                 facts = {"request": turn.started_at, **turn.facts} if turn.is_logged else {}
                 self._unread_turns += not self._read_counters(**facts) and turn.is_logged
@@ -146,10 +157,16 @@ class CoverageSampler:
             return False
         self._missed, self._requests = None, self._answered()
         if self.per_request:
-            self._submit(self._trace, counters, time.time(), facts)
+            self._untraced.append(_Reading(counters, time.time(), facts))
+            if len(self._untraced) >= _BATCH:
+                self._submit_untraced()
         else:
             self._submit(self._runtime.add, counters)
         return True
+
+    def _submit_untraced(self) -> bool:
+        readings, self._untraced = self._untraced, []
+        return bool(readings and self._submit(self._trace, readings))
 
     def _submit(self, work: Callable[..., None], *arguments: Any) -> Future[None]:
         def run() -> None:
@@ -183,11 +200,13 @@ class CoverageSampler:
                 _log.warning("Still waiting for code coverage. %s", advice)
             self.sample_now()
 
-    def _trace(self, counters: Any, taken_at: float, facts: dict[str, object]) -> None:
-        ran = self._runtime.trace(counters)
+    def _trace(self, readings: list[_Reading]) -> None:
         self._request_log = self._request_log or RequestLog(self._folder)
-        if ran.lines or ran.gained or facts:
-            self._request_log.add(ran, taken_at=round(taken_at, 6), **facts)
+        for counters, taken_at, facts in readings:
+            ran = self._runtime.trace(counters)
+            if ran.lines or ran.gained or facts:
+                self._request_log.add(ran, taken_at=round(taken_at, 6), **facts)
+        self._request_log.flush()
 
     def _save(self, taken_at: float, requests: int) -> None:
         """Log a sample, and write its report if that differs from the one before."""

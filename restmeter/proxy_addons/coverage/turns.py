@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 LINGER_S = 0.05  # after its answer, a request keeps its turn this long unless another one comes
 STREAM_S = 1.0  # an answer that is still flowing keeps the turn this long after its headers
 UNANSWERED_S = 10.0  # and a request without an answer, this long
-_SMALL_BODY = 64 << 10  # the proxy surely has all of it before it sends any
+_HANDOVER_S = 0.001
 
 
 class FirstRequest:
@@ -41,9 +41,10 @@ class FirstRequest:
 
 
 class Turns:
-    """Lets one request through at a time, and has the counters read between them.
+    """Lets one request through at a time, in the order of their coming, and has each one traced.
 
-    Requests take their turns in the order in which they came.
+    The recorder tells it of each flow. It has a hook of its own only while a request might have to
+    wait, since a hook that can wait costs more than reading a JVM's counters does.
     """
 
     name = "restmeter_turns"
@@ -51,33 +52,32 @@ class Turns:
     def __init__(self, sampler: CoverageSampler) -> None:
         self._sampler = sampler
         self._holder: http.HTTPFlow | None = None  # of the turn, until it is answered
+        self._may_give_way = True
+        self._waiting: dict[str, tuple[http.HTTPFlow, asyncio.Event]] = {}  # in order
         self._timer: asyncio.TimerHandle | None = None
         self._overruns = 0
 
-    def running(self) -> None:
-        self._queue = asyncio.Lock()  # held by the request that is next
-        self._may_give_way = asyncio.Event()
-        self._may_give_way.set()
+    def request_begins(self, flow: http.HTTPFlow) -> None:
+        if flow.error:
+            return  # it will not reach the API
+        if self._may_give_way:
+            self._begin_turn(flow)
+        else:
+            self._waiting[flow.id] = flow, asyncio.Event()
 
-    async def requestheaders(self, flow: http.HTTPFlow) -> None:
-        if _may_be_streamed(flow):
-            await self._wait_for_turn(flow)
-
-    async def request(self, flow: http.HTTPFlow) -> None:
-        if not flow.metadata.get(self.name):
-            await self._wait_for_turn(flow)
-
-    def responseheaders(self, flow: http.HTTPFlow) -> None:
+    def answer_begins(self, flow: http.HTTPFlow) -> None:
         if flow is self._holder:
-            self._set_timer(STREAM_S, self._may_give_way.set)
+            self._set_timer(STREAM_S, self._give_way)
 
-    def response(self, flow: http.HTTPFlow) -> None:
+    def exchange_ends(self, flow: http.HTTPFlow) -> None:
         if flow is self._holder:
             self._holder = None
-            self._may_give_way.set()
-            self._set_timer(LINGER_S, self._end_turn, flow.request.timestamp_start)
-
-    error = response
+            self._may_give_way = False
+            if self._waiting:  # as long as a lone client would leave the API to finish up
+                self._set_timer(_HANDOVER_S, self._give_way)
+            else:
+                self._set_timer(LINGER_S, self._sampler.end_turn)
+                self._give_way()
 
     def done(self) -> None:
         if self._timer:
@@ -90,31 +90,27 @@ class Turns:
             )
 
     async def _wait_for_turn(self, flow: http.HTTPFlow) -> None:
-        if flow.error or flow.response:
-            return  # it will not reach the API
-        flow.metadata[self.name] = True
-        async with self._queue:
-            await self._may_give_way.wait()
-            self._overruns += self._holder is not None
-            self._holder = flow
-            self._may_give_way.clear()
-            self._set_timer(UNANSWERED_S, self._may_give_way.set)
-            flow.request.timestamp_start = await asyncio.to_thread(
-                self._sampler.begin_turn, is_logged=not flow.metadata.get(PROBE)
-            )
+        if waiting := self._waiting.get(flow.id):
+            await waiting[1].wait()
 
-    def _end_turn(self, started_at: float) -> None:
-        asyncio.get_running_loop().run_in_executor(None, self._sampler.end_turn, started_at)
+    def _begin_turn(self, flow: http.HTTPFlow) -> None:
+        self._overruns += self._holder is not None
+        self._holder, self._may_give_way = flow, False
+        self.requestheaders = self._wait_for_turn
+        is_logged = not flow.metadata.get(PROBE)
+        flow.request.timestamp_start = self._sampler.begin_turn(is_logged=is_logged)
+        self._set_timer(UNANSWERED_S, self._give_way)
 
-    def _set_timer(self, seconds: float, then: Callable[..., None], *arguments: object) -> None:
+    def _give_way(self) -> None:
+        if self._waiting:
+            flow, has_turn = self._waiting.pop(next(iter(self._waiting)))
+            self._begin_turn(flow)
+            has_turn.set()
+        else:
+            self._may_give_way = True
+            vars(self).pop("requestheaders", None)
+
+    def _set_timer(self, seconds: float, then: Callable[[], None]) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(seconds, then, *arguments)
-
-
-def _may_be_streamed(flow: http.HTTPFlow) -> bool:
-    """Whether the proxy might send this request on before it has all of its body."""
-    headers = flow.request.headers
-    length = headers.get("content-length", "0")
-    is_small = len(length) < 9 and length.isdecimal() and int(length) <= _SMALL_BODY
-    return "transfer-encoding" in headers or not is_small
+        self._timer = asyncio.get_running_loop().call_later(seconds, then)

@@ -134,8 +134,9 @@ def test_a_python_image_has_its_code_measured(tmp_path):
     write_shop(tmp_path, 8000)
     files = {name.replace("/", "-"): tmp_path / name for name in ("server.py", "shop/till.py")}
     dockerfile = (
-        f"FROM {containers.python_image()}\nCOPY server.py /app/\nCOPY shop-till.py /app/shop/till.py\n"
-        f"WORKDIR /app\nUSER {containers.NON_ROOT}\nEXPOSE 8000\nCMD python3 server.py 8000\n"
+        f"FROM {containers.python_image()}\nWORKDIR /app\nCOPY server.py .\n"
+        f"COPY shop-till.py shop/till.py\nUSER {containers.NON_ROOT}\n"
+        "EXPOSE 8000\nCMD python3 server.py 8000\n"
     )
     base = containers.build("shop", dockerfile, files)
     image = containers.attached("shop-attached", base, "--code", "shop", "--per-request")

@@ -128,5 +128,6 @@ def test_the_spring_example_by_request(tmp_path):
     place = f"Books.java:{line_of(source, 'WHERE format')}"
     (found,) = rows("code-coverage", api.out, "--line", place)
     assert (found["seq"], found["path"], found["requests"]) == (2, "/books?format=EBOOK", 2)
-    query = f"from covered_branches where line = {line_of(source, 'format == null) {')} and file like '%Books%'"
+    branching = line_of(source, "format == null) {")
+    query = f"from covered_branches where line = {branching} and file like '%Books%'"
     assert sorted(row["first_covered_seq"] for row in rows("sql", api.out, query)) == [1, 2]

@@ -60,6 +60,22 @@ def test_each_request_has_its_own_lines_even_in_a_crowd(shop):
     assert_exact_to_the_request(shop / "run")
 
 
+def test_a_client_that_leaves_the_queue_holds_nobody_up(tmp_path):
+    command = write_shop(tmp_path, port := free_port())
+    with (
+        recorded(tmp_path, port, ["--code", "shop", "--per-request"], command) as api,
+        socket.create_connection(("127.0.0.1", api.port)) as stream,
+    ):
+        stream.sendall(b"GET /stream HTTP/1.1\r\nHost: api\r\n\r\n")
+        read_until(stream, b"\r\n\r\n")
+        with socket.create_connection(("127.0.0.1", api.port)) as impatient:
+            impatient.sendall(b"GET /pid HTTP/1.1\r\nHost: api\r\n\r\n")
+        assert api.call("GET /look")[0] == 200
+    assert "gave way to the next: 1." in api.said
+    assert len(rows("sql", api.out, "from interactions")) == 3
+    assert_exact_to_the_request(api.out)
+
+
 def test_a_set_of_lines_is_stored_once(shop):
     entries = map(json.loads, (shop / "run/code-coverage/requests.jsonl").read_text().splitlines())
     assert sum("new_set" in entry for entry in entries) <= 9

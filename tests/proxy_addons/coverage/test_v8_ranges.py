@@ -33,7 +33,8 @@ for (let seed = 1; seed <= 200; seed++) {
     if (call % every && call < calls) continue;
     session.post("Profiler.takePreciseCoverage", (_, { result }) => {
       const { functions } = result.find((script) => script.url === "case" + seed);
-      readings.push(functions.find((each) => each.functionName === "work").ranges.map(Object.values));
+      const { ranges } = functions.find((each) => each.functionName === "work");
+      readings.push(ranges.map(Object.values));
     });
   }
   all.push(readings);

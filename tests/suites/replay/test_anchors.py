@@ -1,4 +1,4 @@
-"""Which old lines stand for an edit. In the sources, `>` marks a line of code and `M` a method's first."""
+"""Which old lines stand for an edit. `>` marks a line of code, and `M` a method's first."""
 
 import difflib
 

@@ -1,4 +1,4 @@
-"""Tests chosen by a change, a smaller suite, and the gate on both, with APIs that a replay starts."""
+"""Tests chosen by a change, a smaller suite, and the gate on both."""
 
 import json
 import shutil

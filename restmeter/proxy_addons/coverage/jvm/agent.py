@@ -32,10 +32,12 @@ class AgentLink(Link):
         connection.sendall(HEADER)  # its JVM waits for this, and would die if it were refused
 
     def receive(self) -> bytes:
-        # The agent writes byte by byte, and its system holds those back until we acknowledge.
+        # The agent writes byte by byte, and its system holds those back until we acknowledge the
+        # first. On Linux an even value does that at once, and goes on to delay the next.
+        data = super().receive()
         if option := getattr(socket, "TCP_QUICKACK", None):
-            self.connection.setsockopt(socket.IPPROTO_TCP, option, 1)
-        return super().receive()
+            self.connection.setsockopt(socket.IPPROTO_TCP, option, 2)
+        return data
 
     def message_size(self, received: bytearray) -> int:
         try:

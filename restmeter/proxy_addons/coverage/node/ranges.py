@@ -98,7 +98,7 @@ class FunctionCounts:
         return sorted(blocks)
 
     def _neighbours_in(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """A listed range may be a row of blocks, which meet at the cuts that no bracket is around."""
+        """A listed range may be a row of blocks, which meet at the cuts outside any bracket."""
         depth, at, own_start = 0, start, start
         for cut in self._cuts[bisect_right(self._cuts, start) : bisect_left(self._cuts, end)]:
             for token in _TOKEN.finditer(self._source, at, cut):
