@@ -32,7 +32,6 @@ createServer(async (request, response) => {
   await new Promise((resolve) => setImmediate(resolve));
   response.end(size === "pid" ? String(process.pid) : String(price(size as Size, Number(count))));
 }).listen(Number(process.argv[2]), "127.0.0.1");
-process.on("SIGTERM", () => process.exit());
 """
 PRICES = """\
 export type Size = "small" | "large";

@@ -184,7 +184,7 @@ def assert_few_tests_find_the_bug(folder, port, tests, measured, command, plant_
 @pytest.mark.slow
 def test_a_change_in_kinto(tmp_path):
     command, source = installed.kinto(tmp_path, port := free_port())
-    commit_all(tmp_path, "kinto")
+    commit_all(tmp_path, "kinto", "start.py")
     anyone = '{"permissions": {"write": ["system.Everyone"]}}'
     tests = ["GET /v1/", "GET /v1/__lbheartbeat__", "GET /v1/contribute.json", "GET /v1/buckets"]
     for number, kind in enumerate(["groups", "collections"] * 5):
