@@ -146,7 +146,8 @@ def _manifest(run: Run, findings: list[str]) -> dict[str, Any]:
         "started_at": run["first_request_at"] or None,
         "budget_s": run["given_budget_s"] or run["recorded_budget_s"] or None,
         "ending": run["ending"] if run["log_format"] == "recorded" else "stopped",
-        **{key: run[key] for key in ["expected_operations"] if run[key] is not None},
+        # It stays a partial run, but without a specification that list holds real paths.
+        **({"expected_operations": []} if run["expected_operations"] is not None else {}),
         **({INHERITED_KEY: findings} if findings else {}),
     }
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from restmeter.errors import RestmeterError
+from restmeter.proxy_addons.cache import cache_folder
 
 VERSION = "0.8.14"  # reads class files up to Java 25
 _COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
@@ -52,7 +53,7 @@ def _locate_jar(jar: _Jar, own: Path | None) -> Path:
     if chosen := own or os.environ.get(jar.variable):
         return _verify_jar(jar, Path(chosen).expanduser().absolute())
     repository = Path.home() / ".m2/repository/org/jacoco" / jar.artifact / VERSION
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "restmeter"
+    cache = cache_folder()
     if (repository / jar.name).is_file():
         return _verify_jar(jar, repository / jar.name)
     if not (cache / jar.name).is_file():

@@ -3,9 +3,8 @@
 import codecs
 import os
 import subprocess
-from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,7 +14,7 @@ from restmeter.formats.files import read_text
 if TYPE_CHECKING:
     from unidiff.patch import PatchedFile
 
-_CONTEXT_LINES = 200
+_MAX_SOURCE_BYTES = 2 << 20
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative")
 
 
@@ -34,7 +33,9 @@ class ChangedFile:
     old_path: str | None
     new_path: str | None
     edits: list[Edit] = field(default_factory=list)
-    old_lines: dict[int, str] = field(default_factory=dict)  # those that the diff shows
+    # All lines, if the changed file is here. Otherwise those that the diff shows.
+    old_lines: dict[int, str] = field(default_factory=dict)
+    new_lines: dict[int, str] = field(default_factory=dict)
     is_untracked: bool = False
 
     @property
@@ -49,12 +50,12 @@ def read_change(diff: str | os.PathLike[str]) -> list[ChangedFile]:
     """
     if (path := Path(diff)).exists() and not path.is_dir():
         text = read_text(path) if path.is_file() else path.read_bytes().decode(errors="replace")
-        return _parse(text, str(path))
+        return list(map(_with_whole_text, _parse(text, str(path))))
     revision = os.fspath(diff)
     if not revision or revision.startswith("-"):
         raise RestmeterError(f"--diff is {revision!r}. Give a diff's file, or a revision: main")
     top = Path(_git(revision, "rev-parse", "--show-toplevel").rstrip("\n"))
-    options = (*_PLAIN_DIFF, "--src-prefix=a/", "--dst-prefix=b/", f"-U{_CONTEXT_LINES}")
+    options = (*_PLAIN_DIFF, "--src-prefix=a/", "--dst-prefix=b/", "-U3")
     files = _parse(_git(revision, "diff", *options, revision, "--"), f"git diff {revision}")
     if ".." not in revision:
         names = _git(revision, "-C", str(top), "ls-files", "-z", "--others", "--exclude-standard")
@@ -64,23 +65,29 @@ def read_change(diff: str | os.PathLike[str]) -> list[ChangedFile]:
             name and Path(os.path.relpath(top / name)).as_posix()
             for name in (file.old_path, file.new_path)
         )
-    return files
+    return list(map(_with_whole_text, files))
 
 
-def measured_name(path: str | None, measured: Collection[str]) -> str | None:
-    """What coverage reports call a diff's file. Either path may start further up than the other."""
-    if path is None or path in measured:
-        return path
-    shorter = [name for name in measured if path.endswith(f"/{name}")]
-    shorter = [name for name in shorter if not (Path(name).exists() and Path(path).exists())]
-    if shorter:
-        return max(shorter, key=len)
-    parts = [part for part in path.split("/") if part != ".."]
-    # Go's names start with the module's, which need not be that of its folder.
-    for start in range(len(parts) if path.endswith(".go") else 1):
-        if longer := [name for name in measured if name.endswith("/" + "/".join(parts[start:]))]:
-            return min(longer, key=len)
-    return None
+def _with_whole_text(file: ChangedFile) -> ChangedFile:
+    """Fill in the lines that the diff leaves out, if the file on disk is its new side."""
+    try:
+        if not file.new_path or not Path(file.new_path).is_file():
+            return file
+        if Path(file.new_path).stat().st_size > _MAX_SOURCE_BYTES:
+            return file
+        text = Path(file.new_path).read_bytes().decode(errors="replace").replace("\r\n", "\n")
+    except OSError:
+        return file
+    new = dict(enumerate(text.removesuffix("\n").split("\n"), 1))
+    if file.is_untracked:
+        file.edits = [Edit(1, {}, new)]
+    if file.new_lines.items() <= new.items():
+        added = {number for edit in file.edits for number in edit.added}
+        removed = {number: line for edit in file.edits for number, line in edit.removed.items()}
+        kept = (line for number, line in new.items() if number not in added)
+        numbers = (number for number in count(1) if number not in removed)
+        file.old_lines, file.new_lines = dict(zip(numbers, kept, strict=False)) | removed, new
+    return file
 
 
 def _git(revision: str, *arguments: str) -> str:
@@ -101,7 +108,9 @@ def _parse(text: str, source: str) -> list[ChangedFile]:
     from unidiff.patch import PatchSet
 
     try:
-        files = list(map(_changed_file, PatchSet(text.replace("\r\n", "\n"))))
+        files = list(
+            map(_changed_file, PatchSet(text.replace("\r\n" if "\n" in text else "\r", "\n")))
+        )
     except UnidiffParseError as error:
         raise RestmeterError(f"{source} is not a whole unified diff: {error}".strip()) from None
     if text.strip() and not files:
@@ -125,6 +134,8 @@ def _changed_file(patched: "PatchedFile") -> ChangedFile:
             edit = Edit(at, {}, {})
             for line in group:
                 text = line.value.rstrip("\r\n")
+                if line.target_line_no:
+                    file.new_lines[line.target_line_no] = text
                 if line.is_added:
                     edit.added[line.target_line_no or 0] = text
                 else:
@@ -135,7 +146,7 @@ def _changed_file(patched: "PatchedFile") -> ChangedFile:
 
 
 def _unquoted(name: str | None) -> str | None:
-    if not name or name == "/dev/null":
+    if not (name := (name or "").strip()) or name == "/dev/null":
         return None
     if name.startswith('"'):  # git writes other bytes than ASCII's in octal
         return codecs.escape_decode(name.strip('"').encode())[0].decode(errors="replace")

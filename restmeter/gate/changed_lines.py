@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from operator import itemgetter
 
 from restmeter.config.settings import PathLike
 from restmeter.formats.diffs import read_change
+from restmeter.gate.measuring import read_runs
 from restmeter.gate.model import Check, Count
 from restmeter.metrics.changed_lines import cover_changed_lines, name_stretches
 from restmeter.metrics.session import Session
 
 METRIC = "changed_lines"
-_RUNS = (
-    "select api, tool, run, build_id is not null as has_lines "
-    "from _store.scope left join _store.samplings using (run_id) order by all"
-)
 
 
 def check_changed_lines(session: Session, diff: PathLike, least: Fraction) -> Iterator[Check]:
     """Hold each run to the minimum. A change without lines of code passes."""
     change, database = read_change(diff), session.database(lines=True)
     stretches = cover_changed_lines(database, change).to_pylist()
-    for api, tool, run, has_lines in map(dict.values, database.records(_RUNS)):
+    for api, tool, run, has_lines in map(
+        itemgetter("api", "tool", "run", "has_lines"), read_runs(session)
+    ):
         own = [
             row for row in stretches if (row["api"], row["tool"], row["run"]) == (api, tool, run)
         ]

@@ -1,5 +1,6 @@
 """Which of the lines that a change added did the runs cover?"""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ import pyarrow as pa
 
 from restmeter import queries
 from restmeter.errors import warn
-from restmeter.formats.diffs import ChangedFile, measured_name
+from restmeter.formats.diffs import ChangedFile
+from restmeter.formats.source_text import classify_lines
+from restmeter.metrics.measured_names import measured_name
+from restmeter.output.text import in_short
 from restmeter.store.database import Database
-
-_MOST_NAMED = 20
 
 
 def cover_changed_lines(database: Database, change: Sequence[ChangedFile]) -> pa.Table:
@@ -20,17 +22,22 @@ def cover_changed_lines(database: Database, change: Sequence[ChangedFile]) -> pa
     suffixes = {Path(name).suffix for name in measured}
     files, lines, unlisted = [], [], []
     for file in change:
-        numbers = [number for edit in file.edits for number in edit.added]
+        numbers = _added_code(file) if Path(file.path).suffix in suffixes else []
         if name := measured_name(file.new_path, measured):
-            if file.is_untracked:
-                numbers = list(range(1, Path(file.path).read_bytes().count(b"\n") + 2))
             files += [name] * len(numbers)
             lines += numbers
-        elif (numbers or file.is_untracked) and Path(file.path).suffix in suffixes:
+        elif numbers and Path(file.path).suffix in suffixes:
             unlisted.append(file.path)
     if unlisted:
         warn("these changed files are not measured, and do not count: %s.", in_short(unlisted))
     return database.table(queries.read("select/changed_lines"), {"files": files, "lines": lines})
+
+
+def _added_code(file: ChangedFile) -> list[int]:
+    """V8 and Go list every line of a block, also one that is a comment or only a bracket."""
+    remarks = classify_lines(file.path, file.new_lines).remarks
+    added = (line for edit in file.edits for line in edit.added.items())
+    return [number for number, text in added if number not in remarks and re.search(r"\w", text)]
 
 
 def listed_files(database: Database) -> set[str]:
@@ -46,9 +53,3 @@ def name_stretches(rows: Iterable[Mapping[str, Any]]) -> str:
         + (f"-{row['last_line']}" if row["last_line"] > row["first_line"] else "")
         for row in rows
     )
-
-
-def in_short(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - _MOST_NAMED} more" if listed[_MOST_NAMED:] else ""
-    return ", ".join(listed[:_MOST_NAMED]) + more

@@ -13,6 +13,7 @@ from restmeter.openapi.path_items import (
 )
 from restmeter.openapi.references import BUNDLE_KEY, dangling_references, resolve, resolve_mapping
 from restmeter.openapi.specification import Operation, Specification
+from restmeter.output.text import in_short
 
 _MOST_NAMED = 5
 _NO_OPERATIONS = (BUNDLE_KEY, "x-components", "x-definitions", "x-ms-examples")
@@ -123,5 +124,4 @@ def _is_operation(node: Any) -> bool:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(map(repr, names[:_MOST_NAMED])) + more
+    return in_short(map(repr, names), _MOST_NAMED)

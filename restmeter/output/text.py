@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 # C0 and C1 controls, invisible and direction-changing marks, surrogates and tag characters.
 _UNSAFE = re.compile(
@@ -48,3 +49,10 @@ def _character_width(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def in_short(names: Iterable[str], most: int = 20) -> str:
+    """The first few names, and how many more there are."""
+    listed = list(names)
+    more = f" and {len(listed) - most:,} more" if listed[most:] else ""
+    return ", ".join(listed[:most]) + more

@@ -43,3 +43,8 @@ create or replace macro _store.code_path(file, package, class) as
     coalesce(file, concat(replace(package, '.', '/') || '/', class, '.java'));
 create or replace macro _store.is_filtered(include_regex, exclude_regex) as
     coalesce(include_regex <> '' or exclude_regex <> '', false);
+
+-- What stands in for an operation without a specification: the path, less its parts with a digit.
+create or replace macro _store.endpoint(method, path) as
+    _store.as_text(method) || ' '
+    || regexp_replace(split_part(_store.as_text(path), '?', 1), '/[^/]*\d[^/]*', '/*', 'g');

@@ -4,7 +4,8 @@ import pytest
 from measured_runs import commit_all
 
 from restmeter.errors import RestmeterError
-from restmeter.formats.diffs import Edit, measured_name, read_change
+from restmeter.formats.diffs import Edit, read_change
+from restmeter.formats.source_text import classify_lines
 
 DIFF = (
     "--- a/app/till.py\n+++ b/app/till.py\n"
@@ -16,6 +17,7 @@ DIFF = (
     "data",
     [
         DIFF.encode(),
+        DIFF.replace("\n", "\r").replace(".py", ".py ").encode(),
         DIFF.replace("\n", "\r\n").encode("utf-16"),  # as PowerShell writes it
         DIFF.replace("a/app/till.py", "old/app/till.py\t2026-01-01")
         .replace("b/app", "new/app")
@@ -53,16 +55,27 @@ def test_a_revision_has_every_kind_of_change_from_the_current_folder_on(tmp_path
     ]
 
 
+def test_the_file_on_disk_gives_the_lines_that_a_diff_leaves_out(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("one\nzwei\nthree\n" + "same\n" * 6 + "ten\nlast\n", "app/till.py")
+    (file,) = read_change(write(DIFF, "a.diff"))
+    assert [file.old_lines[n] for n in range(1, 11)] == [
+        "one",
+        "two",
+        "three",
+        *["same"] * 6,
+        "last",
+    ]
+    write("another version\n", "app/till.py")
+    assert list(read_change("a.diff")[0].old_lines) == [1, 2, 3]
+
+
 @pytest.mark.parametrize(
-    ("path", "name"),
+    ("path", "text", "remarks"),
     [
-        ("core/src/main/java/com/shop/Cart.java", "com/shop/Cart.java"),
-        ("backend/app/util.py", "app/util.py"),
-        ("backend/main.go", "example.org/shop/main.go"),
-        ("cmd/main.go", "example.org/shop/cmd/main.go"),
-        ("other/MyCart.java", None),
+        ("a.py", 'x = "#"  # a\n# b\n\ny = """\n# c\n\n"""\n# d', {2, 3, 8}),
+        ("a.js", "/* a\nb */\nx = `\n// c\n`; // d\n// e `\ny = '/*';\nz /* f */", {1, 2, 6}),
     ],
 )
-def test_a_diffs_path_finds_its_name_in_the_reports(path, name):
-    go = ["example.org/shop/main.go", "example.org/shop/cmd/main.go"]
-    assert measured_name(path, {"com/shop/Cart.java", "util.py", "app/util.py", *go}) == name
+def test_comments_and_blank_lines_are_remarks_but_not_inside_a_string(path, text, remarks):
+    assert classify_lines(path, dict(enumerate(text.split("\n"), 1))).remarks == remarks

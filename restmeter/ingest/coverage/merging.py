@@ -10,6 +10,7 @@ from restmeter.ingest.coverage.same_files import place_files
 from restmeter.ingest.coverage.samples import skipped_note, undated_note
 from restmeter.ingest.coverage.union import CodeUnion
 from restmeter.ingest.facts import Note, Sample
+from restmeter.output.text import in_short
 
 _MOST_NAMED = 10
 
@@ -67,7 +68,8 @@ def _merge(modules: list[Module], notes: list[Note]) -> tuple[list[Step], set[Un
         now, so_far = (_as_measured(counts, modules) for counts in (union.now, union.so_far))
         *_, last = dumps = list(moment.values())
         taken_at = max([d.sample.taken_at for d in dumps] + [s.sample.taken_at for s in steps[-1:]])
-        sample = Sample(_name_all(dumps), modules[0].kind, taken_at, *now)
+        names = in_short(sorted(dump.sample.file for dump in dumps), _MOST_NAMED)
+        sample = Sample(names, modules[0].kind, taken_at, *now)
         fuller = so_far if so_far != now else None
         steps.append(Step(sample, last.requests_answered, is_final, fuller, union.gain))
         union.gain = set()
@@ -121,9 +123,3 @@ def _as_measured(counts: list[int], modules: list[Module]) -> Counts:
         counts[at] if counts[at | 1] or None not in column else None
         for at, column in enumerate(columns)
     )
-
-
-def _name_all(dumps: list[Dump]) -> str:
-    names = sorted(dump.sample.file for dump in dumps)
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more

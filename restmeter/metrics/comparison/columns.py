@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from restmeter.output.text import in_short
 from restmeter.queries import registry
 
 Row = dict[str, Any]
@@ -18,9 +19,7 @@ _MOST_NAMED = 20
 
 def join_names(names: Iterable[str]) -> str:
     """Names joined by commas for a message. Beyond the first few, they are only counted."""
-    names = list(names)
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return in_short(names, _MOST_NAMED)
 
 
 def name_of(row: Row) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from ..folder import RecordingError
@@ -32,8 +33,9 @@ class Mailbox:
         """The content of these files, which are then deleted."""
         contents = []
         for path in sorted(self.path.glob(pattern)):
-            contents.append(path.read_bytes())
-            path.unlink()
+            with suppress(OSError):  # such as one that another user keeps to itself
+                contents.append(path.read_bytes())
+                path.unlink()
         return contents
 
     def close(self) -> None:

@@ -6,11 +6,8 @@ select
     _store.as_text(requests.path) as path,
     _store.counted_status(status, outcome) as status,
     operations.method || ' ' || operations.path as operation,
-    -- The operation or, for a request that has none, its path without the parts that hold a digit.
     coalesce(
-        operations.method || ' ' || operations.path,
-        _store.as_text(requests.method) || ' '
-            || regexp_replace(split_part(_store.as_text(requests.path), '?', 1), '/[^/]*\d[^/]*', '/*', 'g')
+        operations.method || ' ' || operations.path, _store.endpoint(requests.method, requests.path)
     ) as endpoint,
     fault_cause
 from _store.kept_requests as requests

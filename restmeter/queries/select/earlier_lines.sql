@@ -1,11 +1,8 @@
 -- What a run with --per-request knows of each line of code in the files $files: the tests and the
--- operations that ran it, whether it ran outside any request, and whether a method starts there.
+-- operations that ran it, and whether it ran outside any request.
 with code as (
-    select file, line, bool_or(kind = 'METHOD') as starts_method
-    from _store.counted_code
-    where list_contains($files::varchar[], file)
-    group by file, line
-    having bool_or(_store.is_source_line(kind, name))
+    select distinct file, line from _store.counted_code
+    where list_contains($files::varchar[], file) and _store.is_source_line(kind, name)
 ),
 sets as (
     select
@@ -27,7 +24,7 @@ ran as (
     group by file, line
 )
 select
-    file, line, coalesce(tests, []) as tests, coalesce(operations, []) as operations, starts_method,
+    file, line, coalesce(tests, []) as tests, coalesce(operations, []) as operations,
     coalesce(at_start, false) as at_start,
     -- A line that only a report knows to be covered ran at some time that no request accounts for.
     coalesce(in_background, false) or (ran.line is null and is_covered is not null) as in_background

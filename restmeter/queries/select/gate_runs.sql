@@ -5,9 +5,22 @@ with reach as (
         list(operation order by operation) filter (covered) as covered,
         list(operation order by operation) filter (not covered) as missed
     from main.operations group by all
+),
+-- A suite without a specification names no operations, so its requests tell which it means.
+meant as (
+    select run_id, list(distinct operations.method || ' ' || operations.path) as operations
+    from _store.requests
+    join (from _store.scope where expected_operations is not null) using (run_id)
+    join _store.operations using (spec_id, operation_id)
+    where list_contains(expected_operations, _store.endpoint(requests.method, requests.path))
+    group by run_id
 )
 select
-    api, tool, run, title, definitions, signature_version, signature_rules, expected_operations,
+    api, tool, run, title, definitions, signature_version, signature_rules,
+    build_id is not null as has_lines,
+    case when expected_operations is not null then
+        list_concat(expected_operations, meant.operations)
+    end as expected_operations,
     run_metrics.requests,
     run_metrics.requests - unanswered as answered,
     coalesce(covered, []) as covered,
@@ -15,5 +28,7 @@ select
 from main.run_metrics
 join _store.scope using (api, tool, run)
 left join _store.specs using (spec_id)
+left join _store.samplings using (run_id)
+left join meant using (run_id)
 left join reach using (api, tool, run)
 order by api, tool, run;

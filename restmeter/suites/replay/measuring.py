@@ -51,7 +51,7 @@ class MeasuredApi:
             self.sampler.running()
 
     def begin_request(self, test: str, digest: str) -> float:
-        """Close the books on the request before, and return the time at which this one starts."""
+        """End the turn of the request before, and return the time at which this one starts."""
         if self._process:
             self._process.catch_up()
         if self.sampler and self.sampler.per_request:

@@ -26,6 +26,8 @@ def check_minimizing(
         raise RestmeterError(
             "--minimize needs the lines of every test. Give it with --per-request, and no --diff."
         )
+    if not out.resolve().parent.is_dir():
+        raise RestmeterError(f"--minimize is {out}, but there is no folder {out.parent}.")
     if out.resolve() == source.resolve():
         raise RestmeterError(f"{out} is the suite itself. Give --minimize another file.")
 

@@ -9,18 +9,23 @@ from typing import Any
 
 from restmeter import queries
 from restmeter.errors import RestmeterError
-from restmeter.formats.diffs import ChangedFile, measured_name
+from restmeter.formats.diffs import ChangedFile
 from restmeter.metrics.changed_lines import listed_files
+from restmeter.metrics.measured_names import measured_name
 from restmeter.metrics.request_code import require_request_lines
 from restmeter.metrics.session import Session
 from restmeter.suites.replay.anchors import Anchors, Unclear
 from restmeter.suites.replay.tester import Test
 
 # Unless coverage measures them, these are taken to be no part of the running API.
-_NO_PART = re.compile(
-    r"\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:docs?|\.github|tests?|__tests__)/"
+_NOT_PART_OF_API = re.compile(
+    r"\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|^(?:\.\./)*(?:docs?|\.github)/|(?:^|/)(?:tests?|__tests__)/"
     r"|(?:^|/)(?:README|LICEN[CS]E|CHANGE(?:LOG|S)|AUTHORS|NOTICE|CODEOWNERS)(?:\.txt)?$"
     r"|(?:^|/)(?:\.gitignore|\.editorconfig|restmeter\.toml)$"
+)
+# What running the API and its tests leaves behind, where git has not been told to ignore it.
+_LEFTOVER = re.compile(
+    r"\.(?:log|pid|db|sqlite3?|duckdb|pyc)$|(?:^|/)(?:\.\w[^/]*|target|build|dist|node_modules)/"
 )
 _JVM_SOURCES = (".java", ".kt", ".scala", ".groovy")
 
@@ -78,14 +83,21 @@ def _edited_files(
                 edited.append((name, file))
             else:
                 doubts.append(f"{file.old_path} was {'moved' if file.new_path else 'deleted'}")
-        elif any(Path(file.path).resolve().is_relative_to(place) for place in places):
+        elif any(Path(file.path).resolve().is_relative_to(place) for place in places) or (
+            file.is_untracked and _is_leftover(Path(file.path), suffixes)
+        ):
             continue
-        elif file.is_untracked and Path(file.path).suffix not in suffixes:
-            continue  # such as a log, or the API's data
-        elif not _NO_PART.search(file.path):
-            is_what = "is not measured, and may be a dependency or a setting"
+        elif not _NOT_PART_OF_API.search(file.path):
+            is_what = "is not measured (a dependency or a setting?)"
             doubts.append(f"{file.path} {is_what if file.old_path else 'is new'}")
     return edited
+
+
+def _is_leftover(path: Path, source_suffixes: set[str]) -> bool:
+    """Whether an untracked file is a result, such as a run or a baseline, and no new source."""
+    is_loose = len(path.parts) == 1 and path.suffix not in source_suffixes
+    is_of_run = any((folder / "run.json").exists() for folder in path.parents[:-1])
+    return is_loose or is_of_run or bool(_LEFTOVER.search(path.as_posix()))
 
 
 def _select_for_file(
@@ -94,8 +106,7 @@ def _select_for_file(
     known: dict[str, dict[str, Any]],
     selection: Selection,
 ) -> None:
-    methods = [number for number, line in lines.items() if line["starts_method"]]
-    anchors = Anchors(file, lines.keys(), methods)
+    anchors = Anchors(file, lines.keys())
     for edit in file.edits:
         first = min(edit.added or edit.removed)
         try:
@@ -125,5 +136,7 @@ def _may_have_thrown(operations: set[str], known: dict[str, dict[str, Any]]) -> 
     none, they are all that got a 5XX.
     """
     if not operations:
-        return {name for name, test in known.items() if test["has_failed"]}
-    return {name for name, test in known.items() if operations.intersection(test["refused"])}
+        return {name for name, test in known.items() if test["got_5xx"]}
+    return {
+        name for name, test in known.items() if operations.intersection(test["error_endpoints"])
+    }

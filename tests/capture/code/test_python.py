@@ -109,6 +109,15 @@ def test_a_killed_worker_and_a_killed_recorder_lose_nothing_that_was_sampled(tmp
     )
 
 
+def test_a_file_that_is_edited_during_the_recording_is_audited(tmp_path):
+    command = write_shop(tmp_path, port := free_port())
+    with recorded(tmp_path, port, ["--code", "shop"], command) as api:
+        api.call("GET /look")
+        (tmp_path / TILL).write_text("# More.\n" + (tmp_path / TILL).read_text())
+    (finding,) = rows("check", api.out)
+    assert "changed during the recording, such as shop/till.py" in finding["message"]
+
+
 def test_the_apis_own_start_up_file_and_path_still_apply(tmp_path):
     command = write_shop(tmp_path, port := free_port())
     (tmp_path / "own").mkdir()

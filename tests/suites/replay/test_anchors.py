@@ -1,4 +1,4 @@
-"""Which old lines stand for an edit. `>` marks a line of code, and `M` a method's first."""
+"""Which old lines stand for an edit. In the sources, `>` marks a line of code."""
 
 import difflib
 
@@ -8,15 +8,16 @@ from restmeter.formats.diffs import read_change
 from restmeter.suites.replay.anchors import Anchors, Unclear
 
 JAVA = """\
-  class Books {
+> class Books {
 >   private int most = 3;
+    static final int LEAST = 1;
 
     /**
      * Finds them.
      */
     @GetMapping
     List<Book> list(String sort) {
-M     check(sort);
+>     check(sort);
 >     if (sort == null) {
 >       log();
       }
@@ -26,24 +27,44 @@ M     check(sort);
     }
 
     void clear() {
-M     wipe();
+>     wipe();
 >   }
   }
 """
-PYTHON = """\
-> def buy(count):
-M     if count:
+PYTHON = '''\
+> PRICES = [1, 2]
+
+> def buy(
+      count,
+  ):
+>     if count:
 >         pay()
+>     elif count is None:
+>         ask()
       else:
 >         leave()
 
 > def look():
-M     pass
+>     try:
+>         return """
+  Shelf
+          """
+>     except OSError:
+>         pass
+>     wait()
+'''
+SCRIPT = """\
+> const settings = load({
+>   most: 3,
+> });
+> app.get("/", async (request) => {
+>   count();
+> });
 """
 
 
 def anchors(tmp_path, marked, old, new, context=50):
-    name = "Books.java" if marked is JAVA else "till.py"
+    name = {JAVA: "Books.java", PYTHON: "till.py", SCRIPT: "app.js"}[marked]
     lines = marked.splitlines()
     before = "".join(f"{line[2:]}\n" for line in lines)
     assert before.count(old) == 1
@@ -52,10 +73,8 @@ def anchors(tmp_path, marked, old, new, context=50):
         "".join(difflib.unified_diff(*sides, name, name, n=context))
     )
     (file,) = read_change(diff)
-    code, methods = (
-        [n for n, line in enumerate(lines, 1) if line[:1] in marks] for marks in ([">", "M"], ["M"])
-    )
-    found = {number for edit in file.edits for number in Anchors(file, code, methods).of(edit)}
+    code = [number for number, line in enumerate(lines, 1) if line.startswith(">")]
+    found = {number for edit in file.edits for number in Anchors(file, code).of(edit)}
     return [lines[number - 1][2:].strip() for number in sorted(found)]
 
 
@@ -73,8 +92,11 @@ def anchors(tmp_path, marked, old, new, context=50):
         (JAVA, "wipe();\n", "wipe();\n    count++;\n", ["wipe();"]),
         (PYTHON, "leave()\n", "leave()\n    count += 1\n", ["if count:"]),
         (PYTHON, "        leave()", "    leave()", ["if count:", "leave()"]),
-        (PYTHON, "else:", "elif count is None:", ["if count:"]),
-        (PYTHON, "def look", "LIMIT = 1\ndef look", ["def look():"]),
+        (PYTHON, "elif count", "if count", ["if count:", "elif count is None:"]),
+        (PYTHON, "    wait", "    finally:\n        close()\n    wait", ["try:", "wait()"]),
+        (PYTHON, "        pay", "        # Now.\n        pay", []),
+        (PYTHON, "Shelf\n", "Shelf\n# A heading\n", ['return """']),
+        (SCRIPT, "count()", "count(1)", ["count();"]),
     ],
 )
 def test_an_edit_is_placed(tmp_path, source, old, new, expected):
@@ -82,14 +104,19 @@ def test_an_edit_is_placed(tmp_path, source, old, new, expected):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "context", "reason"),
+    ("source", "old", "new", "context", "reason"),
     [
-        ("@GetMapping", "@PostMapping", 50, "an annotation"),
-        ("String sort", "Sort sort", 50, "outside any method"),
-        ("  void clear", "  void more() {}\n  void clear", 50, "outside any method"),
-        ("* 2", "* 3", 0, "too few lines"),
+        (JAVA, "@GetMapping", "@PostMapping", 50, "an annotation"),
+        (JAVA, "String sort", "Sort sort", 50, "outside any function"),
+        (JAVA, "  void clear", "  void more() {}\n  void clear", 50, "outside any function"),
+        (JAVA, "LEAST = 1", "LEAST = 0", 50, "outside any function"),
+        (JAVA, "most = 3", "most = 4", 50, "outside any function"),
+        (JAVA, "    check(sort);\n", "    /*\n    check(sort);\n    */\n", 50, "a comment"),
+        (JAVA, "* 2", "* 3", 0, "too few lines"),
+        (PYTHON, "[1, 2]", "[1]", 0, "outside any function"),
+        (SCRIPT, "most: 3", "most: 4", 50, "outside any function"),
     ],
 )
-def test_an_edit_that_no_line_stands_for_is_unclear(tmp_path, old, new, context, reason):
+def test_an_edit_that_no_line_stands_for_is_unclear(tmp_path, source, old, new, context, reason):
     with pytest.raises(Unclear, match=reason):
-        anchors(tmp_path, JAVA, old, new, context)
+        anchors(tmp_path, source, old, new, context)

@@ -99,6 +99,15 @@ def test_a_partial_run_still_fails_for_what_its_own_tests_lost(shop):
     assert checks["baseline operations"][1].endswith("Lost: GET /look.")
 
 
+def test_a_suite_without_a_specification_can_lose_an_operation_too(shop):
+    write_suite(shop.folder / "suite.json", SHOP_TESTS)
+    (shop.folder / "before/openapi.json").unlink()
+    edit(shop.till, 'return "full"', "return 1 / 0")
+    shop()
+    passed, message = gate("--baseline", "before", "--spec", "openapi.json")["baseline operations"]
+    assert (passed, message.endswith("Lost: GET /look.")) == (False, True)
+
+
 def test_a_change_that_concerns_no_test_passes(shop):
     edit(shop.till, "LIMIT = 10", "# The most that one may buy.\nLIMIT = 10")
     results, said = shop()
@@ -115,14 +124,15 @@ def test_new_and_edited_tests_run(shop):
 def test_in_doubt_all_tests_run_and_it_says_why(shop):
     edit(shop.till, "LIMIT = 10", "LIMIT = 9")
     edit(shop.folder / "requirements.txt", "1", "2")
-    (shop.folder / "shop/new.py").write_text("")
+    for name in ("shop/new.py", "shop/new.sql", "shop/api.log", "notes.txt"):
+        (shop.folder / name).write_text("")
     (shop.folder / "shop/scripts/migrate.py").unlink()
     results, said = shop()
     assert list(results) == SHOP_TESTS
     for reason in (
-        "shop/till.py:3 is code that runs at the start",
+        "shop/till.py:3 lies outside any function",
         "requirements.txt is not measured",
-        "shop/new.py is new",
+        "shop/new.py is new, shop/new.sql is new, shop/till.py",
         "shop/scripts/migrate.py was deleted",
     ):
         assert reason in said
@@ -138,6 +148,7 @@ def test_in_doubt_all_tests_run_and_it_says_why(shop):
         (["--diff", "no-branch", "--earlier", "before"], "git cannot compare"),
         (["--diff", "README.md", "--earlier", "before"], "not a unified diff"),
         (["--minimize", "less.yaml"], "--per-request"),
+        (["--minimize", "no/a.yaml", "--per-request", "--code", "shop", "--", "x"], "no folder"),
         (["--code", "shop"], "End with --"),
     ],
 )

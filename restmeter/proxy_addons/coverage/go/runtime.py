@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...folder import RecordingError, write_atomically
+from ..announcements import announce_files
 from ..mailbox import Mailbox
 from ..runtime import Coverage, Runtime
-from ..sources import announce_files
 from .counter_files import Block, Meta, read_counters
 from .live_counters import LiveProgram, own_descendants
 
@@ -31,7 +31,7 @@ class Go(Runtime):
             raise RecordingError("--per-request is for Java, Python and Node.js, and not for Go.")
         self._filter = coverage.code_filter
         self._paths = coverage.code
-        self._prefixes = tuple(_import_path(path.resolve()) for path in coverage.code)
+        self._prefixes = tuple(import_path(path) for path in coverage.code)
         self._mailbox: Mailbox | None = None
         self._metas: dict[bytes, Meta] = {}
         self._programs: dict[int, LiveProgram] = {}
@@ -141,8 +141,9 @@ def is_go_program(path: Path) -> bool:
     return False
 
 
-def _import_path(path: Path) -> str:
+def import_path(path: Path) -> str:
     """How the names of the files below `path` begin. For a binary, or outside a module, anyhow."""
+    path = path.resolve()
     if not is_go_program(path):
         for folder in (path, *path.parents):
             with suppress(OSError):

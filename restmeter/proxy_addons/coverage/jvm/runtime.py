@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ...folder import RecordingError, write_atomically
 from .. import dump_log
+from ..announcements import announce_files
 from ..hub import PATIENCE_S, Hub
 from ..runtime import Coverage, Ran, Runtime
-from ..sources import announce_files
 from . import agent
 from .classes import Classes
 from .renderer import Fit, NoRenderer, Renderer

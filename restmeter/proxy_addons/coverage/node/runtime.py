@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..agent_runtime import AgentRuntime
+from ..announcements import announce_files
 from ..runtime import Coverage
-from ..sources import announce_files
 from .scripts import FileCoverage, Function, Original, Script
 from .source_map import SourceMap, read_source
 from .text import Text
@@ -41,7 +41,7 @@ class Node(AgentRuntime):
         self._scripts_of: dict[str, list[Script]] = defaultdict(list)  # by source file
         self._lines: dict[object, dict[str, set[int]]] = {}  # by a reading's ranges
         self._changed: set[str] = set()  # files in which something may be newly covered
-        self._counted: set[str] = set()  # and those whose counts have risen
+        self._risen: set[str] = set()  # and those whose counts have risen
 
     def prepare(self, environment: Mapping[str, str]) -> dict[str, str]:
         texts: dict[str, Text] = {}
@@ -78,7 +78,7 @@ class Node(AgentRuntime):
                 continue
             self.has_run = True
             script.add(functions)
-            self._counted.update(name for name, _ in script.originals.values())
+            self._risen.update(name for name, _ in script.originals.values())
             if traced:
                 for name, numbers in self._lines_of(script, functions).items():
                     lines[name] |= numbers
@@ -87,7 +87,7 @@ class Node(AgentRuntime):
     def changed_records(self, is_saving: bool) -> Mapping[str, str]:
         names, self._changed = self._changed, set()
         if is_saving:  # a count that rises can change how V8 cuts a function into branches
-            names, self._counted = names | self._counted, set()
+            names, self._risen = names | self._risen, set()
         totals = {
             script: script.total() for name in names for script in self._scripts_of.get(name, ())
         }

@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib.metadata
 import importlib.util
 import logging
-import os
 import shutil
 import subprocess
 import sys
@@ -14,6 +13,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from ...cache import cache_folder
 from ...folder import RecordingError
 
 _FETCH_TIMEOUT_S = 120
@@ -46,7 +46,7 @@ class Copies:
         if self._bundled:
             ready, cause = sorted(self._bundled.glob(f"*-{libc}")), "this image has none for it"
         else:
-            cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "restmeter"
+            cache = cache_folder()
             own = importlib.util.find_spec("coverage")
             ready = [Path(own.origin).parents[1]] if own and own.origin else []
             cached, cause = cache / f"coverage-{_own_version()}-{name}", "there is none for it"

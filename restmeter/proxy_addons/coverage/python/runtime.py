@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
 import logging
 import os
@@ -13,9 +14,9 @@ from typing import Any
 
 from ...folder import RecordingError
 from ..agent_runtime import AgentRuntime
+from ..announcements import announce_files
 from ..priority import low_priority_prefix
 from ..runtime import Coverage
-from ..sources import announce_files
 from .copies import Copies
 
 _AGENT_FOLDER = Path(__file__).with_name("agent")
@@ -40,12 +41,14 @@ class Python(AgentRuntime):
         self._names: dict[str, str | None] = {}  # by path; None for a file that does not count
         self._arcs: dict[str, set[tuple[int, int]]] = {}
         self._changed: set[str] = set()
+        self._digests: dict[str, bytes] = {}  # of the files as they were at the start
         self._lines: dict[tuple[str, frozenset[int]], list[int]] = {}
 
     def prepare(self, environment: Mapping[str, str]) -> dict[str, str]:
         files = self.sources.files(self.suffixes)
         announce_files(self.name, files.values(), self.sources.filter, self.sources)
         self._changed = {str(path) for path in files if self._name_of(str(path))}
+        self._digests = {file: _digest_of(file) for file in self._changed}
         self._environment = environment
         paths = filter(None, [str(_AGENT_FOLDER), environment.get("PYTHONPATH")])
         return {"PYTHONPATH": os.pathsep.join(paths)}
@@ -86,6 +89,15 @@ class Python(AgentRuntime):
                 records[name] = record
         self._changed.clear()
         return records
+
+    def doubt(self) -> str | None:
+        edited = [file for file, digest in self._digests.items() if _digest_of(file) != digest]
+        if edited := sorted(self._arcs.keys() & edited):
+            return (
+                f"{len(edited)} of the measured files changed during the recording, such as "
+                f"{self._names[edited[0]]}. If the API loaded them again, their lines are wrong."
+            )
+        return super().doubt()
 
     def advise(self, error: Exception | None) -> str:
         return self._refusal or (
@@ -136,3 +148,9 @@ class Python(AgentRuntime):
             env={**self._environment, "PYTHONPATH": str(_AGENT_FOLDER)},
             start_new_session=True,  # Ctrl-C must leave it to make the last report
         )
+
+
+def _digest_of(file: str) -> bytes:
+    with contextlib.suppress(OSError):
+        return hashlib.sha256(Path(file).read_bytes()).digest()
+    return b""
