@@ -97,9 +97,11 @@ def _requests_on_line(session: Session, file: str, line: int) -> pa.Table:
         rows = pa.Table.from_pylist(rows.to_pylist() + exact, schema)
         rows = rows.sort_by([(name, "ascending") for name in ("api", "tool", "run", "seq")])
     if not rows.num_rows:
-        query = "select 1 from main.covered_lines where file = $file and line = $line limit 1"
-        if session.select(query, params).num_rows:
-            warn("%s:%d was covered while no request was under way.", file, line)
-        else:
+        query = "select min(first_covered_seq) from main.covered_lines "
+        first = session.database().value(f"{query} where file = $file and line = $line", params)
+        if first is None:
             warn("no run covered %s:%d.", file, line)
+        else:
+            when = f"after request {first}" if first else "before the first"
+            warn("%s:%d was covered while no request was under way: %s.", file, line, when)
     return rows

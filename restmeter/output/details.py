@@ -17,6 +17,8 @@ def detail_lines(columns: list[Column], layout: Layout) -> Iterator[str]:
     names = [column.name for column in columns]
     for values in zip(*(column.values for column in columns), strict=True):
         row = {n: as_text(v) for n, v in zip(names, values, strict=True) if v is not None}
+        if row.keys().isdisjoint(layout.details):
+            continue
         yield ""
         yield "== " + one_line("  ".join(row[name] for name in layout.detail_title if name in row))
         for name, label in layout.details.items():

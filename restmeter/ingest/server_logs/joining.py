@@ -14,7 +14,7 @@ from restmeter.ingest.server_logs.fit import (
     why_log_does_not_fit,
 )
 from restmeter.ingest.server_logs.id_joins import order_as_reasons, sound_id_joins
-from restmeter.ingest.server_logs.logged import OTHER_ID, LoggedErrors
+from restmeter.ingest.server_logs.logged import OTHER_ID, LoggedErrors, token
 from restmeter.ingest.server_logs.pairing import Pairing, pair_up
 from restmeter.ingest.server_logs.request_index import RequestIndex, Requests
 from restmeter.ingest.server_logs.strays import place_strays
@@ -55,6 +55,7 @@ def join_log(
     requests = index.requests()
     join = _known_joins(logged, len(requests.seq))
     errors = in_columns(logged, finder)
+    is_farewell = _farewells(errors, logged, requests)
     by_id = sound_id_joins(logged, requests)
     if by_id.any():
         numbers = order_as_reasons(errors.take(by_id > 0))
@@ -63,6 +64,7 @@ def join_log(
     is_partly_joined = bool((join.way != NONE).any())
     if is_partly_joined:
         errors = errors.take(join.way == NONE)
+    errors = errors.take(~is_farewell[errors.number])
     has_failed = (requests.status // 100 == 5) | (requests.status == 0)
     places = np.flatnonzero(has_failed & ~is_settled & (join.reason == NONE))
     failed = requests.take(places[np.argsort(requests.end[places], kind="stable")])
@@ -88,6 +90,14 @@ def join_log(
     _fill(join, attempt, requests)
     _leave_out_ends(join, *uncovered_ends(attempt, logged, index), logged)
     return join
+
+
+def _farewells(errors: ErrorColumns, logged: LoggedErrors, requests: Requests) -> np.ndarray:
+    """Which errors only tell that Python was stopped, after the last response."""
+    if logged.arrivals is None or not len(errors.number):
+        return np.zeros(len(errors.number), bool)
+    is_exit = np.isin(errors.kinds[:, 0], [token("SystemExit"), token("KeyboardInterrupt")])
+    return np.asarray(is_exit & (np.asarray(logged.arrivals) > requests.end.max()))
 
 
 def _known_joins(logged: LoggedErrors, requests: int) -> Join:

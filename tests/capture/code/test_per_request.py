@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from builders import restmeter, rows
-from measured_runs import assert_exact_to_the_request, line_of, lines_by_request, recorded
+from measured_runs import assert_exact_to_the_request, edit, line_of, lines_by_request, recorded
 from proxy_harness import read_until, wait_for
 from python_shop import write_shop
 from tiny_jvm import free_port
@@ -76,6 +76,15 @@ def test_a_client_that_leaves_the_queue_holds_nobody_up(tmp_path):
     assert_exact_to_the_request(api.out)
 
 
+def test_the_trace_of_being_stopped_is_not_that_of_a_fault(tmp_path):
+    command = write_shop(tmp_path, port := free_port())
+    edit(tmp_path / "server.py", "lambda *_: sys.exit(0)", "signal.default_int_handler")
+    with recorded(tmp_path, port, ["--code", "shop", "--per-request"], command) as api:
+        assert [api.call(line)[0] for line in ("GET /share/3", "GET /share/2")] == [500, 200]
+    assert "KeyboardInterrupt" in (api.out / "logs/api.log").read_text()
+    assert rows("code-coverage", api.out, "--suspects")[0]["score"] == 1
+
+
 def test_a_set_of_lines_is_stored_once(shop):
     entries = map(json.loads, (shop / "run/code-coverage/requests.jsonl").read_text().splitlines())
     assert sum("new_set" in entry for entry in entries) <= 9
@@ -99,7 +108,8 @@ def test_a_line_names_its_very_request_with_a_reproducer(shop):
     assert "/buy/11" in found["curl"]
     assert "hush" not in shown
     result = restmeter("code-coverage", shop / "run", "--line", f"till.py:{line(shop, 'tidied')}")
-    assert "while no request was under way" in result.stderr
+    assert "while no request was under way: after request 3." in result.stderr
+    assert "==" not in restmeter("code-coverage", shop / "run").stdout
 
 
 @pytest.mark.parametrize("has_specification", [True, False])
