@@ -46,6 +46,26 @@ async def asgi(scope, receive, send):
     await send({"type": "http.response.start", "status": 200})
     await send({"type": "http.response.body", "body": body})
 """
+MANY_THREADS = """\
+import sys, threading, time, greenlet
+
+def work():
+    time.sleep(0.001)
+    frames.append(sys._getframe())  # as an exception does, which keeps the thread's tracer
+
+frames = []
+sys.setswitchinterval(1e-5)
+for round in range(101):
+    threads = [threading.Thread(target=work) for _ in range(8)]
+    for thread in threads:
+        thread.start()
+    while any(thread.is_alive() for thread in threads):
+        pass
+    del frames[:-8]
+    if round == 0:
+        before = sys.getallocatedblocks()
+print((sys.getallocatedblocks() - before) // 800, "blocks a thread", flush=True)
+"""
 
 
 def coverage_py_counts(folder, port, command, source, traffic):
@@ -87,7 +107,7 @@ def test_the_figures_are_those_of_coverage_py(tmp_path):
     assert counts[:2] + counts[4:] == [15, 22, 3, 6]
     (run,) = rows("metrics", api.out)
     assert (run["line_coverage_at_start"], run["line_coverage"]) == (7 / 22, 15 / 22)
-    assert [row["code"] for row in rows("check", api.out)] == ["empty-server-log"]
+    assert [row["check"] for row in rows("check", api.out)] == ["empty-server-log"]
 
 
 def test_a_killed_worker_and_a_killed_recorder_lose_nothing_that_was_sampled(tmp_path):
@@ -107,6 +127,14 @@ def test_a_killed_worker_and_a_killed_recorder_lose_nothing_that_was_sampled(tmp
     assert {(TILL, line_of(till, "refused")), (TILL, line_of(till, "full"))} <= covered_lines(
         api.out
     )
+
+
+def test_threads_that_end_neither_hang_the_api_nor_make_it_grow(tmp_path):
+    command = write_shop(tmp_path, port := free_port())
+    (tmp_path / "shop/__init__.py").write_text(MANY_THREADS)
+    with recorded(tmp_path, port, ["--code", "shop"], command) as api:
+        assert api.call("GET /look") == (200, '"full"')
+    assert (api.out / "logs/api.log").read_text() == "0 blocks a thread\n"
 
 
 def test_a_file_that_is_edited_during_the_recording_is_audited(tmp_path):

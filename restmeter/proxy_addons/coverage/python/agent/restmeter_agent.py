@@ -15,6 +15,7 @@ import sys
 import sysconfig
 from _thread import allocate_lock, start_new_thread
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -149,7 +150,29 @@ def _start_coverage(folder: str, roots: list[str]) -> Any:
     measurement.set_option("run:core", "ctrace" if has_c_tracer else "pytrace")
     measurement._warn = lambda *_, **__: None  # the API's output is its own
     measurement.start()
+    _outlast_ended_threads(measurement._collector)
     return measurement._collector
+
+
+def _outlast_ended_threads(collector: Any) -> None:
+    """Keep a server that starts a thread for each request from growing, and from hanging.
+
+    coverage.py keeps the tracer of every thread that ever ran, and a tracer has a weak reference to
+    its thread's greenlet. If greenlet frees that, it runs the reference's callback as a pending
+    call, where Python 3.11 spins forever once another thread ends.
+    """
+    start_tracer = collector._start_tracer
+
+    def start_thread_tracer() -> Any:
+        tracer = start_tracer()
+        del collector.tracers[1:]
+        if current := collector.concur_id_func:
+            tracer.concur_id_func = partial(current)
+            # Twice, since greenlet searches the whole heap for a single reference.
+            tracer.concur_id_func.kept_alive = current(), current()
+        return tracer
+
+    collector._start_tracer = start_thread_tracer
 
 
 def _describe_interpreter() -> dict[str, str]:
