@@ -159,7 +159,8 @@ def _outlast_ended_threads(collector: Any) -> None:
 
     coverage.py keeps the tracer of every thread that ever ran, and a tracer has a weak reference to
     its thread's greenlet. If greenlet frees that, it runs the reference's callback as a pending
-    call, where Python 3.11 spins forever once another thread ends.
+    call, where Python 3.11 spins forever once another thread ends. So a tracer is let go with its
+    thread, and holds the greenlet for as long as a frame keeps the tracer itself alive.
     """
     start_tracer = collector._start_tracer
 
