@@ -116,6 +116,12 @@ class Study:
             skip_deprecated=skip_deprecated,
         )
 
+    def conformance(self) -> "pl.DataFrame":
+        """What breaks the specification or HTTP, by operation and field, each with an example."""
+        from restmeter.metrics.conformance import list_findings
+
+        return self._rows(list_findings)
+
     def check(self) -> "pl.DataFrame":
         """The audit: one row for each error or warning about a run."""
         return self._rows(audit_runs)
@@ -267,8 +273,13 @@ class Study:
         changed_since: PathLike | None = None,
         identity: str | Sequence[str] = (),
         gap: str | None = None,
+        max_tests: int | None = None,
+        exclude: str | Sequence[str] = (),
     ) -> None:
-        """Write a test suite made from the traffic. `values` and `patterns` are by field."""
+        """Write a test suite made from the traffic. `values` and `patterns` are by field.
+
+        No test calls an operation in `exclude`, where `*` stands for any text.
+        """
         from restmeter.suites.generation import builder
 
         self._ask(
@@ -282,6 +293,8 @@ class Study:
             changed_since=_optional_path(changed_since),
             identity=_as_tuple(identity),
             gap=gap,
+            max_tests=max_tests,
+            exclude=_as_tuple(exclude),
         )
 
     def close(self) -> None:

@@ -98,8 +98,10 @@ class CheckTable(Model):
 
 
 class GenerateTable(Model):
-    """The `[generate]` table: the user's own values and patterns for fields."""
+    """The `[generate]` table: the size of a suite, what it leaves out, and values for fields."""
 
+    max_tests: Annotated[int, Field(ge=1), Wants("a whole number above 0")] = UNSET
+    exclude: _Texts = UNSET
     max_values: Annotated[int, PlainValidator(read_max_values)] = UNSET
     values: Annotated[dict[str, _FieldValues], Wants(secret=True)] = UNSET
     patterns: dict[str, Regex] = UNSET

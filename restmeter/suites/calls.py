@@ -8,13 +8,12 @@ from typing import Any
 
 from restmeter import queries
 from restmeter.errors import RestmeterError, warn
+from restmeter.formats import messages
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
-from restmeter.openapi.security import api_keys
+from restmeter.openapi.credentials import declared_places, sent_credentials, user_credential
 from restmeter.proxy_addons.headers import cookies_set, header_values
-from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_anti_forgery
 from restmeter.store.bulk import rows_of_run
-from restmeter.suites import messages
 from restmeter.suites.large_bodies import LargeBodies
 from restmeter.suites.model import Step
 from restmeter.suites.targets import Targets
@@ -72,7 +71,7 @@ def read_calls(session: Session) -> Iterator[Call]:
     for run in runs:
         if run["keep"] < Keep.ALL:
             warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
-        keys = {(place, name.lower()) for place, name in api_keys(json.loads(run["document"]))}
+        keys = declared_places(json.loads(run["document"]))
         database, targets = session.database(Keep.ALL), Targets.of_document(run["document"])
         for row in rows_of_run(database, queries.read("select/replay_calls"), run["run_id"]):
             yield _parse_call(row, keys, targets, large)
@@ -99,26 +98,16 @@ def _parse_call(
     """Take a logged request apart. Its credentials and routine headers stay out of the step."""
     headers = messages.headers_by_name(row["request_headers"])
     query = messages.query_fields(row["target"])
-    found = {
-        name: headers[name]
-        for name in sorted(headers)
-        if identifies_user(name, "header") or ("header", name) in keys
-    }
+    found = sent_credentials(headers, query, keys)
     meaningful = {
         name: value
         for name, value in headers.items()
-        if name not in found
+        if ("header", name) not in found
         and not _ROUTINE_HEADER.fullmatch(name)
         and (name, value) != ("accept", "*/*")
     }
-    for name, value in sorted(messages.cookies(headers).items()):
-        if identifies_user(name, "cookie") or ("cookie", name.lower()) in keys:
-            found[f"cookie {name}"] = value
-    for name in sorted(query):
-        if identifies_user(name, "query") or ("query", name.lower()) in keys:
-            found[f"query {name}"] = str(query.pop(name))
-    telling = (value for name, value in found.items() if not is_anti_forgery(name))
-    credential = found.get("authorization") or " ".join(telling) or None
+    query = {name: value for name, value in query.items() if ("query", name) not in found}
+    credential = user_credential(found)
     operation, role = f"{row['method']} {row['template']}", 1 if credential else None
     base_path, path = targets.path_fields(operation, row["target"])
     body = messages.parse_body(row["request_headers"], row["request_body"], row["decompressed"])

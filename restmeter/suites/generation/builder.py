@@ -45,6 +45,8 @@ def generate(
     changed_since: Path | None = None,
     identity: Sequence[str] = (),
     gap: str | None = None,
+    max_tests: int | None = None,
+    exclude: Sequence[str] = (),
 ) -> Suite:
     """Write a suite to `out`, and return it."""
     user_values = UserValues(session.settings, max_values, values or {}, patterns or {})

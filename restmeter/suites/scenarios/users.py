@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from restmeter.errors import RestmeterError, warn
+from restmeter.formats import messages
 from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_password
-from restmeter.suites import fields, messages
+from restmeter.suites import fields
 from restmeter.suites.calls import Call
 
 _LOGIN = re.compile(r"/(?:(?:log|sign)[-_]?(?:in|out|on|off)|authenticate|oauth2?/token)/?$", re.I)

@@ -3,9 +3,9 @@ import json
 import pytest
 from builders import Request, restmeter, rows, write_run
 
+from restmeter.formats.messages import parse_body
 from restmeter.study import Study
 from restmeter.suites.calls import read_calls
-from restmeter.suites.messages import parse_body
 from restmeter.suites.model import Binding, Step
 from restmeter.suites.scenarios.drawing import graph_lines, mermaid_lines
 from restmeter.suites.scenarios.finding import find_scenarios
