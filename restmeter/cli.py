@@ -30,6 +30,7 @@ COMMANDS = {
     "curves": "measure",
     "code-coverage": "code_coverage",
     "spec-coverage": "spec_coverage",
+    "conformance": "conformance",
     "check": "check",
     "sql": "measure",
     "compare": "compare",

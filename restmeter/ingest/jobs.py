@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from restmeter.ingest.conformance import with_conformance
 from restmeter.ingest.coverage import has_request_lines, read_coverage
 from restmeter.ingest.coverage.measured_files import measured_files
 from restmeter.ingest.decoded_bodies import with_decoded_bodies
@@ -87,7 +88,8 @@ def _label_and_join(
         decompressed=job.run["decompressed"],
         index=index,
     )
-    yield from label_requests(batches, labeller, Keep(job.run["keep"]))
+    requests = label_requests(batches, labeller, Keep(job.run["keep"]))
+    yield from with_conformance(requests, job.labelling.spec, job.run)
     if index and index.count:
         from restmeter.ingest.server_logs.run_logs import read_server_logs
 

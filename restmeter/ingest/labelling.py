@@ -16,6 +16,7 @@ from restmeter.faults.buckets import Bucketer
 from restmeter.faults.presets import preset
 from restmeter.faults.signatures import NO_RULES, VERSION, FailedCall, Signer
 from restmeter.formats.bodies import decode_body
+from restmeter.ingest import conformance
 from restmeter.ingest.cause_labelling import CauseLabeller, ResponseGroup
 from restmeter.ingest.facts import ANSWERED, Keep
 from restmeter.ingest.masks import as_mask, masked_rows, spread_over_mask
@@ -76,6 +77,7 @@ class Labelling:
             "manifest_rules": self.manifest_rules.to_json(),
             "similarity_threshold": self.rules.threshold,
             "signature_version": VERSION,
+            "conformance_version": conformance.VERSION,
             "signature_rules": self.signature_rules,
             "application_code": list(self.application_code),
             "code_include": list(self.code_filter.include),

@@ -13,6 +13,7 @@ from restmeter.config.names import RunName
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
 from restmeter.faults.signatures import VERSION
+from restmeter.ingest import conformance
 from restmeter.ingest.api_folders import LabellingChooser
 from restmeter.ingest.discovery import FoundRun, find_runs
 from restmeter.ingest.facts import EXCHANGES, Keep
@@ -100,7 +101,7 @@ class Loader:
 
     def _relabel_outdated(self) -> None:
         """Label the runs of an earlier version again, under the settings that they were given."""
-        runs = [run for run in self.writer.runs.values() if run["signature_version"] < VERSION]
+        runs = [run for run in self.writer.runs.values() if _is_outdated(run)]
         for run in track(runs, "Labelling older runs"):
             with self._noting_failure():
                 self._relabel(run, self._labellings.as_stored(run))
@@ -210,7 +211,9 @@ class Loader:
                 for page in pages_of_run(before, select, run["run_id"])
                 for batch in page.select(EXCHANGES.names).to_batches()
             )
-            parts = chain(label_requests(batches, labeller, Keep.ALL), labeller.causes.parts(facts))
+            requests = label_requests(batches, labeller, Keep.ALL)
+            judged = conformance.with_conformance(requests, labelling.spec, run)
+            parts = chain(judged, labeller.causes.parts(facts))
             self.writer.relabel(run, labelling.columns(), labelling.spec, parts)
         log.log(self._log_level, "%s: labelled again", "/".join(name_of(run)))
         return True
@@ -242,6 +245,11 @@ class Loader:
             # A bad specification fails each of its runs, and is reported once.
             if (failure := Failure(message, blamed)) not in self.failures:
                 self.failures.append(failure)
+
+
+def _is_outdated(run: Row) -> bool:
+    judged_by = run["conformance_version"] or 0
+    return bool(run["signature_version"] < VERSION or judged_by < conformance.VERSION)
 
 
 def _same_files(stored: Row, wanted: Row) -> bool:

@@ -15,7 +15,7 @@ from restmeter.openapi.parameters import (
 from restmeter.openapi.path_items import operation_objects
 from restmeter.openapi.schemas import Node, Schemas
 from restmeter.openapi.security import api_keys
-from restmeter.openapi.specification import Operation, Specification
+from restmeter.openapi.specification import Operation, Specification, is_swagger
 from restmeter.openapi.templates import EMPTY, PARAMETER, Segment
 
 _STATUS = re.compile(r"[1-5](?:[0-9]{2}|XX)|DEFAULT")
@@ -26,7 +26,7 @@ def documented_items(spec: Specification) -> Iterator[Node]:
     """Yield what a specification documents, each item with the id of its operation."""
     root = json.loads(spec.document)
     schemas = Schemas(root)
-    swagger = "swagger" in root or ("openapi" not in root and "components" not in root)
+    swagger = is_swagger(root)
     for own, (_, path, item, operation) in zip(
         spec.operations, operation_objects(root), strict=True
     ):
@@ -51,12 +51,17 @@ def _query_key_items(root: Node, operation: Operation) -> Iterator[Node]:
             yield {"item": f"key {name}", "place": "query", "keys": [name]}
 
 
-def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[Node]:
-    responses = {
+def documented_responses(schemas: Schemas, operation: Node) -> dict[str, Node]:
+    """An operation's responses by their keys, which are spelled as in 200, 4XX and default."""
+    return {
         code.strip().upper().replace("DEFAULT", "default"): schemas.mapping(response)
         for code, response in schemas.mapping(operation.get("responses")).items()
         if _STATUS.fullmatch(code.strip().upper())
     }
+
+
+def _response_items(schemas: Schemas, root: Node, operation: Node) -> Iterator[Node]:
+    responses = documented_responses(schemas, operation)
     has_body = any("schema" in response for response in responses.values())
     produces = media_types(operation.get("produces", root.get("produces") if has_body else None))
     types = [name for each in responses.values() for name in media_types(each.get("content"))]

@@ -55,7 +55,8 @@ def parameter_items(
         }
 
 
-def _is_exploded(parameter: Node) -> bool:
+def is_exploded(parameter: Node) -> bool:
+    """Whether OpenAPI 3 has each element or property of a parameter sent by itself."""
     style = parameter.get("style", "form" if parameter["in"] in ("query", "cookie") else "simple")
     return str(parameter.get("explode", style in ("form", "cookie"))).lower() == "true"
 
@@ -68,7 +69,7 @@ def _sent_names(schemas: Schemas, parameter: Node, parts: list[Node]) -> list[st
     place, name = parameter["in"], parameter["name"]
     if place == "querystring":
         return ["*"]
-    if place in ("query", "cookie") and _is_exploded(parameter):
+    if place in ("query", "cookie") and is_exploded(parameter):
         properties = list(schemas.properties(parts))
         if parameter.get("style") != "deepObject" and (properties or has_type(parts, "object")):
             return [name, *(properties or ["*"])]
@@ -83,10 +84,10 @@ def _separator_pattern(parameter: Node, is_array: bool, swagger: bool) -> str | 
     if style == "matrix":
         return f";{_escape_for_re2(parameter['name'])}=" + ("|," if is_array else "")
     if style == "label":
-        return r"^\." if not is_array else r"\." if _is_exploded(parameter) else r"^\.|,"
+        return r"^\." if not is_array else r"\." if is_exploded(parameter) else r"^\.|,"
     if not is_array:
         return None
-    if parameter["in"] in ("query", "cookie") and not swagger and _is_exploded(parameter):
+    if parameter["in"] in ("query", "cookie") and not swagger and is_exploded(parameter):
         return None
     return _SEPARATORS.get(style, r"\s*,\s*" if parameter["in"] == "header" else ",")
 

@@ -92,7 +92,7 @@ class Schemas:
                 is_cut = is_cut or any(self._children(parts))
                 continue
             for step, inner in self._children(_distinct(parts)):
-                path = (parent + _step_in_path(step)).removeprefix(".")
+                path = (parent + step_in_path(step)).removeprefix(".")
                 found.append(Step(parent, step, path))
                 waiting.append((path, inner, (*above, identity), anchors))
         return found, is_cut
@@ -156,7 +156,7 @@ def _distinct(nodes: list[Any]) -> list[Any]:
     return list({id(node): node for node in nodes}.values())
 
 
-def _step_in_path(step: str) -> str:
+def step_in_path(step: str) -> str:
     """A step as a path writes it. Odd names are quoted, so that no two properties share a path."""
     if step[0] != ".":
         return step.replace("*", ".*")

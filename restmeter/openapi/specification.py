@@ -81,6 +81,11 @@ class Specification:
         return cls(title, source, document, digest, operations, declared, ignores_case)
 
 
+def is_swagger(root: Node) -> bool:
+    """Whether a parsed document is Swagger 2.0. One that names no version is told by its parts."""
+    return "swagger" in root or ("openapi" not in root and "components" not in root)
+
+
 def to_document(root: Node) -> str:
     """A parsed document as the text that a study stores."""
     text = json.dumps(root, ensure_ascii=False, separators=(",", ":"))

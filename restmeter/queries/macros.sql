@@ -48,3 +48,15 @@ create or replace macro _store.is_filtered(include_regex, exclude_regex) as
 create or replace macro _store.endpoint(method, path) as
     _store.as_text(method) || ' '
     || regexp_replace(split_part(_store.as_text(path), '?', 1), '/[^/]*\d[^/]*', '/*', 'g');
+
+-- Conformance. A header's name is given in lower case. `is_masked` is the twin of hidden_values.py.
+create or replace macro _store.has_header(headers, name) as
+    regexp_matches(headers, '(?im)^' || regexp_escape(name) || '[ \t]*:');
+create or replace macro _store.is_masked(text) as
+    regexp_matches(text, '\*\*\*|anon_[0-9a-f]{16}|(?i:\[(filtered|redacted|masked)\])|\x{FFFD}');
+-- The request target that a link leads to, or NULL if it is relative or names another host.
+create or replace macro _store.own_target(link, host) as case
+    when regexp_matches(link, '^/[^/]') then link
+    when lower(regexp_extract(link, '(?i)^https?://([^/]+)/', 1)) = nullif(lower(host), '')
+        then regexp_replace(link, '(?i)^https?://[^/]+', '')
+end;

@@ -64,7 +64,8 @@ class Database:
         self.catalog = "study"
         if write and self.format_version < FORMAT_VERSION:
             with explaining_file_errors(path), self.transaction():
-                steps = ("load/upgrade_from_1", "schema/causes", "schema/code_details")
+                added = ("causes", "code_details", "conformance")
+                steps = ("load/upgrade_from_1", *(f"schema/{name}" for name in added))
                 self.execute("".join(map(queries.read, steps)))
 
     @property

@@ -55,7 +55,8 @@ create table _store.runs (
     code_include_regex varchar,  -- and an expression that finds what any of them means, or ''.
     code_exclude_regex varchar,
     -- Only for a replay of some of a suite's tests: the operations that those had covered before.
-    expected_operations varchar[]
+    expected_operations varchar[],
+    conformance_version integer  -- Of the rules that labelled it for `conformance`.
 );
 
 -- The columns of facts.EXCHANGES, then the labels under both sets of definitions.

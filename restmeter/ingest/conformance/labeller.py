@@ -1,0 +1,127 @@
+"""Runs the validator over a run's batches, and gives the rows of `schema/conformance.sql`."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from restmeter.conformance.bodies import Body, bare_type
+from restmeter.conformance.document import Document
+from restmeter.conformance.requests import RequestRules, within
+from restmeter.conformance.responses import Promise, body_problems
+from restmeter.ingest.conformance.anonymous import AnonymousRequests
+from restmeter.ingest.conformance.distinct import (
+    distinct_rows,
+    header_column,
+    of_operations,
+    succeeded,
+)
+from restmeter.ingest.facts import ANSWERED
+from restmeter.openapi import Specification
+from restmeter.openapi.path_items import find_operations
+from restmeter.proxy_addons.headers import header
+from restmeter.store.writer import Part
+
+_TEXTS = pa.list_(pa.string())
+_PROMISES = pa.schema(
+    {"operation_id": pa.int32(), "status": pa.int32(), "response": pa.string()}
+    | dict.fromkeys(("documented", "media_types", "required_headers"), _TEXTS)
+)
+_VIOLATIONS = pa.schema(
+    dict.fromkeys(("kind", "field", "message"), pa.string()) | {"seqs": pa.list_(pa.int64())}
+)
+_WITHOUT_WHOLE_BODY = (204, 205, 206, 304)
+_STRIPPED = (
+    "secured operations succeeded without credentials, but the log has none of their kind at all "
+    "and may have been stripped of them"
+)
+
+
+class ConformanceLabeller:
+    """Judges one run's exchanges by its specification, and holds the results until `parts`."""
+
+    def __init__(
+        self, spec: Specification, log_format: str, *, decompressed: bool, has_bodies: bool
+    ) -> None:
+        self._spec, self._decompressed, self._has_bodies = spec, decompressed, has_bodies
+        self._document = Document(spec.document)
+        self._found = find_operations(self._document.root)
+        operations = [found.operation for found in self._found]
+        self._anonymous = AnonymousRequests(self._document.root, operations, log_format)
+        self._promises: dict[tuple[int, int], Promise] = {}
+        self._rules: dict[int, RequestRules] = {}
+        self._seqs: defaultdict[tuple[str, str, str], array[int]] = defaultdict(lambda: array("q"))
+
+    def add(self, exchanges: pa.Table) -> None:
+        """Take in the next labelled exchanges. A 5XX is a fault, and is not judged again."""
+        is_answer = pc.field("outcome").isin(ANSWERED) & (pc.field("status") < 500)
+        judged = exchanges.filter(is_answer & pc.field("operation_id").is_valid())
+        if not judged.num_rows:
+            return
+        for number, status, _ in distinct_rows(judged, "operation_id", "status"):
+            if (number, status) not in self._promises:
+                operation = self._found[number].operation
+                self._promises[number, status] = Promise(self._document, operation, status)
+        self._anonymous.add(judged)
+        if self._has_bodies:
+            self._judge_responses(judged)
+            self._judge_requests(succeeded(judged))
+
+    def parts(self) -> Iterator[Part]:
+        """The run's rows for the store."""
+        doubts = {f"in the specification, {doubt}" for doubt in self._document.doubts}
+        for message, seqs in self._anonymous.findings():
+            if message:
+                self._seqs["no-credentials", "", message].extend(seqs)
+            else:
+                doubts.add(_STRIPPED)
+        promises = [
+            {"operation_id": number, "status": status} | promise.columns()
+            for (number, status), promise in self._promises.items()
+        ]
+        violations = [
+            {"kind": kind, "field": field, "message": message, "seqs": seqs.tolist()}
+            for (kind, field, message), seqs in self._seqs.items()
+        ]
+        yield "promises", pa.Table.from_pylist(promises, _PROMISES)
+        yield "violations", pa.Table.from_pylist(violations, _VIOLATIONS)
+        yield "unjudged", pa.table({"reason": pa.array(sorted(doubts), pa.string())})
+
+    def _judge_responses(self, exchanges: pa.Table) -> None:
+        ids = [number for (number, _), promise in self._promises.items() if promise.content]
+        has_body = (pc.field("outcome") == "answered") & (pc.field("method") != b"HEAD")
+        has_body &= ~pc.field("status").isin(_WITHOUT_WHOLE_BODY)
+        rows = exchanges.filter(of_operations(exchanges, ids)).filter(has_body)
+        rows = rows.append_column("type", header_column(rows["response_headers"], "content-type"))
+        columns = ("operation_id", "status", "type", "response_body", "response_size")
+        for number, status, line, data, size, decoded, seqs in distinct_rows(
+            rows.filter(pc.field("body_problem").is_null()), *columns, "response_decoded"
+        ):
+            promise = self._promises[number, status]
+            validator = promise.validator(bare_type(header(line, "content-type")))
+            if validator and data and len(data) >= (size or 0):
+                body = Body(None, data if decoded is None else decoded.encode(), None, True)
+                for field, message in body_problems(validator, body):
+                    name = within(str(promise.key), field)
+                    self._seqs["response-body", name, message].extend(seqs)
+
+    def _judge_requests(self, exchanges: pa.Table) -> None:
+        for number in pc.unique(exchanges["operation_id"]).to_pylist():
+            if number not in self._rules:
+                found, operation = self._found[number], self._spec.operations[number]
+                rules = RequestRules(self._document, operation, found.item, found.operation)
+                self._rules[number] = rules
+        ids = [number for number, rules in self._rules.items() if not rules.is_empty]
+        rows = exchanges.filter(of_operations(exchanges, ids))
+        rows = rows.filter(pc.field("method") != b"OPTIONS")  # a preflight has only the URL
+        ids = [number for number, rules in self._rules.items() if rules.reads_headers]
+        headers = pc.if_else(of_operations(rows, ids), rows["request_headers"], None)
+        columns = ("operation_id", "path", "headers", "request_body", "request_size")
+        for number, target, lines, data, size, seqs in distinct_rows(
+            rows.append_column("headers", headers), *columns
+        ):
+            body = Body(lines, data, size, self._decompressed)
+            for field, message in self._rules[number].problems(target, body):
+                self._seqs["invalid-request-accepted", field, message].extend(seqs)

@@ -1,0 +1,86 @@
+-- Each read that contradicts an earlier delete or creation by the same user. Any other write that
+-- ran in between may explain it, whatever its path, and there is then no finding.
+create view _store.broken_lifecycles as
+with answers as materialized (
+    select
+        run_id, seq, operation, method, status, target, started_at, responded_at,
+        list_sort(regexp_extract_all(
+            request_headers, '(?im)^(?:host|cookie|[\w-]*(?:auth|key|token|session|tenant|user\b[^-])[\w-]*)[^\r\n]*'
+        )) as sender,
+        case
+            -- A list or a setting is still there after its DELETE, so the path must end in an id.
+            when method = 'DELETE' and status in (200, 204) and target = bare_path
+                and coalesce(request_size, 0) = 0 and is_surely_matched is not false
+                and coalesce(ends_with(rtrim(template, '/'), '}'), regexp_matches(
+                    bare_path, '/[^/]*\d[^/]*/?$'
+                ) and not regexp_matches(bare_path, '/v[\d.]+/?$'))
+                then target
+            when method in ('POST', 'PUT') and status = 201 then _store.own_target(
+                regexp_extract(headers, '(?im)^location[ \t]*:[ \t]*([^\s#]+)[ \t]*\r?$', 1),
+                regexp_extract(request_headers, '(?im)^host[ \t]*:[ \t]*(\S+)', 1)
+            )
+        end as resource,
+        case
+            when method <> 'GET' or _store.has_header(headers, 'age') then null  -- from a cache
+            when status in (404, 410) then 'created-not-found'
+            -- An empty answer, or one that speaks of deletion, is how some APIs say that it is gone.
+            when status = 200 and not regexp_matches(body, '^\s*(\[\s*\]|\{\s*\}|null|""|false)?\s*$')
+                and not regexp_matches(body, '(?i)delet|archiv|remov|trash|terminat|cancel|revok|not.found')
+                then 'readable-after-delete'
+        end as kind
+    from _store.judged_answers
+    where method in ('GET', 'DELETE', 'POST', 'PUT') and status in (200, 201, 204, 404, 410)
+        and responded_at >= started_at and not _store.is_masked(target)
+),
+changes as (
+    select
+        run_id, seq, sender, resource as target, started_at, responded_at,
+        if(method = 'DELETE', 'readable-after-delete', 'created-not-found') as kind
+    from answers where resource is not null
+),
+suspects as (
+    select reads.*, changes.seq as change_seq, changes.started_at as since
+    from (from answers where kind is not null) as reads
+    asof join changes
+        on reads.run_id = changes.run_id and reads.kind = changes.kind
+        and reads.target = changes.target and reads.sender = changes.sender
+        and reads.started_at >= changes.responded_at
+    where reads.seq > changes.seq
+),
+-- A write that was not refused may undo a delete unless it is one, and a creation unless it is one.
+-- One that got no answer is given a minute, and one that was only accepted, all the time there is.
+writes as (
+    select
+        run_id, coalesce(started_at, '-inf'::double) as started_at,
+        case
+            when status = 202 or started_at is null then 'inf'::double
+            when _store.api_status(status, outcome) is null or responded_at is null
+                then greatest(started_at, responded_at) + 60
+            else responded_at
+        end as ended_at,
+        unnest([
+            case when method <> 'DELETE'::blob then 'readable-after-delete' end,
+            case when status is distinct from 201 then 'created-not-found' end
+        ]) as kind
+    from _store.requests
+    where run_id in (select run_id from suspects)
+        and _store.as_text(method) not in ('GET', 'HEAD', 'OPTIONS')
+        and coalesce(status not between 400 and 499, true)
+),
+busy as (
+    select
+        run_id, kind, started_at,
+        max(ended_at) over (partition by run_id, kind order by started_at) as busy_until
+    from writes where kind is not null
+)
+select
+    suspects.run_id, seq, operation, suspects.kind, '' as field,
+    case suspects.kind
+        when 'created-not-found' then 'did not find what request ' || change_seq || ' had created there'
+        else 'still read what request ' || change_seq || ' had deleted'
+    end as message
+from suspects
+asof left join busy
+    on suspects.run_id = busy.run_id and suspects.kind = busy.kind
+    and suspects.responded_at >= busy.started_at
+where coalesce(busy_until <= since, true);
