@@ -29,6 +29,12 @@ def _parse_assignments(_: click.Context, option: click.Parameter, given: tuple[s
     help="The suite, a YAML file.",
 )
 @click.option("--seed", type=int, default=0, metavar="N", help="The same seed, the same suite.")
+@click.option(
+    "--max-tests",
+    type=int,
+    metavar="N",
+    help="The suite's size. Default: 10 for each operation with traffic, and 1 for any other.",
+)
 @click.option("--max-values", type=int, metavar="N", help="Values per field. Default: 6.")
 @click.option(
     "--values",
@@ -53,6 +59,12 @@ def _parse_assignments(_: click.Context, option: click.Parameter, given: tuple[s
     help="Only the tests that call this operation. Repeatable.",
 )
 @click.option(
+    "--exclude",
+    metavar="'METHOD PATH'",
+    multiple=True,
+    help="Never call this operation. * stands for any text, as in 'DELETE /admin/*'. Repeatable.",
+)
+@click.option(
     "--changed-since",
     metavar="OLD_SPEC",
     type=click.Path(path_type=Path),
@@ -64,14 +76,17 @@ def _parse_assignments(_: click.Context, option: click.Parameter, given: tuple[s
 def generate(sources: tuple[str, ...], output: Path, **options: Any) -> None:
     """Write a test suite from recorded traffic.
 
-    The tests cover every pair of the values that were seen in any two fields, also across the
-    steps of a scenario. Operations without traffic get inputs from the specification.
+    Each test makes what it needs, and expects the status class and the fields that its traffic
+    had. Further tests combine the values that were seen. Operations without traffic get inputs
+    from the specification.
 
     \b
     restmeter generate run/ -o suite.yaml
     restmeter generate run/ --spec new.yaml --changed-since old.yaml -o suite.yaml
     """
-    names = "seed max_values values patterns operations changed_since identity gap"
+    names = (
+        "seed max_tests max_values values patterns operations exclude changed_since identity gap"
+    )
     own = {name: options.pop(name) for name in names.split()}
     with open_study(sources, options, output) as study:
         study.generate(output, **own)

@@ -58,6 +58,13 @@ def parse_body(headers: bytes | None, body: bytes | None, decompressed: bool) ->
     return text
 
 
+def parse_response(
+    headers: bytes | None, body: bytes | None, decompressed: bool = False
+) -> dict[str, Any]:
+    """A response as `header` and `body`."""
+    return {"header": headers_by_name(headers), "body": parse_body(headers, body, decompressed)}
+
+
 def _multipart_fields(content_type: str, body: bytes) -> dict[str, Any]:
     head = f"Content-Type: {re.sub(r'[^ -~]', '', content_type)}\r\n\r\n".encode()
     pairs = []

@@ -57,8 +57,7 @@ class Call:
     def response(self) -> dict[str, Any]:
         """The answer as `header` and `body`, parsed only when asked for."""
         headers, body, decompressed = self.answer
-        parsed = messages.parse_body(headers, body() if callable(body) else body, decompressed)
-        return {"header": messages.headers_by_name(headers), "body": parsed}
+        return messages.parse_response(headers, body() if callable(body) else body, decompressed)
 
     def cookies_set(self) -> dict[str, str]:
         """The cookies that the answer sets, by name."""

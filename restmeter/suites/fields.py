@@ -2,9 +2,10 @@
 
 import copy
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 from restmeter.suites.model import Step
 
@@ -46,6 +47,29 @@ def with_values(step: Step, values: Mapping[str, Any]) -> Step:
     for pointer, value in values.items():
         _put(places, split_pointer(pointer), copy.deepcopy(value))
     return replace(step, **places)
+
+
+def without_fields(step: Step, pointers: Iterable[str]) -> Step:
+    """A copy that lacks these fields. An element of a list becomes None, and so keeps its place."""
+    places = {place: copy.deepcopy(getattr(step, place)) for place in PLACES}
+    for pointer in pointers:
+        above, key = pointer.rpartition("/")[0], split_pointer(pointer)[-1]
+        holder = value_at(places, above)
+        if isinstance(holder, dict) and above:
+            holder.pop(key, None)
+        elif value_at(places, pointer) is not None:
+            _put(places, split_pointer(pointer), None)
+    return replace(step, **places)
+
+
+def field_name(pointer: str) -> str:
+    """The last part of a pointer that is no index."""
+    return next((key for key in reversed(split_pointer(pointer)) if not key.isdigit()), "")
+
+
+def location_id(location: str) -> str:
+    """The last segment of a Location header's path."""
+    return unquote(re.split("[?#]", location)[0].rstrip("/").rpartition("/")[2])
 
 
 def _put(node: Any, keys: list[str], value: Any) -> Any:

@@ -9,8 +9,8 @@ from restmeter import Study
 from restmeter.openapi import Matcher, Specification
 from restmeter.suites import suite_file
 from restmeter.suites.model import Step
-from restmeter.suites.replay.wire import from_step
 from restmeter.suites.targets import Targets
+from restmeter.suites.wire import from_step
 
 
 def takes(**parameter):

@@ -41,6 +41,7 @@ class Login:
     ) -> None:
         self.account, self.target, self.tls = account, target, tls
         self.credentials = Credentials(_header_pairs(account.get("fixedHeaders", [])))
+        self.answer = b""  # the body of the latest login's answer
         self._fixed = self.credentials.headers
         self._stale = "loginEndpointAuth" in account
         self._clock, self._lock = clock, threading.Lock()
@@ -77,9 +78,10 @@ class Login:
         try:
             with closing(self._connection(url.scheme, url.netloc)) as connection:
                 path = quote(path, "/?&=%+:;,@!$'()*[]")
-                connection.request(login["verb"], path, _login_body(login), headers)
+                connection.request(login["verb"], path, login_body(login), headers)
                 answer = connection.getresponse()
-                return self._credentials_in_answer(login, answer, answer.read(_MAX_ANSWER))
+                self.answer = answer.read(_MAX_ANSWER)
+                return self._credentials_in_answer(login, answer, self.answer)
         except LoginError as error:
             raise LoginError(f"{call} {error}") from None
         except (OSError, ValueError, http.client.HTTPException) as error:
@@ -121,7 +123,8 @@ def _header_pairs(headers: list[dict[str, str]]) -> Pairs:
     return tuple((header["name"].encode(), header["value"].encode()) for header in headers)
 
 
-def _login_body(login: dict[str, Any]) -> bytes | None:
+def login_body(login: dict[str, Any]) -> bytes | None:
+    """What an account's `loginEndpointAuth` sends."""
     text: str | None = login.get("payloadRaw")
     if user := login.get("payloadUserPwd"):
         fields = {user["usernameField"]: user["username"], user["passwordField"]: user["password"]}

@@ -3,7 +3,7 @@
 import json
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,6 @@ from restmeter.suites.generation import pairwise
 from restmeter.suites.model import Step
 
 ABSENT: Any = object()
-ROLE = "role"  # varied like a field: with credentials, and without
 Pools = dict[str, list[Any]]
 
 
@@ -31,7 +30,7 @@ def pool_values(steps: Sequence[Step], content_type: str | None, cap: int, seed:
         found = request_fields(step if alike else replace(step, body=None), lists=False)
         if found.get("/body") == {}:
             del found["/body"]
-        for field, value in (found | {ROLE: step.role}).items():
+        for field, value in found.items():
             counts.setdefault(field, Counter())[json.dumps(value)] += 1
     pools = {}
     for field, seen in counts.items():
@@ -75,21 +74,21 @@ def _parent_pointers(field: str) -> list[str]:
 
 
 def _build_step(step: Step, values: dict[str, Any]) -> Step:
-    role = values.pop(ROLE, step.role)
     body: Any = {} if isinstance(step.body, dict) else None
-    return with_values(replace(step, role=role, path={}, query={}, header={}, body=body), values)
+    return with_values(replace(step, path={}, query={}, header={}, body=body), values)
 
 
-def pools_for_scenario(step: Step, pools: Pools) -> Pools:
-    """Narrow a step's pools to what may vary.
-
-    In a scenario, the role stays, and so does whatever holds a bound value.
-    """
-    holders = {field for bound in step.bind for field in (bound, *_parent_pointers(bound))}
-    free = {
+def without_fields(pools: Pools, fields: Collection[str]) -> Pools:
+    """The pools of those fields that neither are, hold nor lie within one of these."""
+    holders = {field for fixed in fields for field in (fixed, *_parent_pointers(fixed))}
+    return {
         field: values
         for field, values in pools.items()
-        if field != ROLE and field not in holders and not step.bind.keys() & _parent_pointers(field)
+        if field not in holders and not any(above in fields for above in _parent_pointers(field))
     }
-    own = request_fields(step, lists=False)
-    return free | {field: [v] for field, v in own.items() if field not in free and v != {}}
+
+
+def with_own_values(step: Step, pools: Pools) -> Pools:
+    """The pools in which a step may vary, and its own value for each other field."""
+    free, own = without_fields(pools, step.bind), request_fields(step, lists=False)
+    return free | {f: [v] for f, v in own.items() if f not in free and (f, v) != ("/body", {})}

@@ -10,7 +10,7 @@ from restmeter.config.settings import Settings
 from restmeter.config.values import read_field_values, read_max_values, read_regex
 from restmeter.errors import RestmeterError
 from restmeter.proxy_addons.redaction.text import is_masked
-from restmeter.suites.fields import split_pointer
+from restmeter.suites.fields import field_name
 
 MAX_VALUES = 6
 Rule = list[Any] | str
@@ -53,11 +53,6 @@ class UserValues:
                 self.unused.discard(key)
                 return self._rules[key]
         return None
-
-
-def field_name(field: str) -> str:
-    """The last part of a pointer that is no index."""
-    return next((key for key in reversed(split_pointer(field)) if not key.isdigit()), "")
 
 
 def as_declared_type(value: Any, like: str | None) -> Any:

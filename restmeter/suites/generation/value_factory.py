@@ -3,20 +3,21 @@
 import hashlib
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from restmeter.errors import RestmeterError
 from restmeter.proxy_addons.redaction.secret_names import is_secret, may_be_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
-from restmeter.suites.fields import PLACES, request_fields, split_pointer, with_values
+from restmeter.suites.fields import PLACES, field_name, request_fields, split_pointer, with_values
 from restmeter.suites.generation import schema_values
 from restmeter.suites.generation.inputs import OperationInputs, narrow_to_plausible
-from restmeter.suites.generation.user_values import UserValues, as_declared_type, field_name
-from restmeter.suites.model import Step
+from restmeter.suites.generation.uniques import unique_like
+from restmeter.suites.generation.user_values import UserValues, as_declared_type
+from restmeter.suites.model import Step, Steps, Text, Unique
 
 _DRAWS = 100
 _WORD = re.compile(r"[\w.~+/-]{8,}")
@@ -59,13 +60,19 @@ class ValueFactory:
         step = replace(
             step, **{place: _without_masked_keys(getattr(step, place)) for place in PLACES}
         )
-        hidden = {}
+        hidden, bind = {}, dict(step.bind)
+        for field, bound in step.bind.items():
+            if isinstance(bound, Text):
+                parts = (self._clean(p) if isinstance(p, str) else p for p in bound.parts)
+                bind[field] = Text(
+                    tuple(MASKED.sub("x", p) if isinstance(p, str) else p for p in parts)
+                )
+        step = replace(step, bind=bind)
         for field, value in request_fields(step).items():
             if self._is_secret(step, field) and type(value) in (str, int, float):
                 hidden[field] = MASK
             elif isinstance(value, str):
-                text = without_secrets(value, MASK, lambda n: is_secret(n) or may_be_secret(n))
-                text = _WORD.sub(lambda w: MASK if w[0] in self._secrets else w[0], text)
+                text = self._clean(value)
                 is_address = field.startswith("/body/") and _EMAIL.fullmatch(value)
                 if is_address or (is_masked(value) and _EMAIL.fullmatch(value)):
                     hidden[field] = f"{MASK}@example.com"
@@ -73,26 +80,37 @@ class ValueFactory:
                     hidden[field] = text if field == "/body" and is_masked(text) else MASK
         return with_values(step, hidden) if hidden else step
 
-    def fill_masks(self, steps: Sequence[Step], case: str) -> tuple[Step, ...]:
-        """Replace each mask in a case's steps with a made-up value.
+    def fill_masks(self, steps: Sequence[Step], case: str) -> Steps:
+        """Replace each mask in a case's steps with a made-up value, unique at replay if it can be.
 
-        Values are fresh in each case. Within one, the nth sign-up and the nth login agree.
+        A made-up token opens nothing, so a step with one may be refused.
         """
-        filled, times = [], Counter[str]()
-        for step in steps:
-            times[step.operation] += 1
-            tag = f"{self._seed} {case} {times[step.operation]}"
-            values = {
-                field: self._make_up_value(
-                    step.operation, field, value, f"{tag} {field_name(field)}"
-                )
-                for field, value in request_fields(step).items()
-                if isinstance(value, str) and is_masked(value)
-            }
-            step = with_values(step, values)
+        filled = []
+        for number, step in enumerate(steps):
+            sent, values, bind = request_fields(step), {}, dict(step.bind)
+            masked = [f for f, value in sent.items() if isinstance(value, str) and is_masked(value)]
+            for field in (field for field in masked if field not in step.bind):
+                tag = f"{self._seed} {case} {number} {field_name(field)}"
+                value = self._make_up_value(step.operation, field, sent[field], tag)
+                if isinstance(value, Text | Unique):
+                    bind[field] = value
+                else:
+                    values[field] = value
+            is_guess = any(
+                self._is_secret(step, field) and not self._user_values.rule(step.operation, field)
+                for field in masked
+                if field not in step.bind and not re.search("pass|pw", field_name(field), re.I)
+            )
+            step = with_values(step, values | dict.fromkeys(set(masked) & set(bind), "x"))
             header = {k: v if isinstance(v, str) else json.dumps(v) for k, v in step.header.items()}
-            filled.append(replace(step, header=header))
+            is_unsure = step.may_be_refused or is_guess
+            filled.append(replace(step, header=header, bind=bind, may_be_refused=is_unsure))
         return tuple(filled)
+
+    def is_given(self, step: Step, field: str) -> bool:
+        """Whether a field's value is the user's, or is yet to be made up."""
+        value = request_fields(step).get(field)
+        return bool(self._user_values.rule(step.operation, field)) or is_masked(str(value))
 
     def matching(self, pattern: str) -> list[Any]:
         """Texts that match a regular expression, drawn once for each pattern."""
@@ -103,6 +121,10 @@ class ValueFactory:
         if not self._drawn[pattern]:
             raise RestmeterError(f"found no ASCII text that matches {pattern!r}. Give a list.")
         return self._drawn[pattern]
+
+    def _clean(self, text: str) -> str:
+        text = without_secrets(text, MASK, lambda name: is_secret(name) or may_be_secret(name))
+        return _WORD.sub(lambda word: MASK if word[0] in self._secrets else word[0], text)
 
     def _schema(self, operation: str, field: str) -> dict[str, Any]:
         return self._inputs[operation].schema_at(field) if operation in self._inputs else {}
@@ -118,7 +140,12 @@ class ValueFactory:
         schema, digest = self._schema(operation, field), hashlib.sha256(tag.encode()).hexdigest()
         if rule := self._user_values.rule(operation, field):
             values = self.matching(rule) if isinstance(rule, str) else rule
-            return as_declared_type(self._take_in_turn(values, repr(rule), tag), schema.get("type"))
+            value = as_declared_type(
+                self._take_in_turn(values, repr(rule), tag), schema.get("type")
+            )
+            if isinstance(rule, str) and isinstance(value, str):
+                return unique_like(value, lambda text: bool(re.fullmatch(rule, text))) or value
+            return value
         if field == "/body":
             return MASKED.sub(f"x{digest[:8]}", masked)
         hints = ("email" * ("@" in masked), str(schema.get("format")), field_name(field))
@@ -127,13 +154,17 @@ class ValueFactory:
         )
         form = next(forms, None)
         text = (form or "x{hex}").format(hex=digest[:8], digits=f"{int(digest, 16) % 100:02}")
-        if _fits_schema(text, schema) and (form or "format" not in schema):
-            return text
+        if fits_schema(text, schema) and (form or "format" not in schema):
+            before, has_hex, after = text.partition(digest[:8])
+            is_free = has_hex and fits_schema(f"{before}qwertyui{after}", schema)
+            return Text(tuple(filter(None, (before, Unique(), after)))) if is_free else text
         if (key := json.dumps(schema)) not in self._drawn:
             self._drawn[key] = _without_masked_values(
                 schema_values.draw(narrow_to_plausible(schema), _DRAWS, self._seed)
             )
-        return self._take_in_turn(self._drawn[key] or [text], key, tag)
+        value = self._take_in_turn(self._drawn[key] or [text], key, tag)
+        is_free = isinstance(value, str) and "format" not in schema
+        return (is_free and unique_like(value, partial(fits_schema, schema=schema))) or value
 
     def _take_in_turn(self, values: Sequence[Any], key: str, tag: str) -> Any:
         """Give each new `tag` the next of the values, and a known one the same as before."""
@@ -154,7 +185,8 @@ def _without_masked_keys(node: Any) -> Any:
     return list(map(_without_masked_keys, node)) if isinstance(node, list) else node
 
 
-def _fits_schema(text: str, schema: dict[str, Any]) -> bool:
+def fits_schema(text: str, schema: dict[str, Any]) -> bool:
+    """Whether a text keeps to a field's type, length and pattern, and no list limits it."""
     try:
         return bool(
             schema.get("type", "string") == "string"

@@ -11,8 +11,8 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.formats.diffs import read_change
 from restmeter.metrics.changed_lines import cover_changed_lines, name_stretches
 from restmeter.output.text import in_short
+from restmeter.suites.replay.plans import Plan
 from restmeter.suites.replay.selection import select_tests
-from restmeter.suites.replay.tester import Plan
 
 log = logging.getLogger("restmeter")
 

@@ -11,8 +11,8 @@ from restmeter.openapi.security import api_keys
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 from restmeter.proxy_addons.redaction.secret_names import is_credential
 from restmeter.proxy_addons.redaction.text import is_masked
-from restmeter.suites.replay.tester import Plan, Test
-from restmeter.suites.replay.wire import Request
+from restmeter.suites.replay.plans import Plan, Test
+from restmeter.suites.wire import Request
 
 
 def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:

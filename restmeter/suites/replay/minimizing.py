@@ -13,7 +13,7 @@ from restmeter.errors import RestmeterError
 from restmeter.metrics.request_code import require_request_lines
 from restmeter.metrics.session import Session
 from restmeter.suites import suite_file
-from restmeter.suites.replay.tester import Plan, TestOutcome
+from restmeter.suites.replay.plans import Plan, TestOutcome
 
 
 def check_minimizing(
@@ -56,7 +56,7 @@ def _needed_tests(session: Session, outcomes: Sequence[TestOutcome]) -> set[str]
     kept = {
         outcome.test
         for outcome in outcomes
-        if outcome.result != "passed" and not 500 <= (outcome.status or 0) <= 599
+        if outcome.result not in ("passed", "refused") and not 500 <= (outcome.status or 0) <= 599
     }
     done = set().union(*(reached.get(name, ()) for name in kept))
     left = {outcome.test: reached.get(outcome.test, set()) - done for outcome in outcomes}

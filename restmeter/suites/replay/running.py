@@ -1,11 +1,7 @@
 """Replays a suite or a SOURCE against one target, and records that as a run."""
 
-import json
-import logging
 import math
-import shlex
 import time
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -26,27 +22,28 @@ from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic.registry import log_format
 from restmeter.metrics.session import Session
 from restmeter.openapi import load_specification
-from restmeter.openapi.security import declared_secrets
 from restmeter.proxy_addons.folder import RecordingError, RunFolder, write_atomically
 from restmeter.proxy_addons.log import Log
 from restmeter.store.database import is_study
 from restmeter.suites import suite_file
+from restmeter.suites.replay.cast import Cast
 from restmeter.suites.replay.changes import TestedChange
 from restmeter.suites.replay.logged_requests import plan_from_log
 from restmeter.suites.replay.measuring import MeasuredApi
 from restmeter.suites.replay.minimizing import check_minimizing, write_smaller_suite
+from restmeter.suites.replay.plans import Plan, Test, TestOutcome
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import ServerLog
+from restmeter.suites.replay.summary import log_summary
 from restmeter.suites.replay.target import check_host, check_target
-from restmeter.suites.replay.tester import Plan, Test, Tester, TestOutcome
-from restmeter.suites.targets import Targets
+from restmeter.suites.replay.tester import Tester
 
 FAILING_RESULTS = ("failed", "remains")
 _COLUMNS = pa.schema(
     (field.name, pa.int64() if field.name in ("step", "status", "line") else pa.string())
     for field in fields(TestOutcome)
+    if field.name != "reached"
 )
-log = logging.getLogger("restmeter")
 
 
 def replay(
@@ -107,16 +104,12 @@ def replay(
         check_minimizing(plan, Path(source), Path(minimize), per_request, diff is not None)
     facts: dict[str, Any] = {"api": plan.api, "tool": "replay", "run": folder.resolve().name}
     facts |= {**names, "budget_s": budget_s}
-    change = None
+    change, all_roles = None, plan.roles()
     if diff is not None or earlier is not None:
         change = TestedChange(diff, earlier, plan, own=[Path(source), folder])
         plan, facts = change.plan, facts | change.facts
-    roles = {step.role for test in plan.tests for step in test.steps if step.role}
-    if accounts and max(roles, default=0) > len(accounts):
-        raise RestmeterError(
-            f"{source} needs {max(roles)} accounts, one for each role, but {auth} has "
-            f"{len(accounts)}. Add the rest."
-        )
+    cast = Cast(accounts, str(address), all_roles)
+    _require_accounts(plan, len(accounts), source, auth)
     if concurrency > 1 and (server_log or per_request):
         lines = (
             "line of --server-log has one cause" if server_log else "request's lines are its own"
@@ -127,7 +120,7 @@ def replay(
     with ExitStack() as stack:
         try:
             measured = MeasuredApi(stack, folder, str(address), command, coverage)
-            sender.prepare(roles)
+            sender.prepare(cast.logins_of(plan.roles()))
             sender.begin_request = measured.begin_request
             server = (
                 stack.enter_context(closing(ServerLog(Path(server_log)))) if server_log else None
@@ -137,9 +130,7 @@ def replay(
             measured.begin_sampling(lambda: written.count)
             if server:
                 server.keep_in(folder, sender.masked_bytes)
-            declared = set(declared_secrets(json.loads(plan.specification or "{}")))
-            targets = Targets.of_document(plan.specification)
-            tester = Tester(sender, written, server, quiet_s, declared, targets)
+            tester = Tester(plan, sender, cast, written, server, quiet_s)
             outcomes = _run_tests(tester, plan, concurrency, budget_s)
             stack.close()
         except OSError as error:
@@ -154,7 +145,7 @@ def replay(
         change.report_unreached(folder if coverage else None)
     if minimize:
         write_smaller_suite(plan, outcomes, folder, Path(minimize))
-    _log_summary(outcomes, written.count, folder, plan)
+    log_summary(outcomes, written.count, folder, plan)
     return pa.Table.from_pylist(list(map(_outcome_row, outcomes)), _COLUMNS)
 
 
@@ -165,6 +156,17 @@ def _check_agent_address(jacoco: str | None, is_needed: bool, allow_remote: bool
         raise RestmeterError(
             "--classes needs --jacoco HOST:PORT, where the API's agent listens. Or end with -- and "
             "the command that starts the API."
+        )
+
+
+def _require_accounts(plan: Plan, accounts: int, source: PathLike, auth: PathLike | None) -> None:
+    """Refuse too few accounts for tests that expect nothing. The others say so in their rows."""
+    steps = [step for test in plan.tests for step in test.steps]
+    needed = max((role for role in plan.roles() if isinstance(role, int)), default=0)
+    if 0 < accounts < needed and not any(getattr(step, "expect", None) for step in steps):
+        raise RestmeterError(
+            f"{source} needs {needed} accounts, one for each role, but {auth} has {accounts}. "
+            "Add the rest."
         )
 
 
@@ -231,19 +233,3 @@ def _outcome_row(outcome: TestOutcome) -> dict[str, Any]:
         key: value.encode(errors="replace").decode() if isinstance(value, str) else value
         for key, value in asdict(outcome).items()
     }
-
-
-def _log_summary(outcomes: list[TestOutcome], requests: int, folder: Path, plan: Plan) -> None:
-    counts = Counter(outcome.result for outcome in outcomes)
-    words = ["restmeter", "metrics", str(folder)]
-    if plan.specification:
-        words += [word for path in plan.base_paths for word in ("--base-path", path)]
-        words += ["--ignore-case"] * plan.ignore_case
-    log.info(
-        "Tests: %s. Requests: %d. Next: %s",
-        ", ".join(f"{count:,} {result}" for result, count in sorted(counts.items())) or "none",
-        requests,
-        shlex.join(words),
-    )
-    if unjudged := counts["blocked"] + counts["skipped"]:
-        warn("%d of the tests did not run to their end. Their rows say why.", unjudged)

@@ -15,7 +15,7 @@ from restmeter.metrics.measured_names import measured_name
 from restmeter.metrics.request_code import require_request_lines
 from restmeter.metrics.session import Session
 from restmeter.suites.replay.anchors import Anchors, Unclear
-from restmeter.suites.replay.tester import Test
+from restmeter.suites.replay.plans import Test
 
 # Unless coverage measures them, these are taken to be no part of the running API.
 _NOT_PART_OF_API = re.compile(

@@ -1,33 +1,40 @@
 """Sends requests to the one target, as the test accounts, and writes each into the run."""
 
 import http.client
+import json
+import re
 import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from urllib.parse import quote, quote_plus
 
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats.bodies import decode_body
+from restmeter.formats.messages import parse_response
 from restmeter.proxy_addons.auth.account_secrets import account_secrets, starred_credentials
 from restmeter.proxy_addons.auth.accounts import Account
 from restmeter.proxy_addons.auth.login import Login, LoginError
 from restmeter.proxy_addons.auth.masking import Mask
 from restmeter.proxy_addons.credentials import Credentials
-from restmeter.proxy_addons.headers import header_lines
+from restmeter.proxy_addons.headers import cookies_set, header_lines, header_values
 from restmeter.proxy_addons.in_flight import Body
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
 from restmeter.proxy_addons.redaction.text import is_masked
+from restmeter.suites.logins import tokens_in
 from restmeter.suites.replay.target import Target, origin_of
-from restmeter.suites.replay.wire import Blocked, Request, checked
+from restmeter.suites.wire import Blocked, Request, checked
 
 _MAX_BODY = 1 << 20
+# Around a whole value in a query, a form or JSON.
+_BEFORE_VALUE, _AFTER_VALUE = rb'(?:(?<=[=\n])|(?<=: "))', rb'(?=["&\r]|$)'
 
 
 class Sender:
-    """Sends the requests of one replay, and holds its logins and its rate limit.
+    """Sends the requests of one replay, and holds its rate limit and the secrets to mask.
 
     Threads may share it. Each request has a connection of its own, so none is found stale.
     """
@@ -43,7 +50,6 @@ class Sender:
                     f"sends only to {target}. Get a token first, and give it under fixedHeaders."
                 )
         self.target, self._timeout_s = target, timeout_s
-        self.logins = [Login(account, str(target)) for account in accounts]
         self._mask = Mask(
             secret.encode() for account in accounts for secret in account_secrets(account)
         )
@@ -52,8 +58,8 @@ class Sender:
         self._lock = threading.Lock()
         self._spacing_s, self._next_at = 1 / rate if rate else 0.0, 0.0
 
-    def prepare(self, roles: set[int]) -> None:
-        """Connect and log the roles in, to fail early if the API is away or an account is wrong."""
+    def prepare(self, logins: Iterable[Login]) -> None:
+        """Connect and log in, to fail early if the API is away or an account is wrong."""
         try:
             with closing(self._connection()) as connection:
                 connection.connect()
@@ -61,7 +67,7 @@ class Sender:
             raise RestmeterError(
                 f"cannot connect to {self.target}: {error}. Start the API, or correct --target."
             ) from None
-        for login in (self.logins[role - 1] for role in roles if self.logins):
+        for login in logins:
             try:
                 self._mask.add(login.refresh().secrets)
             except LoginError as error:
@@ -69,13 +75,14 @@ class Sender:
                     f"{login.account['name']} cannot log in: {error}. Check the auth file."
                 ) from None
 
-    def send(self, request: Request, log: Log, test: str, digest: str) -> tuple[Row, Row]:
+    def send(
+        self, request: Request, login: Login | None, log: Log, test: str, digest: str
+    ) -> tuple[Row, Row]:
         """Send a request, and once more if a 401 leads to new credentials.
 
         Returns the exchange as it was, and as it was logged: without the accounts' secrets.
         """
         request = checked(request)
-        login = self.logins[request.role - 1] if request.role and self.logins else None
         used = login.credentials if login else Credentials()
         _refuse_masked(request, used)
         begin = partial(self.begin_request, test, digest)
@@ -123,9 +130,29 @@ class Sender:
             request_size=len(request.body),
         )
         with self._lock:
-            logged = self._mask(row)
+            logged = self._mask(self._without_login(row, request.passwords))
             log.append(logged)
         return row, logged
+
+    def _without_login(self, row: Row, passwords: Sequence[str]) -> Row:
+        """Star out even a short password where it was sent, and from now on the tokens it got."""
+        if not passwords:
+            return row
+        answer = parse_response(row.response_headers, row.response_body)
+        tokens = [*tokens_in(answer).values()]
+        tokens += cookies_set(header_values(row.response_headers, "set-cookie")).values()
+        self._mask.add(text.encode(errors="replace") for text in (*tokens, *passwords))
+        path, body = row.path or b"", row.request_body or b""
+        for password in passwords:
+            for form in {
+                password,
+                json.dumps(password)[1:-1],
+                quote(password, ""),
+                quote_plus(password),
+            }:
+                alone = re.compile(_BEFORE_VALUE + re.escape(form.encode()) + _AFTER_VALUE)
+                path, body = (alone.sub(b"*" * len(form.encode()), text) for text in (path, body))
+        return row._replace(path=path, request_body=body)
 
     def _connection(self) -> http.client.HTTPConnection:
         """Make a connection to the target.

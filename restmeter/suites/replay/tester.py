@@ -1,76 +1,38 @@
 """Runs one test, and says how it went."""
 
-import hashlib
 import json
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from restmeter.config.settings import Options, PathLike
 from restmeter.faults.reproducers import curl_line
 from restmeter.faults.request_secrets import RequestSecrets
 from restmeter.faults.traces import trace_in_body
 from restmeter.formats.bodies import decode_body
-from restmeter.metrics.session import Session
+from restmeter.openapi.security import declared_secrets
+from restmeter.proxy_addons.auth.login import Login
 from restmeter.proxy_addons.headers import header
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
-from restmeter.suites import fields
-from restmeter.suites.model import Step, Suite
+from restmeter.suites.model import PASSING, Binding, Step
+from restmeter.suites.replay import expectations
+from restmeter.suites.replay.cast import Cast
+from restmeter.suites.replay.plans import Plan, Test, TestOutcome
+from restmeter.suites.replay.progress import Progress
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import Finding, ServerLog, find_error, finding_of
-from restmeter.suites.replay.wire import Blocked, Request, from_step
 from restmeter.suites.targets import Targets
+from restmeter.suites.wire import Blocked, Request
 
 _PATIENCE_S = 1.0  # for the stack of a request that has already failed
 _ERROR_CHARS = 500
 
 
-class Test(NamedTuple):
-    """A case of a suite, or one logged request, to be sent."""
+class _Sent(NamedTuple):
+    """One step of a test, the account that sent it, and its exchange as it was logged."""
 
-    name: str
-    steps: Sequence[Step | Request]
-    obstacle: str | None = None  # why it cannot be sent
-
-    @property
-    def digest(self) -> str:
-        """Changes when the steps do."""
-        return hashlib.sha256(ascii(tuple(self.steps)).encode()).hexdigest()[:8]
-
-
-class Plan(NamedTuple):
-    """The tests of one replay, and what is needed to measure its run afterwards."""
-
-    api: str
-    specification: str | None
-    base_paths: tuple[str, ...]
-    tests: list[Test]
-    ignore_case: bool = False
-    suite: Suite | None = None  # unless the tests are logged requests
-
-    def session_of(self, source: PathLike) -> Session:
-        """A session over a replay of these tests, in which its requests match their operations."""
-        options = Options(base_path=self.base_paths, ignore_case=self.ignore_case or None)
-        return Session.for_sources([source], options)
-
-
-@dataclass
-class TestOutcome:
-    """How one test went. This is one row of what `replay` returns."""
-
-    test: str
-    result: str
-    step: int | None = None
-    request: str | None = None
-    status: int | None = None
-    error: str | None = None
-    function: str | None = None
-    file: str | None = None
-    line: int | None = None
-    stack: str | None = None
-    curl: str | None = None
+    step: Step | Request
+    login: Login | None
+    row: Row
 
 
 class Tester:
@@ -81,49 +43,38 @@ class Tester:
 
     def __init__(
         self,
+        plan: Plan,
         sender: Sender,
+        cast: Cast,
         log: Log,
         server: ServerLog | None,
         quiet_s: float,
-        declared: Collection[str],
-        targets: Targets,
     ) -> None:
-        """`declared` has the names that the specification declares secret."""
-        self._declared, self._targets = declared, targets
-        self._sender, self._log, self._server, self._quiet_s = sender, log, server, quiet_s
-        self._latest: tuple[TestOutcome, Test, list[Row]] | None = None
+        self._declared = set(declared_secrets(json.loads(plan.specification or "{}")))
+        self._targets = Targets.of_document(plan.specification)
+        self._outlines = plan.suite.answers if plan.suite else {}
+        self._sender, self._cast, self._log = sender, cast, log
+        self._server, self._quiet_s = server, quiet_s
+        self._latest: tuple[TestOutcome, list[_Sent]] | None = None
         self._unexplained = 0  # failures in a row for which the log had no stack
 
     def run(self, test: Test) -> TestOutcome:
-        """Send a test's steps in order, until one fails or is blocked."""
-        outcome = TestOutcome(test.name, "passed")
-        answers: list[Row] = []
-        logged: list[Row] = []
+        """Send a test's steps in order, until one fails, is refused or is blocked.
+
+        An answer of the wrong shape fails the test too, but the later steps are still sent. So one
+        lost field does not hide from the gate what the operations after it do.
+        """
+        outcome, sent = TestOutcome(test.name, "passed"), list[_Sent]()
+        misshapen: list[tuple[int, str]] = []
         try:
-            if test.obstacle:
-                raise Blocked(test.obstacle)
-            for number, step in enumerate(test.steps, 1):
-                outcome.step, outcome.request, outcome.status = number, None, None
-                request = (
-                    step
-                    if isinstance(step, Request)
-                    else from_step(_with_bound_values(step, answers), self._targets)
-                )
-                answer, row = self._sender.send(request, self._log, test.name, test.digest)
-                answers.append(answer)
-                logged.append(row)
-                self._latest = outcome, test, logged
-                outcome.status = row.status
-                line = b" ".join([request.method, row.path or b""]).decode()
-                in_target = RequestSecrets(row.path, None, None, declared=self._declared)
-                outcome.request = in_target.masked(line)
-                if finding := self._judge(row):
-                    self._fail(outcome, test, logged, finding)
-                    break
-                if row.status == 401 and request.role and not self._sender.logins:
-                    raise Blocked("it got 401 and needs an account. Add --auth FILE")
+            if obstacle := test.obstacle or self._cast.lacks(test.roles()):
+                raise Blocked(obstacle)
+            self._send_steps(test, outcome, sent, misshapen)
         except Blocked as reason:
             outcome.result, outcome.error = "blocked", self._sender.masked(str(reason))
+        if misshapen and outcome.result != "failed":
+            number, problem = misshapen[0]
+            self._fail(outcome, sent[:number], Finding(problem))
         return outcome
 
     def finish(self) -> None:
@@ -132,6 +83,37 @@ class Tester:
             finding = find_error(self._server.read(self._quiet_s, _PATIENCE_S))
             if finding:
                 self._fail(*self._latest, finding)
+
+    def _send_steps(
+        self, test: Test, outcome: TestOutcome, sent: list[_Sent], misshapen: list[tuple[int, str]]
+    ) -> None:
+        progress, subject = Progress(self._cast, self._targets), _last_steps(test.steps)
+        for number, step in enumerate(test.steps, 1):
+            outcome.step, outcome.request, outcome.status = number, None, None
+            request = step if isinstance(step, Request) else progress.request_for(step)
+            login = progress.login_of(request.role)
+            answer, row = self._sender.send(request, login, self._log, test.name, test.digest)
+            progress.answers.append(answer)
+            sent.append(_Sent(step, login, row))
+            self._latest = outcome, sent
+            outcome.request, outcome.status = self._request_line(row), row.status
+            had_reached = outcome.reached
+            outcome.reached |= number in subject and 200 <= (row.status or 0) <= 299
+            if finding := self._judge(row):
+                return self._fail(outcome, sent, finding)
+            turned_away = (401, 403) if isinstance(step, Step) and step.expect else (401,)
+            if row.status in turned_away and request.role and not login:
+                raise Blocked(f"it got {row.status} and needs an account. Add --auth FILE")
+            if isinstance(step, Request) or (step.may_be_refused and had_reached):
+                continue  # an account before this one got through, and may have used the thing up
+            if verdict := expectations.judge_status(step, row):
+                if verdict.result == "failed":
+                    return self._fail(outcome, sent, Finding(verdict.reason))
+                outcome.result, outcome.error = verdict.result, self._shown(verdict.reason, sent)
+                return None
+            if problem := expectations.judge_shape(step, answer, self._outlines):
+                misshapen.append((number, problem))
+        return None
 
     def _judge(self, row: Row) -> Finding | None:
         """The error of the latest request, from its answer and the server's log, or None."""
@@ -149,23 +131,33 @@ class Tester:
             return seen._replace(error=f"{seen.error}; logged: {logged.error}")
         return logged or seen
 
-    def _fail(self, outcome: TestOutcome, test: Test, rows: list[Row], finding: Finding) -> None:
-        masked = self._sender.masked
-        outcome.result, outcome.step, outcome.status = "failed", len(rows), rows[-1].status
-        error = masked(finding.error)
-        for row in rows:  # a step may fail on what an earlier one sent
-            sent = row.path, row.request_headers, row.request_body
-            error = RequestSecrets(*sent, declared=self._declared).masked(error)
-        outcome.error, outcome.stack = error[:_ERROR_CHARS], finding.stack and masked(finding.stack)
+    def _fail(self, outcome: TestOutcome, sent: Sequence[_Sent], finding: Finding) -> None:
+        masked, last = self._sender.masked, sent[-1].row
+        outcome.result, outcome.step, outcome.status = "failed", len(sent), last.status
+        outcome.request, outcome.error = self._request_line(last), self._shown(finding.error, sent)
+        outcome.stack = finding.stack and masked(finding.stack)
         if frame := finding.frame:
             outcome.function, outcome.file = masked(frame.function), masked(frame.file)
             outcome.line = frame.line
-        outcome.curl = "\n".join(map(self._curl, test.steps, rows))
+        outcome.curl = "\n".join(map(self._curl, sent))
 
-    def _curl(self, step: Step | Request, row: Row) -> str:
+    def _shown(self, error: str, sent: Sequence[_Sent]) -> str:
+        """An error without secrets. A step may fail on what an earlier one sent."""
+        error = self._sender.masked(error)
+        for _, _, row in sent:
+            request = row.path, row.request_headers, row.request_body
+            error = RequestSecrets(*request, declared=self._declared).masked(error)
+        return error[:_ERROR_CHARS]
+
+    def _request_line(self, row: Row) -> str:
+        line = b" ".join([row.method or b"", row.path or b""]).decode()
+        return RequestSecrets(row.path, None, None, declared=self._declared).masked(line)
+
+    def _curl(self, sent: _Sent) -> str:
+        step, login, row = sent
         names = []
-        if step.role and self._sender.logins:
-            used = self._sender.logins[step.role - 1].credentials
+        if login:
+            used = login.credentials
             names = [name.decode() for name, _ in used.headers + used.query] + ["cookie"]
             names = [name for name in names if "*" in (header(row.request_headers, name) or "*")]
         line = curl_line(
@@ -174,11 +166,24 @@ class Tester:
             row.request_headers,
             row.request_body,
             credentials=[*names, *self._declared],
-            own_variables=f"_ROLE_{step.role}" if step.role and step.role > 1 else "",
+            own_variables="" if step.role in (None, 1) else f"_ROLE_{step.role}".upper(),
         )
-        bindings = step.bind.items() if isinstance(step, Step) else ()
-        notes = [f"{name!a} is {to.source!a} of step {to.step}" for name, to in bindings]
+        notes = [
+            f"{name!a} is {taken.source!a} of step {taken.step}"
+            for name, taken in (step.references() if isinstance(step, Step) else ())
+            if isinstance(taken, Binding)
+        ]
         return f"{line} # {'; '.join(notes)}" if notes else line
+
+
+def _last_steps(steps: Sequence[Step | Request]) -> range:
+    """The numbers of the steps at a test's end that try one request as several accounts."""
+    first = len(steps)
+    while first > 1 and isinstance(probe := steps[first - 2], Step) and probe.expect not in PASSING:
+        if probe.operation != getattr(steps[-1], "operation", None):
+            break
+        first -= 1
+    return range(first, len(steps) + 1)
 
 
 def _error_in_answer(row: Row) -> Finding | None:
@@ -189,31 +194,3 @@ def _error_in_answer(row: Row) -> Finding | None:
     text = decode_body(row.response_headers, row.response_body).text
     brief = f"status {row.status}: {' '.join(text.split())}".removesuffix(": ")
     return finding_of(trace) if (trace := trace_in_body(text)) else Finding(brief)
-
-
-def _with_bound_values(step: Step, answers: list[Row]) -> Step:
-    values = {}
-    for name, binding in step.bind.items():
-        answer = answers[binding.step - 1] if 0 < binding.step <= len(answers) else None
-        # A refusal may have a field of the same name, such as an id of its own.
-        value = (
-            _value_in_answer(answer, binding.source)
-            if answer and (answer.status or 0) < 400
-            else None
-        )
-        if value is None:
-            raise Blocked(
-                f"{name} needs {binding.source} of step {binding.step}, whose answer "
-                f"({answer.status if answer else 'none'}) did not give it"
-            )
-        values[name] = value
-    return fields.with_values(replace(step, bind={}), values) if values else step
-
-
-def _value_in_answer(answer: Row, source: str) -> Any:
-    if source.startswith("/header/"):
-        return header(answer.response_headers, source.removeprefix("/header/"))
-    body: Any = decode_body(answer.response_headers, answer.response_body).text
-    with suppress(ValueError, RecursionError):
-        body = json.loads(body)
-    return fields.value_at({"body": body}, source)

@@ -1,25 +1,28 @@
-"""Infers which response value feeds which later parameter.
+"""Infers which earlier value feeds which later parameter.
 
-Equal values prove little, since small ids collide. A link also needs names that fit, a value that
-chance would not give, or the same link again and again with different values.
+Equal values prove little, since small ids collide. A link also needs paths or names that fit, a
+value that chance would not give, or the same link again and again with different values.
 """
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from restmeter.suites import fields
 from restmeter.suites.calls import Call
-from restmeter.suites.scenarios.naming import guess_meaning
-from restmeter.suites.scenarios.users import Visit, is_starred
+from restmeter.suites.model import LOCATION_ID, SENT, Step
+from restmeter.suites.scenarios.naming import (
+    collection_of,
+    guess_meaning,
+    last_parameter,
+    names_its_thing,
+    stems,
+)
+from restmeter.suites.scenarios.users import Visit
+from restmeter.suites.scenarios.values import any_position, is_rare, linkable_values, pieces_of
 
-_MAX_FIELDS = 500  # read from one message
 _MAX_OFFERS = 12  # remembered for one value, of those that created it and of the rest
 _MIN_AGREEING, _MIN_SHARE = 3, 0.8
-_RARE_VALUE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*\d)\S{8,}")
-_LIST_INDEX = re.compile(r"/\d+(?=/|$)")
 
 
 class Edge(NamedTuple):
@@ -32,22 +35,23 @@ class Edge(NamedTuple):
 
 
 class Link(NamedTuple):
-    """One value that went from a response's `source` into a `field` of a later request."""
+    """One value that went from an earlier call's `source` into a `field` of a later request."""
 
     producer: int  # a position among the calls
     source: str
     consumer: int
     field: str
+    span: tuple[int, int] | None  # where in the field's text, unless it is all of it
     edge: Edge
+    created: bool  # by the producer, rather than looked up
 
 
 class _Offer(NamedTuple):
-    """A place in a response that held a value, which later requests may have taken."""
+    """A place in a call that held a value, which later requests may have taken."""
 
     at: int
     source: str
-    created: bool  # rather than looked up, or repeated from the request
-    echoed: bool
+    created: bool
 
 
 class _Guess(NamedTuple):
@@ -55,24 +59,24 @@ class _Guess(NamedTuple):
 
     link: Link
     value: str
+    is_member: bool  # the field picks from the very collection that the producer is about
     named: bool
     rare: bool
-    created: bool
     same_user: bool
 
 
-def find_links(calls: Sequence[tuple[Call, Visit]]) -> list[Link]:
-    """Find the earlier responses that requests took values from.
+def find_links(calls: Sequence[tuple[Call, Visit]], sent: Sequence[dict[str, str]]) -> list[Link]:
+    """Find the earlier calls that requests took values from. `sent` has each one's open fields.
 
-    There is at most one link for each field of each call.
+    There is at most one link for each field of each call, or for each part of its text.
     """
-    uses: Counter[tuple[str, str]] = Counter()
-    guessed = list(_guesses(calls, uses))
+    guesser = _Guesser(calls)
+    guessed = [guesses for at, values in enumerate(sent) for guesses in guesser.read(at, values)]
     agreeing: defaultdict[Edge, list[str]] = defaultdict(list)
     for guesses in guessed:
         for edge, value in {guess.link.edge: guess.value for guess in guesses}.items():
             agreeing[edge].append(value)
-    share = {edge: len(seen) / uses[edge.consumer, edge.field] for edge, seen in agreeing.items()}
+    share = {e: len(seen) / guesser.uses[e.consumer, e.field] for e, seen in agreeing.items()}
     agreed = {
         edge
         for edge, seen in agreeing.items()
@@ -80,74 +84,145 @@ def find_links(calls: Sequence[tuple[Call, Visit]]) -> list[Link]:
     }
 
     def weight(guess: _Guess) -> tuple[object, ...]:
-        evidence = (guess.named or guess.rare, guess.created, guess.named)
-        return *evidence, round(share[guess.link.edge], 1), guess.same_user, guess.link.producer
+        link = guess.link
+        evidence = (guess.named or guess.rare, link.created, guess.is_member, guess.named)
+        # Of one collection's members with this id, the last one made is the one that exists.
+        agreement = 1 if guess.is_member and link.created else round(share[link.edge], 1)
+        is_own = guess.same_user or (guess.is_member and link.created)
+        return *evidence, agreement, is_own, link.producer, share[link.edge]
 
     sound = ([g for g in gs if g.named or g.rare or g.link.edge in agreed] for gs in guessed)
     return [max(guesses, key=weight).link for guesses in sound if guesses]
 
 
-def _guesses(
-    calls: Sequence[tuple[Call, Visit]], uses: Counter[tuple[str, str]]
-) -> Iterator[list[_Guess]]:
-    """For each request field, the earlier responses that it could have come from."""
-    offers: dict[tuple[str, bool], deque[_Offer]] = {}
-    latest: dict[tuple[str, str | None], int] = {}  # by operation and user
-    latest_of_all: dict[str, int] = {}
-    from_clients: set[str] = set()  # sent before any response held them
-    for at, (call, visit) in enumerate(calls):
-        operation = call.step.operation
-        sent = _values_as_text(iter(fields.request_fields(call.step).items()))
+class _Guesser:
+    """Goes through one run's calls in order, and remembers the values that they gave out."""
+
+    def __init__(self, calls: Sequence[tuple[Call, Visit]]) -> None:
+        self.uses: Counter[tuple[str, str]] = Counter()  # by operation and field
+        self._calls = calls
+        self._offers: dict[tuple[str, bool], deque[_Offer]] = {}
+        self._latest: dict[tuple[str, str | None] | str, int] = {}  # by operation, also by user
+        self._from_clients: set[str] = set()  # sent before any response held them
+
+    def read(self, at: int, sent: dict[str, str]) -> list[list[_Guess]]:
+        """For each field of the next call, the earlier calls that it could have come from."""
+        (call, visit), found = self._calls[at], []
+        operation, unknown = call.step.operation, set[str]()
         for field, value in sent.items():
-            uses[operation, _LIST_INDEX.sub("/*", field)] += 1
-            known = [*offers.get((value, True), ()), *offers.get((value, False), ())]
-            if not known:
-                from_clients.add(value)
-            rare = value not in from_clients and bool(_RARE_VALUE.fullmatch(value))
-            guesses = []
-            for offer in known:
-                producer, user = calls[offer.at][0].step.operation, calls[offer.at][1].user
-                given, same_user = guess_meaning(producer, offer.source), user == visit.user
-                named = given.feeds(guess_meaning(operation, field), field.startswith("/path/"))
-                is_fresh = offer.at in (latest[producer, user], latest_of_all[producer])
-                if offer.created:
-                    plausible = named or rare or (given.is_key and is_fresh)
-                else:  # what someone else looked up tells this user nothing
-                    plausible = same_user and (named or (rare and not offer.echoed))
-                if plausible:
-                    source, target = (_LIST_INDEX.sub("/*", p) for p in (offer.source, field))
-                    edge = Edge(producer, source, operation, target)
-                    link = Link(offer.at, offer.source, at, field, edge)
-                    guesses.append(_Guess(link, value, named, rare, offer.created, same_user))
-            if guesses:
-                yield guesses
-        latest[operation, visit.user] = latest_of_all[operation] = at
-        for value, offer in _offers(at, call, sent):
-            offers.setdefault((value, offer.created), deque(maxlen=_MAX_OFFERS)).append(offer)
+            self.uses[operation, any_position(field)] += 1
+            if guesses := list(self._guess_whole(at, field, value)):
+                found.append(guesses)
+            else:
+                unknown.add(field)
+                found += filter(None, self._guess_pieces(at, field, value))
+            if not self._offers_of(value):
+                self._from_clients.add(value)
+        if call.passed:
+            self._latest[operation, visit.user] = self._latest[operation] = at
+            chosen = {field: sent[field] for field in sent if field in unknown}
+            for value, offer in _offers(at, call, chosen):
+                key = value, offer.created
+                self._offers.setdefault(key, deque(maxlen=_MAX_OFFERS)).append(offer)
+        return found
+
+    def _offers_of(self, value: str) -> list[_Offer]:
+        return [*self._offers.get((value, True), ()), *self._offers.get((value, False), ())]
+
+    def _guess_whole(self, at: int, field: str, value: str) -> Iterator[_Guess]:
+        (call, visit), in_path = self._calls[at], field.startswith("/path/")
+        wanted = guess_meaning(call.step.operation, field)
+        for offer in self._offers_of(value):
+            producer, user = self._calls[offer.at][0].step, self._calls[offer.at][1].user
+            is_chosen = offer.source.startswith(SENT)
+            given = guess_meaning(producer.operation, offer.source.removeprefix(SENT))
+            is_member = _is_member(producer, call.step, field) if in_path else None
+            if is_member is False:
+                continue
+            may_be_id = is_chosen or given.is_key or not value.isdecimal()
+            is_member = bool(is_member and may_be_id)
+            named = is_member or given.feeds(wanted, in_path)
+            if is_chosen:  # such as `productName`, or a search for the `name` just given
+                things = collection_of(producer.operation).things
+                is_search = call.step.method == "GET" and given.words == wanted.words
+                named = named or is_search or things | set(given.words) == set(wanted.words)
+            rare = is_rare(value) and (value not in self._from_clients or is_chosen)
+            is_fresh = offer.at in (
+                self._latest[producer.operation, user],
+                self._latest[producer.operation],
+            )
+            if is_chosen and _names_new_thing(call, field):
+                continue  # a second thing of the same name, as in another collection
+            if offer.created:
+                plausible = named or rare or (given.is_key and is_fresh)
+            else:  # what someone else looked up tells this user nothing
+                plausible = user == visit.user and (named or rare)
+            if plausible:
+                link = self._link(offer, at, field, None)
+                yield _Guess(link, value, is_member, named, rare, user == visit.user)
+
+    def _guess_pieces(self, at: int, field: str, text: str) -> Iterator[list[_Guess]]:
+        """Created ids within a text, such as the 7 of `/books/7`."""
+        for span, before in pieces_of(text):
+            value, guesses = text[slice(*span)], []
+            rare = is_rare(value) and value not in self._from_clients
+            for offer in self._offers.get((value, True), ()):
+                call, visit = self._calls[offer.at]
+                source = offer.source.removeprefix(SENT)
+                is_id = source != offer.source or guess_meaning(call.step.operation, source).is_key
+                named = is_id and bool(stems(before) & collection_of(call.step.operation).things)
+                if named or rare:
+                    link, is_own = self._link(offer, at, field, span), visit is self._calls[at][1]
+                    guesses.append(_Guess(link, value, False, named, rare, is_own))
+            yield guesses
+
+    def _link(self, offer: _Offer, at: int, field: str, span: tuple[int, int] | None) -> Link:
+        producer, consumer = (self._calls[n][0].step.operation for n in (offer.at, at))
+        edge = Edge(producer, any_position(offer.source), consumer, any_position(field))
+        return Link(offer.at, offer.source, at, field, span, edge, offer.created)
 
 
-def _offers(at: int, call: Call, sent: dict[str, str]) -> Iterator[tuple[str, _Offer]]:
-    """The values that a call's response gave to its client, each with its place."""
-    operation, response = call.step.operation, call.response()
-    writes = operation.startswith(("POST ", "PUT "))
+def _is_member(producer: Step, consumer: Step, field: str) -> bool | None:
+    """Whether a path field picks from the producer's collection. None if it is another kind."""
+    made = collection_of(producer.operation)
+    picked = collection_of(consumer.operation, fields.split_pointer(field)[-1])
+    if made.segments != picked.segments:
+        return None
+    pairs = zip(made.parents, picked.parents, strict=True)
+    return all(producer.path.get(one) == consumer.path.get(other) for one, other in pairs)
+
+
+def _names_new_thing(call: Call, field: str) -> bool:
+    """Whether a field is the name or the id that a client gave to what the call created."""
+    step = call.step
+    if field.startswith("/path/"):
+        return call.status == 201 and field == f"/path/{last_parameter(step.operation)}"
+    adds = call.status == 201 or (step.method == "POST" and not last_parameter(step.operation))
+    return adds and names_its_thing(step.operation, field)
+
+
+def _offers(at: int, call: Call, chosen: dict[str, str]) -> Iterator[tuple[str, _Offer]]:
+    """The values that a call gave to its client, each with its place.
+
+    `chosen` has the fields of its request that came from no earlier call.
+    """
+    step, response = call.step, call.response()
+    operation, writes = step.operation, step.method in ("POST", "PUT")
+    own_id = f"/path/{last_parameter(operation)}"
+    for field, value in chosen.items():
+        # A PUT may also create with a 200.
+        if _names_new_thing(call, field) or (step.method == "PUT" and field == own_id):
+            yield value, _Offer(at, SENT + field, True)
+    sent = linkable_values(fields.request_fields(step).items())
+    if call.status == 201:  # the new thing's id may happen to equal that of its parent
+        sent = {f: v for f, v in sent.items() if f == own_id or not f.startswith("/path/")}
     repeated = {(guess_meaning(operation, field).words, value) for field, value in sent.items()}
     in_path = {value for field, value in sent.items() if field.startswith("/path/")}
-    given = _values_as_text(fields.walk(response["body"], "/body"))
-    headers = _values_as_text(fields.walk(response["header"], "/header"))
-    given |= {source: value for source, value in headers.items() if _RARE_VALUE.fullmatch(value)}
+    given = linkable_values(fields.walk(response["body"], "/body"))
+    headers = linkable_values(fields.walk(response["header"], "/header"))
+    given |= {source: value for source, value in headers.items() if is_rare(value)}
+    if writes and (location := fields.location_id(response["header"].get("location", ""))):
+        given |= {} if location in given.values() else {LOCATION_ID: location}
     for source, value in given.items():
-        name = guess_meaning(operation, source)
-        echoed = (name.words, value) in repeated or (value in in_path and call.status != 201)
-        if echoed and not (writes and call.status == 201):
-            continue  # the client knew it already
-        created = writes and not echoed and not _LIST_INDEX.search(source)
-        yield value, _Offer(at, source, created, echoed)
-
-
-def _values_as_text(leaves: Iterator[tuple[str, Any]]) -> dict[str, str]:
-    """The fields that could link two calls.
-
-    They are text, since a number in a body is text in a path.
-    """
-    texts = ((p, str(v)) for p, v in islice(leaves, _MAX_FIELDS) if type(v) in (str, int))
-    return {pointer: text for pointer, text in texts if len(text) <= 500 and not is_starred(text)}
+        if (guess_meaning(operation, source).words, value) not in repeated and value not in in_path:
+            yield value, _Offer(at, source, writes and source == any_position(source))

@@ -6,6 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from restmeter.output.text import one_line
+from restmeter.suites.model import ADMIN
+from restmeter.suites.scenarios.finding import ADMIN_NUMBER
+from restmeter.suites.scenarios.titles import role_in_words
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -17,8 +20,8 @@ def scenario_lines(steps: Rows) -> Iterator[str]:
             yield from [""] if step is not steps[0] else []
             times = "once" if step["support"] == 1 else f"{step['support']:,} times"
             yield one_line(f"{step['scenario']}, seen {times}")
-        who = f"role {step['role']}" if step["role"] else "anyone"
-        yield one_line(f"  {step['step']:>2}  {who}  {step['operation']}")
+        who = role_in_words(ADMIN if step["role"] == ADMIN_NUMBER else step["role"])
+        yield one_line(f"  {step['step']:>2}  {who:6}  {step['operation']}")
         if step["takes"]:
             yield one_line(f"{'':16}{step['takes']}")
 

@@ -1,21 +1,23 @@
 """What users do in several steps, and how operations depend on one another."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, starmap
 
 import pyarrow as pa
 
 from restmeter.config.durations import parse_duration
 from restmeter.metrics.session import Session
 from restmeter.suites.calls import Call, read_calls
-from restmeter.suites.scenarios.data_flow import Edge, Link, find_links
+from restmeter.suites.model import ADMIN, AccountFact, Binding, Reference
+from restmeter.suites.scenarios.data_flow import Edge
 from restmeter.suites.scenarios.episodes import find_episodes
+from restmeter.suites.scenarios.linked_run import LinkedRun
 from restmeter.suites.scenarios.sequences import Scenario, common_scenarios
-from restmeter.suites.scenarios.users import Visit, parse_identity, split_visits
+from restmeter.suites.scenarios.titles import role_in_words
+from restmeter.suites.scenarios.users import parse_identity, split_visits
 
-__all__ = ["Scenario", "find_scenarios", "list_scenarios"]
-
+ADMIN_NUMBER = 0  # in the column `role`
 _DEFAULT_GAP_S = 30 * 60.0
 _STEP_COLUMNS = pa.schema(
     {
@@ -34,8 +36,8 @@ def find_scenarios(
     session: Session, identity: str | Sequence[str] = (), gap: str | None = None
 ) -> list[Scenario]:
     """The common sequences of calls. `identity` and `gap` are as on the command line."""
-    runs = _linked_runs(session, identity, gap)
-    return common_scenarios(episode for run in runs for episode in find_episodes(*run))
+    runs = linked_runs(session, read_calls(session), identity, gap)
+    return common_scenarios(episode for run in runs for episode in find_episodes(run))
 
 
 def list_scenarios(
@@ -46,30 +48,30 @@ def list_scenarios(
 ) -> pa.Table:
     """One row per step of each scenario or, with `graph`, per dependency."""
     if graph:
-        runs = _linked_runs(session, identity, gap)
-        uses = Counter(link.edge for _, links, _ in runs for link in links)
+        runs = linked_runs(session, read_calls(session), identity, gap)
+        uses = Counter(link.edge for run in runs for link in run.passing_links())
         edges = [edge._asdict() | {"uses": count} for edge, count in sorted(uses.items())]
         return pa.Table.from_pylist(edges, _EDGE_COLUMNS)
     rows = []
     for scenario in find_scenarios(session, identity, gap):
         for number, step in enumerate(scenario.steps, 1):
-            takes = ", ".join(f"{f} from step {b.step} {b.source}" for f, b in step.bind.items())
-            row = (
-                scenario.name,
-                scenario.support,
-                number,
-                step.role,
-                step.operation,
-                takes or None,
-            )
+            takes = ", ".join(filter(None, starmap(_in_words, step.references()))) or None
+            role = ADMIN_NUMBER if step.role == ADMIN else step.role
+            row = scenario.name, scenario.support, number, role, step.operation, takes
             rows.append(dict(zip(_STEP_COLUMNS.names, row, strict=True)))
     return pa.Table.from_pylist(rows, _STEP_COLUMNS)
 
 
-def _linked_runs(
-    session: Session, identity: str | Sequence[str], gap: str | None
-) -> Iterator[tuple[list[tuple[Call, Visit]], list[Link], float]]:
-    """Each run's calls, the links between them, and the idle gap in seconds.
+def _in_words(field: str, taken: Reference) -> str | None:
+    if isinstance(taken, AccountFact):
+        return f"{field} from the {taken.name} of {role_in_words(taken.role)}"
+    return f"{field} from step {taken.step} {taken.source}" if isinstance(taken, Binding) else None
+
+
+def linked_runs(
+    session: Session, calls: Iterable[Call], identity: str | Sequence[str], gap: str | None
+) -> Iterator[LinkedRun]:
+    """Each run's calls, with the links between them.
 
     A run is taken alone, since its API may have started afresh and given out the same ids.
     """
@@ -82,6 +84,5 @@ def _linked_runs(
     else:
         rules = parse_identity(table.get("identity", ()), f"{settings.file}: [scenarios]: identity")
     gap_s = table.get("gap", _DEFAULT_GAP_S) if gap is None else parse_duration(gap, "--gap")
-    for _, run in groupby(read_calls(session), lambda call: call.run_id):
-        calls = split_visits(list(run), rules, gap_s)
-        yield calls, find_links(calls), gap_s
+    for _, run in groupby(calls, lambda call: call.run_id):
+        yield LinkedRun(split_visits(list(run), rules, gap_s), gap_s)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from restmeter.openapi.templates import split_key
+from restmeter.openapi.templates import BRACES, parameter_names, split_key
 from restmeter.suites.fields import split_pointer
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -31,6 +31,18 @@ class FieldMeaning(NamedTuple):
         return in_path or wanted.is_key
 
 
+class Collection(NamedTuple):
+    """The start of a path, up to where it names a thing."""
+
+    segments: tuple[str, ...]  # with `{}` for each parameter
+    parents: tuple[str, ...]  # the names of those parameters in one operation
+
+    @property
+    def things(self) -> frozenset[str]:
+        """What its members are called."""
+        return next(filter(None, (stems(s) - _VERBS for s in self.segments[::-1])), frozenset())
+
+
 @lru_cache(maxsize=16384)
 def guess_meaning(operation: str, pointer: str) -> FieldMeaning:
     """Guess what a field identifies from its name, else from what holds it, else from the path."""
@@ -51,6 +63,53 @@ def guess_meaning(operation: str, pointer: str) -> FieldMeaning:
     return FieldMeaning(own, frozenset(things), bool(own) and own[-1] in _KEY_WORDS)
 
 
+@lru_cache(maxsize=16384)
+def segments_of(operation: str) -> tuple[str, ...]:
+    """The parts of an operation's path between its slashes."""
+    return tuple(filter(None, split_key(operation.partition(" ")[2])[0].split("/")))
+
+
+@lru_cache(maxsize=16384)
+def collection_of(operation: str, parameter: str | None = None) -> Collection:
+    """What a path parameter picks a member of.
+
+    Without one, it is what the operation adds to, lists, or changes a member of.
+    """
+    segments, end = segments_of(operation), len(segments_of(operation))
+    if parameter is not None:
+        end = next((at for at, s in enumerate(segments) if parameter in parameter_names(s)), end)
+    elif last_parameter(operation):
+        end -= 1
+    parents = tuple(name for segment in segments[:end] for name in parameter_names(segment))
+    return Collection(tuple(BRACES.sub("{}", segment) for segment in segments[:end]), parents)
+
+
+@lru_cache(maxsize=16384)
+def last_parameter(operation: str) -> str | None:
+    """The parameter that an operation's path ends in, if it does."""
+    return next(iter(parameter_names("".join(segments_of(operation)[-1:]))), None)
+
+
+@lru_cache(maxsize=16384)
+def names_its_thing(operation: str, pointer: str) -> bool:
+    """Whether a body field is a name or a key of the thing that the operation writes.
+
+    In `POST /products`, so are `sku` and `product.name`, but not `category.name` or `shopId`.
+    """
+    place, *keys = split_pointer(pointer)
+    if place != "body" or not keys or keys[-1].isdigit():
+        return False
+    own = collection_of(operation).things | _WRAPPERS | stems("attributes")
+    words = set(_stemmed_words(keys[-1])) - own
+    return len(words) == 1 and words <= _NAME_WORDS and stems(*keys[:-1]) <= own
+
+
+def stems(*names: str) -> frozenset[str]:
+    """The words of some names, in a form that the singular and the plural share."""
+    return frozenset(word for name in names for word in _stemmed_words(name))
+
+
+@lru_cache(maxsize=16384)
 def _stemmed_words(name: str) -> tuple[str, ...]:
     return tuple(_stem(word.lower()) for word in _WORD.findall(name))
 
@@ -62,3 +121,10 @@ def _stem(word: str) -> str:
     if (bare := word.removesuffix("s")) in _KEY_WORDS | _WRAPPERS | _VERBS:
         return bare
     return re.sub(r"(?:ies|ie|y|s*es|s*e|s+)$", "", word[:60]) or word
+
+
+ACCOUNT_WORDS = stems("user account member customer profile person people principal admin staff")
+SELF_WORDS = stems("me self myself whoami userinfo current")
+# A field of such a name holds an account.
+OWNER_WORDS = ACCOUNT_WORDS | stems("owner author creator assignee sender recipient by")
+_NAME_WORDS = _KEY_WORDS | stems("name title label username login handle nickname email sku isbn")

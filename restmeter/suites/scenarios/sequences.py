@@ -1,16 +1,18 @@
 """Finds the call sequences that episodes have in common."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TypeVar
 
-from restmeter.suites.model import Binding, Step
+from restmeter.suites import chains
+from restmeter.suites.model import Binding, Role, Steps
 from restmeter.suites.scenarios.episodes import Episode
+from restmeter.suites.scenarios.titles import name_scenarios
 
 T = TypeVar("T")
-Shape = tuple[tuple[str, int | None], ...]  # operations and roles
+Shape = tuple[tuple[str, Role | None], ...]  # operations and roles
 _MAX_SHAPES = 500  # the commonest, in which support is counted
 _MAX_COMPARED = 40  # the commonest, of which each pair is compared
 MAX_SCENARIOS = 20
@@ -21,8 +23,8 @@ class Scenario:
     """A sequence of calls that users make, with the values that pass between its steps."""
 
     name: str
-    steps: tuple[Step, ...]  # from one recorded episode
-    support: int  # how many episodes hold these calls in this order
+    steps: Steps  # from one recorded episode
+    support: int  # how many times the log holds these calls in this order
 
 
 def longest_common_subsequence(first: Sequence[T], second: Sequence[T]) -> tuple[T, ...]:
@@ -41,54 +43,57 @@ def common_scenarios(episodes: Iterable[Episode]) -> list[Scenario]:
 
     What was seen once counts only if it alone shows some dependency.
     """
-    counts: Counter[Shape] = Counter()
-    examples: dict[Shape, Episode] = {}
-    for episode in (episode for episode in episodes if len(episode) > 1):
-        counts[shape := _shape(episode)] += 1
-        examples[shape] = max(examples.get(shape, episode), episode, key=_count_bindings)
-    shapes = [shape for shape, _ in counts.most_common(_MAX_SHAPES)]
+    calls: dict[Shape, list[tuple[object, ...]]] = defaultdict(list)  # of each episode
+    examples: dict[Shape, Steps] = {}
+    for steps, members in (episode for episode in episodes if len(episode.steps) > 1):
+        calls[shape := _shape(steps)].append(members)
+        examples[shape] = max(examples.get(shape, steps), steps, key=_count_bindings)
+    shapes = sorted(calls, key=lambda shape: -len(calls[shape]))[:_MAX_SHAPES]
     pairs = combinations(shapes[:_MAX_COMPARED], 2)
     patterns = dict.fromkeys([*shapes, *(longest_common_subsequence(*pair) for pair in pairs)])
-    found: dict[Shape, tuple[Episode, int]] = {}
+    found: dict[Shape, tuple[Steps, int]] = {}
     for pattern in (pattern for pattern in patterns if len(pattern) > 1):
-        example = examples[
-            next(s for s in (pattern, *shapes) if s in examples and _has_subsequence(s, pattern))
-        ]
-        steps = _with_producers(example, pattern)
+        whole = next(s for s in (pattern, *shapes) if s in examples and _positions(s, pattern))
+        steps = chains.only(examples[whole], [at + 1 for at in _positions(whole, pattern)])
         if (shape := _shape(steps)) not in found:
-            found[shape] = (
-                steps,
-                sum(counts[other] for other in shapes if _has_subsequence(other, shape)),
-            )
-    chosen = _choose_scenarios(found)
-    names: Counter[str] = Counter()
-    scenarios = []
-    for steps, support in sorted(chosen, key=lambda one: (-one[1], -len(one[0]))):
-        names[name := f"{steps[0].operation} to {steps[-1].operation}"] += 1
-        suffix = f" ({names[name]})" if names[name] > 1 else ""
-        scenarios.append(Scenario(name + suffix, _renumber_roles(steps), support))
-    return scenarios
+            if shape != whole:  # the calls that it leaves out may be what the others need
+                steps = tuple(replace(step, may_be_refused=True) for step in steps)
+            found[shape] = steps, _count_occurrences(shape, {s: calls[s] for s in shapes})
+    chosen = sorted(_choose_scenarios(found), key=lambda one: (-one[1], -len(one[0])))
+    ordered = [chains.with_roles_in_order(steps) for steps, _ in chosen]
+    return list(map(Scenario, name_scenarios(ordered), ordered, (n for _, n in chosen)))
 
 
-def _choose_scenarios(found: dict[Shape, tuple[Episode, int]]) -> list[tuple[Episode, int]]:
+def _count_occurrences(pattern: Shape, calls: dict[Shape, list[tuple[object, ...]]]) -> int:
+    """How many episodes hold a pattern. No call counts for two, though episodes may share it."""
+    used: set[object] = set()
+    count = 0
+    for shape, episodes in calls.items():
+        positions = _positions(shape, pattern)
+        for members in episodes if positions else ():
+            if used.isdisjoint(own := [members[at] for at in positions]):
+                used.update(own)
+                count += 1
+    return count
+
+
+def _choose_scenarios(found: dict[Shape, tuple[Steps, int]]) -> list[tuple[Steps, int]]:
     """Choose the candidates to keep.
 
     Those that show a new dependency go first, so that the limit does not cut them off.
     """
-    needed: list[tuple[Episode, int]] = []
-    common: list[tuple[Episode, int]] = []
+    needed: list[tuple[Steps, int]] = []
+    common: list[tuple[Steps, int]] = []
     shown: set[tuple[str, str, str]] = set()
     for shape in sorted(found, key=lambda s: (found[s][1] < 2, -found[s][1] * (len(s) - 1))):
         steps, support = found[shape]
-        if any(
-            n >= support and _has_subsequence(_shape(longer), shape)
-            for longer, n in needed + common
-        ):
+        if any(n >= support and _positions(_shape(longer), shape) for longer, n in needed + common):
             continue
         dependencies = {
-            (steps[binding.step - 1].operation, step.operation, field)
+            (steps[taken.step - 1].operation, step.operation, field)
             for step in steps
-            for field, binding in step.bind.items()
+            for field, taken in step.references()
+            if isinstance(taken, Binding)
         }
         if dependencies - shown:
             needed.append(found[shape])
@@ -98,33 +103,16 @@ def _choose_scenarios(found: dict[Shape, tuple[Episode, int]]) -> list[tuple[Epi
     return needed + common[: max(0, MAX_SCENARIOS - len(needed))]
 
 
-def _shape(steps: Episode) -> Shape:
+def _shape(steps: Steps) -> Shape:
     return tuple((step.operation, step.role) for step in steps)
 
 
-def _count_bindings(steps: Episode) -> int:
+def _count_bindings(steps: Steps) -> int:
     return sum(len(step.bind) for step in steps)
 
 
-def _has_subsequence(shape: Shape, pattern: Shape) -> bool:
-    rest = iter(shape)
-    return all(call in rest for call in pattern)
-
-
-def _with_producers(example: Episode, pattern: Shape) -> Episode:
-    """The steps of an episode that make up a pattern, and those that they take values from."""
-    rest = enumerate(_shape(example), 1)
-    kept = {next(number for number, call in rest if call == wanted) for wanted in pattern}
-    for number in range(len(example), 0, -1):
-        if number in kept:
-            kept.update(binding.step for binding in example[number - 1].bind.values())
-    numbers = {old: new for new, old in enumerate(sorted(kept), 1)}
-    return tuple(
-        replace(step, bind={f: Binding(numbers[b.step], b.source) for f, b in step.bind.items()})
-        for step in (example[number - 1] for number in numbers)
-    )
-
-
-def _renumber_roles(steps: Episode) -> Episode:
-    order = list(dict.fromkeys(step.role for step in steps if step.role))
-    return tuple(replace(s, role=s.role and order.index(s.role) + 1) for s in steps)
+def _positions(shape: Shape, pattern: Shape) -> list[int]:
+    """Where a shape first has a pattern's calls, in their order. Empty if it does not."""
+    rest = enumerate(shape)
+    found = [next((at for at, call in rest if call == wanted), -1) for wanted in pattern]
+    return [] if -1 in found else found

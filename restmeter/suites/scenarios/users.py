@@ -1,16 +1,17 @@
 """Tells whose each request is, and splits a user's requests where they fell idle."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats import messages
-from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_password
-from restmeter.suites import fields
+from restmeter.suites import fields, logins
 from restmeter.suites.calls import Call
+from restmeter.suites.scenarios.naming import ACCOUNT_WORDS, collection_of, last_parameter
 
-_LOGIN = re.compile(r"/(?:(?:log|sign)[-_]?(?:in|out|on|off)|authenticate|oauth2?/token)/?$", re.I)
+_SIGN_UP = re.compile(r"sign[-_]?up|regist(?:er|ration)", re.IGNORECASE)
 _SET_COOKIE = "/header/set-cookie"
 
 
@@ -20,6 +21,14 @@ class Visit:
 
     user: str | None
     last_at: float | None
+
+
+class Visits(NamedTuple):
+    """One run's calls, sorted by what they mean for its users."""
+
+    calls: list[tuple[Call, Visit]]  # those that passed, or got 401 or 403; no logins
+    logins: list[tuple[Call, str | None]]  # those that passed, each with its user
+    sign_ups: dict[int, str | None]  # the user that each made, by its position in `calls`
 
 
 def parse_identity(texts: Sequence[object], where: str) -> list[tuple[str, str]]:
@@ -46,25 +55,27 @@ def is_starred(text: str) -> bool:
 
 def split_visits(
     calls: Sequence[Call], identity: Sequence[tuple[str, str]], gap_s: float
-) -> list[tuple[Call, Visit]]:
-    """Pair each of a run's passing calls with its visit.
-
-    Logins and logouts are left out: those are the auth file's job.
-    """
-    accounts: dict[str, str] = {}  # by token, so that a user who logs in again stays one user
+) -> Visits:
+    """Pair a run's calls with their visits. Those that failed for another reason are left out."""
+    accounts: dict[str, str] = {}  # by token and by name, so that each account is one user
     current: dict[str | None, Visit] = {}
-    found = []
+    found = Visits([], [], {})
     for call in calls:
-        if _note_login(call, accounts):
+        sent = fields.request_fields(call.step)
+        if _is_sign_up(call, sent):
+            found.sign_ups[len(found.calls)] = _note_account(call, sent, accounts)
+        elif _is_login(call, sent):
+            if call.passed:
+                found.logins.append((call, _note_account(call, sent, accounts)))
             continue
         user = _user_by_rules(call, identity) if identity else _user_by_credential(call, accounts)
         visit, now = current.get(user), call.started_at
         if visit is None or is_idle(visit.last_at, now, gap_s):
             visit = current[user] = Visit(user, now)
         visit.last_at = now
-        if call.passed:
-            found.append((call, visit))
-    if identity and found and set(current) == {None}:
+        if call.passed or call.status in (401, 403):
+            found.calls.append((call, visit))
+    if identity and found.calls and set(current) == {None}:
         warn("No request of a run has the identity asked for, so all count as one user's.")
     if any(user and is_starred(user) for user in current):
         warn(
@@ -79,29 +90,45 @@ def is_idle(since: float | None, now: float | None, gap_s: float) -> bool:
     return since is not None and now is not None and now - since > gap_s
 
 
-def _note_login(call: Call, accounts: dict[str, str]) -> bool:
-    """Whether a call logs in or out. The tokens that a login gave are added to `accounts`."""
-    sent = fields.request_fields(call.step)
-    tokens: list[str] = []
-    if call.passed and any(map(_holds_password, sent)):
-        for pointer, value in fields.walk(call.response()):
-            if isinstance(value, str) and identifies_user(
-                fields.split_pointer(pointer)[-1], "response"
-            ):
-                tokens += call.cookies_set().values() if pointer == _SET_COOKIE else [value]
-        names = [
-            str(v) for p, v in sent.items() if p.startswith("/body") and not _holds_password(p)
-        ]
-        if names and not any(map(is_starred, names)):
-            accounts.update({token.rpartition(" ")[2]: f"account {names}" for token in tokens})
-    return bool(tokens or _LOGIN.search(call.step.operation))
+def _is_sign_up(call: Call, sent: Mapping[str, Any]) -> bool:
+    """Whether a call made an account that can log in. `sent` has its fields."""
+    operation, method = call.step.operation, call.step.method
+    if method not in ("POST", "PUT") or not call.passed or logins.is_login(operation):
+        return False
+    if not logins.password_fields(sent) or not logins.login_field(sent):
+        return False
+    collection = collection_of(operation)
+    if _SIGN_UP.search("".join(collection.segments[-1:])):
+        return True
+    adds = call.status == 201 or (method == "POST" and not last_parameter(operation))
+    is_plural = "".join(collection.segments[-1:]).lower().endswith(("s", "people"))
+    is_new = call.status == 201 or is_plural or not call.credential
+    return adds and is_new and bool(collection.things & ACCOUNT_WORDS)
 
 
-def _holds_password(pointer: str) -> bool:
-    return any(map(is_password, fields.split_pointer(pointer)))
+def _is_login(call: Call, sent: Mapping[str, Any]) -> bool:
+    if logins.is_login(call.step.operation):
+        return True
+    has_both = logins.password_fields(sent) and logins.login_field(sent)
+    return bool(call.passed and has_both and logins.tokens_in(call.response()))
+
+
+def _note_account(call: Call, sent: Mapping[str, Any], accounts: dict[str, str]) -> str | None:
+    """The user that a login or a sign-up is about. Its names and tokens go into `accounts`."""
+    names = [f"account {name}" for name in logins.account_names(sent).values()]
+    if not names or any(map(is_starred, names)):
+        return None
+    user = next((accounts[name] for name in names if name in accounts), names[0])
+    accounts.update(dict.fromkeys(names, user))
+    for pointer, value in logins.tokens_in(call.response()).items():
+        for token in call.cookies_set().values() if pointer == _SET_COOKIE else [value]:
+            accounts[token.rpartition(" ")[2]] = user
+    return user
 
 
 def _user_by_credential(call: Call, accounts: dict[str, str]) -> str | None:
+    if basic := logins.basic_login(call.credential or ""):
+        return accounts.get(f"account {basic[0]}", f"account {basic[0]}")
     words = (call.credential or "").split()
     return next((accounts[word] for word in words if word in accounts), call.credential)
 

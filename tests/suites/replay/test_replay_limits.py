@@ -14,7 +14,7 @@ from restmeter.suites.replay import running
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import ServerLog, find_error
 from restmeter.suites.replay.target import check_target
-from restmeter.suites.replay.wire import Blocked, Request, checked, from_step
+from restmeter.suites.wire import Blocked, Request, checked, from_step
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -8,7 +8,8 @@ from urllib.parse import quote, urlencode
 
 from restmeter.proxy_addons.credentials import Pairs
 from restmeter.proxy_addons.headers import TOKEN
-from restmeter.suites.model import Step
+from restmeter.suites.fields import with_values
+from restmeter.suites.model import Role, Step
 from restmeter.suites.targets import Targets, fill_route
 
 _CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
@@ -31,7 +32,8 @@ class Request(NamedTuple):
     target: bytes
     headers: Pairs = ()
     body: bytes = b""
-    role: int | None = None
+    role: Role | None = None
+    passwords: tuple[str, ...] = ()  # of accounts, which it holds in its target or its body
 
 
 def checked(request: Request) -> Request:
@@ -58,9 +60,8 @@ def from_step(step: Step, targets: Targets | None = None) -> Request:
     """
     targets = targets or Targets()
     step = targets.with_conditions(step)
-    method = step.operation.partition(" ")[0]
     values = {
-        name: ",".join(map(_as_text, value if isinstance(value, list) else [value]))
+        name: ",".join(map(as_text, value if isinstance(value, list) else [value]))
         for name, value in step.path.items()
     }
     try:
@@ -75,8 +76,21 @@ def from_step(step: Step, targets: Targets | None = None) -> Request:
     if kind:
         headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
         headers["Content-Type"] = kind
-    pairs = tuple((_as_bytes(name), _as_bytes(_as_text(value))) for name, value in headers.items())
-    return Request(_as_bytes(method), _as_bytes(target), pairs, body, step.role)
+    pairs = tuple((_as_bytes(name), _as_bytes(as_text(value))) for name, value in headers.items())
+    return Request(_as_bytes(step.method), _as_bytes(target), pairs, body, step.role)
+
+
+def can_be_sent(step: Step, targets: Targets) -> bool:
+    """Whether a replay would send a step, given plain values for its bindings."""
+    samples = {
+        field: "".join(p if isinstance(p, str) else "x" for p in getattr(bound, "parts", "x"))
+        for field, bound in step.bind.items()
+    }
+    try:
+        checked(from_step(with_values(step, samples), targets))
+    except Blocked:
+        return False
+    return True
 
 
 def _encode_body(step: Step) -> tuple[str | None, bytes]:
@@ -105,10 +119,11 @@ def _encode_multipart(kind: str, fields: list[tuple[bytes, bytes]]) -> tuple[str
 def _form_pairs(fields: dict[str, Any]) -> Iterator[tuple[bytes, bytes]]:
     for name, values in fields.items():
         for value in values if isinstance(values, list) else [values]:
-            yield _as_bytes(name), _as_bytes(_as_text(value))
+            yield _as_bytes(name), _as_bytes(as_text(value))
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
+    """A JSON value as a path, a query or a header has it."""
     return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 

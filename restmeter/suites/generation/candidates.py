@@ -1,0 +1,210 @@
+"""Proposes the tests of each operation and scenario, of which `budget` then chooses."""
+
+import json
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from restmeter.proxy_addons.redaction.text import MASK, is_masked
+from restmeter.suites import chains
+from restmeter.suites.fields import request_fields, without_fields
+from restmeter.suites.generation import pools
+from restmeter.suites.generation.budget import Candidates, Priority
+from restmeter.suites.generation.drawn_requests import DrawnRequests
+from restmeter.suites.generation.finishing import Finisher
+from restmeter.suites.generation.inputs import OperationInputs
+from restmeter.suites.generation.lessons import Lessons, kind_of
+from restmeter.suites.generation.makers import Makers
+from restmeter.suites.generation.names import name_of_test, name_of_variant
+from restmeter.suites.generation.probes import with_probes
+from restmeter.suites.generation.user_values import UserValues, as_declared_type
+from restmeter.suites.generation.value_factory import ValueFactory
+from restmeter.suites.model import ADMIN, Case, Step, Steps
+from restmeter.suites.scenarios.sequences import Scenario
+from restmeter.suites.scenarios.values import any_position
+from restmeter.suites.targets import Targets
+
+_MOST_OTHER_RECORDED = 4
+
+
+class Proposer:
+    """Proposes the tests of one suite. No two that it gives out have the same steps."""
+
+    def __init__(
+        self,
+        lessons: Lessons,
+        inputs: Mapping[str, OperationInputs],
+        targets: Targets,
+        factory: ValueFactory,
+        user_values: UserValues,
+        excluded: Collection[str],
+        seed: int,
+    ) -> None:
+        self._lessons, self._inputs, self._factory = lessons, inputs, factory
+        self._user_values, self._seed = user_values, seed
+        self._drawn = DrawnRequests(inputs, targets, lessons, seed)
+        allowed = [operation for operation in inputs if operation not in excluded]
+        makers = Makers(lessons, allowed, self._plainest_request)
+        self.finisher = Finisher(lessons, makers, factory, inputs, targets, excluded)
+        self._given: set[tuple[str, ...]] = set()
+
+    def for_operation(self, operation: str, *, is_thorough: bool) -> Iterator[Candidates]:
+        """Unless `is_thorough`, an operation without traffic gets a single test."""
+        traffic = self._lessons.passed(operation)
+        recipes = list(self._recipes(operation))
+        if not recipes:
+            return
+        plain = recipes[0]
+        first = Priority.RECORDED if traffic else Priority.WITHOUT_TRAFFIC
+        yield Candidates(first, traffic, self._cases([(operation, plain)]))
+        if traffic:
+            yield Candidates(Priority.ACCOUNTS, traffic, self._cases(self._probed(plain)))
+            _, *others = _first_of_each(recipes, _structure)
+            named = self._cases((name_of_test(operation, plain, steps), steps) for steps in others)
+            yield Candidates(Priority.OTHER_RECORDED, traffic, islice(named, _MOST_OTHER_RECORDED))
+        cases = self._cases(self._combinations(operation, recipes))
+        if traffic or self._user_pools(plain[-1], {}):
+            yield Candidates(Priority.COMBINATION, traffic, cases)
+        elif is_thorough:
+            yield Candidates(Priority.LISTED_VALUES, 0, cases)
+
+    def for_scenario(self, scenario: Scenario) -> Iterator[Candidates]:
+        if steps := self.finisher.self_contained(scenario.steps):
+            name, traffic = scenario.name, scenario.support
+            yield Candidates(Priority.SCENARIO, traffic, self._cases([(name, self._own(steps))]))
+            rows = pools.combine(steps, list(map(self._pools, steps)), self._seed)
+            varied = (
+                (name_of_variant(name, steps, row), _unsure_from_change(steps, row)) for row in rows
+            )
+            yield Candidates(Priority.COMBINATION, traffic, self._cases(varied))
+
+    def _cases(self, named: Iterable[tuple[str, Steps]]) -> Iterator[Case]:
+        for name, steps in named:
+            key = tuple(pools.request_key(_as_written(step)) for step in steps)
+            if key not in self._given:
+                self._given.add(key)
+                if finished := self.finisher.finish(steps, name):
+                    yield Case(name, finished)
+
+    def _recipes(self, operation: str) -> Iterator[Steps]:
+        """An operation's self-contained tests, with the user's values. The plainest comes first."""
+        if self._lessons.passed(operation):
+            found = sorted(self._lessons.of[operation].recipes, key=_rank)
+        else:
+            found = [(step,) for step in [self._drawn.request(operation)] if step]
+        for steps in found:
+            if whole := self.finisher.self_contained(steps):
+                used = [n for n, s in enumerate(whole, 1) if s.method != "GET" or n == len(whole)]
+                yield self._own(chains.only(whole, used))
+
+    def _plainest_request(self, operation: str) -> Step | None:
+        recipes = self._lessons.of[operation].recipes if self._lessons.passed(operation) else []
+        if not recipes:
+            step = self._drawn.request(operation)
+            return step and self._factory.mask_secrets(step)
+        step = min(recipes, key=_rank)[-1]
+        return self._factory.mask_secrets(chains.with_roles_in_order((step,))[0])
+
+    def _probed(self, steps: Steps) -> Iterator[tuple[str, Steps]]:
+        operation, lessons = steps[-1].operation, self._lessons
+        inputs = self._inputs.get(operation)
+        is_secured = bool(inputs and inputs.secured)
+        probed = with_probes(
+            steps, lessons.of[operation], is_secured=is_secured, users=lessons.most_users
+        )
+        if probed:
+            yield f"{operation}, first from those who may not", probed
+
+    def _combinations(self, operation: str, recipes: list[Steps]) -> Iterator[tuple[str, Steps]]:
+        """Tests that hold each pair of values. One that the traffic had is sent as it was then."""
+        recorded = {_values_key(steps[-1]): steps for steps in reversed(recipes)}
+        for steps in _first_of_each(recipes, lambda steps: steps[-1].content_type):
+            for (step,) in pools.combine(steps[-1:], [self._pools(steps[-1])], self._seed):
+                new = (*steps[:-1], replace(step, may_be_refused=True))
+                test = recorded.get(_values_key(step), new)
+                yield name_of_test(operation, recipes[0], test), test
+
+    def _own(self, steps: Steps) -> Steps:
+        """The steps with the first of the user's values in each field that has some."""
+        firsts = [{f: values[:1] for f, values in self._user_pools(s, {}).items()} for s in steps]
+        pooled = list(map(pools.with_own_values, steps, firsts))
+        return _unsure_from_change(steps, next(pools.combine(steps, pooled, self._seed)))
+
+    def _pools(self, step: Step) -> pools.Pools:
+        """The values to try in each field of a step. The user's replace those of the traffic."""
+        if self._lessons.passed(step.operation):
+            lesson, cap = self._lessons.of[step.operation], self._user_values.cap
+            examples = [self._factory.mask_secrets(each) for each in lesson.requests.values()]
+            found = pools.pool_values(examples, step.content_type, cap, self._seed)
+            found = pools.without_fields(found, lesson.bound_fields)
+            own = request_fields(step)
+            for field in found.keys() & own.keys():
+                if self.finisher.must_be_unique(step, field):  # so one is as good as another
+                    found[field] = [own[field], *(v for v in found[field] if v is pools.ABSENT)]
+        else:
+            found = self._drawn.listed_values(step)
+        return pools.with_own_values(step, found | self._user_pools(step, found))
+
+    def _user_pools(self, step: Step, found: pools.Pools) -> pools.Pools:
+        inputs, own = self._inputs.get(step.operation), request_fields(step, lists=False)
+        declared = inputs.fields() if inputs else []
+        unseen = [f for f in declared if isinstance(step.body, dict) or not f.startswith("/body")]
+        given = {}
+        for field in dict.fromkeys([*found, *own, *unseen]):
+            if not (rule := self._user_values.rule(step.operation, field)):
+                continue
+            old = found.get(field, [own.get(field, pools.ABSENT)])
+            if isinstance(rule, str):
+                fresh = any(isinstance(value, str) and is_masked(value) for value in old)
+                room = self._user_values.cap - (pools.ABSENT in old)
+                rule = [MASK] if fresh else self._factory.matching(rule)[:room]
+            kind = inputs.schema_at(field).get("type") if inputs else None
+            absent = [value for value in old if value is pools.ABSENT]
+            given[field] = [as_declared_type(value, kind) for value in rule] + absent
+        return given
+
+
+def _rank(steps: Steps) -> tuple[object, ...]:
+    """Sure, ordinary and short tests first, then those that make all they name, and say much."""
+    last = steps[-1]
+    unmade = len(last.path) - sum(field.startswith("/path/") for field in last.bind)
+    senders = {step.role for step in steps}
+    needs_admin = any(ADMIN in step.roles() for step in steps)
+    simplicity = last.may_be_refused, last.role == ADMIN, needs_admin, len(senders), unmade
+    return *simplicity, len(steps), -len(request_fields(last))
+
+
+def _first_of_each(tests: Iterable[Steps], kind: Callable[[Steps], Hashable]) -> list[Steps]:
+    firsts: dict[Hashable, Steps] = {}
+    for steps in tests:
+        firsts.setdefault(kind(steps), steps)
+    return list(firsts.values())
+
+
+def _structure(steps: Steps) -> str:
+    """A text that is equal for tests which differ only in their values."""
+    bound = sorted(map(any_position, steps[-1].bind))
+    return json.dumps([steps[-1].role, kind_of(steps[-1]), bound, chains.side_effects(steps)])
+
+
+def _as_written(step: Step) -> Step:
+    """A step without the recorded values that its bindings replace, and what it expects."""
+    return replace(without_fields(step, step.bind), may_be_refused=False)
+
+
+def _values_key(step: Step) -> str:
+    sent = request_fields(_as_written(step))
+    return json.dumps(
+        [step.content_type, {f: v for f, v in sent.items() if v != {}}], sort_keys=True
+    )
+
+
+def _unsure_from_change(recorded: Steps, varied: Steps) -> Steps:
+    """From the first step that differs from the recording, a refusal is no failure."""
+    same = [
+        _values_key(one) == _values_key(other) for one, other in zip(recorded, varied, strict=True)
+    ]
+    return tuple(
+        before if all(same[: at + 1]) else replace(step, may_be_refused=True)
+        for at, (before, step) in enumerate(zip(recorded, varied, strict=True))
+    )

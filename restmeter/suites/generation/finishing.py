@@ -1,0 +1,143 @@
+"""Makes some steps into a test that can run anywhere, and again and again."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
+
+from restmeter.suites import chains
+from restmeter.suites.fields import child_pointer, field_name, request_fields
+from restmeter.suites.generation.inputs import OperationInputs
+from restmeter.suites.generation.lessons import Lessons
+from restmeter.suites.generation.makers import Makers
+from restmeter.suites.generation.safety import protect_accounts
+from restmeter.suites.generation.uniques import unique_like
+from restmeter.suites.generation.value_factory import ValueFactory, fits_schema
+from restmeter.suites.logins import is_login, login_field, password_fields
+from restmeter.suites.model import NEW, PASSING, AccountFact, Binding, Reference, Role, Step, Steps
+from restmeter.suites.scenarios.naming import (
+    ACCOUNT_WORDS,
+    collection_of,
+    last_parameter,
+    names_its_thing,
+)
+from restmeter.suites.targets import Targets
+from restmeter.suites.wire import can_be_sent
+
+
+class Finisher:
+    """Serves one `generate`. `unsafe` has the operations for which no safe test could be made."""
+
+    def __init__(
+        self,
+        lessons: Lessons,
+        makers: Makers,
+        factory: ValueFactory,
+        inputs: Mapping[str, OperationInputs],
+        targets: Targets,
+        excluded: Collection[str],
+    ) -> None:
+        self.unsafe: set[str] = set()
+        self._lessons, self._makers, self._factory = lessons, makers, factory
+        self._inputs, self._targets, self._excluded = inputs, targets, excluded
+        self._sign_up = None
+        if lessons.sign_up and lessons.sign_up.operation not in excluded:
+            self._sign_up = factory.mask_secrets(lessons.sign_up)
+
+    def self_contained(self, steps: Steps) -> Steps | None:
+        """The steps with what they need, without excluded ones, and harmless to the accounts."""
+        allowed = [n for n, step in enumerate(steps, 1) if step.operation not in self._excluded]
+        if len(kept := chains.only(steps, allowed)) < len(steps):
+            kept = tuple(replace(step, may_be_refused=True) for step in kept)
+        if not kept or any(step.operation in self._excluded for step in kept):
+            return None
+        whole = self._makers.complete(tuple(map(self._factory.mask_secrets, kept)))
+        last = whole[-1]
+        # Nobody was seen to delete a whole collection, and it may hold more than the tests' data.
+        is_wipe = (
+            last.method == "DELETE" and not last.path and not self._lessons.passed(last.operation)
+        )
+        safe = protect_accounts(whole, self._sign_up)
+        if not safe or (is_wipe and safe[-1].role != NEW):
+            self.unsafe.add(last.operation)
+            return None
+        return safe
+
+    def finish(self, steps: Steps, name: str) -> Steps | None:
+        """Self-contained steps as a suite has them. None if one could not be sent."""
+        steps = self._ask_who_am_i(chains.with_roles_in_order(steps))
+        has_newcomer = any(NEW in step.roles() for step in steps)
+        steps = tuple(map(self._with_unique_names, steps))
+        steps = self._factory.fill_masks(steps, name)
+        if not all(can_be_sent(step, self._targets) for step in steps):
+            return None
+        return tuple(
+            replace(
+                step,
+                signs_up=has_newcomer and step.signs_up and at == _first_sign_up(steps),
+                may_be_refused=(step.may_be_refused or _is_inexact(step))
+                and step.expect in PASSING,
+            )
+            for at, step in enumerate(steps)
+        )
+
+    def _ask_who_am_i(self, steps: Steps) -> Steps:
+        """Where no login tells an account its id, the test asks for it as the traffic did."""
+        if not self._lessons.who_am_i or self._lessons.who_am_i[0].operation in self._excluded:
+            return steps
+        question, sources = self._lessons.who_am_i
+        facts = (to for step in steps for _, to in step.references() if isinstance(to, AccountFact))
+        roles = list(dict.fromkeys(f.role for f in facts if f.name in sources and f.role != NEW))
+        for role in reversed(roles):
+            steps = chains.after(replace(self._factory.mask_secrets(question), role=role), steps)
+        numbers: dict[Role, int] = {role: number for number, role in enumerate(roles, 1)}
+
+        def asked(to: Reference) -> Reference:
+            if isinstance(to, AccountFact) and to.name in sources and to.role in numbers:
+                return Binding(numbers[to.role], sources[to.name])
+            return to
+
+        return tuple(chains.with_references(step, asked) for step in steps)
+
+    def _with_unique_names(self, step: Step) -> Step:
+        if step.method not in ("POST", "PUT", "PATCH") or is_login(step.operation):
+            return step
+        bind, inputs = dict(step.bind), self._inputs.get(step.operation)
+        for field, value in request_fields(step).items():
+            schema = inputs.schema_at(field) if inputs else {}
+            if field not in bind and self.must_be_unique(step, field):
+                is_bounded = type(value) is int and schema.keys() & {"maximum", "enum"}
+                unique = unique_like(value, partial(fits_schema, schema=schema))
+                if unique and not is_bounded and not self._factory.is_given(step, field):
+                    bind[field] = unique
+        return replace(step, bind=bind)
+
+    def must_be_unique(self, step: Step, field: str) -> bool:
+        """Whether a field names the thing that a step makes, and no two were seen to share one."""
+        lessons, sent = self._lessons, request_fields(step)
+        is_account = step.signs_up or (
+            password_fields(sent) and collection_of(step.operation).things & ACCOUNT_WORDS
+        )
+        if is_account and field == login_field(sent) and step.method != "PATCH":
+            return True
+        if (step.operation, field) in lessons.repeated_names:
+            return False
+        is_drawn = not lessons.passed(step.operation)
+        if parameter := last_parameter(step.operation):
+            if field == child_pointer("/path", parameter):
+                return step.method != "PATCH" and (
+                    is_drawn or 201 in lessons.of[step.operation].statuses
+                )
+            if field_name(field).lower() in ("id", "_id"):
+                return False  # that of the path
+        return names_its_thing(step.operation, field)
+
+
+def _first_sign_up(steps: Steps) -> int:
+    return next((at for at, step in enumerate(steps) if step.signs_up), -1)
+
+
+def _is_inexact(step: Step) -> bool:
+    """Whether a step cannot repeat its recording: a file is not kept, and a thing is gone once."""
+    has_file = "multipart" in (step.content_type or "") or "\ufffd" in str(step.body)
+    is_kept = any(child_pointer("/path", name) not in step.bind for name in step.path)
+    return has_file or (step.method == "DELETE" and is_kept)

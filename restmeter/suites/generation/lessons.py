@@ -1,0 +1,200 @@
+"""What the traffic teaches about each operation. It is small, however long the logs are."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from restmeter.formats.shapes import ANY, Outline, Shape
+from restmeter.suites import logins
+from restmeter.suites.calls import Call
+from restmeter.suites.fields import field_name, request_fields, walk, without_fields
+from restmeter.suites.generation.pools import request_key
+from restmeter.suites.generation.recipes import RecipeFinder
+from restmeter.suites.model import ADMIN, LOCATION_ID, AccountFact, Step, Steps
+from restmeter.suites.scenarios.data_flow import Link
+from restmeter.suites.scenarios.linked_run import LinkedRun
+from restmeter.suites.scenarios.naming import collection_of, guess_meaning
+from restmeter.suites.scenarios.values import any_position
+
+_MOST_REQUESTS = 2000  # distinct ones of an operation, from which its values are pooled
+_MOST_RECIPES, _TRIES_A_KIND = 200, 5
+_MOST_ANSWERS = 2000
+
+
+@dataclass
+class Lesson:
+    """What one operation's calls showed, over all runs."""
+
+    passed: int = 0
+    requests: dict[str, Step] = field(default_factory=dict)  # distinct, without what is bound
+    recipes: list[Steps] = field(default_factory=list)
+    kinds: Counter[str] = field(default_factory=Counter)  # of request, as by `kind_of`
+    bound_fields: set[str] = field(default_factory=set)
+    shape: Shape = field(default_factory=Shape)  # of its 2XX answers
+    statuses: set[int | None] = field(default_factory=set)  # of those that passed
+    id_source: str | None = None  # where its answer has the id of a new thing
+    # Of `anyone` without credentials, a `user`, the `admin`, and a `stranger` to what it acts on.
+    let_in: set[str] = field(default_factory=set)
+    kept_out: set[str] = field(default_factory=set)
+
+
+class Lessons:
+    """Learns from one run after another, for one `generate`."""
+
+    def __init__(self) -> None:
+        self.of: dict[str, Lesson] = defaultdict(Lesson)
+        self.base_paths = Counter[str]()
+        # By operation and field, where its values were made, and whether by another user.
+        self.origins: dict[tuple[str, str], Counter[tuple[str, str, bool]]] = defaultdict(Counter)
+        self.sign_up: Step | None = None
+        self.who_am_i: tuple[Step, dict[str, str]] | None = None  # with each fact's source
+        self.most_users = 0  # ordinary ones, in one run
+        self.repeated_names: set[tuple[str, str]] = set()  # operations and fields
+
+    def learn(self, run: LinkedRun) -> None:
+        finder, data_keys = RecipeFinder(run), run.people.values()
+        data_keys.update(str(value) for call, _ in run.calls for value in call.step.path.values())
+        self.most_users = max(self.most_users, len(run.people.users - run.people.admins))
+        for at, (call, _) in enumerate(run.calls):
+            lesson = self.of[call.step.operation]
+            (lesson.let_in if call.passed else lesson.kept_out).update(_callers(run, at))
+            if call.passed:
+                self._learn_answer(call, data_keys)
+                self._learn_request(run, finder, at)
+        for call, _ in run.logins:
+            self._learn_login(call, data_keys)
+        self._learn_repeated_names(run)
+        self._learn_accounts(run)
+
+    def passed(self, operation: str) -> int:
+        return self.of[operation].passed if operation in self.of else 0
+
+    @property
+    def wants_credentials(self) -> bool:
+        """Whether the API is used with credentials, whatever its specification says."""
+        return any(each.let_in - {"anyone"} or each.kept_out for each in self.of.values())
+
+    def outlines(self) -> dict[str, Outline]:
+        """What each operation always answered, less the fields that clients may leave out.
+
+        Many APIs give back just the fields that they were given.
+        """
+        optional = set()
+        for lesson in self.of.values():
+            bodies = [step.body for step in lesson.requests.values() if step.body is not None]
+            names = Counter(n for body in bodies for n in {field_name(p) for p, _ in walk(body)})
+            optional |= {name for name, count in names.items() if count < len(bodies)}
+        return {
+            operation: lesson.shape.outline(optional) if _is_always_json(lesson.shape) else ANY
+            for operation, lesson in sorted(self.of.items())
+            if lesson.passed
+        }
+
+    def _learn_answer(self, call: Call, data_keys: set[str]) -> None:
+        lesson = self.of[call.step.operation]
+        lesson.passed += 1
+        lesson.statuses.add(call.status)
+        self.base_paths[call.step.base_path] += 1
+        # Of a long log, ever fewer answers are read, but its late ones too.
+        if lesson.passed % (lesson.passed // _MOST_ANSWERS + 1) == 0:
+            response = call.response()
+            if (call.status or 0) < 300:
+                lesson.shape.add(response["body"], data_keys)
+            if call.step.method == "POST" and not lesson.id_source:
+                lesson.id_source = _id_source(call.step.operation, response)
+
+    def _learn_request(self, run: LinkedRun, finder: RecipeFinder, at: int) -> None:
+        step, links = run.calls[at][0].step, run.inputs.get(at, [])
+        lesson = self.of[step.operation]
+        for link in (link for link in links if link.created and not link.span):
+            origin = link.edge.producer, link.source, _is_anothers(run, link)
+            self.origins[step.operation, link.edge.field][origin] += 1
+        bound = [each.field for each in (*links, *run.mentions.get(at, ()))]
+        lesson.bound_fields.update(bound)
+        free = without_fields(replace(step, role=None), bound)
+        is_new = request_key(free) not in lesson.requests
+        if is_new and len(lesson.requests) < _MOST_REQUESTS:
+            lesson.requests[request_key(free)] = free
+        kind = json.dumps([kind_of(step), sorted(bound), sorted(_callers(run, at))])
+        lesson.kinds[kind] += 1
+        room = _MOST_RECIPES * (2 if lesson.kinds[kind] == 1 else 1) - len(lesson.recipes)
+        if room > 0 and (is_new or lesson.kinds[kind] <= _TRIES_A_KIND):
+            lesson.recipes += filter(None, [finder.recipe(at)])
+
+    def _learn_login(self, call: Call, data_keys: set[str]) -> None:
+        """A login is tested as the first account's own."""
+        self._learn_answer(call, data_keys)
+        lesson, sent = self.of[call.step.operation], request_fields(call.step)
+        name, passwords = logins.login_field(sent), logins.password_fields(sent)
+        step = replace(call.step, expect="2XX" if (call.status or 0) < 300 else "3XX")
+        if name and passwords:
+            bind = {name: AccountFact(1, "login"), passwords[0]: AccountFact(1, "password")}
+            step = replace(step, role=None, bind=dict(bind))
+        lesson.recipes = lesson.recipes or [(step,)]
+
+    def _learn_repeated_names(self, run: LinkedRun) -> None:
+        """Note the fields in which two things that existed together had the same value."""
+        taken: dict[tuple[str, ...], set[tuple[str, str, str]]] = defaultdict(set)
+        for call, _ in run.calls:
+            step, collection = call.step, collection_of(call.step.operation).segments
+            if call.passed and step.method == "DELETE":
+                for within in [key for key in taken if key[: len(collection)] == collection]:
+                    del taken[within]
+            elif call.status == 201 or (call.passed and step.method == "POST"):
+                for pointer, value in islice(request_fields(step).items(), 100):
+                    if (entry := (step.operation, pointer, str(value)[:100])) in taken[collection]:
+                        self.repeated_names.add(entry[:2])
+                    taken[collection].add(entry)
+
+    def _learn_accounts(self, run: LinkedRun) -> None:
+        sign_ups = [run.steps([at])[0] for at in islice(run.sign_ups, 100)]
+        known = [self.sign_up] if self.sign_up else []
+        self.sign_up = min(known + sign_ups, key=lambda step: bool(step.role), default=None)
+        if (call := run.people.who_am_i) and not self.who_am_i:
+            facts = logins.facts_in(call.response()["body"])
+            sources = {
+                f: f"/body{p}" for f, (p, _) in facts.items() if f not in run.people.at_login
+            }
+            self.who_am_i = replace(call.step, expect="2XX"), sources
+
+
+def kind_of(step: Step) -> str:
+    """A text that is equal for requests which differ only in their values."""
+    return json.dumps([step.content_type, sorted(set(map(any_position, request_fields(step))))])
+
+
+def _callers(run: LinkedRun, at: int) -> set[str]:
+    """As what a call's user came. One with credentials that got 401 came as nothing known."""
+    call, visit = run.calls[at]
+    if not call.credential:
+        return {"anyone"}
+    if call.status == 401:
+        return set()
+    if visit.user in run.people.admins:
+        return {ADMIN}
+    in_path = [link for link in run.inputs.get(at, ()) if link.field.startswith("/path/")]
+    named = [m.user for m in run.mentions.get(at, ()) if m.field.startswith("/path/")]
+    is_strange = any(link.created and _is_anothers(run, link) for link in in_path)
+    return {"stranger" if is_strange or set(named) - {visit.user} else "user"}
+
+
+def _is_anothers(run: LinkedRun, link: Link) -> bool:
+    (made, maker), (_, user) = run.calls[link.producer], run.calls[link.consumer]
+    return bool(made.credential) and maker.user != user.user
+
+
+def _id_source(operation: str, response: dict[str, object]) -> str | None:
+    """Where an answer has the id of what the operation's collection holds."""
+    things, ranked = collection_of(operation).things, []
+    for pointer, value in islice(walk(response["body"], "/body"), 500):
+        meaning = guess_meaning(operation, pointer)
+        is_single = type(value) in (str, int) and pointer == any_position(pointer)
+        if is_single and meaning.is_key and meaning.things & things and " " not in str(value):
+            ranked.append((meaning.words[-1] != "id", pointer.count("/"), len(pointer), pointer))
+    has_location = isinstance(headers := response["header"], dict) and "location" in headers
+    return min(ranked)[-1] if ranked else LOCATION_ID if has_location else None
+
+
+def _is_always_json(shape: Shape) -> bool:
+    return bool(shape.types) and shape.types.keys() <= {"object", "array"}

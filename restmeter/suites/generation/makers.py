@@ -1,0 +1,231 @@
+"""Puts before a test the steps that make what it needs, where its recording only used them.
+
+A log seldom begins with an empty server, and an operation without traffic has no recording at all.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from restmeter.suites import chains
+from restmeter.suites.fields import child_pointer, field_name, request_fields, split_pointer
+from restmeter.suites.generation.lessons import Lessons
+from restmeter.suites.logins import login_field
+from restmeter.suites.model import ADMIN, SENT, AccountFact, Binding, Role, Step, Steps
+from restmeter.suites.scenarios.naming import (
+    ACCOUNT_WORDS,
+    OWNER_WORDS,
+    collection_of,
+    guess_meaning,
+    last_parameter,
+    names_its_thing,
+    stems,
+)
+from restmeter.suites.scenarios.values import any_position
+
+_DEEPEST = 6
+
+
+class _Maker(NamedTuple):
+    """An operation that makes a thing, and where the thing's id then is."""
+
+    operation: str
+    source: str
+    is_anothers: bool = False  # in the traffic, the thing was not its user's own
+
+
+class Makers:
+    """Knows which operation makes which kind of thing, for one `generate`.
+
+    `request_of` gives an operation's plainest request, recorded or drawn.
+    """
+
+    def __init__(
+        self, lessons: Lessons, operations: Sequence[str], request_of: Callable[[str], Step | None]
+    ) -> None:
+        self.lessons, self.request_of, self._operations = lessons, request_of, set(operations)
+        self._by_collection: dict[tuple[str, ...], _Maker] = {}
+        ranked = sorted(self._candidates(operations), key=lambda ranked: ranked[0])
+        for _, maker in ranked:
+            self._by_collection.setdefault(collection_of(maker.operation).segments, maker)
+
+    def complete(self, steps: Steps) -> Steps:
+        """The steps, each after those that make what it would take from the recording's data."""
+        test, numbers = _GrowingTest(self), dict[int, int]()
+        for number, step in enumerate(steps, 1):
+            numbers[number] = test.add(chains.renumbered(step, numbers))
+        return tuple(test.steps)
+
+    def of_list(self, operation: str) -> _Maker | None:
+        """What adds to the collection that an operation lists, if the traffic shows that."""
+        maker = self._by_collection.get(collection_of(operation).segments)
+        is_list = operation.startswith("GET ") and not last_parameter(operation)
+        return maker if maker and is_list and self.lessons.passed(maker.operation) else None
+
+    def of_field(self, step: Step, field: str) -> _Maker | None:
+        """What makes the thing that a field names: by the learned links, its path or its name."""
+        learned = self.lessons.origins.get((step.operation, any_position(field)), Counter())
+        for origin, _ in learned.most_common():
+            if origin[0] in self._operations and origin[0] != step.operation:
+                return _Maker(*origin)
+        if field.startswith("/path/"):
+            picked = collection_of(step.operation, split_pointer(field)[-1])
+            if maker := self._by_collection.get(picked.segments):
+                return maker if maker.operation != step.operation else None
+        meaning = guess_meaning(step.operation, field)
+        if not meaning.is_key or (step.method == "POST" and names_its_thing(step.operation, field)):
+            return None
+        is_recorded = self.lessons.passed(step.operation)
+        for maker in self._by_collection.values():
+            is_known = self.lessons.passed(maker.operation) or not is_recorded
+            is_id = meaning.words[-1] in ("id", "uuid", "pk") or meaning.words[-1] in stems(
+                maker.source
+            )
+            made = collection_of(maker.operation)
+            if made.things == meaning.things and is_known and is_id:
+                return maker if maker.operation != step.operation else None
+        return None
+
+    def _candidates(self, operations: Sequence[str]) -> Iterator[tuple[tuple[int, ...], _Maker]]:
+        """Each operation that may make a thing, with a rank that puts the surest first."""
+        sources = Counter(filter(None, (each.id_source for each in self.lessons.of.values())))
+        usual_source = max(sources, key=sources.__getitem__, default="/body/id")
+        for operation in operations:
+            method, parameter = operation.partition(" ")[0], last_parameter(operation)
+            passed, depth = self.lessons.passed(operation), len(collection_of(operation).parents)
+            lesson = self.lessons.of[operation] if passed else None
+            if method in ("PUT", "POST") and parameter:
+                creates = bool(lesson and 201 in lesson.statuses)
+                source = child_pointer(f"{SENT}/path", parameter)
+                yield (0 if creates else 3, depth, -passed), _Maker(operation, source)
+            elif method == "POST" and (not lesson or lesson.id_source):
+                source = (lesson and lesson.id_source) or usual_source
+                yield (0 if lesson else 2, depth, -passed), _Maker(operation, source)
+
+
+class _GrowingTest:
+    """The steps of one test while its needs are filled in. One recorded id gives one thing."""
+
+    def __init__(self, makers: Makers) -> None:
+        self.steps: list[Step] = []
+        self._makers, self._lessons = makers, makers.lessons
+        self._made: dict[Hashable, int] = {}
+
+    def add(self, step: Step, making: Collection[str] = ()) -> int:
+        """Append a step after what it needs, and return its number."""
+        is_drawn = not self._lessons.passed(step.operation)
+        for field, value in request_fields(step).items():
+            if type(value) not in (str, int) or not self._is_open(step, field):
+                continue
+            if field == self._own_id(step):
+                continue
+            maker = self._makers.of_field(step, field)
+            if fact := self._account_fact(step, field, maker, is_drawn):
+                step = _bound(step, field, fact)
+            elif maker and maker.operation not in making and len(making) < _DEEPEST:
+                thing = None if is_drawn or making else str(value)
+                if number := self._make(maker, step, thing, (*making, step.operation)):
+                    step = _bound(step, field, Binding(number, maker.source))
+                    # An action may need more of the thing than that it exists.
+                    is_unsure = step.method == "POST" and not making and not self._creates(step)
+                    is_unsure |= self.steps[number - 1].may_be_refused
+                    step = replace(step, may_be_refused=step.may_be_refused or is_unsure)
+        self._fill_list(step)
+        self.steps.append(step)
+        return len(self.steps)
+
+    def _is_open(self, step: Step, field: str) -> bool:
+        """Whether a field has a recorded value, or one picked from a list of what was there."""
+        bound = step.bind.get(field)
+        if not isinstance(bound, Binding):
+            return bound is None
+        lookup = self.steps[bound.step - 1]
+        is_from_list = lookup.method == "GET" and bound.source != any_position(bound.source)
+        return is_from_list and not any(f.startswith("/path/") for f in lookup.bind)
+
+    def _own_id(self, step: Step) -> str | None:
+        """The path field in which a step names what it creates."""
+        parameter = last_parameter(step.operation)
+        return child_pointer("/path", parameter) if parameter and self._creates(step) else None
+
+    def _creates(self, step: Step) -> bool:
+        lessons = self._lessons
+        return bool(lessons.passed(step.operation)) and 201 in lessons.of[step.operation].statuses
+
+    def _account_fact(
+        self, step: Step, field: str, maker: _Maker | None, is_drawn: bool
+    ) -> AccountFact | None:
+        """A test account's id or name, for a field that names some account."""
+        lessons, meaning = self._lessons, guess_meaning(step.operation, field)
+        if not lessons.wants_credentials or step.signs_up:
+            return None
+        made = maker and self._makers.request_of(maker.operation)
+        is_signed_up = made and (made.signs_up or not lessons.passed(made.operation))
+        if made and not is_signed_up:
+            return None  # such as a bank account
+        if field.startswith("/path/"):
+            if not collection_of(step.operation, field_name(field)).things & ACCOUNT_WORDS:
+                return None
+        elif not (meaning.is_key and meaning.things and meaning.things <= OWNER_WORDS):
+            return None
+        sign_up = request_fields(lessons.sign_up) if lessons.sign_up else {}
+        fact = next((f for f in ("username", "email") if stems(f) <= set(meaning.words)), "id")
+        if (login_field(sign_up) or "").startswith("/path/") or meaning.words == ("name",):
+            fact = "login"
+        return AccountFact(step.role if isinstance(step.role, int) else 1, fact)
+
+    def _make(self, maker: _Maker, user: Step, thing: str | None, making: Sequence[str]) -> int:
+        """The number of the step that makes a thing for `user`, or 0 if there can be none."""
+        if not (step := self._makers.request_of(maker.operation)):
+            return 0
+        made, parents = collection_of(maker.operation), _parents_in(user, maker.operation)
+        key = made.segments, thing, repr([user.bind.get(f) for f in parents.values()])
+        if key not in self._made:
+            role = _role_of_maker(step, user, maker.is_anothers)
+            step = chains.recast(step, {1: role, 2: 1} if role == 2 else {1: role})
+            # Its own recording's steps are not in this test, so what it took from them is open.
+            taken = {field for field, to in step.references() if isinstance(to, Binding)}
+            bind = {field: to for field, to in step.bind.items() if field not in taken}
+            path = dict(step.path)
+            for own, users in parents.items():
+                path[field_name(own)] = user.path[field_name(users)]
+                bind.pop(own, None)
+                bind |= {own: user.bind[users]} if users in user.bind else {}
+            is_upsert = last_parameter(step.operation) and not self._creates(step)
+            step = replace(step, path=path, bind=bind)
+            step = replace(step, may_be_refused=step.may_be_refused or bool(is_upsert))
+            self._made[key] = self.add(step, making)
+        return self._made[key]
+
+    def _fill_list(self, step: Step) -> None:
+        """An empty list shows nothing of its items, so put one there first."""
+        maker = self._makers.of_list(step.operation)
+        made = maker and self._makers.request_of(maker.operation)
+        if maker and made and not made.signs_up:
+            collections = (
+                collection_of(s.operation).segments for s in self.steps if s.method != "GET"
+            )
+            if collection_of(step.operation).segments not in collections:
+                self._make(maker, step, None, (step.operation,))
+
+
+def _bound(step: Step, field: str, to: Binding | AccountFact) -> Step:
+    return replace(step, bind=step.bind | {field: to})
+
+
+def _parents_in(user: Step, operation: str) -> dict[str, str]:
+    """For each path field of an operation's parents, the field of `user` that names the same."""
+    own = {collection_of(user.operation, name).segments: name for name in user.path}
+    return {
+        child_pointer("/path", name): child_pointer("/path", own[segments])
+        for name in collection_of(operation).parents
+        if (segments := collection_of(operation, name).segments) in own
+    }
+
+
+def _role_of_maker(maker: Step, user: Step, is_anothers: bool) -> Role:
+    """Who makes a thing, unless only the administrator or anyone does."""
+    if user.role in (None, ADMIN) or maker.role == ADMIN:
+        return 1
+    return (2 if user.role == 1 else 1) if is_anothers else user.role or 1

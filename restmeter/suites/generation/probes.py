@@ -1,0 +1,41 @@
+"""Tries a request without credentials and as another account, before its own user sends it.
+
+So a check that is taken out of the API shows: as a failure where the traffic or the specification
+says who is kept out, and to the gate in any case.
+"""
+
+from dataclasses import replace
+
+from restmeter.suites.generation.lessons import Lesson
+from restmeter.suites.generation.safety import victim_of
+from restmeter.suites.model import ADMIN, NEW, Role, Step, Steps, Unique
+
+
+def with_probes(steps: Steps, lesson: Lesson, *, is_secured: bool, users: int) -> Steps | None:
+    """A test with those tries before its last step. None if it has nobody to keep out."""
+    *setup, last = steps
+    if not last.role:
+        return None
+    probes = []
+    if "anyone" not in lesson.let_in:
+        probes.append(_probe(last, None, "anyone" in lesson.kept_out or is_secured))
+    roles = {role for step in steps for role in step.roles()}
+    stranger: Role = 2 if 1 in roles and last.role != 2 else 1
+    taken = [field for field, to in last.references() if not isinstance(to, Unique)]
+    has_thing = any(field.startswith("/path/") for field in taken)
+    is_harmless = has_thing or not victim_of(last, steps)
+    if last.role == ADMIN and is_harmless and not lesson.let_in & {"user", "stranger"}:
+        is_known = bool(lesson.kept_out & {"user", "stranger"}) and stranger not in roles
+        probes.append(_probe(last, stranger, is_known))
+    elif taken and is_harmless and (users > 1 or last.role == NEW) and last.role != ADMIN:
+        is_known = "stranger" in lesson.kept_out - lesson.let_in and stranger not in roles
+        probes.append(_probe(last, stranger, is_known and has_thing))
+    if not probes:
+        return None
+    is_unsure = last.method != "GET" and any(probe.expect is None for probe in probes)
+    return (*setup, *probes, replace(last, may_be_refused=last.may_be_refused or is_unsure))
+
+
+def _probe(step: Step, role: Role | None, is_kept_out: bool) -> Step:
+    expect = "4XX" if is_kept_out else None
+    return replace(step, role=role, expect=expect, may_be_refused=False, signs_up=False)

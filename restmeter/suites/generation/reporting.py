@@ -1,0 +1,62 @@
+"""What `generate` tells the user about the suite that it wrote."""
+
+import logging
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from restmeter.errors import warn
+from restmeter.output.text import count_with_noun, in_short
+from restmeter.suites.fields import child_pointer
+from restmeter.suites.generation.lessons import Lessons
+from restmeter.suites.model import ADMIN, Suite
+from restmeter.suites.scenarios.naming import guess_meaning
+
+log = logging.getLogger("restmeter")
+_NAMED = 5
+
+
+def report_suite(
+    suite: Suite,
+    out: Path,
+    lessons: Lessons,
+    wanted: Sequence[str],
+    unsafe: Collection[str],
+    *,
+    is_cut: bool,
+) -> None:
+    """Say how large it is, which accounts it needs, and what it lacks."""
+    steps = [step for case in suite.cases for step in case.steps]
+    called = {step.operation for step in steps}
+    with_traffic = sum(bool(lessons.passed(case.steps[-1].operation)) for case in suite.cases)
+    log.info(
+        "Wrote %s: %s of %s. Of the tests, %d are of operations with traffic.",
+        *(out, count_with_noun(len(suite.cases), "test")),
+        *(count_with_noun(len(called), "operation"), with_traffic),
+    )
+    if roles := {role for step in steps for role in step.roles()}:
+        ordinary = max((role for role in roles if isinstance(role, int)), default=0)
+        needs = [count_with_noun(ordinary, "ordinary account")] * bool(ordinary)
+        needs += ["an administrator named admin"] * (ADMIN in roles)
+        if needs:
+            log.info("To replay it, give --auth a file with %s.", " and ".join(needs))
+    if is_cut:
+        log.info("The budget left out further tests. Raise it with --max-tests.")
+    if left := [name for name in wanted if name in unsafe and name not in called]:
+        log.info(
+            "No test, since it could destroy an account or shared data: %s.", in_short(left, _NAMED)
+        )
+    kept = {
+        f"{{{name}}} of {step.operation}": None
+        for step in steps
+        for name in step.path
+        if (field := child_pointer("/path", name)) not in step.bind
+        and guess_meaning(step.operation, field).is_key
+        and step.method != "PUT"
+        and lessons.passed(step.operation)
+    }
+    if kept:
+        warn(
+            "nothing is known to create %s, so those tests need a server with the recording's "
+            "data. Give an id with --values, or use --exclude.",
+            in_short(kept, _NAMED),
+        )

@@ -1,0 +1,110 @@
+"""Keeps tests from destroying the test accounts.
+
+A step that would delete an account, end its session or change its login acts on an account that
+the test signs up for that purpose. Operations and fields are known by their English names.
+"""
+
+from dataclasses import replace
+
+from restmeter.suites import chains
+from restmeter.suites.fields import child_pointer, field_name, request_fields
+from restmeter.suites.logins import is_login, is_logout, password_fields
+from restmeter.suites.model import ADMIN, NEW, AccountFact, Binding, Role, Step, Steps
+from restmeter.suites.scenarios.naming import (
+    ACCOUNT_WORDS,
+    SELF_WORDS,
+    last_parameter,
+    segments_of,
+    stems,
+)
+
+_EVERYONE = "everyone"  # as a victim: it cannot be told whose account it is
+_ACCOUNTS = ACCOUNT_WORDS | SELF_WORDS
+_ACCESS = stems("session token apikey credential password auth login")
+_LOCKS_OUT = stems(
+    "deactivate disable ban suspend lock revoke rotate regenerate close erase delete remove "
+    "anonymize anonymise email username role totp mfa fa"
+)
+_LOGIN_FIELDS = stems(
+    "email username login active enabled disabled locked blocked banned suspended deleted status "
+    "role superuser admin staff permission"
+)
+_WIPES = stems("reset flush wipe truncate purge shutdown restart")
+_ALL_DATA = stems("db database all data admin test testing api v system")
+
+
+def protect_accounts(steps: Steps, sign_up: Step | None) -> Steps | None:
+    """A test that leaves the accounts whole, or None if there can be none."""
+    harmless = [n for n, step in enumerate(steps[:-1], 1) if not victim_of(step, steps)]
+    if len(fewer := chains.only(steps, [*harmless, len(steps)])) < len(steps):
+        steps = (*fewer[:-1], replace(fewer[-1], may_be_refused=True))
+    victims = {victim_of(step, steps) for step in steps} - {None, NEW}
+    if not victims:
+        return steps
+    if len(victims) > 1 or not isinstance(victim := victims.pop(), int) or not sign_up:
+        return None
+    return chains.after(sign_up, tuple(chains.recast(step, {victim: NEW}) for step in steps))
+
+
+def victim_of(step: Step, steps: Steps) -> Role | None:
+    """The role whose account one of a test's steps may put out of use, if any."""
+    if is_logout(step.operation):
+        return step.role
+    if step.method in ("GET", "HEAD", "OPTIONS") or (step.signs_up and not _names_account(step)):
+        return None
+    names = [segment for segment in segments_of(step.operation) if "{" not in segment]
+    if not step.path and stems(*names[-2:]) & _WIPES and stems(*names) <= _WIPES | _ALL_DATA:
+        return _EVERYONE
+    if not _may_lock_out(step, names):
+        return None
+    in_path = [step.bind.get(child_pointer("/path", name)) for name in step.path]
+    if any(isinstance(to, Binding) and _is_made(to, steps) for to in in_path):
+        return None
+    if named := _names_account(step):
+        return named
+    is_plural = (
+        "".join(names[-1:]).endswith(("s", "people")) and stems(*names[-1:]) <= ACCOUNT_WORDS
+    )
+    if step.path or (is_plural and step.method != "POST"):
+        return _EVERYONE
+    return None if is_plural else step.role
+
+
+def _may_lock_out(step: Step, names: list[str]) -> bool:
+    last, whole = stems(*names[-1:]), stems(*names)
+    if step.method == "DELETE":
+        is_own_key = last & stems("key") and whole & (_ACCOUNTS | stems("api access"))
+        return bool(last & (_ACCOUNTS | _ACCESS) or is_own_key)
+    if is_login(step.operation) or not (step.role or step.bind):
+        return False
+    if last & stems("password") or (last & _LOCKS_OUT and whole & (_ACCOUNTS | _ACCESS)):
+        return True
+    if step.method == "POST" and last & _ACCESS:  # it makes one more token or session
+        return False
+    sent = request_fields(step) | dict.fromkeys(step.bind, "")
+    in_body = [field for field in sent if field.startswith("/body/")]
+    if step.role and password_fields(sent) and (not step.path or last_parameter(step.operation)):
+        return step.method != "POST" or bool(whole & (_ACCOUNTS | _ACCESS))
+    changes_login = stems(*map(field_name, in_body)) & _LOGIN_FIELDS
+    return bool(last & _ACCOUNTS and (step.method == "PUT" or changes_login))
+
+
+def _names_account(step: Step) -> Role | None:
+    """The account that a step's path names or, if it sends no credentials, any of its fields."""
+    for field, taken in step.references():
+        if isinstance(taken, AccountFact) and (field.startswith("/path/") or not step.role):
+            return taken.role
+        if isinstance(taken, AccountFact) and step.role == ADMIN and not step.signs_up:
+            return taken.role
+    return None
+
+
+def _is_made(binding: Binding, steps: Steps) -> bool:
+    """Whether a value names something that the test itself created."""
+    maker = steps[binding.step - 1]
+    if maker.method not in ("POST", "PUT") or stems(field_name(binding.source)) & stems(
+        "user owner"
+    ):
+        return False
+    # A PUT may as well have replaced what was there.
+    return maker.method == "POST" or maker.signs_up or not stems(maker.operation) & _ACCOUNTS

@@ -1,0 +1,50 @@
+"""Turns a name that may exist only once into one that each replay makes anew."""
+
+import re
+import string
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+from restmeter.suites.model import Text, Unique
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_ALPHABETS = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits}
+_SAMPLE = "qwertyui"  # as long as a plain Unique
+_MOST_VARIED = 10
+
+
+def unique_like(value: Any, fits: Callable[[str], bool]) -> Unique | Text | None:
+    """A value of the same form as this one, all of whose variants `fits` accepts. Else None."""
+    if type(value) is int:
+        return Unique("number")
+    if not isinstance(value, str) or not value:
+        return None
+    if _UUID.fullmatch(value):
+        return Unique("uuid")
+    if re.fullmatch(r"[1-9][0-9]{0,5}", value) and fits("123456789"):
+        return Unique("number")
+    # An address keeps its host, and a file its ending.
+    found = re.fullmatch(r"(.+?)(@.+|\.[a-z][a-z0-9]{1,4})?", value, re.DOTALL)
+    head, tail = found.groups("") if found else (value, "")
+    if re.search("[^A-Z0-9 _-]", head):  # a code such as AB-12 keeps its length
+        for joint in ("" if head.isalnum() else "-", ""):
+            if fits(head + joint + _SAMPLE + tail):
+                return Text(tuple(filter(None, (head + joint, Unique(), tail))))
+    return _varied_in_place(value, len(head), fits)
+
+
+def _varied_in_place(value: str, end: int, fits: Callable[[str], bool]) -> Unique | Text | None:
+    forms = [""] * len(value)
+    for at in range(end - 1, max(-1, end - 4 * _MOST_VARIED), -1):
+        for kind, alphabet in _ALPHABETS.items():
+            variants = (value[:at] + other + value[at + 1 :] for other in alphabet)
+            if value[at] in alphabet and sum(map(bool, forms)) < _MOST_VARIED:
+                forms[at] = kind if all(map(fits, variants)) else ""
+    parts: list[str | Unique] = []
+    for is_varied, run in groupby(zip(value, forms, strict=True), lambda pair: bool(pair[1])):
+        text, form = map("".join, zip(*run, strict=True))
+        parts.append(Unique(form) if is_varied else text)
+    if len(parts) > 1:
+        return Text(tuple(parts))
+    return parts[0] if isinstance(parts[0], Unique) else None

@@ -1,0 +1,103 @@
+"""One run's calls with the links between them, and how a choice of them becomes steps."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from restmeter.suites import fields
+from restmeter.suites.model import ADMIN, AccountFact, Binding, Reference, Role, Steps, Text, Unique
+from restmeter.suites.scenarios.data_flow import Link, find_links
+from restmeter.suites.scenarios.people import Mention, People
+from restmeter.suites.scenarios.users import Visits
+from restmeter.suites.scenarios.values import linkable_values
+
+MAX_STEPS = 20
+MAX_ROLES = 2  # beside the administrator
+_IF_MATCH = "/header/if-match"
+_Piece = tuple[tuple[int, int] | None, Reference]
+
+
+class LinkedRun:
+    """The calls of one run, for as long as something is learned from them.
+
+    A call goes by its position in `calls`. `inputs` and `mentions` are by that position.
+    """
+
+    def __init__(self, visits: Visits, gap_s: float) -> None:
+        self.calls, self.logins, self.sign_ups = visits
+        self.gap_s, self.people = gap_s, People(visits)
+        self.mentions: dict[int, list[Mention]] = {}
+        open_fields = []
+        for at, (call, visit) in enumerate(self.calls):
+            sent = fields.request_fields(call.step) | {_IF_MATCH: call.headers.get("if-match")}
+            values = linkable_values(sent.items())
+            found = [] if at in self.sign_ups else [*self.people.mentions(call, visit.user, values)]
+            self.mentions |= {at: found} if found else {}
+            named = {mention.field for mention in found}
+            open_fields.append({field: v for field, v in values.items() if field not in named})
+        self.inputs: dict[int, list[Link]] = defaultdict(list)
+        for link in find_links(self.calls, open_fields):
+            self.inputs[link.consumer].append(link)
+
+    def passing_links(self) -> list[Link]:
+        """The links into the calls that passed."""
+        return [one for at, ones in self.inputs.items() if self.calls[at][0].passed for one in ones]
+
+    def roles(self, members: Iterable[int]) -> dict[str | None, Role]:
+        """Give a role to each user who sent these calls with credentials."""
+        users = dict.fromkeys(
+            self.calls[at][1].user for at in members if self.calls[at][0].step.role
+        )
+        ordinary = [user for user in users if user not in self.people.admins]
+        return {user: ordinary.index(user) + 1 if user in ordinary else ADMIN for user in users}
+
+    def fits(self, members: Sequence[int]) -> bool:
+        """Whether these calls have few enough steps and users for one test."""
+        return len(members) <= MAX_STEPS and MAX_ROLES + 1 not in self.roles(members).values()
+
+    def ancestry(self, members: Iterable[int], inputs: dict[int, list[Link]]) -> list[int]:
+        """Some calls with all that they need. The search stops once that is too much to fit."""
+        found = set(waiting := list(members))
+        while waiting and len(found) <= MAX_STEPS:
+            new = {link.producer for link in inputs.get(waiting.pop(), ())} - found
+            found |= new
+            waiting += new
+        return sorted(found)
+
+    def steps(self, members: Sequence[int]) -> Steps:
+        """Turn calls into steps, with a binding for each link among them and each user named."""
+        roles, steps = self.roles(members), []
+        for at in members:
+            call, visit = self.calls[at]
+            pieces: dict[str, list[_Piece]] = defaultdict(list)
+            for field, span, user, fact in self.mentions.get(at, ()):
+                # A user who is only named takes the next role, or shares the last.
+                numbered = len(set(roles.values()) - {ADMIN})
+                spare = ADMIN if user in self.people.admins else min(numbered + 1, MAX_ROLES)
+                pieces[field].append((span, AccountFact(roles.setdefault(user, spare), fact)))
+            for link in self.inputs.get(at, ()):
+                if link.producer in members:
+                    binding = Binding(members.index(link.producer) + 1, link.source)
+                    pieces[link.field].append((link.span, binding))
+            sent = fields.request_fields(call.step) | {_IF_MATCH: call.headers.get("if-match")}
+            bind = {field: _joined(str(sent[field]), found) for field, found in pieces.items()}
+            for name in call.headers.keys() & {"idempotency-key", "x-idempotency-key"}:
+                bind[f"/header/{name}"] = Unique("uuid")
+            # No step sends the header that a 304 answers.
+            is_redirect = (call.status or 0) // 100 == 3 and call.status != 304
+            role = call.step.role and roles[visit.user]
+            step = replace(call.step, role=role, bind=bind, signs_up=at in self.sign_ups)
+            steps.append(replace(step, expect="3XX" if is_redirect else "2XX"))
+        return tuple(steps)
+
+
+def _joined(text: str, pieces: Sequence[_Piece]) -> Reference | Text:
+    """A field's text with references in place of some pieces."""
+    parts: list[str | Reference] = []
+    end = 0
+    for span, reference in pieces:
+        if span is None:
+            return reference
+        parts += [text[end : span[0]], reference]
+        end = span[1]
+    return Text(tuple(filter(None, [*parts, text[end:]])))
