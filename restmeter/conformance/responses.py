@@ -1,5 +1,7 @@
 """What an operation promises of its answer with some status, and whether a body keeps that."""
 
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from restmeter.conformance.bodies import (
@@ -48,7 +50,7 @@ class Promise:
             "required_headers": self._required_headers,
         }
 
-    def validator(self, media_type: str) -> Validator | None:
+    def _validator(self, media_type: str) -> Validator | None:
         """What judges a body of this type. There is none unless it is JSON and has a schema."""
         if media_type not in self._validators:
             media = documented_as(self.content, media_type) if is_json(media_type) else None
@@ -57,10 +59,19 @@ class Promise:
             self._validators[media_type] = found
         return self._validators[media_type]
 
-
-def body_problems(validator: Validator, body: Body) -> list[Problem]:
-    """What is wrong with a JSON body. That one is no JSON at all is for SQL to find."""
-    try:
-        return validator.problems(body.as_json()) if body.is_whole else []
-    except (ValueError, Unreadable):
+    def problems(self, media_type: str, data: bytes) -> list[Problem]:
+        """What is wrong with a whole body. That it is no JSON at all is for SQL to find."""
+        if not data:
+            return [Problem("", "has no body, but one is documented")] * self._needs_body
+        if validator := self._validator(media_type):
+            with suppress(ValueError, Unreadable):
+                return validator.problems(Body(None, data, None, decompressed=True).as_json())
         return []
+
+    @cached_property
+    def _needs_body(self) -> bool:
+        """Whether all that it documents are JSON lists, or objects with required properties."""
+        schemas = self._document.schemas
+        nodes = [schemas.mapping(schema_among(media)) for media in self.content.values()]
+        is_filled = all(node.get("type") == "array" or node.get("required") for node in nodes)
+        return bool(nodes) and is_filled and all(map(is_json, self.content))

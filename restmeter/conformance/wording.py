@@ -34,6 +34,7 @@ _SENTENCES = {
     "contains": "has too few or too many of the elements that it must contain",
     "propertyNames": "has a property whose name is not allowed",
 }
+SUCH_AS = ", such as "  # what follows it is the one thing that a message takes from the log
 FITS_NONE = "fits none of its alternatives"
 FITS_SEVERAL = "fits more than one alternative of a oneOf"
 
@@ -57,7 +58,7 @@ def wrong_type(value: Any, types: Iterable[str]) -> str:
 def not_allowed(names: Iterable[str]) -> str:
     """For properties that a schema forbids. Only a plain word is named, as a key may be data."""
     word = min(filter(_WORD.fullmatch, names), default=None)
-    return "is a property that the schema does not allow" + (f", such as {word}" if word else "")
+    return "is a property that the schema does not allow" + (SUCH_AS + word if word else "")
 
 
 def _a(name: str) -> str:

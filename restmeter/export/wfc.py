@@ -9,9 +9,13 @@ from typing import Any
 
 from restmeter import queries
 from restmeter.errors import warn
+from restmeter.export import wfc_findings
 from restmeter.export.destinations import Run, run_path, write_file_per_run
+from restmeter.ingest.facts import Keep
+from restmeter.metrics.conformance import findings_with_examples
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
+from restmeter.store.writer import name_of
 
 SCHEMA_VERSION = "0.6.0"
 HTTP_STATUS_500 = 100  # the code of that fault category
@@ -21,19 +25,24 @@ _ENDPOINTS = "select method || ':' || path as id from _store.operations where sp
 
 def write(session: Session, out: Path) -> None:
     """Write a report for each run into the folder `out`, or one run's to the file `out`."""
-    database = session.database()
+    database = session.database(Keep.ALL)
     runs = database.records("select * from _store.scope order by api, tool, run")
-    write_file_per_run(
-        runs, out, "/report.json", lambda run: [json.dumps(_report(database, run), indent=2), "\n"]
-    )
+    findings = findings_with_examples(session).to_pylist()
+
+    def texts(run: Run) -> list[str]:
+        own = [row for row in findings if name_of(row) == name_of(run)]
+        return [json.dumps(_report(database, run, own), indent=2), "\n"]
+
+    write_file_per_run(runs, out, "/report.json", texts)
 
 
-def _report(database: Database, run: Run) -> dict[str, Any]:
+def _report(database: Database, run: Run, findings: Sequence[Run]) -> dict[str, Any]:
     calls = database.records(queries.read("select/wfc_calls"), [run["run_id"]])
     operations = database.records(f"{_ENDPOINTS} order by operation_id", [run["spec_id"]])
     faults = [call for call in calls if call["answer"] == 500 and call["fault_cause"]]
     covered = [c for c in calls if c["is_matched"] and (c["answer"] or 0) <= _HIGHEST_STATUS]
-    cases = sorted({call["seq"] for call in faults + covered})
+    listed = wfc_findings.with_category(findings)
+    cases = sorted({call["seq"] for call in faults + covered} | {f["first_seq"] for f in listed})
     times = [call["last_s"] for call in calls if call["last_s"] is not None]
     if calls and not times:
         warn("%s has no times. The report must give one, and says 0.", run_path(run))
@@ -44,7 +53,7 @@ def _report(database: Database, run: Run) -> dict[str, Any]:
         "creationTime": datetime.now(UTC).isoformat(timespec="seconds"),
         "faults": {
             "totalNumber": len({call["fault_cause"] for call in faults}),
-            "foundFaults": [_found_fault(call) for call in faults],
+            "foundFaults": [*map(_found_fault, faults), *map(wfc_findings.found_fault, listed)],
         },
         "problemDetails": {
             "rest": {
@@ -65,6 +74,7 @@ def _report(database: Database, run: Run) -> dict[str, Any]:
         "warnings": [
             {"category": "restmeter", "message": message}
             for message in _caveats(run, calls, faults, timed=bool(times))
+            + wfc_findings.caveats(findings)
         ],
     }
 

@@ -6,12 +6,16 @@ from typing import Any
 import pyarrow as pa
 
 from restmeter import queries
+from restmeter.conformance.wording import SUCH_AS
 from restmeter.errors import warn
 from restmeter.faults.request_secrets import RequestSecrets
+from restmeter.faults.secret_variables import SecretVariables
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.causes import reproducer
 from restmeter.metrics.secrets import secret_names_by_spec
 from restmeter.metrics.session import Session
+from restmeter.openapi.templates import parameter_names
+from restmeter.proxy_addons.redaction.replacements import MASK
 
 _COLUMNS = pa.schema(
     dict.fromkeys(("api", "tool", "run", "kind", "operation", "field", "message"), pa.string())
@@ -43,11 +47,28 @@ def list_gaps(session: Session) -> list[str]:
 
 def _shown(row: dict[str, Any], declared: Collection[str]) -> dict[str, Any]:
     """A finding with its example, and without that request's secrets."""
+    row = row | {"path": _without_secret_segments(row["path"] or b"", row["operation"], declared)}
     request = row["path"], row["request_headers"], row["request_body"]
     secrets = RequestSecrets(*request, decompressed=row["decompressed"], declared=declared)
-    line = b" ".join([row["method"] or b"", row["path"] or b""]).decode(errors="backslashreplace")
+    line = b" ".join([row["method"] or b"", row["path"]]).decode(errors="backslashreplace")
     shown = {name: row[name] for name in _COLUMNS.names if name in row}
     shown |= {"request": secrets.masked(line), "curl": reproducer(row, declared)}
+    said, such_as, name = row["message"].partition(SUCH_AS)
+    shown["message"] = said + such_as + secrets.masked(name)
     if row["spec_id"] is None:  # the operation is then made of the logged path
         shown["operation"] = row["operation"] and secrets.masked(row["operation"])
     return shown
+
+
+def _without_secret_segments(
+    target: bytes, operation: str | None, declared: Collection[str]
+) -> bytes:
+    """Mask what stands for a path parameter such as `{token}`. A base path may come first."""
+    path, mark, query = target.partition(b"?")
+    segments, is_secret = path.split(b"/"), SecretVariables(declared).is_secret
+    filled = [at for at, segment in enumerate(segments) if segment]
+    parts = list(filter(None, (operation or "").partition("?")[0].split("/")[1:]))
+    for at, part in zip(reversed(filled), reversed(parts), strict=False):
+        if any(map(is_secret, parameter_names(part))):
+            segments[at] = MASK.encode()
+    return b"/".join(segments) + mark + query

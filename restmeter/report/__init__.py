@@ -12,6 +12,7 @@ from restmeter.output.files import replacing
 from restmeter.output.text import count_with_noun, printable
 from restmeter.report import closing_sections, findings, paper, single_run, standings
 from restmeter.report.apis import api_sections
+from restmeter.report.conformance import conformance_section
 from restmeter.report.parts import Section
 from restmeter.report.report_data import ReportData
 from restmeter.store.database import is_study
@@ -43,6 +44,7 @@ def write_report(
                 *api_sections(data),
                 findings.faults_section(data),
                 findings.logged_errors_section(data),
+                conformance_section(data),
                 findings.only_one_tool_section(data),
             ]
         sections += [closing_sections.audit_section(data), closing_sections.method_section(data)]

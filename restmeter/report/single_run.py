@@ -4,6 +4,7 @@ from restmeter import queries
 from restmeter.metrics.operations import list_operations
 from restmeter.report import findings
 from restmeter.report.apis import progress_charts
+from restmeter.report.conformance import conformance_section
 from restmeter.report.parts import Part, Section, Text, table_parts
 from restmeter.report.report_data import ReportData
 
@@ -19,6 +20,7 @@ def single_run_sections(data: ReportData) -> list[Section]:
         ),
         findings.faults_section(data),
         findings.logged_errors_section(data),
+        conformance_section(data),
         Section("Unmatched requests", _unmatched_requests(data) if has_specification else []),
         Section("Least covered code", _least_covered_classes(data)),
         Section("Progress", list(progress_charts(data, data.apis[0]))),

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from restmeter.conformance.bodies import Body, bare_type
 from restmeter.conformance.document import Document
 from restmeter.conformance.requests import RequestRules, within
-from restmeter.conformance.responses import Promise, body_problems
+from restmeter.conformance.responses import Promise
 from restmeter.ingest.conformance.anonymous import AnonymousRequests
 from restmeter.ingest.conformance.distinct import (
     distinct_rows,
@@ -33,6 +33,7 @@ _VIOLATIONS = pa.schema(
     dict.fromkeys(("kind", "field", "message"), pa.string()) | {"seqs": pa.list_(pa.int64())}
 )
 _WITHOUT_WHOLE_BODY = (204, 205, 206, 304)
+_SAYS_EMPTY = r"(?im)^content-length[ \t]*:[ \t]*0\s*$"
 _STRIPPED = (
     "secured operations succeeded without credentials, but the log has none of their kind at all "
     "and may have been stripped of them"
@@ -92,20 +93,22 @@ class ConformanceLabeller:
     def _judge_responses(self, exchanges: pa.Table) -> None:
         ids = [number for (number, _), promise in self._promises.items() if promise.content]
         has_body = (pc.field("outcome") == "answered") & (pc.field("method") != b"HEAD")
-        has_body &= ~pc.field("status").isin(_WITHOUT_WHOLE_BODY)
+        has_body &= (
+            ~pc.field("status").isin(_WITHOUT_WHOLE_BODY) & pc.field("body_problem").is_null()
+        )
         rows = exchanges.filter(of_operations(exchanges, ids)).filter(has_body)
+        # A log may have left an empty body out, so only the response's own word counts.
+        says_empty = pc.match_substring_regex(rows["response_headers"], _SAYS_EMPTY)
+        length = pc.binary_length(rows["response_body"])
+        is_whole = pc.greater_equal(length, rows["response_size"].fill_null(0))
+        rows = rows.filter(pc.and_(is_whole, pc.or_kleene(pc.greater(length, 0), says_empty)))
         rows = rows.append_column("type", header_column(rows["response_headers"], "content-type"))
-        columns = ("operation_id", "status", "type", "response_body", "response_size")
-        for number, status, line, data, size, decoded, seqs in distinct_rows(
-            rows.filter(pc.field("body_problem").is_null()), *columns, "response_decoded"
-        ):
-            promise = self._promises[number, status]
-            validator = promise.validator(bare_type(header(line, "content-type")))
-            if validator and data and len(data) >= (size or 0):
-                body = Body(None, data if decoded is None else decoded.encode(), None, True)
-                for field, message in body_problems(validator, body):
-                    name = within(str(promise.key), field)
-                    self._seqs["response-body", name, message].extend(seqs)
+        columns = ("operation_id", "status", "type", "response_body", "response_decoded")
+        for number, status, line, data, decoded, seqs in distinct_rows(rows, *columns):
+            promise, media_type = self._promises[number, status], header(line, "content-type")
+            plain = data if decoded is None else decoded.encode()
+            for field, message in promise.problems(bare_type(media_type), plain):
+                self._seqs["response-body", within(str(promise.key), field), message].extend(seqs)
 
     def _judge_requests(self, exchanges: pa.Table) -> None:
         for number in pc.unique(exchanges["operation_id"]).to_pylist():

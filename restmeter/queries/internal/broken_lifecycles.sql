@@ -4,13 +4,18 @@ create view _store.broken_lifecycles as
 with answers as materialized (
     select
         run_id, seq, operation, method, status, target, started_at, responded_at,
-        list_sort(regexp_extract_all(
-            request_headers, '(?im)^(?:host|cookie|[\w-]*(?:auth|key|token|session|tenant|user\b[^-])[\w-]*)[^\r\n]*'
+        -- The headers that may say whose resource a path names.
+        list_sort(list_filter(
+            regexp_extract_all(request_headers, '(?im)^[\w-]*(?:' || concat_ws('|',
+                'host', 'cookie', 'auth', 'key', 'token', 'session', 'tenant', 'user', 'account',
+                'org', 'workspace', 'project'
+            ) || ')[^\r\n]*'),
+            lambda line: not regexp_matches(line, '(?i)^[\w-]*(srf|idempotency|agent)')
         )) as sender,
         case
             -- A list or a setting is still there after its DELETE, so the path must end in an id.
             when method = 'DELETE' and status in (200, 204) and target = bare_path
-                and coalesce(request_size, 0) = 0 and is_surely_matched is not false
+                and coalesce(request_size, 0) = 0 and is_surely_matched
                 and coalesce(ends_with(rtrim(template, '/'), '}'), regexp_matches(
                     bare_path, '/[^/]*\d[^/]*/?$'
                 ) and not regexp_matches(bare_path, '/v[\d.]+/?$'))
@@ -51,7 +56,7 @@ suspects as (
 -- One that got no answer is given a minute, and one that was only accepted, all the time there is.
 writes as (
     select
-        run_id, coalesce(started_at, '-inf'::double) as started_at,
+        run_id, seq, coalesce(started_at, '-inf'::double) as started_at,
         case
             when status = 202 or started_at is null then 'inf'::double
             when _store.api_status(status, outcome) is null or responded_at is null
@@ -70,8 +75,10 @@ writes as (
 busy as (
     select
         run_id, kind, started_at,
-        max(ended_at) over (partition by run_id, kind order by started_at) as busy_until
+        max(ended_at) over so_far as busy_until,
+        max(seq) over so_far as last_seq  -- for times that are too coarse to tell the order
     from writes where kind is not null
+    window so_far as (partition by run_id, kind order by started_at)
 )
 select
     suspects.run_id, seq, operation, suspects.kind, '' as field,
@@ -83,4 +90,4 @@ from suspects
 asof left join busy
     on suspects.run_id = busy.run_id and suspects.kind = busy.kind
     and suspects.responded_at >= busy.started_at
-where coalesce(busy_until <= since, true);
+where coalesce(busy_until <= since and last_seq < change_seq, true);

@@ -28,8 +28,8 @@ with answers as (
 select
     *,
     lower(regexp_extract(headers, '(?im)^content-type[ \t]*:[ \t]*([^;,\s]*)', 1)) as media_type,
-    -- Matching forgives a stray slash or dot. A server may not, and its answer is then another's.
-    not regexp_matches(bare_path, '(?i)[^:]//|^//|/(\.|%2e){1,2}(/|$)') and (
+    -- Matching forgives stray slashes, dots and semicolons. A server may route those elsewhere.
+    not regexp_matches(bare_path, '(?i)[^:]//|^//|/((\.|%2e){1,2}|;[^/=]*)(/|$)') and (
         status < 300 or ends_with(bare_path, '/') = ends_with(split_part(template, '?', 1), '/')
     ) as is_surely_matched
 from answers;
