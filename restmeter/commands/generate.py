@@ -33,7 +33,7 @@ def _parse_assignments(_: click.Context, option: click.Parameter, given: tuple[s
     "--max-tests",
     type=int,
     metavar="N",
-    help="The suite's size. Default: 10 for each operation with traffic, and 1 for any other.",
+    help="The suite's size. By default, it grows with the operations that have traffic.",
 )
 @click.option("--max-values", type=int, metavar="N", help="Values per field. Default: 6.")
 @click.option(

@@ -105,8 +105,10 @@ def replay(source: Path, output_format: str | None, output: Path | None, **optio
         write_rows(rows, output_format, output, _LAYOUT)
     elif any(shown := [result != "passed" for result in results]):
         write_rows(rows.filter(shown).select(_TABLE_COLUMNS), "table", None, _LAYOUT)
+        told = set()  # one broken step fails every test that needs it
         for row in rows.to_pylist():
-            if row["curl"]:
+            if row["curl"] and (failure := (row["error"], row["stack"])) not in told:
+                told.add(failure)
                 click.echo("\n".join(map(printable, _failure_lines(row))))
     if any(result in running.FAILING_RESULTS for result in results):
         raise click.exceptions.Exit(1)

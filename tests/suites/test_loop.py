@@ -80,6 +80,7 @@ class Api(NamedTuple):
     users: Callable
     spec: Path
     auth: str
+    pair_operation: str
     pair_bug: tuple
     scenario_bug: tuple
     scenario_steps: int
@@ -91,6 +92,7 @@ APIS = {
         demo_users,
         SPECIFICATION,
         DEMO_AUTH,
+        "GET /rooms",
         demo_bug("English"),
         demo_bug("video and text"),
         4,
@@ -100,6 +102,7 @@ APIS = {
         library_users,
         spring_example.SPEC,
         spring_example.AUTH.read_text(),
+        "POST /quotes",
         spring_example.bug_line("large-locker"),
         spring_example.bug_line("posted-ebook"),
         3,
@@ -172,7 +175,12 @@ def failures_at(outcomes, bug):
 
 
 def test_the_suite_finds_the_bug_that_needs_a_pair_of_values(loop):
-    assert {o["step"] for o in failures_at(loop.generated, loop.api.pair_bug)} == {1}
+    found = failures_at(loop.generated, loop.api.pair_bug)
+    assert {o["test"].partition(" with ")[0] for o in found} == {loop.api.pair_operation}
+
+
+def test_the_suite_fails_only_on_crashes(loop):
+    assert {o["status"] for o in loop.generated if o["result"] == "failed"} == {500}
 
 
 def test_the_suite_finds_the_bug_that_needs_two_accounts(loop):

@@ -8,6 +8,7 @@ from builders import Request, write_run
 from restmeter import Study
 from restmeter.openapi import Matcher, Specification
 from restmeter.suites import suite_file
+from restmeter.suites.fields import with_values
 from restmeter.suites.model import Step
 from restmeter.suites.targets import Targets
 from restmeter.suites.wire import from_step
@@ -62,7 +63,7 @@ def test_a_generated_suite_covers_every_operation(tmp_path):
         study.generate(tmp_path / "suite.yaml", max_values=2)
     matcher, targets, reached = Matcher(SPEC), Targets(SPEC), set()
     for step in (s for case in suite_file.read(tmp_path / "suite.yaml").cases for s in case.steps):
-        request = from_step(step, targets)
+        request = from_step(with_values(step, dict.fromkeys(step.bind, "x")), targets)
         headers = b"".join(b"%s: %s\r\n" % pair for pair in request.headers)
         found = SPEC.operations[matcher.match(request.method, request.target, headers)]
         assert (found, b"#" in request.target) == (targets.operation(step.operation), False)

@@ -4,12 +4,12 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from restmeter.suites.model import Case
 
-_TESTS_WITH_TRAFFIC = 10  # for each such operation, by default; any other gets one
+_COMBINED_REQUESTS = 15  # by default, for each operation with traffic
 
 
 class Priority(IntEnum):
@@ -32,22 +32,29 @@ class Candidates(NamedTuple):
     cases: Iterator[Case]
 
 
-def default_budget(traffic: Sequence[int]) -> int:
-    """How many tests a suite may have, for operations with these many passing requests."""
-    return sum(_TESTS_WITH_TRAFFIC if passed else 1 for passed in traffic)
+def spend(
+    candidates: Sequence[Candidates], most_tests: int | None, operations: int
+) -> tuple[list[Case], bool]:
+    """The chosen tests in the order of their candidates, and whether any was left out.
 
-
-def spend(candidates: Sequence[Candidates], budget: int) -> tuple[list[Case], bool]:
-    """The chosen tests in the order of their candidates, and whether any was left out."""
-    offered = _in_turn(candidates)
-    chosen = sorted(islice(offered, budget), key=lambda pair: pair[0])
-    return [case for _, case in chosen], next(offered, None) is not None
+    Without `most_tests`, only the combinations are limited, by the number of `operations`.
+    """
+    chosen, requests_left = list[tuple[int, Case]](), _COMBINED_REQUESTS * max(operations, 3)
+    is_cut = False
+    for at, case in _in_turn(candidates):
+        if candidates[at].priority >= Priority.COMBINATION:
+            requests_left -= len(case.steps)
+        if is_cut := len(chosen) == most_tests or (not most_tests and requests_left < 0):
+            break
+        chosen.append((at, case))
+    return [case for _, case in sorted(chosen, key=lambda pair: pair[0])], is_cut
 
 
 def _in_turn(candidates: Sequence[Candidates]) -> Iterator[tuple[int, Case]]:
     """Within a priority, each gets a share by the square root of its traffic (D'Hondt's method).
 
-    By the traffic itself, a health check would take all.
+    By the traffic itself, a health check would take all. A share is one of requests, so a long
+    scenario gets fewer tests.
     """
     ranked = sorted(enumerate(candidates), key=lambda pair: pair[1].priority)
     for _, alike in groupby(ranked, lambda pair: pair[1].priority):
@@ -57,5 +64,5 @@ def _in_turn(candidates: Sequence[Candidates]) -> Iterator[tuple[int, Case]]:
             _, at, taken = heapq.heappop(waiting)
             if case := next(candidates[at].cases, None):
                 yield at, case
-                claim = math.sqrt(candidates[at].traffic + 1) / (taken + 1)
-                heapq.heappush(waiting, (-claim, at, taken + 1))
+                taken += len(case.steps)
+                heapq.heappush(waiting, (-math.sqrt(candidates[at].traffic + 1) / taken, at, taken))

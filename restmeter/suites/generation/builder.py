@@ -18,7 +18,7 @@ from restmeter.openapi import Specification, load_specification
 from restmeter.openapi.path_items import ANY_METHOD
 from restmeter.suites import suite_file
 from restmeter.suites.calls import Call, read_calls
-from restmeter.suites.generation.budget import Candidates, default_budget, spend
+from restmeter.suites.generation.budget import Candidates, spend
 from restmeter.suites.generation.candidates import Proposer
 from restmeter.suites.generation.changes import changed_operations
 from restmeter.suites.generation.inputs import read_inputs
@@ -83,8 +83,8 @@ def generate(
     for scenario in scenarios:
         if any(step.operation in wanted for step in scenario.steps):
             candidates += proposer.for_scenario(scenario)
-    counted = [lessons.passed(name) or is_narrow for name in wanted]
-    cases, is_cut = spend(candidates, limit or default_budget(counted))
+    counted = sum(is_narrow or bool(lessons.passed(name)) for name in wanted)
+    cases, is_cut = spend(candidates, limit, counted)
 
     suite = Suite(found[0]["api"], seed, specification.document, _in_order(cases))
     suite = replace(suite, answers=_expected_answers(suite, lessons))

@@ -19,10 +19,11 @@ from restmeter.suites.generation.names import name_of_test, name_of_variant
 from restmeter.suites.generation.probes import with_probes
 from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.generation.value_factory import ValueFactory
-from restmeter.suites.model import ADMIN, Case, Step, Steps
+from restmeter.suites.model import ADMIN, Binding, Case, Step, Steps
 from restmeter.suites.scenarios.sequences import Scenario
 from restmeter.suites.scenarios.values import any_position
 from restmeter.suites.targets import Targets
+from restmeter.suites.wire import can_be_sent
 
 _MOST_OTHER_RECORDED = 4
 
@@ -44,8 +45,9 @@ class Proposer:
         self._user_values, self._seed = user_values, seed
         self._drawn = DrawnRequests(inputs, targets, lessons, seed)
         allowed = [operation for operation in inputs if operation not in excluded]
-        makers = Makers(lessons, allowed, self._plainest_request)
+        makers = Makers(lessons, allowed, self._plainest_request, user_values)
         self.finisher = Finisher(lessons, makers, factory, inputs, targets, excluded)
+        self._targets, self._ranked = targets, dict[str, list[Steps]]()
         self._given: set[tuple[str, ...]] = set()
 
     def for_operation(self, operation: str, *, is_thorough: bool) -> Iterator[Candidates]:
@@ -89,7 +91,7 @@ class Proposer:
     def _recipes(self, operation: str) -> Iterator[Steps]:
         """An operation's self-contained tests, with the user's values. The plainest comes first."""
         if self._lessons.passed(operation):
-            found = sorted(self._lessons.of[operation].recipes, key=_rank)
+            found = [(*s[:-1], self._unbound_if_given(s[-1])) for s in self._recorded(operation)]
         else:
             found = [(step,) for step in [self._drawn.request(operation)] if step]
         for steps in found:
@@ -97,22 +99,33 @@ class Proposer:
                 used = [n for n, s in enumerate(whole, 1) if s.method != "GET" or n == len(whole)]
                 yield self._own(chains.only(whole, used))
 
+    def _recorded(self, operation: str) -> list[Steps]:
+        """An operation's recipes that can be sent, the plainest first."""
+        if operation not in self._ranked:
+            found = self._lessons.of[operation].recipes if self._lessons.passed(operation) else []
+            sendable = (s for s in found if all(can_be_sent(step, self._targets) for step in s))
+            self._ranked[operation] = sorted(sendable, key=_rank)
+        return self._ranked[operation]
+
+    def _unbound_if_given(self, step: Step) -> Step:
+        """The user's values for an id replace the one that the test would make."""
+        kept = {
+            field: to
+            for field, to in step.bind.items()
+            if not (isinstance(to, Binding) and self._user_values.rule(step.operation, field))
+        }
+        return replace(step, bind=kept)
+
     def _plainest_request(self, operation: str) -> Step | None:
-        recipes = self._lessons.of[operation].recipes if self._lessons.passed(operation) else []
-        if not recipes:
+        if not (recipes := self._recorded(operation)):
             step = self._drawn.request(operation)
             return step and self._factory.mask_secrets(step)
-        step = min(recipes, key=_rank)[-1]
+        step = recipes[0][-1]
         return self._factory.mask_secrets(chains.with_roles_in_order((step,))[0])
 
     def _probed(self, steps: Steps) -> Iterator[tuple[str, Steps]]:
         operation, lessons = steps[-1].operation, self._lessons
-        inputs = self._inputs.get(operation)
-        is_secured = bool(inputs and inputs.secured)
-        probed = with_probes(
-            steps, lessons.of[operation], is_secured=is_secured, users=lessons.most_users
-        )
-        if probed:
+        if probed := with_probes(steps, lessons.of[operation], lessons.most_users):
             yield f"{operation}, first from those who may not", probed
 
     def _combinations(self, operation: str, recipes: list[Steps]) -> Iterator[tuple[str, Steps]]:
@@ -126,7 +139,10 @@ class Proposer:
 
     def _own(self, steps: Steps) -> Steps:
         """The steps with the first of the user's values in each field that has some."""
-        firsts = [{f: values[:1] for f, values in self._user_pools(s, {}).items()} for s in steps]
+        given = [self._user_pools(step, {}).items() for step in steps]
+        firsts = [
+            {f: values[:1] for f, values in each if pools.ABSENT not in values} for each in given
+        ]
         pooled = list(map(pools.with_own_values, steps, firsts))
         return _unsure_from_change(steps, next(pools.combine(steps, pooled, self._seed)))
 
@@ -194,6 +210,7 @@ def _as_written(step: Step) -> Step:
 
 def _values_key(step: Step) -> str:
     sent = request_fields(_as_written(step))
+    sent |= {field: MASK for field, value in sent.items() if is_masked(str(value))}
     return json.dumps(
         [step.content_type, {f: v for f, v in sent.items() if v != {}}], sort_keys=True
     )

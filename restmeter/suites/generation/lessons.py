@@ -78,13 +78,15 @@ class Lessons:
     def outlines(self) -> dict[str, Outline]:
         """What each operation always answered, less the fields that clients may leave out.
 
-        Many APIs give back just the fields that they were given.
+        Many APIs give back just the fields that they were given. One that gives a field back
+        even when it was left out is held to it.
         """
         optional = set()
         for lesson in self.of.values():
             bodies = [step.body for step in lesson.requests.values() if step.body is not None]
             names = Counter(n for body in bodies for n in {field_name(p) for p, _ in walk(body)})
-            optional |= {name for name, count in names.items() if count < len(bodies)}
+            always = {field_name(pointer) for pointer, _ in walk(lesson.shape.outline())}
+            optional |= {name for name, count in names.items() if count < len(bodies)} - always
         return {
             operation: lesson.shape.outline(optional) if _is_always_json(lesson.shape) else ANY
             for operation, lesson in sorted(self.of.items())

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from restmeter.suites import chains
 from restmeter.suites.fields import child_pointer, field_name, request_fields, split_pointer
 from restmeter.suites.generation.lessons import Lessons
+from restmeter.suites.generation.user_values import UserValues
 from restmeter.suites.logins import login_field
 from restmeter.suites.model import ADMIN, SENT, AccountFact, Binding, Role, Step, Steps
 from restmeter.suites.scenarios.naming import (
@@ -42,9 +43,14 @@ class Makers:
     """
 
     def __init__(
-        self, lessons: Lessons, operations: Sequence[str], request_of: Callable[[str], Step | None]
+        self,
+        lessons: Lessons,
+        operations: Sequence[str],
+        request_of: Callable[[str], Step | None],
+        user_values: UserValues,
     ) -> None:
         self.lessons, self.request_of, self._operations = lessons, request_of, set(operations)
+        self.user_values = user_values
         self._by_collection: dict[tuple[str, ...], _Maker] = {}
         ranked = sorted(self._candidates(operations), key=lambda ranked: ranked[0])
         for _, maker in ranked:
@@ -118,13 +124,13 @@ class _GrowingTest:
         for field, value in request_fields(step).items():
             if type(value) not in (str, int) or not self._is_open(step, field):
                 continue
-            if field == self._own_id(step):
+            if field == self._own_id(step) or self._makers.user_values.rule(step.operation, field):
                 continue
             maker = self._makers.of_field(step, field)
             if fact := self._account_fact(step, field, maker, is_drawn):
                 step = _bound(step, field, fact)
             elif maker and maker.operation not in making and len(making) < _DEEPEST:
-                thing = None if is_drawn or making else str(value)
+                thing = None if is_drawn or field in step.bind else str(value)
                 if number := self._make(maker, step, thing, (*making, step.operation)):
                     step = _bound(step, field, Binding(number, maker.source))
                     # An action may need more of the thing than that it exists.
@@ -165,7 +171,8 @@ class _GrowingTest:
         if made and not is_signed_up:
             return None  # such as a bank account
         if field.startswith("/path/"):
-            if not collection_of(step.operation, field_name(field)).things & ACCOUNT_WORDS:
+            things = collection_of(step.operation, field_name(field)).things
+            if not things & ACCOUNT_WORDS and not meaning.things & stems("username email"):
                 return None
         elif not (meaning.is_key and meaning.things and meaning.things <= OWNER_WORDS):
             return None
@@ -180,7 +187,12 @@ class _GrowingTest:
         if not (step := self._makers.request_of(maker.operation)):
             return 0
         made, parents = collection_of(maker.operation), _parents_in(user, maker.operation)
-        key = made.segments, thing, repr([user.bind.get(f) for f in parents.values()])
+        key = (
+            made.segments,
+            thing,
+            maker.is_anothers and thing is None,
+            repr([user.bind.get(f) for f in parents.values()]),
+        )
         if key not in self._made:
             role = _role_of_maker(step, user, maker.is_anothers)
             step = chains.recast(step, {1: role, 2: 1} if role == 2 else {1: role})

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 from restmeter.suites.fields import request_fields, with_values
@@ -38,6 +39,9 @@ def pool_values(steps: Sequence[Step], content_type: str | None, cap: int, seed:
         values = sorted(seen)
         random.Random(f"{seed} {field}").shuffle(values)
         values.sort(key=seen.__getitem__, reverse=True)
+        # One sentence is as good as another, unless it comes again and again, as a choice does.
+        prose = [value for value in values if value[0] == '"' and " " in value and seen[value] < 3]
+        values = list(filterfalse(set(prose[1:]).__contains__, values))
         pools[field] = [*map(json.loads, values[: cap - optional]), *[ABSENT] * optional]
     return pools
 

@@ -1,7 +1,7 @@
 """Tries a request without credentials and as another account, before its own user sends it.
 
-So a check that is taken out of the API shows: as a failure where the traffic or the specification
-says who is kept out, and to the gate in any case.
+So a check that is taken out of the API shows: as a failure where the traffic showed who is kept
+out, and to the gate in any case.
 """
 
 from dataclasses import replace
@@ -11,14 +11,17 @@ from restmeter.suites.generation.safety import victim_of
 from restmeter.suites.model import ADMIN, NEW, Role, Step, Steps, Unique
 
 
-def with_probes(steps: Steps, lesson: Lesson, *, is_secured: bool, users: int) -> Steps | None:
-    """A test with those tries before its last step. None if it has nobody to keep out."""
+def with_probes(steps: Steps, lesson: Lesson, users: int) -> Steps | None:
+    """A test with those tries before its last step. None if it has nobody to keep out.
+
+    `users` is how many ordinary ones the traffic had.
+    """
     *setup, last = steps
     if not last.role:
         return None
     probes = []
     if "anyone" not in lesson.let_in:
-        probes.append(_probe(last, None, "anyone" in lesson.kept_out or is_secured))
+        probes.append(_probe(last, None, "anyone" in lesson.kept_out))
     roles = {role for step in steps for role in step.roles()}
     stranger: Role = 2 if 1 in roles and last.role != 2 else 1
     taken = [field for field, to in last.references() if not isinstance(to, Unique)]

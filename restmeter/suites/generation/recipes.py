@@ -36,7 +36,7 @@ class RecipeFinder:
         needed = run.ancestry([at], run.inputs)
         if not run.fits(needed):
             return None
-        history = self._history(needed) + self._cart_before(at)
+        history = self._history(needed) + [n for each in needed for n in self._cart_before(each)]
         if run.fits(whole := run.ancestry([*needed, *history], run.inputs)):
             return run.steps(whole)
         *setup, last = run.steps(needed)

@@ -64,8 +64,7 @@ class People:
                 self._passwords[user].add(basic[1])
             self._read_document(user, logins.token_claims(credential), only_new=True)
         self._read_owner_fields(signed, {*visits.sign_ups.values()})
-        self.admins |= _privileged_users(visits)
-        self.admins &= self.users
+        self.admins = self.admins & self.users or _privileged_users(visits)
         if self.admins == self.users:  # so there is nobody to tell them from
             self.admins = set()
 
@@ -204,7 +203,8 @@ def _privileged_users(visits: Visits) -> set[str]:
     allowed, forbidden = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for call, visit in visits.calls:
         step = call.step
-        if call.credential and visit.user and call.status != 401 and not (step.path or step.query):
+        is_own = step.path or stems(step.operation) & SELF_WORDS
+        if call.credential and visit.user and call.status != 401 and not is_own:
             sent = fields.request_fields(step) if call.status == 403 else ()
             if not any(guess_meaning(step.operation, field).is_key for field in sent):
                 (allowed if call.passed else forbidden)[step.operation].add(visit.user)

@@ -12,14 +12,18 @@ _VERBS = {"GET": "read", "POST": "create", "PATCH": "update"}
 
 
 def name_scenarios(scenarios: Sequence[Steps]) -> list[str]:
-    """A name for each. Where two would read the same, each adds an operation that it alone has."""
+    """A name for each. Where two would read the same, each adds what sets it apart."""
     titles = list(map(_title, scenarios))
     names = []
     for steps, title in zip(scenarios, titles, strict=True):
         twins = [s for s, t in zip(scenarios, titles, strict=True) if t == title and s is not steps]
         shared = {step.operation for twin in twins for step in twin}
         own = [step.operation for step in steps if twins and step.operation not in shared]
-        names.append(f"{title} (with {own[0]})" if own else title)
+        if own:
+            title += f" (with {own[0]})"
+        elif any(len(twin) != len(steps) for twin in twins):
+            title += f" ({len(steps)} steps)"
+        names.append(title)
     return numbered_apart(names)
 
 

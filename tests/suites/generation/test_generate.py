@@ -10,7 +10,8 @@ from places import ROOT
 from restmeter.formats.documents import load_document
 from restmeter.suites import suite_file
 from restmeter.suites.generation import pools
-from restmeter.suites.model import Step
+from restmeter.suites.model import Binding, Step
+from restmeter.suites.placeholders import spell
 
 SPEC = load_document(ROOT / "examples/spring-api/openapi.yaml")
 JSON = "Content-Type: application/json\r\n"
@@ -76,17 +77,38 @@ def test_pairs_are_covered_across_a_scenario(suite):
 
 def test_secrets_and_masks_give_way_to_fresh_values(root, suite):
     assert not re.search(r"planted|\*\*\*", (root / "suite.yaml").read_text())
-    emails = [step.body["email"] for step in singles(suite, "POST /members")]
-    assert len(set(emails)) == len(emails) > 1
-    assert all(re.fullmatch(r"[\w-]+@example\.com", email) for email in emails)
+    emails = {spell(step.bind["/body/email"]) for step in singles(suite, "POST /members")}
+    assert emails == {"user-${unique}@example.com"}
 
 
-def test_operations_without_traffic_get_valid_inputs(suite):
+def last_steps(suite, operation):
+    return [case.steps[-1] for case in suite.cases if case.steps[-1].operation == operation]
+
+
+def test_operations_without_traffic_get_valid_inputs(root, suite):
     assert len({step.operation for case in suite.cases for step in case.steps}) == 15
-    stars = {step.body["stars"] for step in singles(suite, "POST /books/{bookId}/reviews")}
-    assert {1} < stars <= {1, 2, 3, 4, 5}
     assert [step.role for step in singles(suite, "GET /members/me")] == [1]
-    assert suite.cases[-1].steps[0].operation == "DELETE /books/{bookId}"
+    reviews = "POST /books/{bookId}/reviews"
+    (review,) = last_steps(suite, reviews)
+    assert (review.bind["/path/bookId"], review.may_be_refused) == (Binding(1, "/body/id"), True)
+    larger = generate(root, "--max-tests", "500")
+    assert {1, 5} <= {step.body["stars"] for step in last_steps(larger, reviews)} <= {*range(1, 6)}
+
+
+def test_a_small_budget_goes_to_the_traffic(root):
+    names = {case.name for case in generate(root, "--max-tests", "6").cases}
+    assert names == {
+        *("POST /quotes", "POST /members", "GET /branches", "POST /books", "POST /loans"),
+        "POST /loans/{loanId}/accept",
+    }
+
+
+def test_no_test_calls_an_excluded_operation(root):
+    (config := root / "exclude.toml").write_text('[generate]\nexclude = ["delete *"]\n')
+    suite = generate(root, "--exclude", "POST /loans", "--exclude", "/members*", "--config", config)
+    called = {step.operation for case in suite.cases for step in case.steps}
+    assert "POST /books" in called
+    assert not [op for op in called if re.match("DELETE|POST /loans$|.* /members", op)]
 
 
 def test_the_same_seed_gives_the_same_bytes(root, suite):
@@ -101,8 +123,8 @@ def test_users_give_lists_and_patterns(root):
     suite = generate(root, *only, "--values", "size=MEDIUM", "--values", "/body/insured=true")
     bodies = [step.body for step in singles(suite, "POST /quotes")]
     assert {(b["size"], b.get("insured")) for b in bodies} == {("MEDIUM", True), ("MEDIUM", None)}
-    emails = {step.body["email"] for step in singles(suite, "POST /members")}
-    assert [bool(re.fullmatch(r"qa\d{4}@shop\.test", email)) for email in emails] == [True] * 2
+    emails = {spell(step.bind["/body/email"]) for step in singles(suite, "POST /members")}
+    assert emails == {"qa${unique:9999}@shop.test"}
 
 
 def test_a_change_is_followed_through_references_and_prose_is_none(root):
@@ -119,6 +141,8 @@ def test_a_change_is_followed_through_references_and_prose_is_none(root):
         (["--pattern", "email=("], "no regular expression"),
         (["--values", "email=***"], "never sent"),
         (["--max-values", "0"], "above 1"),
+        (["--max-tests", "0"], "above 0"),
+        (["--exclude", "POST /quote"], "Try: --exclude 'POST /quotes'"),
     ],
 )
 def test_bad_options_are_explained(root, args, message):

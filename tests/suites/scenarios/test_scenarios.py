@@ -10,6 +10,7 @@ from restmeter.suites.model import Binding, Step
 from restmeter.suites.scenarios.drawing import graph_lines, mermaid_lines
 from restmeter.suites.scenarios.finding import find_scenarios
 from restmeter.suites.scenarios.sequences import longest_common_subsequence
+from restmeter.suites.scenarios.titles import name_scenarios
 from restmeter.suites.targets import Targets
 
 OPERATIONS = ("/login", "/books", "/books/{id}", "/loans", "/loans/{id}/accept", "/cart", "/pay")
@@ -165,7 +166,7 @@ def test_a_thing_that_many_use_gives_short_scenarios(tmp_path):
     calls = [call("owner", "POST /books", {}, {"id": 1})]
     calls += [call(f"user{n}", "POST /loans", {"bookId": 1}) for n in range(30)]
     [found] = scenarios(recorded(tmp_path, calls))
-    assert ([step.role for step in found.steps], found.support) == ([1, 2], 30)
+    assert ([step.role for step in found.steps], found.support) == ([1, 2], 1)  # one book
 
 
 @pytest.mark.parametrize(
@@ -190,7 +191,7 @@ def test_an_idle_gap_ends_a_sequence(tmp_path):
     assert scenarios(source) == []
     (config := tmp_path / "restmeter.toml").write_text('[scenarios]\ngap = "4h"')
     printed = restmeter("scenarios", source, "--config", config).stdout
-    assert "POST /books to POST /loans/{id}/accept, seen once\n" in printed
+    assert "create book; role 2: create loan; role 1: accept loan, seen once\n" in printed
     assert "/path/id from step 2 /body/id" in printed
 
 
@@ -222,3 +223,30 @@ def test_bad_input(tmp_path, options, advice):
     result = restmeter("scenarios", tmp_path / "results", *options)
     assert result.exit_code == 2
     assert advice in result.stderr
+
+
+def test_the_kinto_log_holds_each_scenario_twice(shared):
+    case = shared / "cases/replay/kinto"
+    steps = rows("scenarios", case / "traffic.har", "--spec", case / "openapi.json")
+    assert {(s["scenario"].partition(";")[0], s["support"]) for s in steps} == {
+        ("put bucket", 2),
+        ("create bucket", 2),
+    }
+    assert "/body/permissions/read/0 from the login of role 2" in steps[1]["takes"]
+
+
+def test_a_call_that_two_episodes_share_counts_once(tmp_path):
+    calls = []
+    for book in (1, 2):
+        calls.append(call(f"owner{book}", "POST /books", {}, {"id": book}))
+        calls += [call(f"user{n}", "POST /loans", {"bookId": book}) for n in range(9)]
+    assert [found.support for found in scenarios(recorded(tmp_path, calls))] == [2]
+
+
+def test_scenarios_that_read_alike_get_different_names():
+    read, other = Step("GET /a/{id}/books"), Step("GET /b/{id}/books")
+    assert name_scenarios([(read, read), (read, other), (read, read, read)]) == [
+        "list books (2 steps)",
+        "list books (with GET /b/{id}/books)",
+        "list books (3 steps)",
+    ]

@@ -1,0 +1,253 @@
+"""Each generated test makes what it needs, spares the accounts, and can run twice."""
+
+import json
+import re
+
+import pytest
+from builders import Request, restmeter, write_run
+from places import ROOT
+
+from restmeter.suites import suite_file
+from restmeter.suites.fields import request_fields
+from restmeter.suites.generation.uniques import unique_like
+from restmeter.suites.placeholders import spell, with_placeholders
+from restmeter.suites.wire import checked, from_step
+
+JSON = "Content-Type: application/json\r\n"
+
+
+def call(user, line, sent=None, answer=None, status=200, answer_headers="", headers=""):
+    headers += f"Authorization: Bearer token-of-{user}\r\n" if user else ""
+    body = "" if sent is None else json.dumps(sent)
+    return Request(0, line, status, json.dumps(answer), JSON + answer_headers, body, JSON + headers)
+
+
+def joining(name, number, **more):
+    login = {"email": f"{name}@mail.test", "password": f"{name}-secret-1"}
+    return [
+        call("", "POST /users", login, {"id": number, "email": login["email"]}, 201),
+        call(
+            "", "POST /login", login, {"token": f"token-of-{name}", "user": {"id": number} | more}
+        ),
+    ]
+
+
+@pytest.fixture
+def generate(tmp_path):
+    def generate(operations, calls, *options):
+        paths = {}
+        for method, path in map(str.split, operations.split(", ")):
+            paths.setdefault(path, {})[method.lower()] = {}
+        timed = [each._replace(at=number) for number, each in enumerate(calls)]
+        run = write_run(tmp_path, timed, spec={"openapi": "3.0.3", "paths": paths})
+        result = restmeter("generate", run, "-o", tmp_path / "suite.yaml", *options)
+        assert result.exit_code == 0, result.stderr
+        generate.said, generate.suite = result.stderr, suite_file.read(tmp_path / "suite.yaml")
+        return {case.name: list(map(line_of, case.steps)) for case in generate.suite.cases}
+
+    return generate
+
+
+def line_of(step):
+    """Such as `1 GET /a/{id} id=${step1/body/id} 2XX`. A `?` marks that it may be refused."""
+    sent = request_fields(with_placeholders(step))
+    values = [f"{field.split('/', 2)[-1]}={value}" for field, value in sent.items() if value != {}]
+    expected = (step.expect or "-") + "?" * step.may_be_refused
+    return " ".join([str(step.role or "-"), step.operation, *values, expected])
+
+
+def test_an_id_is_followed_through_location_and_within_text(generate):
+    calls = [
+        call("a", "POST /books", {}, None, 201, "Location: http://shop.test/books/7?x=1\r\n"),
+        call("a", "GET /books/7"),
+        call("a", "POST /loans", {"book": "/api/books/7", "note": "page 7"}, {}, 201),
+    ]
+    tests = generate("POST /books, GET /books/{id}, POST /loans", calls)
+    assert tests["GET /books/{id}"][1] == "1 GET /books/{id} id=${step1/location/id} 2XX"
+    assert tests["POST /loans"][1] == (
+        "1 POST /loans note=page 7 book=/api/books/${step1/location/id} 2XX"
+    )
+
+
+def test_what_the_log_only_used_is_made_once(generate):
+    calls = [
+        call("a", "PUT /shops/3/books/17", {"id": 17, "authorId": 5}),
+        call("a", "POST /shops", {"city": "Graz"}, {"id": 40}, 201),
+        call("a", "POST /shops/9/books", {}, {"id": 50}, 201),
+        call("a", "POST /authors", {}, {"data": {"id": 60}}, 201),
+    ]
+    operations = "POST /shops, POST /shops/{s}/books, PUT /shops/{shop}/books/{id}, POST /authors"
+    assert generate(operations, calls)["PUT /shops/{shop}/books/{id}"] == [
+        "1 POST /shops city=Graz 2XX",
+        "1 POST /shops/{s}/books s=${step1/body/id} 2XX",
+        "1 POST /authors 2XX",
+        "1 PUT /shops/{shop}/books/{id} shop=${step1/body/id} id=${step2/body/id} "
+        "id=${step2/body/id} authorId=${step3/body/data/id} 2XX",
+    ]
+
+
+def test_a_thing_picked_from_a_list_is_made_instead(generate):
+    calls = [call("", "GET /books", None, [{"id": 4}, {"id": 8}]), call("", "GET /books/8")]
+    calls.append(call("", "POST /books", {}, {"id": 9}, 201))
+    tests = generate("GET /books, POST /books, GET /books/{id}", calls)
+    assert tests["GET /books/{id}"] == [
+        "- POST /books 2XX",
+        "- GET /books/{id} id=${step1/body/id} 2XX",
+    ]
+
+
+def test_the_users_id_replaces_a_made_one(generate):
+    calls = [call("", "POST /books", {}, {"id": 9}, 201), call("", "GET /books/9")]
+    tests = generate("POST /books, GET /books/{id}", calls, "--values", "/path/id=77")
+    assert tests["GET /books/{id}"][-1] == "- GET /books/{id} id=77 2XX?"
+
+
+def test_an_id_that_nothing_makes_is_kept_with_a_warning(generate):
+    tests = generate("GET /countries/{code}", [call("", "GET /countries/IT")])
+    assert tests == {"GET /countries/{code}": ["- GET /countries/{code} code=IT 2XX"]}
+    assert "nothing is known to create {code} of GET /countries/{code}" in generate.said
+
+
+def test_a_thing_is_brought_into_the_state_that_it_had(generate):
+    calls = [call("a", "POST /cart/items", {"sku": "A1"}, {})]
+    calls += [call("a", "POST /orders", {}, {"id": 5}, 201), call("a", "GET /orders/5")]
+    calls += [call("a", "POST /orders/5/pay", answer_headers='ETag: "v2-81726354"\r\n')]
+    calls += [call("a", "POST /orders/5/ship", headers='If-Match: "v2-81726354"\r\n')]
+    operations = "POST /cart/items, POST /orders, GET /orders/{id}, POST /orders/{id}/pay"
+    tests = generate(f"{operations}, POST /orders/{{id}}/ship", calls)
+    assert [line.split()[2] for line in tests["POST /orders"]] == ["/cart/items", "/orders"]
+    assert [line.split()[2] for line in tests["POST /orders/{id}/ship"]] == [
+        *("/cart/items", "/orders", "/orders/{id}/pay", "/orders/{id}/ship")
+    ]
+    assert "if-match=${step3/header/etag}" in tests["POST /orders/{id}/ship"][-1]
+
+
+def test_a_name_is_unique_unless_two_things_had_it_together(generate):
+    calls = []
+    for number in (1, 2):
+        calls += [call("", "POST /tags", {"name": "red"}, {"id": number}, 201)]
+        calls += [call("", "POST /teams", {"name": "Reds"}, {"id": number}, 201)]
+        calls += [call("", "GET /teams?name=Reds"), call("", f"DELETE /teams/{number}")]
+    tests = generate("POST /tags, POST /teams, GET /teams, DELETE /teams/{id}", calls)
+    assert tests["POST /tags"] == ["- POST /tags name=red 2XX"]
+    assert tests["GET /teams"] == [
+        "- POST /teams name=Reds${unique} 2XX",
+        "- GET /teams name=${step1/sent/body/name} 2XX",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "pattern", "unique"),
+    [
+        ("team-0", ".*", "team-0-${unique}"),
+        ("notes.txt", ".*", "notes${unique}.txt"),
+        ("AB-12", ".*", "${unique:AA}-${unique:99}"),
+        ("v-abc", "v-[a-z]{3}", "v-${unique:aaa}"),
+        ("17", ".*", "${unique:number}"),
+        ("531fdb17-11c2-4fe2-a897-0f2d8c1b16af", ".*", "${unique:uuid}"),
+        ("only", "only", None),
+    ],
+)
+def test_a_unique_value_keeps_its_form(value, pattern, unique):
+    found = unique_like(value, lambda text: bool(re.fullmatch(pattern, text)))
+    assert (found and spell(found)) == unique
+
+
+def test_a_users_own_id_and_password_become_the_accounts(generate):
+    calls = [*joining("ann", 1), *joining("bob", 2), call("bob", "GET /notes")]
+    calls += [call("ann", "POST /notes", {"userId": 1, "stars": 1, "to": "bob@mail.test"}, {}, 201)]
+    tests = generate("POST /users, POST /login, POST /notes, GET /notes", calls)
+    assert tests["POST /notes"] == [
+        "1 POST /notes stars=1 userId=${role1/id} to=${role2/login} 2XX"
+    ]
+    assert tests["POST /login"] == [
+        "- POST /login email=${role1/login} password=${role1/password} 2XX"
+    ]
+
+
+def test_without_logins_an_account_asks_for_its_id(generate):
+    calls = [call("a", "GET /me", None, {"id": 4}), call("a", "GET /users/4/posts")]
+    assert generate("GET /me, GET /users/{id}/posts", calls)["GET /users/{id}/posts"] == [
+        "1 GET /me 2XX",
+        "1 GET /users/{id}/posts id=${step1/body/id} 2XX",
+    ]
+
+
+@pytest.mark.parametrize("told_by", ["its login", "a 403"])
+def test_an_administrator_is_told_from_a_user(generate, told_by):
+    calls = [*joining("ann", 1), *joining("bob", 2, isAdmin=told_by == "its login")]
+    calls += [call("ann", "GET /notes"), call("bob", "GET /stats?days=3")]
+    calls += [call("ann", "GET /stats", status=403)] * (told_by == "a 403")
+    calls += [call("ann", "DELETE /me"), call("bob", "DELETE /me", status=403)]
+    tests = generate("POST /users, POST /login, GET /notes, GET /stats, DELETE /me", calls)
+    assert tests["GET /notes"] == ["1 GET /notes 2XX"]
+    assert tests["GET /stats, first from those who may not"] == [
+        "- GET /stats days=3 -",
+        "1 GET /stats days=3 " + ("4XX" if told_by == "a 403" else "-"),
+        "admin GET /stats days=3 2XX",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("operation", "line", "sent"),
+    [
+        ("DELETE /users/me", "DELETE /users/me", None),
+        ("DELETE /users/{id}", "DELETE /users/1", None),
+        ("DELETE /users/{id}", None, None),
+        ("DELETE /account", None, None),
+        ("PATCH /users/{id}", "PATCH /users/1", {"email": "other@mail.test"}),
+        ("PUT /me/password", "PUT /me/password", {"old": "x", "password": "new-secret-2"}),
+        ("POST /users/{id}/deactivate", "POST /users/1/deactivate", None),
+        ("POST /logout", "POST /logout", None),
+        ("DELETE /sessions/current", "DELETE /sessions/current", None),
+    ],
+)
+@pytest.mark.parametrize("can_sign_up", [True, False])
+def test_no_test_harms_a_test_account(generate, operation, line, sent, can_sign_up):
+    calls = [*joining("ann", 1)[not can_sign_up :], call("ann", "GET /notes")]
+    calls += [call("ann", line, sent)] if line else []
+    operations = "POST /users, " * can_sign_up + f"POST /login, GET /notes, {operation}"
+    tests = generate(operations, calls)
+    steps = [s for case in generate.suite.cases for s in case.steps if s.operation == operation]
+    if can_sign_up:
+        assert tests[operation][0].startswith("- POST /users email=user-${unique}@example.com")
+        assert tests[operation][1].startswith(f"new {operation}")
+        assert all("role1" not in line_of(s) and (s.role != 1 or s.bind) for s in steps)
+    else:
+        assert (steps, f"an account or shared data: {operation}" in generate.said) == ([], True)
+
+
+def test_only_what_may_hit_an_account_is_held_back(generate):
+    calls = [call("a", "POST /accounts", {"currency": "EUR"}, {"id": 3}, 201)]
+    calls += [call("a", "DELETE /accounts/3"), call("a", "PATCH /me", {"bio": "hi"})]
+    calls += [call("a", "POST /reset"), call("a", "DELETE /users")]
+    operations = "POST /accounts, DELETE /accounts/{id}, PATCH /me, POST /reset, DELETE /users"
+    tests = generate(f"{operations}, DELETE /notes", calls)
+    called = {" ".join(line.split()[1:3]) for lines in tests.values() for line in lines}
+    assert called == {"POST /accounts", "DELETE /accounts/{id}", "PATCH /me"}
+
+
+def test_a_field_that_only_echoes_an_optional_one_is_not_expected(generate):
+    calls = [
+        call("", "POST /notes", {"due": 1, "tag": "a"}, {"id": 1, "due": 1, "tag": "a"}, 201),
+        call("", "POST /notes", {}, {"id": 2, "tag": None}, 201),
+        call("", "GET /notes/1", None, {"id": 1, "due": 1, "tag": "a"}),
+    ]
+    generate("POST /notes, GET /notes/{id}", calls)
+    assert generate.suite.answers["GET /notes/{id}"] == {"id": "number", "tag": "string"}
+
+
+@pytest.mark.parametrize("required", ["false", "true"])
+def test_a_drawn_header_can_be_sent(tmp_path, required):
+    case = ROOT / "tests/cases/replay/header-pattern"
+    text = (case / "spec.yaml").read_text().replace("in: h", f"required: {required}, in: h")
+    (spec := tmp_path / "spec.yaml").write_text(text)
+    restmeter("generate", case / "t.har", "--spec", spec, "-o", tmp_path / "s.yaml")
+    (step,) = (s for each in suite_file.read(tmp_path / "s.yaml").cases for s in each.steps)
+    values = [value for _, value in checked(from_step(step)).headers]
+    assert [bool(re.fullmatch(rb'"\d+"|\*', v)) for v in values] == [True] * (required == "true")
+
+
+def test_a_recorded_header_that_cannot_be_sent_is_in_no_test(generate):
+    calls = [call("", "GET /a", headers=f"X-Mode: {mode}\r\n") for mode in ("a\x01b", "b")]
+    assert generate("GET /a", calls) == {"GET /a": ["- GET /a x-mode=b 2XX"]}
