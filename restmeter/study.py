@@ -224,13 +224,20 @@ class Study:
         summary: PathLike | None = None,
         fail_on_logged: bool = False,
         diff: PathLike | None = None,
+        skip: str | Sequence[str] = (),
+        accept: str | Sequence[str] = (),
+        max_slowdown: str | None = None,
     ) -> "pl.DataFrame":
         """One row per check, with `passed`. `min` is as in `{"line_coverage": "80%"}`.
 
         `minimum` is another name for `min`. With `fail_on_logged`, any other error in the
         server's log fails too, unless the baseline knows it. `diff` is the file or the git revision
         that the minimum `changed_lines` is about.
+
+        `skip` turns checks off by their `kind`, and `accept` lets changes pass by their `id`.
+        `max_slowdown`, such as "500ms", is how much slower an operation may have become.
         """
+        from restmeter.config.gate import gate_choices
         from restmeter.gate import run_gate
 
         if min and minimum:
@@ -239,7 +246,10 @@ class Study:
         if not isinstance(least, Mapping):
             raise RestmeterError(f'min is {least!r}. Write it as {{"line_coverage": "80%"}}.')
         paths = map(_optional_path, (baseline, save_baseline, junit, summary))
-        return self._rows(run_gate, least, *paths, fail_on_logged=fail_on_logged, diff=diff)
+        choices = gate_choices(self._session.settings, skip, accept, max_slowdown)
+        return self._rows(
+            run_gate, least, *paths, fail_on_logged=fail_on_logged, diff=diff, choices=choices
+        )
 
     def export(self, *, to: str, out: PathLike) -> None:
         """Write the study for other programs: as `parquet`, `restgym`, `har` or `wfc`."""

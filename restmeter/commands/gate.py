@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from restmeter.commands.options import diff_option, open_study, reading_options
+from restmeter.config.gate import CHECK_NAMES
 from restmeter.output import write_rows
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -27,6 +28,20 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="Also fail on any other error in the server's log, unless the baseline has it.",
 )
 @diff_option("The change that --min changed_lines is about.")
+@click.option(
+    "--max-slowdown",
+    metavar="DURATION",
+    help="Fail if an operation is slower than in the baseline by more than this, such as 500ms.",
+)
+@click.option(
+    "--skip",
+    metavar="CHECK",
+    multiple=True,
+    help=f"Turn a check off: {', '.join(CHECK_NAMES)}. Repeatable.",
+)
+@click.option(
+    "--accept", metavar="ID", multiple=True, help="Let the change with this id pass. Repeatable."
+)
 @click.option("--junit", type=_FILE, help="Write the checks as JUnit XML.")
 @click.option("--summary", type=_FILE, help="Write the checks as Markdown.")
 @reading_options
@@ -39,7 +54,7 @@ def gate(
     output: Path | None,
     **options: Any,
 ) -> None:
-    """Exit with 1 if coverage is too low or fell, or a fault is new.
+    """Exit with 1 if coverage is too low or fell, a fault is new, or the API answers worse.
 
     \b
     restmeter gate run/ --min line_coverage=80% --baseline baseline.json
@@ -52,10 +67,13 @@ def gate(
     if len(minimum) < len(minimums):
         raise click.UsageError("--min names a metric twice. Keep one.")
     files = {key: options.pop(key) for key in ("baseline", "save_baseline", "junit", "summary")}
+    choices = {key: options.pop(key) for key in ("skip", "accept", "max_slowdown")}
     if output and output.resolve() in {Path(path).resolve() for path in files.values() if path}:
         raise click.UsageError(f"{output} is named twice. Give -o another file.")
     with open_study(sources, options, output) as study:
-        checks = study.gate(min=minimum, fail_on_logged=fail_on_logged, diff=diff, **files)
+        checks = study.gate(
+            min=minimum, fail_on_logged=fail_on_logged, diff=diff, **files, **choices
+        )
         if output or output_format not in (None, "table"):
             write_rows(checks.to_arrow(), output_format, output)
         else:

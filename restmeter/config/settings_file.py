@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, ValidationInfo, create_model
 
 from restmeter.config.fault_tables import FaultRulesTable
+from restmeter.config.gate import read_change_ids, read_check_names
 from restmeter.config.validation import (
     ONE_OR_MANY,
     UNSET,
@@ -66,6 +67,7 @@ class SettingsFile(ApiTable):
     signatures: Any = UNSET
     anonymize: Any = UNSET
     check: Any = UNSET
+    gate: Any = UNSET
     generate: Any = UNSET
     scenarios: Any = UNSET
 
@@ -97,6 +99,14 @@ class CheckTable(Model):
     severity: _Severities = UNSET
 
 
+class GateTable(Model):
+    """The `[gate]` table: the checks to leave out, the changes to accept, and a bound on time."""
+
+    skip: Annotated[tuple[str, ...], PlainValidator(read_check_names)] = UNSET
+    accept: Annotated[tuple[str, ...], PlainValidator(read_change_ids)] = UNSET
+    max_slowdown: Duration = UNSET
+
+
 class GenerateTable(Model):
     """The `[generate]` table: the size of a suite, what it leaves out, and values for fields."""
 
@@ -119,6 +129,7 @@ class ScenariosTable(Model):
 COMMAND_TABLES: dict[str, type[Model]] = {
     "anonymize": AnonymizeTable,
     "check": CheckTable,
+    "gate": GateTable,
     "generate": GenerateTable,
     "scenarios": ScenariosTable,
 }

@@ -12,6 +12,7 @@ ANY = "any"
 TYPES = ("string", "number", "boolean", "object", "array", "null")
 OTHER_KEYS = "*"  # stands for the keys that are data, as in a map from ids to things
 
+_MASK = re.compile(r"\*{3,}$|anon_[0-9a-f]{16}$")
 _DEEPEST, _MOST_ITEMS, _MOST_FIELDS = 8, 200, 200
 _DATA_KEY = re.compile(r"^-?\d|\d{3}|\d\D+\d|\w@\w|^/|://|^anon_|^\*|^.{65}", re.DOTALL)
 
@@ -23,10 +24,13 @@ class Shape:
         self.types: Counter[str] = Counter()
         self.fields: dict[str, Shape] = {}  # of the objects among them
         self.items: Shape | None = None  # of the arrays among them
+        self.masks = 0  # the strings among them that may stand for a secret of any type
 
     def add(self, value: Any, data_keys: Container[str] = (), depth: int = 0) -> None:
         """Take in a value. `data_keys` are known to be ids or names, whatever they look like."""
         self.types[type_name(value)] += 1
+        if isinstance(value, str) and _MASK.match(value):
+            self.masks += 1
         if depth >= _DEEPEST:
             return
         if isinstance(value, dict):
@@ -43,6 +47,31 @@ class Shape:
             for inner in value[:_MOST_ITEMS]:
                 self.items.add(inner, data_keys, depth + 1)
 
+    def merge(self, other: "Shape") -> None:
+        """Take in all that another shape has seen."""
+        self.types += other.types
+        self.masks += other.masks
+        for name, inner in other.fields.items():
+            self.fields.setdefault(name, Shape()).merge(inner)
+        if other.items:
+            self.items = self.items or Shape()
+            self.items.merge(other.items)
+
+    @property
+    def known_types(self) -> frozenset[str]:
+        """The types of the values, less nulls and masks, which say nothing of a field's type."""
+        return frozenset((self.types - Counter(string=self.masks)).keys() - {"null"})
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the objects had so many fields that some may have been passed over."""
+        return len(self.fields) >= _MOST_FIELDS
+
+    def always_has(self, name: str) -> bool:
+        """Whether each of the objects had this field, be it null."""
+        inner = self.fields.get(name) if name != OTHER_KEYS else None
+        return inner is not None and inner.types.total() == self.types["object"]
+
     def outline(self, optional: Container[str] = ()) -> Outline:
         """What all the values have in common, less the fields with `optional` names."""
         kinds = sorted(self.types.keys() - {"null"})
@@ -50,9 +79,7 @@ class Shape:
             return {
                 name: inner.outline(optional)
                 for name, inner in sorted(self.fields.items())
-                if name != OTHER_KEYS
-                and name not in optional
-                and inner.types.total() == self.types["object"]
+                if name not in optional and self.always_has(name)
             }
         if kinds == ["array"]:
             return [self.items.outline(optional)] if self.items else []
@@ -72,7 +99,7 @@ class Shape:
                 below = f"{path}.{name}".removeprefix(".")
                 if name in self.fields:
                     yield from self.fields[name].breaches(inner, below)
-                elif not _DATA_KEY.search(name) and len(self.fields) < _MOST_FIELDS:
+                elif not _DATA_KEY.search(name) and not self.is_full:
                     yield f"{below} is missing"
         elif isinstance(outline, list) and outline and self.items:
             yield from self.items.breaches(outline[0], f"{path}[]")

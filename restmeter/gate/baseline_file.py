@@ -8,11 +8,12 @@ from typing import Any
 from restmeter.errors import RestmeterError
 from restmeter.formats.documents import load_document
 from restmeter.formats.files import read_text
+from restmeter.gate.behaviour_json import behaviour_from_json, behaviour_to_json
 from restmeter.gate.model import ApiSnapshot, Causes, Count, Snapshot, TracedCause
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks what the operations do
 _VERSION_KEY = "restmeter_baseline"
-_MOST_BYTES = 16 << 20
+_MOST_BYTES = 64 << 20
 
 
 def is_baseline_file(path: Path) -> bool:
@@ -31,10 +32,10 @@ def read(path: Path) -> Snapshot:
 
     document = load_document(path)
     version = document.get(_VERSION_KEY) if isinstance(document, dict) else None
-    if isinstance(version, int) and version != FORMAT:
+    if isinstance(version, int) and not 1 <= version <= FORMAT:
         raise RestmeterError(
             f"{path} is a baseline of format {version}, and this restmeter reads "
-            f"format {FORMAT}. Upgrade restmeter."
+            f"formats 1 to {FORMAT}. Upgrade restmeter."
         )
     try:
         validate(BaselineFile, document, path)
@@ -46,11 +47,15 @@ def read(path: Path) -> Snapshot:
     return Snapshot(document["definitions"], apis)
 
 
-def to_json(snapshot: Snapshot, path: Path) -> str:
-    """The JSON to save at `path`. What is there and still true stays, so only changes show."""
-    before: dict[str, ApiSnapshot] = {}
+def saved_apis(path: Path) -> dict[str, ApiSnapshot]:
+    """What a file that is about to be replaced holds. Nothing, if it is no sound baseline."""
     with suppress(RestmeterError):
-        before = read(path).apis if is_baseline_file(path) else {}
+        return read(path).apis if is_baseline_file(path) else {}
+    return {}
+
+
+def to_json(snapshot: Snapshot, before: dict[str, ApiSnapshot]) -> str:
+    """The JSON to save in place of `before`. What is still true stays, so only changes show."""
     apis = {}
     for name, api in snapshot.apis.items():
         faults = dict(api.faults)
@@ -69,7 +74,7 @@ def to_json(snapshot: Snapshot, path: Path) -> str:
             "logged": _causes_to_json(api.logged, saved.logged),
             "server_log": api.has_server_log,
             "rules": api.rules,
-        }
+        } | (behaviour_to_json(api.behaviour) if api.behaviour else {})
     document = {_VERSION_KEY: FORMAT, "definitions": snapshot.definitions, "apis": apis}
     return json.dumps(document, indent=2, sort_keys=True) + "\n"
 
@@ -86,6 +91,7 @@ def _api_from_json(api: dict[str, Any]) -> ApiSnapshot:
         _causes_from_json(api.get("logged", {})),
         api.get("server_log", False),
         api.get("rules"),
+        behaviour=behaviour_from_json(api),
     )
 
 

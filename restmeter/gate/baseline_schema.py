@@ -17,6 +17,8 @@ def _only_code_metrics(counts: dict[str, Any]) -> dict[str, Any]:
 
 _Text = Annotated[str, Wants("text")]
 _Whole = Annotated[InstanceOf[int], Wants("a whole number")]
+_Flag = Annotated[InstanceOf[bool], Wants("true or false")]
+_Mean = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False), Wants("a number from 0 up")]
 _Ids = Annotated[list[str], Wants("a list of ids")]
 _Operations = Annotated[list[str], Wants("a list of operations")]
 
@@ -70,6 +72,26 @@ class _Cause(_JsonObject):
     ruled: _Ids = Field(default_factory=list)
 
 
+class _Tally(_JsonObject):
+    refused: _Mean
+    succeeded: _Mean
+
+
+class _Operation(_JsonObject):
+    requests: _Mean
+    succeeded: _Flag
+    milliseconds: _Whole | None = None
+    responses: dict[str, dict[str, _Text]] = Field(default_factory=dict)
+    refusals: dict[str, _Tally] = Field(default_factory=dict)
+    tested: Annotated[list[str], Wants("a list of items")] = Field(default_factory=list)
+
+
+class _Finding(_JsonObject):
+    kind: _Text
+    operation: _Text
+    field: _Text
+
+
 class _Api(_JsonObject):
     title: _Text | None
     covered: _Operations
@@ -78,8 +100,11 @@ class _Api(_JsonObject):
     faults: dict[str, _Fault]
     causes: dict[str, _Cause] = Field(default_factory=dict)
     logged: dict[str, _Cause] = Field(default_factory=dict)
-    server_log: Annotated[InstanceOf[bool], Wants("true or false")] = False
+    server_log: _Flag = False
     rules: _Text = ""
+    operations: dict[str, _Operation] = Field(default_factory=dict)
+    spec_items: _Flag = False
+    findings: Annotated[list[_Finding] | None, Wants("a list of findings")] = None
 
 
 class BaselineFile(_JsonObject):

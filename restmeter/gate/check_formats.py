@@ -1,6 +1,7 @@
 """The checks as JUnit XML and as Markdown. Logged text stays text in both."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
@@ -13,8 +14,11 @@ def to_junit(checks: Sequence[Check]) -> str:
     totals = {"tests": str(len(checks)), "failures": str(sum(not c.passed for c in checks))}
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals, name="restmeter gate", errors="0")
+    namesakes = Counter(map(_title, checks))
     for check in checks:
-        names = {"classname": _safe_line(check.api or "restmeter"), "name": _safe_line(check.check)}
+        name = f"{check.check} {check.id}" if check.id and namesakes[_title(check)] > 1 else None
+        names = {"classname": check.api or "restmeter", "name": name or check.check}
+        names = {key: _safe_line(text) for key, text in names.items()}
         case = ElementTree.SubElement(suite, "testcase", names)
         if not check.passed:
             failure = ElementTree.SubElement(case, "failure", message=_safe_line(check.message))
@@ -38,12 +42,18 @@ def to_markdown(checks: Sequence[Check]) -> str:
 
 
 def check_details(check: Check) -> str:
-    """A check's message and, for a fault, the lines with its location and its reproducer."""
+    """A check's message and, for a failure, its location, its example and how to let it pass."""
     lines = [check.message]
-    if check.curl or check.frame:
+    if check.passed:
+        return _safe_line(check.message)
+    if check.frame or (check.curl and check.kind in ("faults", "logged-errors")):
         lines.append(f"Location: {check.frame or 'the response names none'}")
     if check.curl:
         lines.append(check.curl)
+    if check.id:
+        lines.append(f"If this is meant: --accept {check.id}")
+    elif check.kind:
+        lines.append(f"To go without this check: --skip {check.kind}")
     return "\n".join(map(_safe_line, lines))
 
 

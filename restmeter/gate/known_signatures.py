@@ -21,7 +21,10 @@ def new_signatures(
         else examples.sign_example(fault["example"], rules)
         for signature, fault in old.faults.items()
     }
-    new = {signature for signature in now.faults if signature not in known}
+    # The signatures that a learned operation makes one are known together, and new only once.
+    known |= {routed for signature, routed in now.routed.items() if signature in known}
+    first = {routed: signature for signature, routed in sorted(now.routed.items(), reverse=True)}
+    new = {first.get(signature, signature) for signature in now.faults if signature not in known}
     former = {signature for signature, fault in old.faults.items() if fault["algorithm"] == 1}
     return new - _formerly_known(session, api, new, former) if new and former else new
 

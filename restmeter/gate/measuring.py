@@ -74,10 +74,12 @@ def signature_settings(rows: Runs, api: str) -> tuple[int, str]:
     return ways.pop()
 
 
-def take_snapshot(session: Session, rows: Runs, *, with_logged: bool) -> Snapshot:
+def take_snapshot(
+    session: Session, rows: Runs, logs: dict[str, server_logs.Logs], *, with_logged: bool
+) -> Snapshot:
     """Sum up the runs of each API: what all covered, their lowest coverage, and every fault.
 
-    `with_logged` adds the other logged errors, for which the sources may be read again.
+    `with_logged` adds the other logged errors. What the operations do is left to `observing`.
     """
     apis: dict[str, ApiSnapshot] = {}
     for row in rows:
@@ -103,6 +105,6 @@ def take_snapshot(session: Session, rows: Runs, *, with_logged: bool) -> Snapsho
     logged = causes.read_logged_causes(session) if with_logged else {}
     for name, api in apis.items():
         api.causes, api.logged = traced.get(name, {}), logged.get(name, {})
-        api.has_server_log = server_logs.are_usable(server_logs.read_logs(session, name))
+        api.has_server_log = server_logs.are_usable(logs[name])
         api.rules = examples.signing_stamp(*signature_settings(rows, name))["rules"]
     return Snapshot(rows[0]["definitions"], apis)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from restmeter.gate.behaviour import Behaviour
 from restmeter.queries.registry import CURVES
 
 CODE_METRICS = tuple(metric.name for metric in CURVES if metric.is_share)
@@ -11,14 +12,16 @@ NOT_JUDGED = "Not judged, since only the tests of a change were run."
 
 
 class Check(NamedTuple):
-    """One thing that the gate checked, and how it went. Only a new error has `frame` and `curl`."""
+    """One thing that the gate checked, and how it went."""
 
     api: str | None
     check: str
     passed: bool
     message: str
-    frame: str | None = None
-    curl: str | None = None
+    frame: str | None = None  # of a new error
+    curl: str | None = None  # an example request
+    id: str | None = None  # of a change, for `--accept`
+    kind: str | None = None  # the name for `--skip`
 
 
 class Count(NamedTuple):
@@ -72,6 +75,8 @@ class ApiSnapshot:
     has_server_log: bool = False
     rules: str | None = None  # a hash of the `[[signatures]]` rules
     is_partial: bool = False  # not saved: each run had only the tests of a change
+    routed: dict[str, str] = field(default_factory=dict)  # not saved: see routed_faults.py
+    behaviour: Behaviour | None = None  # None in a baseline of format 1
 
     @property
     def operations(self) -> set[str]:

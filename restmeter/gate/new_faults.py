@@ -115,4 +115,6 @@ def _listed(
 
 
 def _failure(api: str, title: str, row: dict[str, Any]) -> Check:
-    return Check(api, title, False, row["description"], row["frame"], row["curl"])
+    """A title ends in the error's id, which also accepts it."""
+    name = title.rpartition(" ")[2]
+    return Check(api, title, False, row["description"], row["frame"], row["curl"], name)

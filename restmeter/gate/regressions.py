@@ -1,126 +1,107 @@
-"""Compares runs with a baseline."""
+"""Compares the runs of one API with its baseline."""
 
 from collections.abc import Iterator
-from contextlib import closing
-from pathlib import Path
+from typing import NamedTuple
 
-from restmeter.errors import RestmeterError, warn
-from restmeter.gate import baseline_file, measuring, new_faults, server_logs
+from restmeter.config.gate import GateChoices
+from restmeter.faults.ids import digest
+from restmeter.gate import lost_operations, measuring, new_faults, server_logs
+from restmeter.gate.changed_fields import compare_fields
+from restmeter.gate.changes import Change, Outcome, Reporter
+from restmeter.gate.choosing import of_kind
 from restmeter.gate.known_signatures import new_signatures
-from restmeter.gate.model import NOT_JUDGED, ApiSnapshot, Check, Snapshot
+from restmeter.gate.model import NOT_JUDGED, ApiSnapshot, Check
+from restmeter.gate.observing import Observation
+from restmeter.gate.refusals import compare_refusals
+from restmeter.gate.slowdowns import compare_times
+from restmeter.gate.specification import compare_findings, compare_spec_items
 from restmeter.metrics.session import Session
-from restmeter.store.database import is_study
 
-_NAMELESS = "unknown"
+
+class Comparison(NamedTuple):
+    """One API, as its runs show it and as the baseline has it."""
+
+    session: Session
+    name: str
+    runs: measuring.Runs
+    logs: server_logs.Logs
+    old: ApiSnapshot
+    new: ApiSnapshot
+    seen: Observation | None  # None if no check needs it
+
+    @property
+    def compares_causes(self) -> bool:
+        """Whether faults are compared by their causes, and not only by their signatures."""
+        has_log = any(row["log"] == "read" for row in self.logs)
+        return new_faults.can_compare_causes(self.old, has_log=has_log)
 
 
 def check_against_baseline(
-    session: Session, runs: measuring.Runs, now: Snapshot, path: Path, *, fail_on_logged: bool
+    api: Comparison, choices: GateChoices, *, fail_on_logged: bool
 ) -> Iterator[Check]:
-    """Check that no operation was lost, no code coverage fell and no fault is new since `path`."""
-    before = _load_baseline(session, path, with_logged=fail_on_logged)
-    if before.definitions != now.definitions:
-        raise RestmeterError(
-            f"{path} uses the {before.definitions} definitions, and the runs the {now.definitions} "
-            f"ones. Add --definitions {before.definitions}, or save the baseline again."
-        )
-    pairs = {name: _name_in_baseline(name, now, before, path) for name in now.apis}
-    sees_less = False
-    for name, partner in pairs.items():
-        api, old = now.apis[name], before.apis[partner]
-        yield from _check_operations(name, old, api)
-        yield from _check_code_coverage(name, old, api)
-        logs = server_logs.read_logs(session, name)
-        yield from server_logs.check_logs_as_in_baseline(name, logs, old)
-        new = new_signatures(session, name, api, old, *measuring.signature_settings(runs, name))
-        if new_faults.can_compare_causes(old, has_log=any(row["log"] == "read" for row in logs)):
-            failed = list(new_faults.check_by_cause(session, name, api, old, new))
-        else:
-            failed = list(new_faults.check_by_signature(session, name, new))
-            sees_less = sees_less or bool(api.causes)
-        yield from failed or [Check(name, "new faults", True, _no_new_fault(old))]
-        if fail_on_logged:
-            reported = {check.check for check in failed}
-            yield from new_faults.check_logged_errors(session, name, api, old, reported)
-    if sees_less:
-        warn(
-            "the baseline %s lacks the traces that the runs have, so faults are compared only by "
-            "their signatures. Save it again with --save-baseline to catch more.",
-            path,
-        )
-    for name in sorted(before.apis.keys() - set(pairs.values())):
-        if not session.current_settings().apis:
-            yield Check(name, "baseline API", False, "It has no run. Choose APIs with --api.")
+    """Run each check that needs a baseline."""
+    session, name, _, logs, old, new, _ = api
+    faults = [] if "faults" in choices.skip else _check_faults(api)
+    reporter = Reporter(session, name)
+    for kind, title, outcome in _compare_behaviour(api, choices):
+        yield from reporter.checks(kind, title, outcome)
+    yield from of_kind("code-coverage", _check_code_coverage(name, old, new))
+    yield from of_kind("server-log", server_logs.check_logs_as_in_baseline(name, logs, old))
+    yield from of_kind("faults", faults or [Check(name, "new faults", True, _no_new_fault(old))])
+    if fail_on_logged:
+        reported = {check.check for check in faults}
+        logged = new_faults.check_logged_errors(session, name, new, old, reported)
+        yield from of_kind("logged-errors", logged)
 
 
-def _load_baseline(session: Session, path: Path, *, with_logged: bool) -> Snapshot:
-    """Read a baseline file, or take the snapshot of a study, a run or a log."""
-    if not path.exists():
-        raise RestmeterError(f"the baseline {path} does not exist. Write it with --save-baseline.")
-    if baseline_file.is_baseline_file(path):
-        return baseline_file.read(path)
-    # A study keeps the specification of its day. A name and coverage are the gated log's own.
-    settings = session.current_settings()
-    settings = settings.for_reading() if is_study(path) else settings
-    settings.name = settings.coverage = settings.server_log = None
-    settings.apis = ()
-    if path.resolve() in {source.resolve() for source in session.sources}:
-        warn("the baseline %s is also a source, so it is compared with itself.", path)
-    if settings.until_s or settings.max_requests:
-        warn("the baseline %s is cut like the runs. What came later is not compared.", path)
-    with closing(Session([path], settings)) as other:
-        runs = measuring.read_runs(other)
-        if any(map(measuring.is_partial, runs)):
-            raise RestmeterError(f"{path} is no baseline: it has only the tests of a change.")
-        for failed in measuring.check_soundness(other, runs):
-            if not failed.passed:
-                raise RestmeterError(f"{path} is no baseline: {failed.check}: {failed.message}")
-        return measuring.take_snapshot(other, runs, with_logged=with_logged)
+def _check_faults(api: Comparison) -> list[Check]:
+    session, name, runs, _, old, new, _ = api
+    signatures = new_signatures(session, name, new, old, *measuring.signature_settings(runs, name))
+    if api.compares_causes:
+        checks = new_faults.check_by_cause(session, name, new, old, signatures)
+    else:
+        checks = new_faults.check_by_signature(session, name, signatures)
+    return [check._replace(id=new.routed.get(check.id or "", check.id)) for check in checks]
 
 
-def _name_in_baseline(name: str, now: Snapshot, before: Snapshot, path: Path) -> str:
-    """The baseline's name for an API. Where one is made up, the specification's title decides."""
-    api = now.apis[name]
-    candidates = [name] if name in before.apis else list(before.apis)
-    fitting = [other for other in candidates if _is_same_api(name, api, other, before.apis[other])]
-    if len(fitting) != 1:
-        has = ", ".join(f"{key} ({old.title or 'no title'})" for key, old in before.apis.items())
-        raise RestmeterError(
-            f"{path} is not a baseline for {name} ({api.title or 'no title'}): it has "
-            f"{has or 'no API'}. Say which API with --name or --api, or use --save-baseline."
-        )
-    return fitting[0]
+def _compare_behaviour(api: Comparison, choices: GateChoices) -> list[tuple[str, str, Outcome]]:
+    """The kind, the title and the outcome of each check of what the operations do.
 
-
-def _is_same_api(name: str, api: ApiSnapshot, other: str, old: ApiSnapshot) -> bool:
-    if old.operations and api.operations and old.operations.isdisjoint(api.operations):
-        return False
-    # A loose log is named after its specification, if it has one.
-    if name in (_NAMELESS, api.title) or other in (_NAMELESS, old.title):
-        if api.title and old.title:
-            return api.title == old.title
-        return name == other or _NAMELESS in (name, other)
-    return name == other
-
-
-def _check_operations(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Iterator[Check]:
-    check = "baseline operations"
-    if old.operations and new.operations:
-        lost = old.covered & new.missed
-        groups = {
-            "Lost": lost,
-            "No longer in the specification": old.covered - new.operations,
-            "New and not covered": new.missed - old.operations,
-        }
-        notes = "".join(f" {k}: {', '.join(sorted(ops))}." for k, ops in groups.items() if ops)
-        counts = f"{len(new.covered)} covered; the baseline has {len(old.covered)}."
-        if new.is_partial:
-            counts = "Only those that the change's tests had covered before are judged."
-        yield Check(name, check, not lost, counts + notes)
-    elif old.operations:
-        yield Check(name, check, False, "Not measured, unlike in the baseline. Give --spec.")
-    elif new.operations:
-        yield Check(name, check, False, "The baseline has no specification. Save it with --spec.")
+    The checks by the specification come last, and leave out what the others have reported.
+    """
+    found: list[tuple[str, str, Outcome]] = []
+    old, new, seen, skip = api.old.behaviour, api.new, api.seen, choices.skip
+    own_runs = (run for run in api.runs if run["api"] == api.name)
+    expected = {name for run in own_runs for name in run["expected_operations"] or ()}
+    if "operations" not in skip and (
+        outcome := lost_operations.compare_operations(api.old, new, seen, expected)
+    ):
+        found.append(("operations", lost_operations.TITLE, outcome))
+    bound = None if "slowdown" in skip else choices.max_slowdown_s
+    if not (old and seen):
+        if bound:
+            message = "Not measured in the baseline. Save it again with --save-baseline."
+            found.append(("slowdown", "response times", Outcome([], message, is_blind=True)))
+        return found
+    if "fields" not in skip:
+        found.append(("fields", "response fields", compare_fields(old, seen)))
+    if "credentials" not in skip:
+        outcome = compare_refusals(old, seen, is_partial=new.is_partial)
+        found.append(("credentials", "refused requests", outcome))
+    reported: list[Change] = [change for _, _, each in found for change in each.changes]
+    if bound:
+        found.append(("slowdown", "response times", compare_times(old, seen, bound)))
+    if bool(api.old.operations) != bool(new.operations):
+        return found
+    if "spec-coverage" not in skip and new.operations:
+        outcome = Outcome([], NOT_JUDGED)
+        if not new.is_partial:
+            outcome = compare_spec_items(old, seen, reported)
+        found.append(("spec-coverage", "specification coverage", outcome))
+    if "conformance" not in skip:
+        outcome = compare_findings(old, seen, reported)
+        found.append(("conformance", "conformance findings", outcome))
+    return found
 
 
 def _check_code_coverage(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Iterator[Check]:
@@ -134,7 +115,8 @@ def _check_code_coverage(name: str, old: ApiSnapshot, new: ApiSnapshot) -> Itera
             continue
         # Deleting covered code lowers the share, but leaves nothing more untested.
         fell = now.share < was.share and now.total - now.covered > was.total - was.covered
-        yield Check(name, check, not fell, f"{now}; the baseline has {was}.")
+        change = digest(name, check, str(was), str(now)) if fell else None
+        yield Check(name, check, not fell, f"{now}; the baseline has {was}.", id=change)
 
 
 def _no_new_fault(old: ApiSnapshot) -> str:

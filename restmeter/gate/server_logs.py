@@ -21,10 +21,12 @@ _PROBLEMS = {
 _ADVICE = "Record the API's output, or give --server-log."
 
 
-def read_logs(session: Session, api: str) -> Logs:
-    """The rows of select/gate_logs.sql for one API."""
-    rows = session.select(queries.read("select/gate_logs")).to_pylist()
-    return [row for row in rows if row["api"] == api]
+def read_logs(session: Session) -> dict[str, Logs]:
+    """The rows of select/gate_logs.sql, by API."""
+    logs: dict[str, Logs] = {}
+    for row in session.select(queries.read("select/gate_logs")).to_pylist():
+        logs.setdefault(row["api"], []).append(row)
+    return logs
 
 
 def are_usable(logs: Logs) -> bool:
@@ -48,7 +50,7 @@ def check_logs_as_in_baseline(api: str, logs: Logs, old: ApiSnapshot) -> Iterato
         yield Check(api, "baseline server log", False, message)
 
 
-def check_logs_exist(session: Session, api: str) -> Iterator[Check]:
+def check_logs_exist(session: Session, api: str, logs: Logs) -> Iterator[Check]:
     """Fail if a run has no log to find logged errors in."""
     # A study does not say whether a run without 5XX had a log without traces, or none.
     may_have_one = session.current_settings().server_log or any(map(is_study, session.sources))
@@ -58,7 +60,7 @@ def check_logs_exist(session: Session, api: str) -> Iterator[Check]:
             return not (may_have_one or find_server_logs(Path(row["source"]), api))
         return row["log"] not in ("read", "empty")
 
-    if blind := list(filter(is_blind, read_logs(session, api))):
+    if blind := list(filter(is_blind, logs)):
         yield Check(api, "server log", False, f"Not measured: {_problems(blind)}. {_ADVICE}")
 
 

@@ -1,4 +1,4 @@
-"""Runs a gate's checks and writes its files."""
+"""Checks what a gate was asked for, has it judged, and writes its files."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -6,18 +6,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from restmeter.config.gate import GateChoices
 from restmeter.config.settings import PathLike
 from restmeter.errors import RestmeterError, warn
-from restmeter.gate import (
-    baseline_file,
-    changed_lines,
-    check_formats,
-    measuring,
-    minimums,
-    new_faults,
-    regressions,
-    server_logs,
-)
+from restmeter.gate import baseline_file, changed_lines, check_formats, minimums
+from restmeter.gate.choosing import apply_choices
+from restmeter.gate.judging import Judge
 from restmeter.gate.model import Check
 from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
@@ -36,6 +30,7 @@ def run_gate(
     *,
     fail_on_logged: bool = False,
     diff: PathLike | None = None,
+    choices: GateChoices,
 ) -> pa.Table:
     """Run the checks, write the files that were asked for, and return one row per check.
 
@@ -56,33 +51,18 @@ def run_gate(
         inputs.append(baseline)
     _refuse_overwriting(inputs, [path for path in (save_baseline, junit, summary) if path])
 
-    checks = list(minimums.check_minimums(session, least)) if least else []
-    if diff is not None:
-        checks += changed_lines.check_changed_lines(session, diff, least[changed_lines.METRIC])
-    runs = measuring.read_runs(session)
-    checks = [*measuring.check_soundness(session, runs), *checks]
-    now, with_logged = None, bool(save_baseline or fail_on_logged)
-    if baseline or with_logged:
-        now = measuring.take_snapshot(session, runs, with_logged=with_logged)
-    if now and baseline:
-        checks += regressions.check_against_baseline(
-            session, runs, now, baseline, fail_on_logged=fail_on_logged
-        )
-    for name, api in now.apis.items() if now and fail_on_logged else ():
-        if not baseline:
-            checks += new_faults.check_logged_errors(session, name, api, None, set())
-        checks += server_logs.check_logs_exist(session, name)
+    judge = Judge(session, choices, baseline, save_baseline, fail_on_logged=fail_on_logged)
+    checks = apply_choices(judge.run_checks(least, diff), choices)
     for path, render in ((junit, check_formats.to_junit), (summary, check_formats.to_markdown)):
         if path:
             _write(path, render(checks))
-    if now and save_baseline:
-        if any(map(measuring.is_partial, runs)):
-            warn("%s was not saved, because a run has only the tests of a change.", save_baseline)
-        elif all(check.passed for check in checks):
-            _write(save_baseline, baseline_file.to_json(now, save_baseline))
-            log.info("Saved the baseline %s.", save_baseline)
-        else:
-            warn("%s was not saved, because the gate failed.", save_baseline)
+    if save_baseline and judge.has_partial_run:
+        warn("%s was not saved, because a run has only the tests of a change.", save_baseline)
+    elif save_baseline and all(check.passed for check in checks):
+        _write(save_baseline, judge.baseline_to_save())
+        log.info("Saved the baseline %s.", save_baseline)
+    elif save_baseline:
+        warn("%s was not saved, because the gate failed.", save_baseline)
     return pa.Table.from_pylist([check._asdict() for check in checks], _SCHEMA)
 
 

@@ -6,6 +6,7 @@ from builders import WORKED, WORKED_COVERAGE, Request, restmeter, write_log, wri
 from places import FIXTURES
 
 FIXTURE = FIXTURES / "baseline-v1.json"
+FORMAT_2 = FIXTURES / "baseline-v2.json"
 
 
 @pytest.fixture
@@ -29,19 +30,33 @@ def test_minimum(run, minimum, status):
     assert restmeter("gate", run, "--min", minimum).exit_code == status
 
 
-def test_format_1_is_written_and_read(run, tmp_path):
+def test_format_1_is_read_with_one_hint_and_format_2_is_written(run, tmp_path):
     saved = tmp_path / "b.json"
-    assert restmeter("gate", run, "--baseline", FIXTURE, "--save-baseline", saved).exit_code == 0
-    expected = json.loads(FIXTURE.read_text().replace('"algorithm": 1', '"algorithm": 2'))
-    added = {"causes": {}, "logged": {}, "server_log": False, "rules": "4f53cda18c2b"}
-    expected["apis"]["pets"] |= added
-    assert saved.read_text() == json.dumps(expected, indent=2, sort_keys=True) + "\n"
+    result = restmeter("gate", run, "--baseline", FIXTURE, "--save-baseline", saved)
+    assert (result.exit_code, result.stderr.count("Save it again")) == (0, 1)
+    assert saved.read_text() == FORMAT_2.read_text()
+    result = restmeter("gate", run, "--baseline", FORMAT_2)
+    assert (result.exit_code, result.stderr.count("Save it again")) == (0, 0)
+
+
+def test_format_1_cannot_vouch_for_times(run):
+    result = restmeter("gate", run, "--baseline", FIXTURE, "--max-slowdown", "1s")
+    assert (result.exit_code, "Not measured in the baseline" in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"requests": 1', '"requests": "1"'), ('"$": "array"', '"$": []'), (": true", ": 1")],
+)
+def test_a_damaged_operation_is_refused(run, tmp_path, old, new):
+    (tmp_path / "b.json").write_text(FORMAT_2.read_text().replace(old, new))
+    assert "damaged baseline" in restmeter("gate", run, "--baseline", tmp_path / "b.json").stderr
 
 
 @pytest.mark.parametrize(
     ("old", "new", "status"),
     [
-        ('baseline": 1', 'baseline": 2', 2),
+        ('baseline": 1', 'baseline": 3', 2),
         ("default", "restgym", 2),
         ('"pets"', '"shop"', 2),
         ("/pets", "/cars", 2),

@@ -1,0 +1,87 @@
+"""What an API's operations were seen to do. It holds names, types and counts, and no value."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Example = tuple[int, int]  # a request's run_id and seq
+ID = "{}"  # stands for an id in the path of an operation that no specification names
+
+_PARAMETER = re.compile(r"\{[^{}/]*\}")
+_REPEATED_SHARE = 0.75
+
+
+class Field(NamedTuple):
+    """One place in an operation's successful responses."""
+
+    types: frozenset[str]  # empty if it was only ever null
+    is_optional: bool = False
+    is_sent: bool = False  # requests have a field of its name, so it may only be their echo
+
+
+Fields = dict[str, Field]  # by a path such as `$.data[].id`
+
+
+class Tally(NamedTuple):
+    """How one kind of caller fared with an operation, as the mean of the runs."""
+
+    refused: float
+    succeeded: float
+
+
+class Finding(NamedTuple):
+    """A kind of conformance finding. A part that it lacks is empty."""
+
+    kind: str
+    operation: str
+    field: str
+
+
+@dataclass
+class Operation:
+    """What one operation did. A part that was not measured is empty or None."""
+
+    requests: float = 0  # the mean of the runs
+    succeeded: bool = False  # in every run
+    responses: dict[str, Fields] = field(default_factory=dict)  # by status
+    callers: dict[str, Tally] = field(default_factory=dict)  # see callers.py
+    milliseconds: int | None = None  # what a success usually took
+    tested: set[str] = field(default_factory=set)  # the specification's items
+
+    @property
+    def is_worth_saving(self) -> bool:
+        """Whether a check could ever compare it. A path that only drew a 404 may be any junk."""
+        return bool(self.succeeded or self.responses or self.callers or self.tested)
+
+
+@dataclass
+class Behaviour:
+    """The operations of one API, by a specification's name or else like `GET /notes/{}`."""
+
+    operations: dict[str, Operation] = field(default_factory=dict)
+    findings: set[Finding] | None = None  # None if they were not looked for
+    has_spec_items: bool = False  # whether `tested` was measured
+
+    def paired_with(self, old: "Behaviour") -> Iterator[tuple[str, Operation, Operation]]:
+        """Each operation that both have: its name now, what it did, and what it does."""
+        renamed = {unnamed(name): name for name in old.operations if name not in self.operations}
+        for name, operation in sorted(self.operations.items()):
+            if before := old.operations.get(renamed.get(unnamed(name), name)):
+                yield name, before, operation
+
+    def repeats(self, old: "Behaviour", apart_from: int = 0) -> bool:
+        """Whether the same tests seem to have run, since most operations got as many requests.
+
+        Only then does a difference in a count come from the API, and not from chance. However
+        few operations there are, `apart_from` of them may differ.
+        """
+        called = sum(operation.is_worth_saving for operation in old.operations.values())
+        pairs = ((was, now) for _, was, now in self.paired_with(old) if was.is_worth_saving)
+        same = sum(was.requests == now.requests for was, now in pairs)
+        return same >= min(_REPEATED_SHARE * called, called - apart_from)
+
+
+def unnamed(operation: str) -> str:
+    """An operation's name without the names of its parameters, which may change freely."""
+    return _PARAMETER.sub(ID, operation)

@@ -1,0 +1,91 @@
+"""Finds the operations that succeeded in the baseline, and no longer do."""
+
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+
+from restmeter.gate.behaviour import ID, Behaviour
+from restmeter.gate.changes import Change, Outcome
+from restmeter.gate.model import ApiSnapshot
+from restmeter.gate.observing import Observation
+from restmeter.gate.path_templates import is_top
+
+TITLE = "baseline operations"
+
+
+def compare_operations(
+    old: ApiSnapshot, new: ApiSnapshot, seen: Observation | None, expected: Collection[str]
+) -> Outcome | None:
+    """Compare the specification's operations, and those that only the traffic shows.
+
+    A partial run answers only for those `expected`. None if there is nothing to go by.
+    """
+    if old.operations and not new.operations:
+        return Outcome([], "Not measured, unlike in the baseline. Give --spec.", is_blind=True)
+    if new.operations and not old.operations:
+        message = "The baseline has no specification. Save it with --spec."
+        return Outcome([], message, is_blind=True)
+    lost, covered, before = old.covered & new.missed, new.covered, old.covered
+    groups = {
+        "No longer in the specification": old.covered - new.operations,
+        "New and not covered": new.missed - old.operations,
+    }
+    if old.behaviour and seen:
+        had = _successful(old.behaviour) - old.operations
+        has = _successful(seen.behaviour)
+        gone = (set(_meant(expected, had)) if new.is_partial else had) - has
+        # Without a call, it takes a specification to be sure that it was not named after an id.
+        spared = {
+            name
+            for name in gone - seen.calls.keys()
+            if old.operations or (not new.is_partial and _has_likeness(name, had, has))
+        }
+        lost |= gone - spared
+        if not old.operations:
+            covered, before, groups = has, had, {"Not called": spared}
+    elif not old.operations:
+        return None
+    summary = f"{len(covered)} covered; the baseline has {len(before)}."
+    if new.is_partial:
+        summary = "Only those that the change's tests had covered before are judged."
+    notes = "".join(f" {k}: {', '.join(sorted(ops))}." for k, ops in groups.items() if ops)
+    changes: list[Change] = []
+    for name in sorted(lost):
+        calls = seen.calls.get(name) if seen else None
+        answers = [str(status or "nothing") for status in sorted(calls.statuses)] if calls else []
+        how = (
+            f" It answers {', '.join(answers)}." if answers else " It was not called." * bool(seen)
+        )
+        message = f"{summary}{'' if changes else notes}{how} Lost: {name}."
+        changes.append(Change(TITLE, name, "", message, calls.first if calls else None))
+    return Outcome(changes, summary + notes)
+
+
+def _successful(behaviour: Behaviour) -> set[str]:
+    return {name for name, operation in behaviour.operations.items() if operation.succeeded}
+
+
+def _has_likeness(name: str, had: set[str], has: set[str]) -> bool:
+    """Whether a successful operation may be this one with another id: a new one, or a sibling."""
+    method, *parts = name.split("/")
+    for other in has:
+        other_method, *others = other.split("/")
+        if other_method == method and len(others) == len(parts):
+            start = list(
+                takewhile(lambda pair: pair[0] == pair[1], zip(parts, others, strict=True))
+            )
+            is_sibling = not is_top([part for part, _ in start])
+            if parts[len(start)] != ID and (other not in had or is_sibling):
+                return True
+    return False
+
+
+def _meant(endpoints: Collection[str], operations: set[str]) -> Iterator[str]:
+    """For each of a replay's endpoints, such as `GET /notes/*`, the operation that fits it best."""
+    for endpoint in endpoints:
+        parts, fitting = endpoint.rstrip("/").split("/"), []
+        for name in operations:
+            pairs = list(zip(own := name.rstrip("/").split("/"), parts, strict=False))
+            if len(own) == len(parts) and all(a in (b, ID) or b == "*" for a, b in pairs):
+                fitting.append((sum(a == b or (a, b) == (ID, "*") for a, b in pairs), name))
+        if fitting:
+            yield max(fitting)[1]

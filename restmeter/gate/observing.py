@@ -1,0 +1,160 @@
+"""Learns from runs what each of their operations does."""
+
+import json
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from restmeter import queries
+from restmeter.gate.behaviour import Behaviour, Example, Finding, Operation, Tally
+from restmeter.gate.callers import Callers
+from restmeter.gate.exchanges import read_exchanges, split_path
+from restmeter.gate.path_templates import PathTemplates
+from restmeter.gate.response_shapes import ResponseShapes
+from restmeter.ingest.facts import Keep
+from restmeter.metrics.session import Session
+from restmeter.openapi.credentials import declared_places
+from restmeter.store.database import Database
+
+Row = dict[str, Any]
+
+# The checks that need `observe`, and so every header and body.
+CHECKS = frozenset(
+    ["operations", "fields", "credentials", "slowdown", "spec-coverage", "conformance"]
+)
+
+
+@dataclass
+class Calls:
+    """The requests to one operation, as far as a failed check tells of them."""
+
+    first: Example
+    statuses: set[int] = field(default_factory=set)  # 0 stands for no answer
+    seconds: list[float] = field(default_factory=list)  # of the successes
+    slowest: tuple[float, Example] | None = None
+    successes: dict[str, Example] = field(default_factory=dict)  # by the kind of caller
+
+
+@dataclass
+class Observation:
+    """The `behaviour` of one API's runs, which a baseline keeps, and the detail behind it."""
+
+    behaviour: Behaviour = field(default_factory=Behaviour)
+    calls: dict[str, Calls] = field(default_factory=dict)
+    bodies: ResponseShapes = field(default_factory=ResponseShapes)
+    templates: PathTemplates = field(default_factory=PathTemplates)
+    has_headers: bool = False
+    # By operation, the documented items that were not tested, and those that may have been.
+    untested: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    unknown: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    findings: dict[Finding, Row] = field(default_factory=dict)
+
+
+def observe(
+    session: Session, known: Mapping[str, Iterable[str]], skip: Collection[str]
+) -> dict[str, Observation]:
+    """What each API does. `known` has the baseline's operations that no specification names.
+
+    The costly parts that only a check to `skip` would need are left unmeasured.
+    """
+    database = session.database(Keep.ALL)
+    runs, calls = defaultdict(list), defaultdict(list)
+    for run in database.records(queries.read("select/gate_sources")):
+        runs[run["api"]].append(run)
+    for row in database.records(queries.read("select/gate_calls")):
+        calls[row["api"]].append(row)
+    found = {api: _observe_api(database, runs[api], calls[api], known.get(api, ())) for api in runs}
+    if "spec-coverage" not in skip:
+        _add_spec_items(database, found)
+    if "conformance" not in skip:
+        _add_findings(database, found)
+    return found
+
+
+def _observe_api(
+    database: Database, runs: list[Row], calls: list[Row], known: Iterable[str]
+) -> Observation:
+    seen = Observation()
+    templates = seen.templates
+    unmatched = {row["run_id"] for row in calls if not row["operation"] and _succeeded(row)}
+    for run in runs:
+        for exchange in read_exchanges(database, run) if run["run_id"] in unmatched else ():
+            if exchange.succeeded and not exchange.operation:
+                templates.add(exchange)
+    templates.settle(known)
+    _count_calls(seen, calls, len(runs))
+
+    counts: dict[tuple[str, str], Counter[bool]] = defaultdict(Counter)
+    for run in runs:
+        callers = Callers(declared_places(json.loads(run["document"] or "{}")))
+        for exchange in read_exchanges(database, run):
+            name = exchange.operation or templates.name(exchange.method, exchange.segments)
+            seen.has_headers |= exchange.request_headers is not None
+            callers.add(exchange, name)
+            if exchange.succeeded:
+                seen.bodies.add(exchange, name)
+        for name, caller, succeeded, times, example in callers.counts():
+            counts[name, caller][succeeded] += times
+            if succeeded:
+                seen.calls[name].successes.setdefault(caller, example)
+    for (name, caller), count in counts.items():
+        means = (round(count[succeeded] / len(runs), 2) for succeeded in (False, True))
+        seen.behaviour.operations[name].callers[caller] = Tally(*means)
+    for name, operation in seen.behaviour.operations.items():
+        operation.responses = seen.bodies.fields(name)
+    return seen
+
+
+def _count_calls(seen: Observation, rows: list[Row], runs: int) -> None:
+    requests, successful_runs = Counter[str](), defaultdict(set)
+    for row in rows:
+        name = row["operation"] or seen.templates.name(row["method"], split_path(row["path"]))
+        calls = seen.calls.setdefault(name, Calls((row["run_id"], row["first_seq"])))
+        calls.statuses.update(row["statuses"])
+        requests[name] += row["requests"]
+        if _succeeded(row):
+            successful_runs[name].add(row["run_id"])
+        if row["seconds"]:
+            calls.seconds += row["seconds"]
+            slowest = max(row["seconds"]), (row["run_id"], row["slowest_seq"])
+            calls.slowest = max(slowest, calls.slowest or slowest)
+    for name, calls in seen.calls.items():
+        seen.behaviour.operations[name] = Operation(
+            round(requests[name] / runs, 2),
+            len(successful_runs[name]) == runs,
+            milliseconds=_usual_milliseconds(calls.seconds),
+        )
+
+
+def _succeeded(row: Row) -> bool:
+    return any(200 <= status <= 299 for status in row["statuses"])
+
+
+def _usual_milliseconds(seconds: list[float]) -> int | None:
+    """The median without the slowest two, which may be a cold start and an outlier."""
+    usual = sorted(seconds)[: max(1, len(seconds) - 2)]
+    return round(1000 * statistics.median_low(usual)) if usual else None
+
+
+def _add_spec_items(database: Database, found: dict[str, Observation]) -> None:
+    for seen in found.values():
+        seen.behaviour.has_spec_items = True
+    for row in database.records(queries.read("select/gate_spec_items")):
+        seen, name, item = found[row["api"]], row["operation"], f"{row['criterion']}: {row['item']}"
+        operation = seen.behaviour.operations.get(name)
+        if row["tested"] and row["is_lasting"] and operation and operation.succeeded:
+            operation.tested.add(item)
+        elif not row["tested"]:
+            (seen.unknown if row["tested"] is None else seen.untested)[name].add(item)
+
+
+def _add_findings(database: Database, found: dict[str, Observation]) -> None:
+    for row in database.records(queries.read("select/gate_conformance")):
+        seen, operation = found[row["api"]], row["operation"] or ""
+        if operation and row["path"] is not None:
+            operation = seen.templates.name(operation.partition(" ")[0], split_path(row["path"]))
+        seen.findings.setdefault(Finding(row["kind"], operation, row["field"] or ""), row)
+    for seen in found.values():
+        seen.behaviour.findings = set(seen.findings)

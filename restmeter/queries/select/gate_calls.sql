@@ -1,0 +1,24 @@
+-- Each run's requests by operation, or by method and path where they have none.
+with calls as (
+    select
+        run_id, api, seq,
+        operations.method || ' ' || operations.path as operation,
+        _store.as_text(requests.method) as method,
+        case when operation_id is null then split_part(_store.as_text(requests.path), '?', 1) end
+            as path,
+        coalesce(_store.api_status(status, outcome), 0) as status,
+        responded_at - started_at as seconds
+    from _store.kept_requests as requests
+    left join _store.operations using (spec_id, operation_id)
+    where requests.method is not null and requests.path is not null
+)
+select
+    run_id, api, operation, method, path,
+    count(*) as requests,
+    min(seq) as first_seq,
+    list(distinct status) as statuses,  -- 0 stands for no answer.
+    list(seconds order by seq) filter (status between 200 and 299 and seconds >= 0) as seconds,
+    arg_max(seq, seconds) filter (status between 200 and 299) as slowest_seq
+from calls
+group by all
+order by run_id, first_seq;

@@ -1,0 +1,99 @@
+"""Operations without a specification."""
+
+import json
+
+import pytest
+from gated_logs import call
+
+NAMES = ("ada", "bruno", "chidi")
+
+
+@pytest.mark.parametrize(
+    ("calls", "operations"),
+    [
+        pytest.param([call("GET /v1/notes/7?a=b")], ["GET /v1/notes/{}"], id="a number"),
+        pytest.param([call("GET /oauth2/token")], ["GET /oauth2/token"], id="a word with a digit"),
+        pytest.param([call("GET /users/qa1")], ["GET /users/{}"], id="a name with one"),
+        pytest.param([call("POST /reset/a%40b.org")], ["POST /reset/{}"], id="an address"),
+        pytest.param([call("PUT /kv/team-a", 201)], ["PUT /kv/{}"], id="created by PUT"),
+        pytest.param([call("GET /u/ada", 200, {"login": "ada"})], ["GET /u/{}"], id="echoed"),
+        pytest.param(
+            [call("POST /bins", 201, {"data": {"id": "ygYxPcmb"}}), call("GET /bins/ygYxPcmb/all")],
+            ["GET /bins/{}/all", "POST /bins"],
+            id="issued",
+        ),
+        pytest.param(
+            [call("POST /bins", 201, location="http://api/bins/xy"), call("GET /bins/xy")],
+            ["GET /bins/{}", "POST /bins"],
+            id="in Location",
+        ),
+        pytest.param(
+            [call(f"GET /users/{name}/posts") for name in NAMES],
+            ["GET /users/{}/posts"],
+            id="several that answer alike",
+        ),
+        pytest.param(
+            [call(f"GET /api/{name}", 200, {"data": []}) for name in NAMES],
+            [f"GET /api/{name}" for name in NAMES],
+            id="but not at the top",
+        ),
+        pytest.param(
+            [call("GET /users/7"), call("GET /users/me"), call("PUT /users/nobody", 403)],
+            ["GET /users/me", "GET /users/{}", "PUT /users/{}"],
+            id="a route beside ids",
+        ),
+        pytest.param([call("GET /a"), call("GET /junk", 404)], ["GET /a"], id="junk is not saved"),
+    ],
+)
+def test_names(gate, baseline, calls, operations):
+    gate(calls, save_baseline=baseline)
+    assert list(json.loads(baseline.read_text())["apis"]["unknown"]["operations"]) == operations
+
+
+def team(name, status=200, **answer):
+    made = call(f"PUT /teams/{name}", 201, {"id": name})
+    return [made, call(f"GET /teams/{name}/plan", status, answer or None)]
+
+
+def test_other_names_neither_fail_nor_blind(compare, gate, baseline):
+    assert compare(team("red", size=1), team("blue", size=2)) == []
+    assert "red" not in baseline.read_text().replace("covered", "")
+    assert [c["check"] for c in gate(team("blue", size="2"), baseline=baseline)] == ["changed type"]
+
+
+def test_a_response_that_loses_its_only_sign_of_an_id_is_still_compared(compare):
+    before = [call("GET /u/ada", 200, {"name": "ada", "age": 1})]
+    (check,) = compare(before, [call("GET /u/bo", 200, {"age": 1})])
+    assert check["message"] == "GET /u/{} answers 200, but name is missing."
+
+
+def test_a_bare_500_is_one_fault_whatever_the_names(compare, gate, baseline):
+    crashes = [*team("blue", 500), *team("pink", 500)]
+    assert compare(team("red", 500), crashes) == []
+    assert "/red" not in baseline.read_text()
+    assert gate(crashes, baseline=baseline, skip=["operations", "fields"]) == []
+    baseline.unlink()
+    (check,) = compare(team("red", 404), crashes)
+    assert gate(team("teal", 500), baseline=baseline, accept=check["id"]) == []
+
+
+@pytest.mark.parametrize(
+    ("after", "lost"),
+    [
+        pytest.param([("/a", 404), ("/kv/x", 404)], ["GET /a", "GET /kv/x"], id="only 404s"),
+        pytest.param([("/v2/a/b", 404)], ["GET /a", "GET /kv/x"], id="other paths"),
+        pytest.param([("/kv/x", 200)], ["GET /a"], id="no longer called"),
+        pytest.param([("/a", 200), ("/kv/y", 200)], [], id="an id that nothing showed to be one"),
+        pytest.param([("/a", 404), ("/a", 200), ("/kv/x", 200)], [], id="one success is enough"),
+    ],
+)
+def test_lost_operations(compare, after, lost):
+    calls = [call(f"GET {path}", status) for path, status in after]
+    failed = compare([call("GET /a"), call("GET /kv/x")], calls)
+    assert [check["message"].rpartition("Lost: ")[2][:-1] for check in failed] == lost
+
+
+def test_a_log_is_a_baseline_too(gate, tmp_path):
+    gate(team("red", size=1), min={"operations_covered": 0})
+    failed = gate(team("blue", other=1), baseline=tmp_path / "0.har")
+    assert [check["check"] for check in failed] == ["lost field"]
