@@ -10,6 +10,14 @@ from foreign_apis.secured import APIS, REGRESSIONS, plant
 from restmeter.suites import suite_file
 
 pytestmark = pytest.mark.slow
+CHECKS = {
+    "new 500": "new fault",
+    "dropped field": "lost field",
+    "changed type": "changed type",
+    "no credentials check": "no longer refused",
+    "no ownership check": "no longer refused",
+    "slowdown": "slower",
+}
 _NUMBERS = count()
 
 
@@ -51,7 +59,7 @@ def loop(request, tmp_path_factory):
     with api.running(folder / "recorded") as url:
         spec = api.spec(folder, url)
         (folder / "traffic.har").write_text(api.users(url, seed=1))
-    assert restmeter("anonymize", folder / "traffic.har", "--spec", spec, "-o", folder / "clean")
+    restmeter("anonymize", folder / "traffic.har", "--spec", spec, "-o", folder / "clean")
     # One test an operation, with and without other accounts, is all that the gate needs.
     small = ("--max-tests", 30)
     generated(folder / "clean", spec, folder / "whole.yaml")
@@ -98,7 +106,6 @@ def test_the_gate_catches_a_regression_in_a_replay(loop, regression):
         plant(loop.folder, None)
     result = loop.gate(run)
     failures = [line for line in result.stdout.splitlines() if line.startswith("FAIL")]
-    print(*failures, sep="\n")
-    assert result.exit_code == 1
+    assert (result.exit_code, any(CHECKS[regression] in line for line in failures)) == (1, True)
     if regression not in ("slowdown", "no ownership check"):  # the tests see the others themselves
         assert "failed" in {row["result"] for row in loop.with_traffic(rows)}

@@ -61,19 +61,19 @@ class Tester:
     def run(self, test: Test) -> TestOutcome:
         """Send a test's steps in order, until one fails, is refused or is blocked.
 
-        An answer of the wrong shape fails the test too, but the later steps are still sent. So one
-        lost field does not hide from the gate what the operations after it do.
+        A success of the wrong shape, or for the wrong account, fails the test too, but the later
+        steps are still sent. So the gate sees what they do, and as many requests as before.
         """
         outcome, sent = TestOutcome(test.name, "passed"), list[_Sent]()
-        misshapen: list[tuple[int, str]] = []
+        wrong: list[tuple[int, str]] = []
         try:
             if obstacle := test.obstacle or self._cast.lacks(test.roles()):
                 raise Blocked(obstacle)
-            self._send_steps(test, outcome, sent, misshapen)
+            self._send_steps(test, outcome, sent, wrong)
         except Blocked as reason:
             outcome.result, outcome.error = "blocked", self._sender.masked(str(reason))
-        if misshapen and outcome.result != "failed":
-            number, problem = misshapen[0]
+        if wrong and outcome.result != "failed":
+            number, problem = wrong[0]
             self._fail(outcome, sent[:number], Finding(problem))
         return outcome
 
@@ -85,7 +85,7 @@ class Tester:
                 self._fail(*self._latest, finding)
 
     def _send_steps(
-        self, test: Test, outcome: TestOutcome, sent: list[_Sent], misshapen: list[tuple[int, str]]
+        self, test: Test, outcome: TestOutcome, sent: list[_Sent], wrong: list[tuple[int, str]]
     ) -> None:
         progress, subject = Progress(self._cast, self._targets), _last_steps(test.steps)
         for number, step in enumerate(test.steps, 1):
@@ -104,15 +104,18 @@ class Tester:
             turned_away = (401, 403) if isinstance(step, Step) and step.expect else (401,)
             if row.status in turned_away and request.role and not login:
                 raise Blocked(f"it got {row.status} and needs an account. Add --auth FILE")
-            if isinstance(step, Request) or (step.may_be_refused and had_reached):
+            if isinstance(step, Request) or (had_reached and (step.may_be_refused or wrong)):
                 continue  # an account before this one got through, and may have used the thing up
-            if verdict := expectations.judge_status(step, row):
+            verdict = expectations.judge_status(step, row)
+            if verdict and verdict.result == "failed" and step.expect not in PASSING:
+                wrong.append((number, verdict.reason))
+            elif verdict:
                 if verdict.result == "failed":
                     return self._fail(outcome, sent, Finding(verdict.reason))
                 outcome.result, outcome.error = verdict.result, self._shown(verdict.reason, sent)
                 return None
             if problem := expectations.judge_shape(step, answer, self._outlines):
-                misshapen.append((number, problem))
+                wrong.append((number, problem))
         return None
 
     def _judge(self, row: Row) -> Finding | None:

@@ -85,6 +85,12 @@ def test_statuses(replay, expect, status, result, summary):
     assert (row["result"], summary in row["said"]) == (result, True)
 
 
+def test_a_test_goes_on_after_a_check_let_someone_through(replay):
+    row = replay(step(200, "4XX"), step(404, role=1))
+    assert (row["result"], row["step"], len(row["seen"])) == ("failed", 1, 2)
+    assert row["error"].endswith("should refuse a request without credentials, but gave 200")
+
+
 def test_what_another_account_has_used_up_blocks_nothing(replay):
     assert replay(step(200, None), step(404, "2XX or refused", role=1))["result"] == "passed"
 
