@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from restmeter.commands.options import diff_option, open_study, reading_options
-from restmeter.config.gate import CHECK_NAMES
+from restmeter.config.gate_names import CHECK_NAMES
 from restmeter.output import write_rows
 
 _FILE = click.Path(dir_okay=False, path_type=Path)

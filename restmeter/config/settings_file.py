@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, ValidationInfo, create_model
 
 from restmeter.config.fault_tables import FaultRulesTable
-from restmeter.config.gate import read_change_ids, read_check_names
+from restmeter.config.gate_names import read_change_ids, read_check_names
 from restmeter.config.validation import (
     ONE_OR_MANY,
     UNSET,

@@ -8,7 +8,7 @@ from builders import restmeter
 from gated_logs import call, write_har
 
 from restmeter import RestmeterError, Study
-from restmeter.config.gate import CHECK_NAMES
+from restmeter.config.gate_names import CHECK_NAMES
 from restmeter.ingest.loader import Loader
 
 NOTE = {"id": 1, "title": "secret-title", "<b>```": True}
