@@ -155,7 +155,7 @@ def _match_excluded(names: Sequence[str], patterns: Sequence[str]) -> set[str]:
     for text in patterns:
         method, _, path = text.strip().partition(" ")
         pattern = (
-            f"* {method}" if method.startswith("/") else f"{method.upper()} {path.strip() or '*'}"
+            f"* {method}" if "/" in method else f"{method.upper()} {path.strip() or '*'}"
         )
         regex = re.compile(".*".join(map(re.escape, pattern.split("*"))))
         if not (found := set(filter(regex.fullmatch, names))):

@@ -154,6 +154,9 @@ class Proposer:
             found = pools.pool_values(examples, step.content_type, cap, self._seed)
             found = pools.without_fields(found, lesson.bound_fields)
             own = request_fields(step)
+            for field, values in found.items():
+                if pools.ABSENT in values and self._factory.is_guess(step, field):
+                    found[field] = [value for value in values if value != MASK]
             for field in found.keys() & own.keys():
                 if self.finisher.must_be_unique(step, field):  # so one is as good as another
                     found[field] = [own[field], *(v for v in found[field] if v is pools.ABSENT)]
@@ -181,13 +184,14 @@ class Proposer:
 
 
 def _rank(steps: Steps) -> tuple[object, ...]:
-    """Sure, ordinary and short tests first, then those that make all they name, and say much."""
+    """Sure tests of ordinary users first, then those that make all they name, then short ones."""
     last = steps[-1]
     unmade = len(last.path) - sum(field.startswith("/path/") for field in last.bind)
+    unmade -= bool(unmade and last.method == "PUT")  # it may make its own
     senders = {step.role for step in steps}
     needs_admin = any(ADMIN in step.roles() for step in steps)
     simplicity = last.may_be_refused, last.role == ADMIN, needs_admin, len(senders), unmade
-    return *simplicity, len(steps), -len(request_fields(last))
+    return *simplicity, len(steps), len(request_fields(last))
 
 
 def _first_of_each(tests: Iterable[Steps], kind: Callable[[Steps], Hashable]) -> list[Steps]:

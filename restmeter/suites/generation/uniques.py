@@ -22,12 +22,12 @@ def unique_like(value: Any, fits: Callable[[str], bool]) -> Unique | Text | None
         return None
     if _UUID.fullmatch(value):
         return Unique("uuid")
-    if re.fullmatch(r"[1-9][0-9]{0,5}", value) and fits("123456789"):
+    if re.fullmatch(r"0|[1-9][0-9]{0,5}", value) and fits("123456789"):
         return Unique("number")
     # An address keeps its host, and a file its ending.
     found = re.fullmatch(r"(.+?)(@.+|\.[a-z][a-z0-9]{1,4})?", value, re.DOTALL)
     head, tail = found.groups("") if found else (value, "")
-    if re.search("[^A-Z0-9 _-]", head):  # a code such as AB-12 keeps its length
+    if len(head) < 3 or re.search("[^A-Z0-9 _-]", head):  # a code such as AB-12 keeps its length
         for joint in ("" if head.isalnum() else "-", ""):
             if fits(head + joint + _SAMPLE + tail):
                 return Text(tuple(filter(None, (head + joint, Unique(), tail))))

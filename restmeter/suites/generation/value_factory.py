@@ -69,7 +69,7 @@ class ValueFactory:
                 )
         step = replace(step, bind=bind)
         for field, value in request_fields(step).items():
-            if self._is_secret(step, field) and type(value) in (str, int, float):
+            if self._is_secret(step, field) and type(value) in (str, int, float) and value != "":
                 hidden[field] = MASK
             elif isinstance(value, str):
                 text = self._clean(value)
@@ -96,16 +96,18 @@ class ValueFactory:
                     bind[field] = value
                 else:
                     values[field] = value
-            is_guess = any(
-                self._is_secret(step, field) and not self._user_values.rule(step.operation, field)
-                for field in masked
-                if field not in step.bind and not re.search("pass|pw", field_name(field), re.I)
-            )
+            is_guess = any(self.is_guess(step, f) for f in masked if f not in step.bind)
             step = with_values(step, values | dict.fromkeys(set(masked) & set(bind), "x"))
             header = {k: v if isinstance(v, str) else json.dumps(v) for k, v in step.header.items()}
             is_unsure = step.may_be_refused or is_guess
             filled.append(replace(step, header=header, bind=bind, may_be_refused=is_unsure))
         return tuple(filled)
+
+    def is_guess(self, step: Step, field: str) -> bool:
+        """Whether a field holds a token, for which a made-up value will hardly do."""
+        is_chosen = re.search("pass|pw", field_name(field), re.IGNORECASE)
+        is_given = self._user_values.rule(step.operation, field)
+        return self._is_secret(step, field) and not is_chosen and not is_given
 
     def is_given(self, step: Step, field: str) -> bool:
         """Whether a field's value is the user's, or is yet to be made up."""

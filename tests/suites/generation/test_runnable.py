@@ -143,6 +143,7 @@ def test_a_name_is_unique_unless_two_things_had_it_together(generate):
         ("notes.txt", ".*", "notes${unique}.txt"),
         ("AB-12", ".*", "${unique:AA}-${unique:99}"),
         ("v-abc", "v-[a-z]{3}", "v-${unique:aaa}"),
+        ("A", ".*", "A${unique}"),
         ("17", ".*", "${unique:number}"),
         ("531fdb17-11c2-4fe2-a897-0f2d8c1b16af", ".*", "${unique:uuid}"),
         ("only", "only", None),
