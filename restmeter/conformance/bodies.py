@@ -1,6 +1,7 @@
 """Finds the schema for a logged body, and reads the body if the log holds all of it."""
 
 import json
+import math
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -26,8 +27,10 @@ class Body(NamedTuple):
     def as_json(self) -> Any:
         """The value of a whole body. Raises ValueError if it is not JSON."""
         try:
-            return json.loads(self.text, parse_constant=_refuse, parse_float=_finite)
-        except (RecursionError, OverflowError):
+            return json.loads(self.text, parse_constant=_finite, parse_float=_finite)
+        except json.JSONDecodeError:
+            raise
+        except (RecursionError, ValueError):  # too deep, or a number that Python cannot hold
             raise Unreadable from None
 
     @property
@@ -73,11 +76,7 @@ def is_json(media_type: str) -> bool:
     return media_type.endswith(("/json", "+json"))
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(constant)
-
-
 def _finite(text: str) -> float:
-    if abs(number := float(text)) == float("inf"):
-        raise OverflowError
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
     return number

@@ -55,7 +55,7 @@ class Translation:
         if self._is_2020 or "$ref" not in node:  # before 3.1, a reference has no siblings
             found = value_keywords(node, self._doubt) | self._object_keywords(node, exempt)
             found |= self._inner_schemas(node) | self._combinations(node, exempt)
-            if exempt or node.get("format", "") != found.get("format", ""):
+            if exempt or "format" in node:  # most formats are checked loosely, or not at all
                 self.is_exact = False
             if not self._is_2020 and node.keys() & _NEWER_KEYWORDS:
                 self.is_exact = False
@@ -136,8 +136,9 @@ class Translation:
             conditions = (key for key in ("if", "then", "else") if key in node)
             found |= {key: self._translate(node[key], exempt) for key in conditions}
         branches = as_list(node.get("oneOf")) or as_list(node.get("anyOf"))
+        if "discriminator" in node:
+            self.is_exact = False  # alternatives may overlap, since the tag tells them apart
         if branches and isinstance(discriminator := node.get("discriminator"), dict):
-            self.is_exact = False  # its branches may overlap, since the tag tells them apart
             found[TAGS] = [str(discriminator.get("propertyName")), _tags(discriminator, branches)]
         return found
 

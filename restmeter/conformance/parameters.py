@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from restmeter.conformance.document import Document
@@ -52,8 +53,15 @@ class Parameter:
         may_be_empty = not self.is_required or self._declared.get("allowEmptyValue") is True
         if any(map(is_hidden, texts)) or (may_be_empty and not any(texts)):
             return []
-        found = [self._validator.problems(value, self.name) for value in self._readings(texts)]
-        return found[0] if found and all(found) else []
+        readings = self._readings(texts)
+        if self.place == "query":  # only forms write a space as `+`, which may have been a plus
+            readings = chain(readings, self._readings([text.replace(" ", "+") for text in texts]))
+        first: list[Problem] = []
+        for value in readings:
+            if not (problems := self._validator.problems(value, self.name)):
+                return []
+            first = first or problems
+        return first
 
     def _problems_when_absent(self, sent: Sent) -> list[Problem]:
         """It may have come under other names: `id[]`, `filter[size]`, or those of its fields."""

@@ -59,7 +59,10 @@ class RequestBody:
         media_type = bare_type(headers.get("content-type"))
         media = documented_as(self._content, media_type)
         if not body.data:
-            if "transfer-encoding" not in headers:
+            announces_one = headers.keys() & {"transfer-encoding", "content-type"}
+            if (
+                headers.get("content-length") == "0" or not announces_one
+            ):  # else the log may lack it
                 yield from [MISSING] * self._is_required
                 yield from _form_problems(self._form_data, {}, query)
         elif media_type and media is None:
@@ -67,7 +70,10 @@ class RequestBody:
         elif media and media_type in _FORMS:
             fields = parse_body(body.headers, body.data, body.decompressed)
             if isinstance(fields, dict) and not any(map(is_hidden, fields)):
-                yield from _form_problems(self._form(media_type, media), fields, query)
+                form = self._form(media_type, media)
+                if media_type == _FORMS[1]:  # browsers and `anonymize` empty a part that is a file
+                    form = [field for field in form if all(_texts(fields.get(field.key, [])))]
+                yield from _form_problems(form, fields, query)
         elif media and is_json(media_type):
             with suppress(Unreadable):
                 yield from self._json_problems(body, media_type, media)
@@ -116,10 +122,14 @@ def _form_fields(document: Document, media: Node, media_type: str) -> Iterator[N
 
 def _form_problems(form: list[Parameter], fields: Node, query: Any) -> Iterator[Problem]:
     """Servlets and Rails take a form's field from the query too, so one there is not missing."""
-    sent = {name: value if isinstance(value, list) else [value] for name, value in fields.items()}
+    sent = {name: _texts(value) for name, value in fields.items()}
     for field in form:
         for inner, message in field.problems(sent) if field.key not in query else ():
             yield Problem(property_step(field.name) + inner, message)
+
+
+def _texts(value: str | list[str]) -> list[str]:
+    return value if isinstance(value, list) else [value]
 
 
 def _is_shorter_than_said(body: Body, headers: dict[str, str]) -> bool:

@@ -12,6 +12,7 @@ from restmeter.conformance.request_bodies import RequestBody
 from restmeter.conformance.validation import Problem
 from restmeter.formats.messages import cookies, headers_by_name, query_fields
 from restmeter.openapi.parameters import as_sent, declared_parameters
+from restmeter.openapi.routes import Part
 from restmeter.openapi.schemas import Node
 from restmeter.openapi.specification import Operation
 from restmeter.openapi.templates import split_target
@@ -26,7 +27,8 @@ class RequestRules:
     """What one operation asks of its requests, ready to judge those of a run."""
 
     def __init__(self, document: Document, operation: Operation, item: Node, node: Node) -> None:
-        self._route = operation.route
+        self._route, self._spans = operation.route, operation.route.spans
+        self._located: dict[int, list[tuple[Part, int, int]]] = {}
         declared = declared_parameters(document.schemas, item, node)
         sent = (as_sent(document.schemas, each, operation.path) for each in declared)
         named = (Parameter(document, p) for p in sent if p.get("in") in _PLACES and p["name"])
@@ -61,7 +63,7 @@ class RequestRules:
         """The parameters that have a segment to themselves, apart from any fixed text."""
         segments = list(filter(None, split_target(target)))
         found = {}
-        for part, start, end in self._route.locate(segments):
+        for part, start, end in self._locate(segments):
             if len(part.holes) != 1 or end != start + 1:
                 continue
             hole, (before, after) = part.holes[0], part.literals
@@ -70,6 +72,12 @@ class RequestRules:
             if is_plain and text.startswith(before) and text.endswith(after):
                 found[hole.name] = [text[len(before) : len(text) - len(after)]]
         return found
+
+    def _locate(self, segments: list[bytes]) -> list[tuple[Part, int, int]]:
+        """Unless a parameter may hold slashes, only the number of segments matters."""
+        if self._spans or len(segments) not in self._located:
+            self._located[len(segments)] = self._route.locate(segments)
+        return self._located[len(segments)]
 
 
 def within(whole: str, field: str) -> str:

@@ -66,8 +66,16 @@ class Validator:
         return list(first.values())
 
     def _failures(self, errors: Iterable[ValidationError], whole: Any, name: str) -> list[_Failure]:
-        sure = (error for error in errors if not self._is_doubtful(error, whole, name))
-        return [failure for error in sure for failure in self._explain(error, whole, name)]
+        """A keyword that many elements of a list fail in the same way is explained once."""
+        failures: list[_Failure] = []
+        explained = set()
+        for error in errors:
+            way = tuple(error.evaluation_path)
+            if way not in explained and not self._is_doubtful(error, whole, name):
+                failures += self._explain(error, whole, name)
+                if error.kind.name not in ("required", "anyOf", "oneOf"):
+                    explained.add(way)
+        return failures
 
     def _is_doubtful(self, error: ValidationError, whole: Any, name: str) -> bool:
         """Whether the error may come from what the log hides, or from what the schema lost."""
@@ -81,7 +89,7 @@ class Validator:
         ):
             return True
         fits_several = keyword == "oneOf" and not all(error.kind.as_dict()["context"])
-        if (fits_several or keyword in _BY_FITTING) and not self._is_exact:
+        if (fits_several or keyword in _BY_FITTING) and (value is None or not self._is_exact):
             return True
         if (fits_several or keyword in _BY_ALL_PARTS) and holds_hidden(value):
             return True

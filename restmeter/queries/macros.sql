@@ -54,6 +54,11 @@ create or replace macro _store.has_header(headers, name) as
     regexp_matches(headers, '(?im)^' || regexp_escape(name) || '[ \t]*:');
 create or replace macro _store.is_masked(text) as
     regexp_matches(text, '\*\*\*|anon_[0-9a-f]{16}|(?i:\[(filtered|redacted|masked)\])|\x{FFFD}');
+-- The text of an answer's body, or NULL unless the log holds all of it.
+create or replace macro _store.whole_body(outcome, problem, bytes, size, decoded) as
+    case when outcome = 'answered' and problem is null and octet_length(bytes) >= coalesce(size, 0)
+        then ltrim(coalesce(decoded, try(decode(bytes))), chr(65279))
+    end;
 -- The request target that a link leads to, or NULL if it is relative or names another host.
 create or replace macro _store.own_target(link, host) as case
     when regexp_matches(link, '^/[^/]') then link

@@ -20,8 +20,8 @@ def single_run_sections(data: ReportData) -> list[Section]:
         ),
         findings.faults_section(data),
         findings.logged_errors_section(data),
-        conformance_section(data),
         Section("Unmatched requests", _unmatched_requests(data) if has_specification else []),
+        conformance_section(data),
         Section("Least covered code", _least_covered_classes(data)),
         Section("Progress", list(progress_charts(data, data.apis[0]))),
     ]

@@ -41,6 +41,7 @@ def wrong(operation, target="/a/1", headers="", body=b"", size=None, version=Non
         ({"type": "boolean"}, {}, "n=True", []),
         ({"type": "boolean"}, {}, "n=maybe", ["query n"]),
         ({"enum": [1, "a b"]}, {}, "n=a+b", []),
+        ({"format": "date-time", "type": "string"}, {}, "n=2020-01-01T00:00:00+01:00", []),
         (LIST, {}, "n=1&n=2", []),
         (LIST, {}, "n=1&n=x", ["query n[]"]),
         (LIST, {"required": True}, "n[]=1", []),
@@ -103,11 +104,14 @@ def part(value):
         (f"{JSON}\r\nContent-Length: 100", b"", None, []),
         (JSON, None, None, []),
         (JSON, b'{"w": ****}', None, []),
-        (JSON, b"", 0, ["body"]),
+        (f"{JSON}\r\nContent-Length: 0", b"", 0, ["body"]),
+        (JSON, b"", 0, []),
+        pytest.param(JSON, b'{"w": %s}' % (b"1" * 5000), None, [], id="a huge number"),
         ("text/plain", b"w", None, ["body"]),
         (FORM, b"w=1", None, []),
         (FORM, b"h=x", None, ["body h", "body w"]),
         ("multipart/form-data; boundary=b", part(1), None, []),
+        ("multipart/form-data; boundary=b", part(""), None, []),
         ("multipart/form-data; boundary=b", part("x"), None, ["body w"]),
     ],
 )
@@ -140,4 +144,5 @@ def test_body(kind, body, size, fields):
 def test_swagger(declared, target, kind, body, fields):
     operation = {"parameters": [{"name": "n", "required": True} | declared]}
     version = {"swagger": "2.0", "consumes": [JSON, "application/json-patch+json"]}
-    assert wrong(operation, target, f"Content-Type: {kind}", body, version=version) == fields
+    headers = f"Content-Type: {kind}" if kind else ""
+    assert wrong(operation, target, headers, body, version=version) == fields

@@ -28,10 +28,7 @@ with answers as materialized (
         case
             when method <> 'GET' or _store.has_header(headers, 'age') then null  -- from a cache
             when status in (404, 410) then 'created-not-found'
-            -- An empty answer, or one that speaks of deletion, is how some APIs say that it is gone.
-            when status = 200 and not regexp_matches(body, '^\s*(\[\s*\]|\{\s*\}|null|""|false)?\s*$')
-                and not regexp_matches(body, '(?i)delet|archiv|remov|trash|terminat|cancel|revok|not.found')
-                then 'readable-after-delete'
+            when status = 200 then 'readable-after-delete'
         end as kind
     from _store.judged_answers
     where method in ('GET', 'DELETE', 'POST', 'PUT') and status in (200, 201, 204, 404, 410)
@@ -51,6 +48,16 @@ suspects as (
         and reads.target = changes.target and reads.sender = changes.sender
         and reads.started_at >= changes.responded_at
     where reads.seq > changes.seq
+),
+-- An empty answer, or one that speaks of deletion, is how some APIs say that a thing is gone.
+showing as (
+    select run_id, seq
+    from _store.requests semi join suspects using (run_id, seq)
+    where not regexp_matches(
+        _store.whole_body(outcome, body_problem, response_body, response_size, response_decoded),
+        '^\s*(\[\s*\]|\{\s*\}|null|""|false)?\s*$'
+        || '|(?i:delet|archiv|remov|trash|terminat|cancel|revok|not.found)'
+    )
 ),
 -- A write that was not refused may undo a delete unless it is one, and a creation unless it is one.
 -- One that got no answer is given a minute, and one that was only accepted, all the time there is.
@@ -83,11 +90,13 @@ busy as (
 select
     suspects.run_id, seq, operation, suspects.kind, '' as field,
     case suspects.kind
-        when 'created-not-found' then 'did not find what request ' || change_seq || ' had created there'
+        when 'created-not-found'
+            then 'did not find what request ' || change_seq || ' had created there'
         else 'still read what request ' || change_seq || ' had deleted'
     end as message
 from suspects
 asof left join busy
     on suspects.run_id = busy.run_id and suspects.kind = busy.kind
     and suspects.responded_at >= busy.started_at
-where coalesce(busy_until <= since and last_seq < change_seq, true);
+where coalesce(busy_until <= since and last_seq < change_seq, true)
+    and (status <> 200 or (suspects.run_id, seq) in (select (run_id, seq) from showing));

@@ -22,8 +22,9 @@ select
     -- An API may echo whatever type it was asked for.
     response || ' ' || case
         when media_type = '' then 'none'
-        when regexp_full_match(media_type, '(application|text|image|audio|video|multipart)/[a-z][a-z0-9.+-]{0,60}')
-            and not _store.is_masked(media_type) then media_type
+        when regexp_full_match(
+            media_type, '(application|text|image|audio|video|multipart)/[a-z][a-z0-9.+-]{0,80}'
+        ) then media_type
         else 'other'
     end,
     'is not among the documented content types: ' || array_to_string(media_types, ', ')

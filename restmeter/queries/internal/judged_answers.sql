@@ -1,4 +1,5 @@
 -- The answers that conformance judges: the API's own, and no 5XX, which is a fault already.
+-- It reads no body, since DuckDB holds its rows in memory when a query names it twice.
 create view _store.judged_answers as
 with answers as (
     select
@@ -14,12 +15,7 @@ with answers as (
         _store.as_lines(request_headers) as request_headers,
         request_size,
         nullif(_store.as_lines(response_headers), '') as headers,  -- NULL if the log has none
-        coalesce(response_size, octet_length(response_body)) as size,
-        -- NULL unless the log holds all of it.
-        case when outcome = 'answered' and body_problem is null
-            and octet_length(response_body) >= coalesce(response_size, 0)
-            then ltrim(coalesce(response_decoded, try(decode(response_body))), chr(65279))
-        end as body
+        response_size as size
     from _store.kept_requests as requests
     join (select run_id, log_format from _store.scope) using (run_id)
     left join _store.operations using (spec_id, operation_id)
@@ -28,8 +24,11 @@ with answers as (
 select
     *,
     lower(regexp_extract(headers, '(?im)^content-type[ \t]*:[ \t]*([^;,\s]*)', 1)) as media_type,
+    try_cast(regexp_extract(headers, '(?im)^content-length[ \t]*:[ \t]*(\d+)', 1) as bigint)
+        as said_length,
     -- Matching forgives stray slashes, dots and semicolons. A server may route those elsewhere.
     not regexp_matches(bare_path, '(?i)[^:]//|^//|/((\.|%2e){1,2}|;[^/=]*)(/|$)') and (
-        status < 300 or ends_with(bare_path, '/') = ends_with(split_part(template, '?', 1), '/')
+        status < 300 or not _store.is_masked(bare_path)  -- a mask may hide any of these
+            and ends_with(bare_path, '/') = ends_with(split_part(template, '?', 1), '/')
     ) as is_surely_matched
 from answers;
