@@ -9,7 +9,7 @@ Example = tuple[int, int]  # a request's run_id and seq
 ID = "{}"  # stands for an id in the path of an operation that no specification names
 
 _PARAMETER = re.compile(r"\{[^{}/]*\}")
-_REPEATED_SHARE = 0.75
+_RECOUNTED_SHARE = 0.25
 
 
 class Field(NamedTuple):
@@ -76,10 +76,17 @@ class Behaviour:
         Only then does a difference in a count come from the API, and not from chance. However
         few operations there are, `apart_from` of them may differ.
         """
-        called = sum(operation.is_worth_saving for operation in old.operations.values())
+        return self.recounted(old) <= max(_RECOUNTED_SHARE * old.size, apart_from)
+
+    def recounted(self, old: "Behaviour") -> int:
+        """How many of a baseline's operations now got another number of requests."""
         pairs = ((was, now) for _, was, now in self.paired_with(old) if was.is_worth_saving)
-        same = sum(was.requests == now.requests for was, now in pairs)
-        return same >= min(_REPEATED_SHARE * called, called - apart_from)
+        return old.size - sum(was.requests == now.requests for was, now in pairs)
+
+    @property
+    def size(self) -> int:
+        """How many operations a baseline keeps."""
+        return sum(operation.is_worth_saving for operation in self.operations.values())
 
 
 def unnamed(operation: str) -> str:

@@ -13,11 +13,12 @@ from restmeter.gate.behaviour import ID
 from restmeter.gate.exchanges import Exchange, Segments, ids_in
 
 _WORD = re.compile(r"(?!anon_)[A-Za-z_.$~-][A-Za-z_.:-]{0,39}")
-_NUMBERED_WORD = re.compile(r"[A-Za-z]+\d|\d[a-z]+")  # such as oauth2, but also user7
+_NUMBERED_WORD = re.compile(r"[A-Za-z]+\d|[a-z]*\d[a-z]{2,}")  # oauth2, 2fa, but also user7
 _VERSION = re.compile(r"v\d{1,2}(?:\.\d+)*(?:(?:alpha|beta)\d*)?")
 _PLURAL = re.compile(r"[A-Za-z_-]{2,}[^su]s")
 _ALIKE_IN_A_COLLECTION, _ALIKE_ANYWHERE = 3, 20
 _MOST_READ = 200  # bodies of one method and path
+_LARGE, _MOST_LARGE_BYTES = 64 << 10, 32 << 20
 
 _Answer = tuple[str, int, frozenset[str]]  # a method, a path's length and the response's fields
 
@@ -38,6 +39,7 @@ class PathTemplates:
         self._own: set[Segments] = set()  # the paths whose end is shown to be an id
         self._ids: set[str] = set()  # that any body holds
         self._read: Counter[tuple[str, Segments]] = Counter()
+        self._large_bytes = 0
         self._places: dict[Segments, _Place] = defaultdict(_Place)
 
     def add(self, exchange: Exchange) -> None:
@@ -46,8 +48,11 @@ class PathTemplates:
         self._read[exchange.method, path] += 1
         if self._read[exchange.method, path] > _MOST_READ:
             return
-        ids, answer = exchange.answered_ids(), exchange.answer
-        self._ids.update(ids, ids_in(exchange.sent))
+        self._large_bytes += exchange.size if exchange.size > _LARGE else 0
+        ids, answer = set[str](), None
+        if exchange.size <= _LARGE or self._large_bytes <= _MOST_LARGE_BYTES:
+            ids, answer = exchange.answered_ids(), exchange.answer
+            self._ids.update(ids, ids_in(exchange.sent))
         first = answer[0] if isinstance(answer, list) and answer else answer
         fields = frozenset(first if isinstance(first, dict) else ())
         self._answers[path].add((exchange.method, len(path), fields))

@@ -21,13 +21,16 @@ def compare_refusals(old: Behaviour, seen: Observation, *, is_partial: bool) -> 
         message = "Not measured, unlike in the baseline: the runs have no request headers."
         return Outcome([], f"{message} Record and ingest them with those.", is_blind=True)
     may_count = is_partial or seen.behaviour.repeats(old)
+    is_same_traffic = not seen.behaviour.recounted(old)
     changes, compared = [], 0
     for name, was, now in seen.behaviour.paired_with(old):
         for caller in sorted(was.callers.keys() & now.callers.keys()):
             before, after = was.callers[caller], now.callers[caller]
             is_telling = before.refused and (may_count or not before.succeeded)
             compared += bool(is_telling)
-            if is_telling and is_opened(before, after, may_count=may_count):
+            # Random traffic may come close to the baseline's, and draw one refusal less by chance.
+            is_sure = caller == HIDDEN or is_same_traffic or not after.refused
+            if is_telling and _is_opened(before, after, may_count=may_count and is_sure):
                 message = (
                     f"{name} now succeeds {caller}. Such requests: {after.refused:g} refused and "
                     f"{after.succeeded:g} successful; the baseline has {before.refused:g} and "
@@ -36,10 +39,12 @@ def compare_refusals(old: Behaviour, seen: Observation, *, is_partial: bool) -> 
                 example = seen.calls[name].successes.get(caller)
                 changes.append(Change("no longer refused", name, caller, message, example))
     message = f"None now succeeds. Kinds of refusal compared: {compared} of {len(kinds)}."
+    if not may_count and compared < len(kinds):
+        message += " The traffic is not the baseline's, so counts are not compared."
     return Outcome(changes, message)
 
 
-def is_opened(before: Tally, after: Tally, *, may_count: bool) -> bool:
+def _is_opened(before: Tally, after: Tally, *, may_count: bool) -> bool:
     """Whether refusals became successes. That they are fewer only shows that a test is gone."""
     if not before.succeeded and not after.refused:
         return bool(before.refused and after.succeeded)

@@ -3,21 +3,38 @@
 from dataclasses import replace
 
 from restmeter.gate.behaviour import Behaviour, Fields, Operation
+from restmeter.gate.behaviour_json import behaviour_to_json
 from restmeter.gate.callers import HIDDEN
 from restmeter.gate.changed_fields import breaches
 from restmeter.gate.observing import Observation
 from restmeter.gate.specification import is_met_by_chance
 
 _NOISE_MS = 250
+_STALE_SHARE = 0.125  # of the counts, which leaves `Behaviour.repeats` room for a change
 
 
 def renewed(saved: Behaviour, seen: Observation, bound_s: float | None) -> Behaviour:
     """What to save in place of `saved`. `bound_s` is the bound on a slowdown, if there is one."""
     now = seen.behaviour
+    is_replay = seen.has_headers and any(HIDDEN in op.callers for op in now.operations.values())
+    if not is_replay:
+        # Counts that vary by chance are not worth a change of the file, unless it changes anyway.
+        varies = not now.repeats(saved, apart_from=1)
+        kept = _merged(saved, seen, bound_s, varies=varies)
+        if varies or now.recounted(saved) <= _STALE_SHARE * saved.size:
+            for _, was, operation in kept.paired_with(saved):
+                operation.requests = was.requests
+            if behaviour_to_json(kept) == behaviour_to_json(saved):
+                return saved
+    return _merged(saved, seen, bound_s, varies=False)
+
+
+def _merged(
+    saved: Behaviour, seen: Observation, bound_s: float | None, *, varies: bool
+) -> Behaviour:
+    """With `varies`, what the runs merely did not happen to meet stays too."""
+    now = seen.behaviour
     operations = dict(now.operations)
-    # The counts of traffic that varies are chance, so they are not worth a change of the file.
-    is_replay = any(HIDDEN in each.callers for each in operations.values()) and seen.has_headers
-    varies = not is_replay and not now.repeats(saved, apart_from=1)
     for name, was, new in now.paired_with(saved):
         operation = replace(new, responses=dict(new.responses), tested=set(new.tested))
         for status, fields in was.responses.items():
@@ -63,7 +80,7 @@ def _is_as_fast(saved_ms: int | None, new_ms: int | None, bound_s: float | None)
 
 
 def _keep_what_varies(was: Operation, new: Operation) -> None:
-    new.requests, new.callers = was.requests, dict(new.callers)
+    new.callers = dict(new.callers)
     for caller, tally in was.callers.items():
         now = new.callers.get(caller, tally)
         if tally.succeeded or not now.succeeded:

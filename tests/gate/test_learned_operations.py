@@ -5,6 +5,8 @@ import json
 import pytest
 from gated_logs import call
 
+from restmeter.gate import measuring
+
 NAMES = ("ada", "bruno", "chidi")
 
 
@@ -97,3 +99,20 @@ def test_a_log_is_a_baseline_too(gate, tmp_path):
     gate(team("red", size=1), min={"operations_covered": 0})
     failed = gate(team("blue", other=1), baseline=tmp_path / "0.har")
     assert [check["check"] for check in failed] == ["lost field"]
+
+
+@pytest.mark.parametrize(
+    ("expected", "status", "fails"),
+    [
+        pytest.param("GET /teams/blue/plan", 200, False, id="the others are not asked for"),
+        pytest.param("GET /teams/blue/plan", 404, True, id="its own are"),
+        pytest.param("GET /*/plan", 404, False, id="which never succeeded"),
+    ],
+)
+def test_a_partial_run(gate, baseline, monkeypatch, expected, status, fails):
+    gate([*team("red"), call("GET /a"), call("GET /b", 401)], save_baseline=baseline)
+    read = measuring.read_runs
+    monkeypatch.setattr(
+        measuring, "read_runs", lambda s: [r | {"expected_operations": [expected]} for r in read(s)]
+    )
+    assert len(gate(team("pink", status), baseline=baseline)) == fails

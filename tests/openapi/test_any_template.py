@@ -5,13 +5,13 @@ import random
 import re
 
 import duckdb
+from restmeter.suites.replay.wire import from_step
 
 from restmeter.openapi import Matcher, Specification, documented_items
 from restmeter.openapi.doubts import list_doubts
 from restmeter.openapi.routes import Route
 from restmeter.openapi.templates import split_target
 from restmeter.suites.model import Step
-from restmeter.suites.replay.wire import from_step
 from restmeter.suites.targets import Targets
 
 PIECES = [

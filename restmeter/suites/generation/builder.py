@@ -154,9 +154,7 @@ def _match_excluded(names: Sequence[str], patterns: Sequence[str]) -> set[str]:
     excluded = set()
     for text in patterns:
         method, _, path = text.strip().partition(" ")
-        pattern = (
-            f"* {method}" if "/" in method else f"{method.upper()} {path.strip() or '*'}"
-        )
+        pattern = f"* {method}" if "/" in method else f"{method.upper()} {path.strip() or '*'}"
         regex = re.compile(".*".join(map(re.escape, pattern.split("*"))))
         if not (found := set(filter(regex.fullmatch, names))):
             close = get_close_matches(pattern, names, n=1, cutoff=0) or ["GET /pets"]
