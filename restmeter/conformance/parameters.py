@@ -13,12 +13,12 @@ from typing import Any
 
 from restmeter.conformance.document import Document
 from restmeter.conformance.hidden_values import is_hidden
-from restmeter.conformance.validation import Problem
+from restmeter.conformance.validation import Violation
 from restmeter.openapi.parameter_items import is_exploded
 from restmeter.openapi.schemas import Node, has_type
 
 Sent = Mapping[str, list[str]]  # the decoded values in one place of a request, by name
-MISSING = Problem("", "is required, but missing")
+MISSING = Violation("", "is required, but missing")
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,400}")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,200}\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
@@ -45,38 +45,38 @@ class Parameter:
         self._style = str(declared.get("collectionFormat", declared.get("style")))
         self._is_exploded = self._style == "multi" if document.is_swagger else is_exploded(declared)
 
-    def problems(self, sent: Sent) -> list[Problem]:
+    def violations(self, sent: Sent) -> list[Violation]:
         """What is surely wrong with this parameter among the values sent in its place."""
         texts = sent.get(self.key)
         if texts is None:
-            return self._problems_when_absent(sent)
+            return self._violations_when_absent(sent)
         may_be_empty = not self.is_required or self._declared.get("allowEmptyValue") is True
         if any(map(is_hidden, texts)) or (may_be_empty and not any(texts)):
             return []
         readings = self._readings(texts)
         if self.place == "query":  # only forms write a space as `+`, which may have been a plus
             readings = chain(readings, self._readings([text.replace(" ", "+") for text in texts]))
-        first: list[Problem] = []
+        first: list[Violation] = []
         for value in readings:
-            if not (problems := self._validator.problems(value, self.name)):
+            if not (problems := self._validator.violations(value, self.name)):
                 return []
             first = first or problems
         return first
 
-    def _problems_when_absent(self, sent: Sent) -> list[Problem]:
+    def _violations_when_absent(self, sent: Sent) -> list[Violation]:
         """It may have come under other names: `id[]`, `filter[size]`, or those of its fields."""
         nested = [name for name in sent if name.startswith((f"{self.key}[", f"{self.key}."))]
         if self._style == "deepObject" and nested:
             fields = {name[len(self.key) + 1 : -1]: sent[name] for name in nested}
-            return self._problems_of_fields(fields)
+            return self._violations_of_fields(fields)
         if self._is_object and self._is_exploded and self._style != "deepObject":
             fields = {name: sent[name] for name in self._properties if name in sent}
-            return self._problems_of_fields(fields) if fields else []
+            return self._violations_of_fields(fields) if fields else []
         return [MISSING] if self.is_required and not nested else []
 
-    def _problems_of_fields(self, fields: Sent) -> list[Problem]:
+    def _violations_of_fields(self, fields: Sent) -> list[Violation]:
         value = self._as_object(fields)
-        return [] if value is None else self._validator.problems(value, self.name)
+        return [] if value is None else self._validator.violations(value, self.name)
 
     def _readings(self, texts: list[str]) -> Iterator[Any]:
         """What the texts may stand for, the likeliest first. In doubt there are none."""
@@ -139,7 +139,7 @@ class Parameter:
             for part in (part for part in parts if part.keys() & {"type", "enum", "const"}):
                 validator = self._document.validator(part, "request")
                 for reading in readings:
-                    if not validator.problems(reading):
+                    if not validator.violations(reading):
                         return reading
         return readings[0]
 

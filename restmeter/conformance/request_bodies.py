@@ -18,7 +18,7 @@ from restmeter.conformance.document import Document
 from restmeter.conformance.fields import property_step
 from restmeter.conformance.hidden_values import is_hidden
 from restmeter.conformance.parameters import MISSING, Parameter
-from restmeter.conformance.validation import Problem, Validator
+from restmeter.conformance.validation import Validator, Violation
 from restmeter.formats.messages import parse_body
 from restmeter.openapi.parameters import media_types
 from restmeter.openapi.schemas import Node, as_list
@@ -52,7 +52,7 @@ class RequestBody:
     def is_declared(self) -> bool:
         return bool(self._content)
 
-    def problems(self, body: Body, headers: dict[str, str], query: Any) -> Iterator[Problem]:
+    def violations(self, body: Body, headers: dict[str, str], query: Any) -> Iterator[Violation]:
         """What is surely wrong. `headers` are the request's by name, and `query` its fields."""
         if not self._content or not body.is_whole or _is_shorter_than_said(body, headers):
             return
@@ -64,21 +64,21 @@ class RequestBody:
                 headers.get("content-length") == "0" or not announces_one
             ):  # else the log may lack it
                 yield from [MISSING] * self._is_required
-                yield from _form_problems(self._form_data, {}, query)
+                yield from _form_violations(self._form_data, {}, query)
         elif media_type and media is None:
-            yield Problem("", f"has a content type other than {', '.join(self._content)}")
+            yield Violation("", f"has a content type other than {', '.join(self._content)}")
         elif media and media_type in _FORMS:
             fields = parse_body(body.headers, body.data, body.decompressed)
             if isinstance(fields, dict) and not any(map(is_hidden, fields)):
                 form = self._form(media_type, media)
                 if media_type == _FORMS[1]:  # browsers and `anonymize` empty a part that is a file
                     form = [field for field in form if all(_texts(fields.get(field.key, [])))]
-                yield from _form_problems(form, fields, query)
+                yield from _form_violations(form, fields, query)
         elif media and is_json(media_type):
             with suppress(Unreadable):
-                yield from self._json_problems(body, media_type, media)
+                yield from self._json_violations(body, media_type, media)
 
-    def _json_problems(self, body: Body, media_type: str, media: list[Any]) -> list[Problem]:
+    def _json_violations(self, body: Body, media_type: str, media: list[Any]) -> list[Violation]:
         schema = schema_among(media)
         try:
             value = body.as_json()
@@ -86,10 +86,10 @@ class RequestBody:
             parts = self._document.schemas.parts([schema])
             is_structured = any(part.get("type") in ("object", "array") for part in parts)
             is_sure = is_structured and not is_hidden(body.text)  # a string may be meant as it is
-            return [Problem("", "is declared as JSON, but is not")] * is_sure
+            return [Violation("", "is declared as JSON, but is not")] * is_sure
         if media_type not in self._validators:
             self._validators[media_type] = self._document.validator(schema, "request")
-        return self._validators[media_type].problems(value)
+        return self._validators[media_type].violations(value)
 
     def _form(self, media_type: str, media: list[Any]) -> list[Parameter]:
         if media_type not in self._forms:
@@ -120,12 +120,12 @@ def _form_fields(document: Document, media: Node, media_type: str) -> Iterator[N
         yield field | {key: encoding[key] for key in ("style", "explode") if key in encoding}
 
 
-def _form_problems(form: list[Parameter], fields: Node, query: Any) -> Iterator[Problem]:
+def _form_violations(form: list[Parameter], fields: Node, query: Any) -> Iterator[Violation]:
     """Servlets and Rails take a form's field from the query too, so one there is not missing."""
     sent = {name: _texts(value) for name, value in fields.items()}
     for field in form:
-        for inner, message in field.problems(sent) if field.key not in query else ():
-            yield Problem(property_step(field.name) + inner, message)
+        for inner, message in field.violations(sent) if field.key not in query else ():
+            yield Violation(property_step(field.name) + inner, message)
 
 
 def _texts(value: str | list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from restmeter.conformance.document import Document
 from restmeter.conformance.hidden_values import is_hidden
 from restmeter.conformance.parameters import MISSING, Parameter, Sent
 from restmeter.conformance.request_bodies import RequestBody
-from restmeter.conformance.validation import Problem
+from restmeter.conformance.validation import Violation
 from restmeter.formats.messages import cookies, headers_by_name, query_fields
 from restmeter.openapi.parameters import as_sent, declared_parameters
 from restmeter.openapi.routes import Part
@@ -40,7 +40,7 @@ class RequestRules:
         self.reads_headers = self._body.is_declared or bool(self._places & {"header", "cookie"})
         self.is_empty = not (self._parameters or self._body.is_declared)
 
-    def problems(self, target: bytes, body: Body) -> Iterator[Problem]:
+    def violations(self, target: bytes, body: Body) -> Iterator[Violation]:
         """What is surely wrong with a request, in fields such as `query limit` or `body name`."""
         headers = headers_by_name(body.headers) if self.reads_headers else {}
         query = query_fields(target) if b"?" in target else {}
@@ -52,12 +52,12 @@ class RequestRules:
         }
         for parameter in self._parameters:
             values = sent[parameter.place]
-            for problem in parameter.problems(values):
+            for problem in parameter.violations(values):
                 if problem != MISSING or _is_surely_missing(parameter, values):
                     name = f"{parameter.place} {parameter.key}{problem.field}"
-                    yield Problem(name, problem.message)
-        for field, message in self._body.problems(body, headers, query) if headers else ():
-            yield Problem(within("body", field), message)
+                    yield Violation(name, problem.message)
+        for field, message in self._body.violations(body, headers, query) if headers else ():
+            yield Violation(within("body", field), message)
 
     def _path_values(self, target: bytes) -> Sent:
         """The parameters that have a segment to themselves, apart from any fixed text."""

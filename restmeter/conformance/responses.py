@@ -14,7 +14,7 @@ from restmeter.conformance.bodies import (
     schema_among,
 )
 from restmeter.conformance.document import Document
-from restmeter.conformance.validation import Problem, Validator
+from restmeter.conformance.validation import Validator, Violation
 from restmeter.openapi.items import documented_responses
 from restmeter.openapi.parameters import media_types
 from restmeter.openapi.schemas import Node
@@ -59,13 +59,13 @@ class Promise:
             self._validators[media_type] = found
         return self._validators[media_type]
 
-    def problems(self, media_type: str, data: bytes) -> list[Problem]:
+    def violations(self, media_type: str, data: bytes) -> list[Violation]:
         """What is wrong with a whole body. That it is no JSON at all is for SQL to find."""
         if not data:
-            return [Problem("", "has no body, but one is documented")] * self._needs_body
+            return [Violation("", "has no body, but one is documented")] * self._needs_body
         if validator := self._validator(media_type):
             with suppress(ValueError, Unreadable):
-                return validator.problems(Body(None, data, None, decompressed=True).as_json())
+                return validator.violations(Body(None, data, None, decompressed=True).as_json())
         return []
 
     @cached_property

@@ -22,14 +22,14 @@ def needed_credentials(root: Node, operation: Node) -> dict[str, Place]:
     return known if len(known) == len(places) else {}
 
 
-class Credentials:
+class CredentialFinder:
     """Finds the credentials in one run's requests, and remembers in which places it `saw` any."""
 
     def __init__(self, root: Node) -> None:
         self._declared = declared_places(root)
         self.saw: set[Place] = set()
 
-    def are_in(self, headers: bytes | None, target: bytes) -> bool:
+    def has_credentials(self, headers: bytes | None, target: bytes) -> bool:
         """Whether a request has anything that may say whose it is, declared or not."""
         found = sent_credentials(headers_by_name(headers), query_fields(target), self._declared)
         self.saw.update((place, name.lower()) for place, name in found)

@@ -22,7 +22,7 @@ _EXTRA_NAMES = ("additionalProperties", "unevaluatedProperties")
 _GAVE_UP = ("BacktrackLimitExceeded", "RegexEngineFailure")
 
 
-class Problem(NamedTuple):
+class Violation(NamedTuple):
     """What is wrong with one field."""
 
     field: str  # such as `.tags[].name`; empty for the whole value
@@ -32,7 +32,7 @@ class Problem(NamedTuple):
 class _Failure(NamedTuple):
     """A problem, with what it takes to choose among alternatives."""
 
-    problem: Problem
+    violation: Violation
     keyword: str
     depth: int  # of the failing value
     types: Sequence[str] = ()  # those that it should have had, if that is the problem
@@ -51,7 +51,7 @@ class Validator:
             doubt("a schema cannot be read")
             self._compiled = jsonschema_rs.Draft202012Validator(True)
 
-    def problems(self, value: Any, name: str = "") -> list[Problem]:
+    def violations(self, value: Any, name: str = "") -> list[Violation]:
         """One problem for each field that is surely wrong. `name` is a parameter's."""
         try:
             if self._compiled.is_valid(value):
@@ -60,9 +60,9 @@ class Validator:
             failures = self._failures(errors, value, name)
         except (ValueError, RecursionError):  # half a surrogate pair, or nested too deeply
             return []
-        first: dict[str, Problem] = {}
+        first: dict[str, Violation] = {}
         for failure in sorted(failures, key=lambda each: each.keyword != "type"):
-            first.setdefault(failure.problem.field, failure.problem)
+            first.setdefault(failure.violation.field, failure.violation)
         return list(first.values())
 
     def _failures(self, errors: Iterable[ValidationError], whole: Any, name: str) -> list[_Failure]:
@@ -121,7 +121,7 @@ class Validator:
             field, message = field + ".*", wording.not_allowed(facts["unexpected"])
         elif keyword == "falseSchema" and way[-1] in _EXTRA_NAMES:
             message = wording.not_allowed(())
-        return [_Failure(Problem(field, message), keyword, depth, facts.get("types", ()))]
+        return [_Failure(Violation(field, message), keyword, depth, facts.get("types", ()))]
 
 
 def _telling(
@@ -144,9 +144,9 @@ def _telling(
 
     if not (near := [branch for branch in branches if not wanted_types(branch)]):
         types = [name for branch in branches for name in wanted_types(branch)]
-        return [_Failure(Problem(field, wording.wrong_type(value, types)), "type", depth, types)]
+        return [_Failure(Violation(field, wording.wrong_type(value, types)), "type", depth, types)]
     least = min(map(distance, near))
     near = [branch for branch in near if distance(branch) == least]
-    others = [{each.problem for each in branch} for branch in near[1:]]
-    shared = [each for each in near[0] if all(each.problem in other for other in others)]
-    return shared or [_Failure(Problem(field, wording.FITS_NONE), "anyOf", depth)]
+    others = [{each.violation for each in branch} for branch in near[1:]]
+    shared = [each for each in near[0] if all(each.violation in other for other in others)]
+    return shared or [_Failure(Violation(field, wording.FITS_NONE), "anyOf", depth)]

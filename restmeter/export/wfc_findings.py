@@ -1,9 +1,9 @@
 """Conformance findings as entries of a Web Fuzzing Commons report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from restmeter.export.destinations import Run
+_Finding = Mapping[str, Any]  # a row of the view `conformance`, with its example
 
 # The codes of its fault categories. It has none for the other rules of HTTP.
 _CATEGORIES = {
@@ -17,12 +17,12 @@ _CATEGORIES = {
 }
 
 
-def with_category(findings: Sequence[Run]) -> list[Run]:
+def with_category(findings: Sequence[_Finding]) -> list[_Finding]:
     """The findings that the format can hold."""
     return [finding for finding in findings if finding["kind"] in _CATEGORIES]
 
 
-def found_fault(finding: Run) -> dict[str, Any]:
+def found_fault(finding: _Finding) -> dict[str, Any]:
     """One entry of `foundFaults`. A request that fits no operation goes by its own path."""
     name = finding["operation"] or finding["request"].partition("?")[0]
     endpoint = name.replace(" ", ":", 1)
@@ -35,7 +35,7 @@ def found_fault(finding: Run) -> dict[str, Any]:
     }
 
 
-def caveats(findings: Sequence[Run]) -> list[str]:
+def caveats(findings: Sequence[_Finding]) -> list[str]:
     """What a reader must know of how the findings were counted."""
     listed = len(with_category(findings))
     counts = {

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from email import message_from_bytes, policy
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from restmeter.formats.bodies import decode_body, decompress_body
 from restmeter.proxy_addons.headers import cookie_pairs, header, header_fields
@@ -63,6 +63,11 @@ def parse_response(
 ) -> dict[str, Any]:
     """A response as `header` and `body`."""
     return {"header": headers_by_name(headers), "body": parse_body(headers, body, decompressed)}
+
+
+def location_id(location: str) -> str:
+    """The last segment of a Location header's path."""
+    return unquote(re.split("[?#]", location)[0].rstrip("/").rpartition("/")[2])
 
 
 def _multipart_fields(content_type: str, body: bytes) -> dict[str, Any]:

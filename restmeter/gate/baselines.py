@@ -7,7 +7,7 @@ from pathlib import Path
 from restmeter.errors import RestmeterError, warn
 from restmeter.gate import baseline_file, measuring, observing, server_logs
 from restmeter.gate.model import ApiSnapshot, Snapshot
-from restmeter.gate.routed_faults import route_faults
+from restmeter.gate.routed_faults import sign_by_learned_operation
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.store.database import is_study
@@ -43,7 +43,7 @@ def load_baseline(session: Session, path: Path, skip: Set[str], *, with_logged: 
         snapshot = measuring.take_snapshot(other, runs, logs, with_logged=with_logged)
         if observes:
             seen = observing.observe(other, {}, skip)
-            route_faults(other, runs, snapshot, seen)
+            sign_by_learned_operation(other, runs, snapshot, seen)
             for name, api in snapshot.apis.items():
                 api.behaviour = seen[name].behaviour
         return snapshot

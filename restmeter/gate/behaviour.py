@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 Example = tuple[int, int]  # a request's run_id and seq
 ID = "{}"  # stands for an id in the path of an operation that no specification names
+ROOT = "$"  # the path of a whole body
+NO_BODY, TEXT = "no body", "other than JSON"  # the types that only a whole body can have
 
 _PARAMETER = re.compile(r"\{[^{}/]*\}")
 _RECOUNTED_SHARE = 0.25
@@ -18,6 +20,7 @@ class Field(NamedTuple):
     types: frozenset[str]  # empty if it was only ever null
     is_optional: bool = False
     is_sent: bool = False  # requests have a field of its name, so it may only be their echo
+    is_converted: bool = False  # they give it another type, so its own is the API's choice
 
 
 Fields = dict[str, Field]  # by a path such as `$.data[].id`
@@ -39,7 +42,7 @@ class Finding(NamedTuple):
 
 
 @dataclass
-class Operation:
+class OperationBehaviour:
     """What one operation did. A part that was not measured is empty or None."""
 
     requests: float = 0  # the mean of the runs
@@ -59,29 +62,45 @@ class Operation:
 class Behaviour:
     """The operations of one API, by a specification's name or else like `GET /notes/{}`."""
 
-    operations: dict[str, Operation] = field(default_factory=dict)
+    operations: dict[str, OperationBehaviour] = field(default_factory=dict)
     findings: set[Finding] | None = None  # None if they were not looked for
     has_spec_items: bool = False  # whether `tested` was measured
 
-    def paired_with(self, old: "Behaviour") -> Iterator[tuple[str, Operation, Operation]]:
+    def paired_with(
+        self, old: "Behaviour"
+    ) -> Iterator[tuple[str, OperationBehaviour, OperationBehaviour]]:
         """Each operation that both have: its name now, what it did, and what it does."""
-        renamed = {unnamed(name): name for name in old.operations if name not in self.operations}
+        renamed = {
+            without_parameter_names(name): name
+            for name in old.operations
+            if name not in self.operations
+        }
         for name, operation in sorted(self.operations.items()):
-            if before := old.operations.get(renamed.get(unnamed(name), name)):
+            if before := old.operations.get(renamed.get(without_parameter_names(name), name)):
                 yield name, before, operation
 
-    def repeats(self, old: "Behaviour", apart_from: int = 0) -> bool:
+    def has_traffic_like(self, old: "Behaviour", apart_from: int = 0) -> bool:
         """Whether the same tests seem to have run, since most operations got as many requests.
 
         Only then does a difference in a count come from the API, and not from chance. However
         few operations there are, `apart_from` of them may differ.
         """
-        return self.recounted(old) <= max(_RECOUNTED_SHARE * old.size, apart_from)
+        return self.count_other_totals(old) <= max(_RECOUNTED_SHARE * old.size, apart_from)
 
-    def recounted(self, old: "Behaviour") -> int:
+    def count_other_totals(self, old: "Behaviour") -> int:
         """How many of a baseline's operations now got another number of requests."""
         pairs = ((was, now) for _, was, now in self.paired_with(old) if was.is_worth_saving)
         return old.size - sum(was.requests == now.requests for was, now in pairs)
+
+    @property
+    def has_bodies(self) -> bool:
+        """Whether the body of any response was seen."""
+        return any(
+            fields[ROOT].types - {NO_BODY}
+            for operation in self.operations.values()
+            for fields in operation.responses.values()
+            if ROOT in fields
+        )
 
     @property
     def size(self) -> int:
@@ -89,6 +108,6 @@ class Behaviour:
         return sum(operation.is_worth_saving for operation in self.operations.values())
 
 
-def unnamed(operation: str) -> str:
+def without_parameter_names(operation: str) -> str:
     """An operation's name without the names of its parameters, which may change freely."""
     return _PARAMETER.sub(ID, operation)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from restmeter.gate.behaviour import Behaviour, Field, Finding, Operation, Tally
+from restmeter.gate.behaviour import Behaviour, Field, Finding, OperationBehaviour, Tally
 
 _ONLY_NULL = "null"
+_FLAGS = ("optional", "sent", "converted")  # in the order of Field
 
 
 def behaviour_to_json(behaviour: Behaviour) -> dict[str, Any]:
@@ -33,7 +34,7 @@ def behaviour_from_json(api: dict[str, Any]) -> Behaviour | None:
     return Behaviour(operations, findings, api.get("spec_items", False))
 
 
-def _operation_to_json(operation: Operation) -> dict[str, Any]:
+def _operation_to_json(operation: OperationBehaviour) -> dict[str, Any]:
     parts = {
         "responses": {
             status: {path: _field_to_text(field) for path, field in fields.items()}
@@ -53,7 +54,7 @@ def _operation_to_json(operation: Operation) -> dict[str, Any]:
     }
 
 
-def _operation_from_json(entry: dict[str, Any]) -> Operation:
+def _operation_from_json(entry: dict[str, Any]) -> OperationBehaviour:
     responses = {
         status: {path: _field_from_text(text) for path, text in fields.items()}
         for status, fields in entry.get("responses", {}).items()
@@ -63,7 +64,7 @@ def _operation_from_json(entry: dict[str, Any]) -> Operation:
         for caller, tally in entry.get("refusals", {}).items()
     }
     counts = entry["requests"], entry["succeeded"]
-    return Operation(
+    return OperationBehaviour(
         *counts, responses, callers, entry.get("milliseconds"), set(entry.get("tested", ()))
     )
 
@@ -71,14 +72,13 @@ def _operation_from_json(entry: dict[str, Any]) -> Operation:
 def _field_to_text(field: Field) -> str:
     """Such as `number or string, optional, sent`."""
     types = " or ".join(sorted(field.types)) or _ONLY_NULL
-    return types + ", optional" * field.is_optional + ", sent" * field.is_sent
+    flags = (flag for flag, is_set in zip(_FLAGS, field[1:], strict=True) if is_set)
+    return ", ".join([types, *flags])
 
 
 def _field_from_text(text: str) -> Field:
     types, *flags = text.split(", ")
-    return Field(
-        frozenset(types.split(" or ")) - {_ONLY_NULL}, "optional" in flags, "sent" in flags
-    )
+    return Field(frozenset(types.split(" or ")) - {_ONLY_NULL}, *(f in flags for f in _FLAGS))
 
 
 def _plain(number: float) -> float:

@@ -1,32 +1,40 @@
 """Sorts requests by who sent them, in terms that hold from run to run, as accounts do not."""
 
-import base64
-import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from restmeter.formats.messages import headers_by_name, query_fields
 from restmeter.gate.behaviour import Example
 from restmeter.gate.exchanges import Exchange, Segments
-from restmeter.openapi.credentials import Place, sent_credentials, user_credential
+from restmeter.openapi.credentials import (
+    Place,
+    basic_login,
+    sent_credentials,
+    token_claims,
+    user_credential,
+)
 
 NOBODY = "without credentials"
 UNKNOWN = "with credentials that work nowhere else"
 STRANGER = "for another account's resource"
-ACCOUNT = "with an account"  # for what no account is seen to own
+ACCOUNT = "with an account"  # for what nobody else is seen to own
 HIDDEN = "with hidden credentials"  # they are starred, or the log has no headers
 
 _STARS = "***"
 
 
+class _Ownership(NamedTuple):
+    resource: Segments = ()  # the path up to its last id, if its owner was not yet known
+    owner: str | None = None
+    is_created: bool = False  # by its owner, in this run
+
+
 class _Call(NamedTuple):
     operation: str
     credential: str | None
-    resource: Segments  # the path up to its last id, if its owner was not yet known
-    owner: str | None
+    thing: _Ownership
     succeeded: bool
 
 
@@ -38,6 +46,7 @@ class Callers:
         self._calls: Counter[_Call] = Counter()
         self._examples: dict[_Call, Example] = {}
         self._owners: dict[Segments, str] = {}
+        self._created: set[Segments] = set()
         self._works_on: dict[str, set[str]] = defaultdict(set)  # by credential
         self._doubtful: dict[str, list[_Call]] = defaultdict(list)  # each 401 that may be an expiry
         self._previous: Exchange | None = None
@@ -47,19 +56,22 @@ class Callers:
         credential = self._credential(exchange)
         previous, self._previous = self._previous, exchange
         repeated = previous if previous and _is_repeat(exchange, previous) else None
-        # Once the wrong account has deleted or created a thing, its owner no longer can.
+        thing = _Ownership()
+        if credential and credential != _STARS:
+            thing = self._ownership(exchange, operation, _account(credential))
+        # Once the wrong account has deleted or created a thing, its owner no longer can. That is
+        # the only sign of it where the log does not show whose the thing is.
         is_too_late = exchange.status == 409 or exchange.method == "DELETE"
-        if repeated and repeated.succeeded and is_too_late and credential == _STARS:
+        is_unclear = credential == _STARS or (
+            not thing.is_created and thing.owner not in (None, _account(credential or ""))
+        )
+        if repeated and repeated.succeeded and is_too_late and is_unclear:
             succeeded = True
         elif exchange.succeeded or exchange.status in (401, 403):
             succeeded = exchange.succeeded
         else:
             return
-        resource: Segments = ()
-        owner = None
-        if credential and credential != _STARS:
-            resource, owner = self._ownership(exchange, operation, _account(credential))
-        call = _Call(operation, credential, resource, owner, succeeded)
+        call = _Call(operation, credential, thing, succeeded)
         self._examples.setdefault(call, exchange.example)
         may_have_expired = credential == _STARS or credential in self._works_on
         if credential and exchange.status == 401 and may_have_expired:
@@ -78,20 +90,20 @@ class Callers:
     def counts(self) -> Iterator[tuple[str, str, bool, int, Example]]:
         """An operation, a kind of caller, whether it succeeded, how often, and an example.
 
-        A resource's own account is left out: that it is let in is never news.
+        The account that created a thing is left out: that it is let in is never news.
         """
         for call, times in self._calls.items():
-            owner = call.owner or self._owners.get(call.resource)
+            thing, is_lone = call.thing, self._works_only_there(call)
+            owner = thing.owner or self._owners.get(thing.resource)
             if call.credential is None or call.credential == _STARS:
                 caller = HIDDEN if call.credential else NOBODY
             elif owner == _account(call.credential) and call.credential in self._works_on:
-                if call.resource or not self._works_only_there(call):
+                # A lone credential may have the owner's name, with a wrong password or signature.
+                if thing.is_created and (thing.resource or not is_lone):
                     continue
-                caller = UNKNOWN  # the owner's name, with a password or signature of its own
-            elif self._works_only_there(call):
-                caller = UNKNOWN
+                caller = UNKNOWN if is_lone else ACCOUNT
             else:
-                caller = STRANGER if owner else ACCOUNT
+                caller = UNKNOWN if is_lone else STRANGER if owner else ACCOUNT
             yield call.operation, caller, call.succeeded, times, self._examples[call]
 
     def _works_only_there(self, call: _Call) -> bool:
@@ -105,25 +117,23 @@ class Callers:
         found = user_credential(sent_credentials(headers, query, self._declared))
         return _STARS if found and _STARS in found else found
 
-    def _ownership(
-        self, exchange: Exchange, operation: str, account: str
-    ) -> tuple[Segments, str | None]:
-        """The resource if nobody owns it yet, or else its owner.
-
-        A thing is the account's that created it, or else that was first let in to it.
-        """
+    def _ownership(self, exchange: Exchange, operation: str, account: str) -> _Ownership:
+        """Whose thing a request acts on: its creator's, or else the first that was let in to it."""
         path = exchange.segments
         starts = (path[:length] for length in range(len(path), 0, -1))
-        owner = next(filter(None, map(self._owners.get, starts)), None)
+        owned = next((start for start in starts if start in self._owners), ())
         resource: Segments = ()
-        if not owner and "}" in operation:
+        if not owned and "}" in operation:
             resource = path[: len(path) - operation.rpartition("}")[2].rstrip("/").count("/")]
+        creates = (exchange.method, exchange.status) == ("PUT", 201)
+        found = _Ownership(resource, self._owners.get(owned), creates or owned in self._created)
         if exchange.succeeded:
-            if resource or (exchange.method, exchange.status) == ("PUT", 201):
-                self._owners[resource or path] = account
+            made = [resource or path] * creates
             if exchange.method == "POST":
-                self._owners.update({(*path, name): account for name in exchange.answered_ids()})
-        return resource, owner
+                made += [(*path, name) for name in exchange.answered_ids()]
+            self._created.update(made)
+            self._owners.update(dict.fromkeys(filter(None, [resource, *made]), account))
+        return found
 
 
 _parsed_headers = lru_cache(maxsize=256)(headers_by_name)
@@ -136,9 +146,5 @@ def _is_repeat(exchange: Exchange, previous: Exchange) -> bool:
 @lru_cache(maxsize=1024)
 def _account(credential: str) -> str:
     """What stays when a user logs in again: the name of Basic, or the subject of a JWT."""
-    scheme, _, token = credential.rpartition(" ")
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        if scheme.lower() == "basic":
-            return base64.b64decode(token, validate=True).decode().partition(":")[0] or credential
-        return str(json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["sub"])
-    return credential
+    name, _ = basic_login(credential) or (token_claims(credential).get("sub", ""), "")
+    return str(name) or credential

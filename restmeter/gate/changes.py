@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from restmeter import queries
 from restmeter.faults.ids import digest, storable
-from restmeter.gate.behaviour import Example, unnamed
+from restmeter.gate.behaviour import Example, without_parameter_names
 from restmeter.gate.model import Check
 from restmeter.metrics.causes import reproducer
 from restmeter.metrics.secrets import secret_names_by_spec
@@ -50,6 +50,8 @@ class Reporter:
                 queries.read("select/gate_request"), params
             ):
                 curl = reproducer(row, self._secret_names(row["spec_id"]))
-        name = digest(self._api, change.title, unnamed(change.operation), change.subject)
+        name = digest(
+            self._api, change.title, without_parameter_names(change.operation), change.subject
+        )
         message = storable(change.message)
         return Check(self._api, change.title, False, message, None, curl, name, kind)

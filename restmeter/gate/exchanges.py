@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote
 
 from restmeter import queries
 from restmeter.formats.bodies import decode_body
-from restmeter.formats.messages import parse_body
+from restmeter.formats.messages import location_id, parse_body
+from restmeter.openapi.templates import split_target
 from restmeter.proxy_addons.headers import header
 from restmeter.store.bulk import rows_of_run
 from restmeter.store.database import Database
@@ -19,7 +19,6 @@ Segments = tuple[str, ...]
 UNREAD, NOT_JSON, EMPTY = object(), object(), object()  # what a body may be, other than JSON
 
 _ID_NAME = re.compile(r"(?i:id|name|slug|key|code|login|handle)$")
-_ORIGIN = re.compile(r"^https?://[^/]*", re.IGNORECASE)
 
 
 class Exchange:
@@ -62,8 +61,8 @@ class Exchange:
 
     def answered_ids(self) -> set[str]:
         """The ids and names at the top of the response, or in its `Location`."""
-        location = split_path(header(self._row["response_headers"], "location") or "")
-        return {*location[-1:], *ids_in(self.answer)}
+        location = location_id(header(self._row["response_headers"], "location") or "")
+        return {location, *ids_in(self.answer)} - {""}
 
 
 def read_exchanges(database: Database, run: dict[str, Any]) -> Iterator[Exchange]:
@@ -74,8 +73,8 @@ def read_exchanges(database: Database, run: dict[str, Any]) -> Iterator[Exchange
 
 def split_path(target: str) -> Segments:
     """The decoded parts of a URL's path."""
-    path = _ORIGIN.sub("", target.partition("?")[0])
-    return tuple(unquote(part) for part in path.split("/") if part)
+    parts = split_target(target.encode(errors="replace"))
+    return tuple(part.decode(errors="replace") for part in parts if part)
 
 
 def ids_in(value: Any, depth: int = 3) -> Iterator[str]:

@@ -17,11 +17,11 @@ from restmeter.gate import (
     observing,
     server_logs,
 )
-from restmeter.gate.choosing import of_kind
 from restmeter.gate.model import ApiSnapshot, Check, Snapshot
 from restmeter.gate.regressions import Comparison, check_against_baseline
 from restmeter.gate.renewing import renewed
-from restmeter.gate.routed_faults import has_routed_faults, route_faults
+from restmeter.gate.routed_faults import has_routed_faults, sign_by_learned_operation
+from restmeter.gate.skip_and_accept import of_kind
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 
@@ -99,7 +99,7 @@ class Judge:
         if observes:
             known = {name: _undocumented_operations(api) for name, api in old.items()}
             self._seen = observing.observe(session, known, skip)
-            route_faults(session, runs, now, self._seen)
+            sign_by_learned_operation(session, runs, now, self._seen)
         compared = []
         for name, api in now.apis.items():
             if path:

@@ -7,7 +7,7 @@ from restmeter.gate.behaviour import ID, Behaviour
 from restmeter.gate.changes import Change, Outcome
 from restmeter.gate.model import ApiSnapshot
 from restmeter.gate.observing import Observation
-from restmeter.gate.path_templates import is_top
+from restmeter.gate.path_templates import is_api_prefix
 
 TITLE = "baseline operations"
 
@@ -32,12 +32,13 @@ def compare_operations(
     if old.behaviour and seen:
         had = _successful(old.behaviour) - old.operations
         has = _successful(seen.behaviour)
-        gone = (set(_meant(expected, had)) if new.is_partial else had) - has
+        gone = (set(_operations_of_endpoints(expected, had)) if new.is_partial else had) - has
         # Without a call, it takes a specification to be sure that it was not named after an id.
         spared = {
             name
             for name in gone - seen.calls.keys()
-            if old.operations or (not new.is_partial and _has_likeness(name, had, has))
+            if old.operations
+            or (not new.is_partial and _may_be_called_with_other_id(name, had, has))
         }
         lost |= gone - spared
         if not old.operations:
@@ -64,7 +65,7 @@ def _successful(behaviour: Behaviour) -> set[str]:
     return {name for name, operation in behaviour.operations.items() if operation.succeeded}
 
 
-def _has_likeness(name: str, had: set[str], has: set[str]) -> bool:
+def _may_be_called_with_other_id(name: str, had: set[str], has: set[str]) -> bool:
     """Whether a successful operation may be this one with another id: a new one, or a sibling."""
     method, *parts = name.split("/")
     for other in has:
@@ -73,13 +74,13 @@ def _has_likeness(name: str, had: set[str], has: set[str]) -> bool:
             start = list(
                 takewhile(lambda pair: pair[0] == pair[1], zip(parts, others, strict=True))
             )
-            is_sibling = not is_top([part for part, _ in start])
+            is_sibling = not is_api_prefix([part for part, _ in start])
             if parts[len(start)] != ID and (other not in had or is_sibling):
                 return True
     return False
 
 
-def _meant(endpoints: Collection[str], operations: set[str]) -> Iterator[str]:
+def _operations_of_endpoints(endpoints: Collection[str], operations: set[str]) -> Iterator[str]:
     """For each of a replay's endpoints, such as `GET /notes/*`, the operation that fits it best."""
     for endpoint in endpoints:
         parts, fitting = endpoint.rstrip("/").split("/"), []

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from restmeter import queries
-from restmeter.gate.behaviour import Behaviour, Example, Finding, Operation, Tally
+from restmeter.gate.behaviour import Behaviour, Example, Finding, OperationBehaviour, Tally
 from restmeter.gate.callers import Callers
 from restmeter.gate.exchanges import read_exchanges, split_path
 from restmeter.gate.path_templates import PathTemplates
@@ -121,7 +121,7 @@ def _count_calls(seen: Observation, rows: list[Row], runs: int) -> None:
             slowest = max(row["seconds"]), (row["run_id"], row["slowest_seq"])
             calls.slowest = max(slowest, calls.slowest or slowest)
     for name, calls in seen.calls.items():
-        seen.behaviour.operations[name] = Operation(
+        seen.behaviour.operations[name] = OperationBehaviour(
             round(requests[name] / runs, 2),
             len(successful_runs[name]) == runs,
             milliseconds=_usual_milliseconds(calls.seconds),

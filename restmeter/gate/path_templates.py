@@ -112,14 +112,14 @@ class PathTemplates:
             for answer in {answer for path in paths for answer in self._answers[path]}:
                 alike[answer].add(part)
         # At the top, many resources may answer in one envelope.
-        for parts in () if is_top(start) else alike.values():
+        for parts in () if is_api_prefix(start) else alike.values():
             is_likely = _is_collection(start) or not ids.isdisjoint(parts)
             if len(parts - ids) >= (_ALIKE_IN_A_COLLECTION if is_likely else _ALIKE_ANYWHERE):
                 ids |= parts
         return ids
 
 
-def is_top(start: Iterable[str]) -> bool:
+def is_api_prefix(start: Iterable[str]) -> bool:
     """Whether these first parts of a path name no resource yet, as in `/api/v1`."""
     return all(part in ("api", "rest") or _VERSION.fullmatch(part) for part in start)
 
@@ -131,4 +131,6 @@ def _is_collection(start: Segments) -> bool:
 def _looks_like_id(part: str, start: Segments) -> bool:
     if _NUMBERED_WORD.fullmatch(part) or _VERSION.fullmatch(part):
         return _is_collection(start) and not (len(start) == 1 and _VERSION.fullmatch(part))
-    return not _WORD.fullmatch(part)
+    capitals = sum(map(str.isupper, part))
+    is_token = len(part) >= 12 and len(part) / 3 <= capitals and not part.isupper()
+    return is_token or not _WORD.fullmatch(part)

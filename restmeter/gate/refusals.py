@@ -20,8 +20,8 @@ def compare_refusals(old: Behaviour, seen: Observation, *, is_partial: bool) -> 
     if has_callers and not seen.has_headers and set(kinds) != {HIDDEN}:
         message = "Not measured, unlike in the baseline: the runs have no request headers."
         return Outcome([], f"{message} Record and ingest them with those.", is_blind=True)
-    may_count = is_partial or seen.behaviour.repeats(old)
-    is_same_traffic = not seen.behaviour.recounted(old)
+    may_count = is_partial or seen.behaviour.has_traffic_like(old)
+    is_same_traffic = not seen.behaviour.count_other_totals(old)
     changes, compared = [], 0
     for name, was, now in seen.behaviour.paired_with(old):
         for caller in sorted(was.callers.keys() & now.callers.keys()):

@@ -8,13 +8,13 @@ from restmeter.faults.ids import digest
 from restmeter.gate import lost_operations, measuring, new_faults, server_logs
 from restmeter.gate.changed_fields import compare_fields
 from restmeter.gate.changes import Change, Outcome, Reporter
-from restmeter.gate.choosing import of_kind
 from restmeter.gate.known_signatures import new_signatures
 from restmeter.gate.model import NOT_JUDGED, ApiSnapshot, Check
 from restmeter.gate.observing import Observation
 from restmeter.gate.refusals import compare_refusals
+from restmeter.gate.skip_and_accept import of_kind
 from restmeter.gate.slowdowns import compare_times
-from restmeter.gate.specification import compare_findings, compare_spec_items
+from restmeter.gate.spec_checks import compare_findings, compare_spec_items
 from restmeter.metrics.session import Session
 
 

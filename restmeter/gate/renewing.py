@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from restmeter.gate.behaviour import Behaviour, Fields, Operation
+from restmeter.gate.behaviour import Behaviour, Fields, OperationBehaviour
 from restmeter.gate.behaviour_json import behaviour_to_json
 from restmeter.gate.callers import HIDDEN
 from restmeter.gate.changed_fields import breaches
 from restmeter.gate.observing import Observation
-from restmeter.gate.specification import is_met_by_chance
+from restmeter.gate.spec_checks import is_met_by_chance
 
 _NOISE_MS = 250
-_STALE_SHARE = 0.125  # of the counts, which leaves `Behaviour.repeats` room for a change
+_STALE_SHARE = 0.125  # of the counts, which leaves `Behaviour.has_traffic_like` room for a change
 
 
 def renewed(saved: Behaviour, seen: Observation, bound_s: float | None) -> Behaviour:
@@ -19,9 +19,9 @@ def renewed(saved: Behaviour, seen: Observation, bound_s: float | None) -> Behav
     is_replay = seen.has_headers and any(HIDDEN in op.callers for op in now.operations.values())
     if not is_replay:
         # Counts that vary by chance are not worth a change of the file, unless it changes anyway.
-        varies = not now.repeats(saved, apart_from=1)
+        varies = not now.has_traffic_like(saved, apart_from=1)
         kept = _merged(saved, seen, bound_s, varies=varies)
-        if varies or now.recounted(saved) <= _STALE_SHARE * saved.size:
+        if varies or now.count_other_totals(saved) <= _STALE_SHARE * saved.size:
             for _, was, operation in kept.paired_with(saved):
                 operation.requests = was.requests
             if behaviour_to_json(kept) == behaviour_to_json(saved):
@@ -79,7 +79,7 @@ def _is_as_fast(saved_ms: int | None, new_ms: int | None, bound_s: float | None)
     return abs(new_ms - saved_ms) <= noise
 
 
-def _keep_what_varies(was: Operation, new: Operation) -> None:
+def _keep_what_varies(was: OperationBehaviour, new: OperationBehaviour) -> None:
     new.callers = dict(new.callers)
     for caller, tally in was.callers.items():
         now = new.callers.get(caller, tally)

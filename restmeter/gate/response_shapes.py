@@ -6,12 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from restmeter.formats.shapes import OTHER_KEYS, Shape, type_name
-from restmeter.gate.behaviour import Example, Field, Fields
+from restmeter.gate.behaviour import NO_BODY, ROOT, TEXT, Example, Field, Fields
 from restmeter.gate.exchanges import EMPTY, NOT_JSON, UNREAD, Exchange
-from restmeter.gate.path_templates import is_top
-
-ROOT = "$"
-NO_BODY, TEXT = "no body", "other than JSON"  # the types that only a whole body can have
+from restmeter.gate.path_templates import is_api_prefix
 
 _CHOOSES_FIELDS = re.compile(r"[?&](?:_|\$|%24)?(?:fields|select)(?:=|\[|%5B)", re.IGNORECASE)
 _MOST_BODIES, _MOST_BYTES = 500, 8 << 20  # that are read of one run, operation and status
@@ -31,7 +28,7 @@ class ResponseShapes:
         self._values: set[str] = set()  # texts in bodies and ids in paths, which may key a map
         self._bodies: Counter[tuple[int, str, str]] = Counter()
         self._bytes: Counter[tuple[int, str, str]] = Counter()
-        self._varying: list[tuple[set[str], set[str]]] | None = None
+        self._varying: list[tuple[str, set[str], set[str]]] | None = None
 
     def add(self, exchange: Exchange, operation: str) -> None:
         """Take in a response, unless its request asked for only a part of it."""
@@ -43,7 +40,7 @@ class ResponseShapes:
             return
         for name, value in _members(exchange.sent):
             self._sent[_resource(operation)][name].add(type_name(value))
-            self._note_value(value)
+            self._note_value(value, name)
         answer = EMPTY if status == "204" else exchange.answer
         if answer is UNREAD:
             self.has_unread = True
@@ -56,10 +53,10 @@ class ResponseShapes:
             shape.types[NO_BODY if answer is EMPTY else TEXT] += 1
             return
         shape.add(answer)
-        for _, value in _members(answer):
-            self._note_value(value)
+        for name, value in _members(answer):
+            self._note_value(value, name)
         for part in exchange.segments:
-            if f"/{part}" not in operation and not is_top([part]):
+            if f"/{part}" not in operation and not is_api_prefix([part]):
                 self._note_value(part)
 
     @property
@@ -88,22 +85,25 @@ class ResponseShapes:
         self, shape: Shape, path: str, own: Field, operation: str
     ) -> Iterator[tuple[str, Field]]:
         yield path, own
-        inside: list[tuple[str, Shape, bool, bool]] = []
+        inside: list[tuple[str, Shape, Field]] = []
         if shape.items:
-            inside.append((f"{path}[]", shape.items, False, own.is_sent))
+            inside.append((f"{path}[]", shape.items, own._replace(is_optional=False)))
         if self._is_map(shape):
-            inside.append((child_path(path, OTHER_KEYS), merged_fields(shape), True, own.is_sent))
+            values = merged_fields(shape)
+            inside.append((child_path(path, OTHER_KEYS), values, own._replace(is_optional=True)))
         elif always := _always(shape):  # without one, nothing shows that the keys are fields
-            required = always - self._optional_elsewhere(always)
+            required = always - self._optional_elsewhere(always, _resource(operation))
             for name, inner in shape.fields.items():
                 times = inner.types.total()
                 is_usual = times >= max(2, _RAREST_FIELD * shape.types["object"])
                 is_telling = name != OTHER_KEYS and name not in self._values and inner.known_types
                 if name in always or (is_usual and is_telling):
-                    is_sent = bool(self.sent_types(operation, name))
-                    inside.append((child_path(path, name), inner, name not in required, is_sent))
-        for below, inner, is_optional, is_sent in inside:
-            described = Field(inner.known_types, is_optional, is_sent)
+                    sent, types = self.sent_types(operation, name), inner.known_types
+                    is_converted = bool(types and "array" not in types and sent - {"null"} - types)
+                    field = Field(types, name not in required, bool(sent), is_converted)
+                    inside.append((child_path(path, name), inner, field))
+        for below, inner, field in inside:
+            described = field._replace(types=inner.known_types)
             yield from self._described(inner, below, described, operation)
 
     def _is_map(self, shape: Shape) -> bool:
@@ -116,18 +116,30 @@ class ResponseShapes:
         are_alike = len(inners) >= _ALIKE_IN_A_MAP and len(kinds) == 1 and all(kinds)
         return are_alike or 2 * data >= len(inners)
 
-    def _optional_elsewhere(self, always: set[str]) -> set[str]:
-        """The fields that objects of the same kind lack at times, as in another operation."""
+    def _optional_elsewhere(self, always: set[str], resource: str) -> set[str]:
+        """The fields that objects of the same kind lack at times, as in another operation.
+
+        Two fields in common, such as `id` and `name`, show the same kind only within a resource.
+        """
         if self._varying is None:
-            roots = (shape for by_status in self.shapes.values() for shape in by_status.values())
-            objects = ((_always(s), set(s.fields)) for root in roots for s in _within(root))
-            self._varying = [(core, seen) for core, seen in objects if 2 <= len(core) < len(seen)]
-        kin = (core for core, seen in self._varying if core <= always <= seen)
+            self._varying = [
+                (_resource(operation), core, set(shape.fields))
+                for operation, by_status in self.shapes.items()
+                for root in by_status.values()
+                for shape in _within(root)
+                if 2 <= len(core := _always(shape)) < len(shape.fields)
+            ]
+        kin = (
+            core
+            for other, core, seen in self._varying
+            if core <= always <= seen and (other == resource or len(core) > 2)
+        )
         return always - max(kin, key=lambda core: (-len(core), sorted(core)), default=always)
 
-    def _note_value(self, value: Any) -> None:
+    def _note_value(self, value: Any, name: str = "") -> None:
+        """Keep a text that may key a map. Test data such as `title: title` shows no such thing."""
         is_short_text = isinstance(value, str) and len(value) <= _LONGEST_VALUE
-        if is_short_text and len(self._values) < _MOST_VALUES:
+        if is_short_text and value != name and len(self._values) < _MOST_VALUES:
             self._values.add(value)
 
 

@@ -17,7 +17,7 @@ from restmeter.gate.observing import Observation
 from restmeter.metrics.session import Session
 
 
-def route_faults(
+def sign_by_learned_operation(
     session: Session, runs: measuring.Runs, snapshot: Snapshot, seen: Mapping[str, Observation]
 ) -> None:
     """Replace each such fault of a snapshot, and note in `routed` what its signature became."""

@@ -10,9 +10,9 @@ from restmeter.config.gate import GateChoices
 from restmeter.config.settings import PathLike
 from restmeter.errors import RestmeterError, warn
 from restmeter.gate import baseline_file, changed_lines, check_formats, minimums
-from restmeter.gate.choosing import apply_choices
 from restmeter.gate.judging import Judge
 from restmeter.gate.model import Check
+from restmeter.gate.skip_and_accept import apply_choices
 from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
 

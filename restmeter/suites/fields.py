@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
-from urllib.parse import unquote
 
 from restmeter.suites.model import Step
 
@@ -65,11 +64,6 @@ def without_fields(step: Step, pointers: Iterable[str]) -> Step:
 def field_name(pointer: str) -> str:
     """The last part of a pointer that is no index."""
     return next((key for key in reversed(split_pointer(pointer)) if not key.isdigit()), "")
-
-
-def location_id(location: str) -> str:
-    """The last segment of a Location header's path."""
-    return unquote(re.split("[?#]", location)[0].rstrip("/").rpartition("/")[2])
 
 
 def _put(node: Any, keys: list[str], value: Any) -> Any:

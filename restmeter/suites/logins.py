@@ -4,11 +4,8 @@ The traffic's users and a replay's test accounts are read by the same rules, so 
 user's id in the traffic becomes an account's id at replay.
 """
 
-import base64
-import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -33,7 +30,6 @@ _FACT_NAMES = {
     "email": ("email", "emailaddress", "mail"),
 }
 _HOLDERS = {"user", "account", "me", "member", "profile", "data", "record", "result", "attributes"}
-_JWT = re.compile(r"eyJ[\w-]*\.(eyJ[\w-]*)\.")
 _MOST_FIELDS = 500
 
 
@@ -118,27 +114,6 @@ def facts_in(document: Any) -> dict[str, tuple[str, Any]]:
         if ranked:
             found[fact] = leaves[min(ranked)[-1]]
     return found
-
-
-def token_claims(credential: str) -> dict[str, Any]:
-    """The claims of a JSON Web Token in a credential, unverified. A number as `sub` is one."""
-    if found := _JWT.search(credential):
-        with suppress(ValueError, RecursionError):
-            claims = json.loads(base64.urlsafe_b64decode(found[1] + "=="))
-            if re.fullmatch(r"[1-9][0-9]{0,17}", str(claims.get("sub"))):
-                claims["sub"] = int(claims["sub"])
-            return dict(claims)
-    return {}
-
-
-def basic_login(credential: str) -> tuple[str, str] | None:
-    """The name and the password of a Basic credential."""
-    scheme, _, encoded = credential.partition(" ")
-    with suppress(ValueError):
-        name, colon, password = base64.b64decode(encoded, validate=True).decode().partition(":")
-        if colon and scheme.lower() == "basic":
-            return name, password
-    return None
 
 
 def _plain_name(pointer: str) -> str:

@@ -4,6 +4,7 @@ A field is named by a JSON pointer whose first part says where it is: `/path/id`
 `/header/x-tenant` or `/body/owner/id`. In a response, it is under `/body` or `/header`.
 """
 
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,6 +45,9 @@ class Unique:
 
     form: str = ""  # `uuid`, `number`, or one of `a`, `A` and `9` for each character
 
+
+UNIQUE_ALPHABETS = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits}
+UNIQUE_SAMPLE = "qwertyui"  # what a Unique without a form may become
 
 Reference = Binding | AccountFact | Unique
 

@@ -20,7 +20,7 @@ def wrong(operation, target="/a/1", headers="", body=b"", size=None, version=Non
     spec = Specification.from_document(json.dumps(root), "api.json")
     rules = RequestRules(Document(spec.document), spec.operations[0], {}, operation)
     sent = Body(f"Host: api\r\n{headers}\r\n".encode(), body, size, decompressed=False)
-    return [problem.field for problem in rules.problems(target.encode(), sent)]
+    return [problem.field for problem in rules.violations(target.encode(), sent)]
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ USER = {"allOf": [ref("User"), {"required": ["id", "pw"]}]}
 
 def judge(version, schema, value, side="response"):
     document = Document(json.dumps(version | {"components": {"schemas": NAMED}}))
-    return dict(document.validator(schema, side).problems(value)), document.doubts
+    return dict(document.validator(schema, side).violations(value)), document.doubts
 
 
 def cases(table):

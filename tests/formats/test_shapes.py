@@ -15,6 +15,8 @@ def shape_of(*values, data_keys=()):
     [
         pytest.param([{"a": 2, "b": 1}, {"a": 2.5}], {"a": "number"}, id="what all have"),
         pytest.param([{"a": None}], {"a": "any"}, id="null says nothing"),
+        pytest.param([{"a": "****"}], {"a": "any"}, id="nor does a mask"),
+        pytest.param([{"by_tag": {"red": 1}}], {"by_tag": {}}, id="named as a map"),
         pytest.param([[], [True, "a"]], ["boolean or string"], id="a list"),
         pytest.param([{"17": 1, "a@b.org": 2, "ada": 3}], {}, id="keys that are data"),
     ],
@@ -29,7 +31,8 @@ def test_outline(values, outline):
         ({"a": [{"b": 1, "c": 2}]}, []),
         ({"a": []}, []),
         ({"a": None}, []),
-        ({"a": [{}]}, ["a[].b is missing"]),
+        ({"a": [{"c": 1}]}, ["a[].b is missing"]),
+        ({"a": [{}]}, []),
         ({"a": [{"b": True}]}, ["a[].b is of type boolean, not number"]),
         ([], ["the body is of type array, not object"]),
     ],
@@ -41,7 +44,7 @@ def test_breaches(value, breaches):
 def test_merging_is_as_adding():
     merged = shape_of({"a": [1], "b": "***"})
     merged.merge(shape_of({"a": ["x"], "b": 1, "c": 1}))
-    assert merged.outline() == {"a": ["number or string"], "b": "number or string"}
+    assert merged.outline() == {"a": ["number or string"], "b": "number"}
     assert merged.fields["b"].known_types == {"number"}
 
 

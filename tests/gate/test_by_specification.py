@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from gated_logs import call
+from gated_logs import UNKEPT, call
 
 NOTE = {
     "type": "object",
@@ -88,3 +88,9 @@ def test_an_accepted_change_is_saved(compare, gate, spec, baseline, after):
     (check,) = compare([READ, call("GET /notes/2", 404)], after, spec())
     assert gate(after, spec(), baseline=baseline, save_baseline=baseline, accept=check["id"]) == []
     assert gate(after, spec(), baseline=baseline) == []
+
+
+def test_a_baseline_without_bodies_does_not_make_their_findings_new(compare, spec):
+    after = [call("GET /notes/1", 200, {"id": 0}), call("GET /notes/1", 418)]
+    (check,) = compare([call("GET /notes/1", 200, UNKEPT)], after, spec())
+    assert "undocumented-status" in check["message"]

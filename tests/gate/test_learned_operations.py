@@ -116,3 +116,9 @@ def test_a_partial_run(gate, baseline, monkeypatch, expected, status, fails):
         measuring, "read_runs", lambda s: [r | {"expected_operations": [expected]} for r in read(s)]
     )
     assert len(gate(team("pink", status), baseline=baseline)) == fails
+
+
+def test_a_token_without_digits_is_not_saved(gate, baseline):
+    gate([call("GET /invite/xKqPwLmNaBcDeFgH"), call("GET /findByStatus")], save_baseline=baseline)
+    (api,) = json.loads(baseline.read_text())["apis"].values()
+    assert list(api["operations"]) == ["GET /findByStatus", "GET /invite/{}"]

@@ -9,7 +9,7 @@ A, B, STARS = "Bearer aaaa", "Bearer bbbb", "Bearer ****"
 
 def jwt(subject, serial):
     claims = base64.urlsafe_b64encode(json.dumps({"sub": subject, "n": serial}).encode())
-    return f"Bearer x.{claims.decode().rstrip('=')}.y"
+    return f"Bearer eyJ.{claims.decode().rstrip('=')}.y"
 
 
 def traffic(*calls, line="GET /notes/7", owner=A):
@@ -84,3 +84,17 @@ def test_the_example_is_the_request_that_got_in_and_shows_no_credential(compare)
     assert "/notes/7" in check["curl"]
     assert "Authorization" in check["curl"]
     assert "bbbb" not in check["curl"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fails"),
+    [
+        pytest.param([(B, 403)], [(B, 200)], True, id="nobody was let in"),
+        pytest.param([(B, 403), (A, 200)], [(B, 200), (A, 404)], True, id="its user is too late"),
+        pytest.param([(B, 403), (A, 200)], [(A, 200)], False, id="the test is removed"),
+        pytest.param([(B, 403), (A, 200)], [(A, 200), (A, 404)], False, id="deleted twice"),
+    ],
+)
+def test_a_thing_that_the_run_did_not_create(compare, before, after, fails):
+    logs = (traffic(*each, line="DELETE /admin/users/5") for each in (before, after))
+    assert [check["kind"] for check in compare(*logs)] == ["credentials"] * fails

@@ -5,7 +5,6 @@ import random
 import re
 
 import duckdb
-from restmeter.suites.replay.wire import from_step
 
 from restmeter.openapi import Matcher, Specification, documented_items
 from restmeter.openapi.doubts import list_doubts
@@ -13,6 +12,7 @@ from restmeter.openapi.routes import Route
 from restmeter.openapi.templates import split_target
 from restmeter.suites.model import Step
 from restmeter.suites.targets import Targets
+from restmeter.suites.wire import from_step
 
 PIECES = [
     *"///{}*+?#&=;:.,%$\\([ \0\1\nİa",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from restmeter.conformance.security import Credentials, needed_credentials
+from restmeter.conformance.security import CredentialFinder, needed_credentials
 from restmeter.ingest.conformance.distinct import distinct_rows, of_operations, succeeded
 from restmeter.openapi.schemas import Node
 from restmeter.proxy_addons.redaction.replacements import PSEUDONYM
@@ -24,7 +24,7 @@ class AnonymousRequests:
     def __init__(self, root: Node, operations: list[Node], log_format: str) -> None:
         needs = (needed_credentials(root, operation) for operation in operations)
         self._needed = {number: places for number, places in enumerate(needs) if places}
-        self._credentials = Credentials(root)
+        self._credentials = CredentialFinder(root)
         self._may_be_stripped, self._may_be_copy = log_format == "har", log_format == "recorded"
         self._seqs: defaultdict[int, list[int]] = defaultdict(list)
 
@@ -46,7 +46,7 @@ class AnonymousRequests:
         for number, status, headers, query, seqs in distinct_rows(
             judged.filter(pc.invert(in_form)), *columns
         ):
-            if not self._credentials.are_in(headers, query) and 200 <= status < 300:
+            if not self._credentials.has_credentials(headers, query) and 200 <= status < 300:
                 self._seqs[number] += seqs
 
     def findings(self) -> Iterator[tuple[str | None, list[int]]]:

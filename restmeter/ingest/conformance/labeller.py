@@ -107,7 +107,7 @@ class ConformanceLabeller:
         for number, status, line, data, decoded, seqs in distinct_rows(rows, *columns):
             promise, media_type = self._promises[number, status], header(line, "content-type")
             plain = data if decoded is None else decoded.encode()
-            for field, message in promise.problems(bare_type(media_type), plain):
+            for field, message in promise.violations(bare_type(media_type), plain):
                 self._seqs["response-body", within(str(promise.key), field), message].extend(seqs)
 
     def _judge_requests(self, exchanges: pa.Table) -> None:
@@ -126,5 +126,5 @@ class ConformanceLabeller:
             rows.append_column("headers", headers), *columns
         ):
             body = Body(lines, data, size, self._decompressed)
-            for field, message in self._rules[number].problems(target, body):
+            for field, message in self._rules[number].violations(target, body):
                 self._seqs["invalid-request-accepted", field, message].extend(seqs)

@@ -86,7 +86,7 @@ def generate(
     counted = sum(is_narrow or bool(lessons.passed(name)) for name in wanted)
     cases, is_cut = spend(candidates, limit, counted)
 
-    suite = Suite(found[0]["api"], seed, specification.document, _in_order(cases))
+    suite = Suite(found[0]["api"], seed, specification.document, _numbered_with_deletes_last(cases))
     suite = replace(suite, answers=_expected_answers(suite, lessons))
     suite_file.write(suite, out)
     for key in sorted(user_values.unused):
@@ -117,7 +117,7 @@ def _learn(
     return common_scenarios(episodes())
 
 
-def _in_order(cases: Sequence[Case]) -> tuple[Case, ...]:
+def _numbered_with_deletes_last(cases: Sequence[Case]) -> tuple[Case, ...]:
     """The tests under distinct names. Those that delete what they did not make come last."""
     named = map(Case, numbered_apart([case.name for case in cases]), (c.steps for c in cases))
     return tuple(
@@ -170,7 +170,7 @@ def _as_sent(
     method, _, path = operation.partition(" ")
     if method != ANY_METHOD:
         return [operation]
-    seen = sorted(name for name in lessons.of if name.partition(" ")[2] == path)
+    seen = sorted(name for name in lessons.by_operation if name.partition(" ")[2] == path)
     usual = [f"{method} {path}" for method in ("GET", "POST", "PUT", "PATCH", "DELETE")]
     names = [name for name in seen if targets.operation(name).name == operation]
     return names or [name for name in usual if name not in known][:1]

@@ -73,7 +73,9 @@ class Proposer:
     def for_scenario(self, scenario: Scenario) -> Iterator[Candidates]:
         if steps := self.finisher.self_contained(scenario.steps):
             name, traffic = scenario.name, scenario.support
-            yield Candidates(Priority.SCENARIO, traffic, self._cases([(name, self._own(steps))]))
+            yield Candidates(
+                Priority.SCENARIO, traffic, self._cases([(name, self._with_user_values(steps))])
+            )
             rows = pools.combine(steps, list(map(self._pools, steps)), self._seed)
             varied = (
                 (name_of_variant(name, steps, row), _unsure_from_change(steps, row)) for row in rows
@@ -97,12 +99,16 @@ class Proposer:
         for steps in found:
             if whole := self.finisher.self_contained(steps):
                 used = [n for n, s in enumerate(whole, 1) if s.method != "GET" or n == len(whole)]
-                yield self._own(chains.only(whole, used))
+                yield self._with_user_values(chains.only(whole, used))
 
     def _recorded(self, operation: str) -> list[Steps]:
         """An operation's recipes that can be sent, the plainest first."""
         if operation not in self._ranked:
-            found = self._lessons.of[operation].recipes if self._lessons.passed(operation) else []
+            found = (
+                self._lessons.by_operation[operation].recipes
+                if self._lessons.passed(operation)
+                else []
+            )
             sendable = (s for s in found if all(can_be_sent(step, self._targets) for step in s))
             self._ranked[operation] = sorted(sendable, key=_rank)
         return self._ranked[operation]
@@ -125,7 +131,7 @@ class Proposer:
 
     def _probed(self, steps: Steps) -> Iterator[tuple[str, Steps]]:
         operation, lessons = steps[-1].operation, self._lessons
-        if probed := with_probes(steps, lessons.of[operation], lessons.most_users):
+        if probed := with_probes(steps, lessons.by_operation[operation], lessons.most_users):
             yield f"{operation}, first from those who may not", probed
 
     def _combinations(self, operation: str, recipes: list[Steps]) -> Iterator[tuple[str, Steps]]:
@@ -137,7 +143,7 @@ class Proposer:
                 test = recorded.get(_values_key(step), new)
                 yield name_of_test(operation, recipes[0], test), test
 
-    def _own(self, steps: Steps) -> Steps:
+    def _with_user_values(self, steps: Steps) -> Steps:
         """The steps with the first of the user's values in each field that has some."""
         given = [self._user_pools(step, {}).items() for step in steps]
         firsts = [
@@ -149,7 +155,7 @@ class Proposer:
     def _pools(self, step: Step) -> pools.Pools:
         """The values to try in each field of a step. The user's replace those of the traffic."""
         if self._lessons.passed(step.operation):
-            lesson, cap = self._lessons.of[step.operation], self._user_values.cap
+            lesson, cap = self._lessons.by_operation[step.operation], self._user_values.cap
             examples = [self._factory.mask_secrets(each) for each in lesson.requests.values()]
             found = pools.pool_values(examples, step.content_type, cap, self._seed)
             found = pools.without_fields(found, lesson.bound_fields)
@@ -184,7 +190,7 @@ class Proposer:
 
 
 def _rank(steps: Steps) -> tuple[object, ...]:
-    """Sure tests of ordinary users first, then those that make all they name, then short ones."""
+    """Sorts first the recipes that must pass, need no admin, make their ids and are short."""
     last = steps[-1]
     unmade = len(last.path) - sum(field.startswith("/path/") for field in last.bind)
     unmade -= bool(unmade and last.method == "PUT")  # it may make its own

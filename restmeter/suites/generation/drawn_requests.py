@@ -74,7 +74,7 @@ class DrawnRequests:
     def _body_of_sibling(self, operation: str) -> dict[str, Any]:
         """A body that passed in another write to the same collection, if it fits this one."""
         schema = self._inputs[operation].schema_at("/body")
-        for other, lesson in self._lessons.of.items():
+        for other, lesson in self._lessons.by_operation.items():
             if collection_of(other).segments == collection_of(operation).segments:
                 for step in (recipe[-1] for recipe in lesson.recipes):
                     body = step.body if isinstance(step.body, dict) else {}

@@ -9,7 +9,7 @@ from restmeter.suites.fields import child_pointer, field_name, request_fields
 from restmeter.suites.generation.inputs import OperationInputs
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.makers import Makers
-from restmeter.suites.generation.safety import protect_accounts
+from restmeter.suites.generation.safety import protect_accounts, victim_of
 from restmeter.suites.generation.uniques import unique_like
 from restmeter.suites.generation.value_factory import ValueFactory, fits_schema
 from restmeter.suites.logins import is_login, login_field, password_fields
@@ -52,18 +52,19 @@ class Finisher:
             return None
         whole = self._makers.complete(tuple(map(self._factory.mask_secrets, kept)))
         last = whole[-1]
-        # Nobody was seen to delete a whole collection, and it may hold more than the tests' data.
-        is_wipe = (
-            last.method == "DELETE" and not last.path and not self._lessons.passed(last.operation)
-        )
         safe = protect_accounts(whole, self._sign_up)
-        if not safe or (is_wipe and safe[-1].role != NEW):
+        if not safe or self._deletes_blindly(safe[-1]):
             self.unsafe.add(last.operation)
             return None
         return safe
 
     def finish(self, steps: Steps, name: str) -> Steps | None:
-        """Self-contained steps as a suite has them. None if one could not be sent."""
+        """Self-contained steps as a suite has them. None if one is harmful or cannot be sent."""
+        # A combination or a user's value may have added a field that locks an account out.
+        if any(victim_of(step, steps) not in (None, NEW) for step in steps):
+            steps = protect_accounts(steps, self._sign_up) or ()
+            if not steps:
+                return None
         steps = self._ask_who_am_i(chains.with_roles_in_order(steps))
         has_newcomer = any(NEW in step.roles() for step in steps)
         steps = tuple(map(self._with_unique_names, steps))
@@ -79,6 +80,15 @@ class Finisher:
             )
             for at, step in enumerate(steps)
         )
+
+    def _deletes_blindly(self, step: Step) -> bool:
+        """Whether a DELETE without traffic may hit what the test did not make: all, or any id."""
+        if step.method != "DELETE" or self._lessons.passed(step.operation):
+            return False
+        if not step.path:
+            return step.role != NEW
+        fields = (child_pointer("/path", name) for name in step.path)
+        return not any(f in step.bind or self._factory.is_given(step, f) for f in fields)
 
     def _ask_who_am_i(self, steps: Steps) -> Steps:
         """Where no login tells an account its id, the test asks for it as the traffic did."""
@@ -125,7 +135,7 @@ class Finisher:
         if parameter := last_parameter(step.operation):
             if field == child_pointer("/path", parameter):
                 return step.method != "PATCH" and (
-                    is_drawn or 201 in lessons.of[step.operation].statuses
+                    is_drawn or 201 in lessons.by_operation[step.operation].statuses
                 )
             if field_name(field).lower() in ("id", "_id"):
                 return False  # that of the path

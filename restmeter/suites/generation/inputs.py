@@ -186,7 +186,7 @@ def narrow_to_plausible(schema: Node, mask: str | None = None) -> Node:
     narrow = {key: value for key, value in schema.items() if key != "example"} | {"type": kind}
     if kind == "object":
         inner = {
-            name: narrow_to_plausible(one, mask)
+            name: narrow_to_plausible(_with_format_by_name(name, one), mask)
             for name, one in schema.get("properties", {}).items()
         }
         return narrow | {"properties": inner, "additionalProperties": False}
@@ -210,6 +210,13 @@ def narrow_to_plausible(schema: Node, mask: str | None = None) -> Node:
         pattern = str(schema.get("pattern", f"^[a-z]{{{least},{min(least + 6, most)}}}$"))
         narrow["pattern"] = pattern[:-1] + r"\Z" if pattern.endswith("$") else pattern
     return narrow
+
+
+def _with_format_by_name(name: str, schema: Node) -> Node:
+    """An API that does not check an `email` may store any text there, and then fail to list it."""
+    is_address = re.search(r"e-?mail(?:[-_]?address)?$", name, re.IGNORECASE)
+    is_free = schema.get("type", "string") == "string" and "pattern" not in schema
+    return {"format": "email"} | schema if is_address and is_free else schema
 
 
 def _int_or(value: Any, default: int) -> int:

@@ -43,7 +43,7 @@ class Lessons:
     """Learns from one run after another, for one `generate`."""
 
     def __init__(self) -> None:
-        self.of: dict[str, Lesson] = defaultdict(Lesson)
+        self.by_operation: dict[str, Lesson] = defaultdict(Lesson)
         self.base_paths = Counter[str]()
         # By operation and field, where its values were made, and whether by another user.
         self.origins: dict[tuple[str, str], Counter[tuple[str, str, bool]]] = defaultdict(Counter)
@@ -57,7 +57,7 @@ class Lessons:
         data_keys.update(str(value) for call, _ in run.calls for value in call.step.path.values())
         self.most_users = max(self.most_users, len(run.people.users - run.people.admins))
         for at, (call, _) in enumerate(run.calls):
-            lesson = self.of[call.step.operation]
+            lesson = self.by_operation[call.step.operation]
             (lesson.let_in if call.passed else lesson.kept_out).update(_callers(run, at))
             if call.passed:
                 self._learn_answer(call, data_keys)
@@ -68,12 +68,12 @@ class Lessons:
         self._learn_accounts(run)
 
     def passed(self, operation: str) -> int:
-        return self.of[operation].passed if operation in self.of else 0
+        return self.by_operation[operation].passed if operation in self.by_operation else 0
 
     @property
     def wants_credentials(self) -> bool:
         """Whether the API is used with credentials, whatever its specification says."""
-        return any(each.let_in - {"anyone"} or each.kept_out for each in self.of.values())
+        return any(each.let_in - {"anyone"} or each.kept_out for each in self.by_operation.values())
 
     def outlines(self) -> dict[str, Outline]:
         """What each operation always answered, less the fields that clients may leave out.
@@ -82,19 +82,19 @@ class Lessons:
         even when it was left out is held to it.
         """
         optional = set()
-        for lesson in self.of.values():
+        for lesson in self.by_operation.values():
             bodies = [step.body for step in lesson.requests.values() if step.body is not None]
             names = Counter(n for body in bodies for n in {field_name(p) for p, _ in walk(body)})
             always = {field_name(pointer) for pointer, _ in walk(lesson.shape.outline())}
             optional |= {name for name, count in names.items() if count < len(bodies)} - always
         return {
             operation: lesson.shape.outline(optional) if _is_always_json(lesson.shape) else ANY
-            for operation, lesson in sorted(self.of.items())
+            for operation, lesson in sorted(self.by_operation.items())
             if lesson.passed
         }
 
     def _learn_answer(self, call: Call, data_keys: set[str]) -> None:
-        lesson = self.of[call.step.operation]
+        lesson = self.by_operation[call.step.operation]
         lesson.passed += 1
         lesson.statuses.add(call.status)
         self.base_paths[call.step.base_path] += 1
@@ -108,7 +108,7 @@ class Lessons:
 
     def _learn_request(self, run: LinkedRun, finder: RecipeFinder, at: int) -> None:
         step, links = run.calls[at][0].step, run.inputs.get(at, [])
-        lesson = self.of[step.operation]
+        lesson = self.by_operation[step.operation]
         for link in (link for link in links if link.created and not link.span):
             origin = link.edge.producer, link.source, _is_anothers(run, link)
             self.origins[step.operation, link.edge.field][origin] += 1
@@ -127,7 +127,7 @@ class Lessons:
     def _learn_login(self, call: Call, data_keys: set[str]) -> None:
         """A login is tested as the first account's own."""
         self._learn_answer(call, data_keys)
-        lesson, sent = self.of[call.step.operation], request_fields(call.step)
+        lesson, sent = self.by_operation[call.step.operation], request_fields(call.step)
         name, passwords = logins.login_field(sent), logins.password_fields(sent)
         step = replace(call.step, expect="2XX" if (call.status or 0) < 300 else "3XX")
         if name and passwords:

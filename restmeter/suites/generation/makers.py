@@ -95,12 +95,14 @@ class Makers:
 
     def _candidates(self, operations: Sequence[str]) -> Iterator[tuple[tuple[int, ...], _Maker]]:
         """Each operation that may make a thing, with a rank that puts the surest first."""
-        sources = Counter(filter(None, (each.id_source for each in self.lessons.of.values())))
+        sources = Counter(
+            filter(None, (each.id_source for each in self.lessons.by_operation.values()))
+        )
         usual_source = max(sources, key=sources.__getitem__, default="/body/id")
         for operation in operations:
             method, parameter = operation.partition(" ")[0], last_parameter(operation)
             passed, depth = self.lessons.passed(operation), len(collection_of(operation).parents)
-            lesson = self.lessons.of[operation] if passed else None
+            lesson = self.lessons.by_operation[operation] if passed else None
             if method in ("PUT", "POST") and parameter:
                 creates = bool(lesson and 201 in lesson.statuses)
                 source = child_pointer(f"{SENT}/path", parameter)
@@ -157,7 +159,10 @@ class _GrowingTest:
 
     def _creates(self, step: Step) -> bool:
         lessons = self._lessons
-        return bool(lessons.passed(step.operation)) and 201 in lessons.of[step.operation].statuses
+        return (
+            bool(lessons.passed(step.operation))
+            and 201 in lessons.by_operation[step.operation].statuses
+        )
 
     def _account_fact(
         self, step: Step, field: str, maker: _Maker | None, is_drawn: bool
@@ -182,28 +187,28 @@ class _GrowingTest:
             fact = "login"
         return AccountFact(step.role if isinstance(step.role, int) else 1, fact)
 
-    def _make(self, maker: _Maker, user: Step, thing: str | None, making: Sequence[str]) -> int:
-        """The number of the step that makes a thing for `user`, or 0 if there can be none."""
+    def _make(self, maker: _Maker, consumer: Step, thing: str | None, making: Sequence[str]) -> int:
+        """The number of the step that makes a thing for `consumer`, or 0 if there can be none."""
         if not (step := self._makers.request_of(maker.operation)):
             return 0
-        made, parents = collection_of(maker.operation), _parents_in(user, maker.operation)
+        made, parents = collection_of(maker.operation), _parents_in(consumer, maker.operation)
         key = (
             made.segments,
             thing,
             maker.is_anothers and thing is None,
-            repr([user.bind.get(f) for f in parents.values()]),
+            repr([consumer.bind.get(f) for f in parents.values()]),
         )
         if key not in self._made:
-            role = _role_of_maker(step, user, maker.is_anothers)
+            role = _role_of_maker(step, consumer, maker.is_anothers)
             step = chains.recast(step, {1: role, 2: 1} if role == 2 else {1: role})
             # Its own recording's steps are not in this test, so what it took from them is open.
             taken = {field for field, to in step.references() if isinstance(to, Binding)}
             bind = {field: to for field, to in step.bind.items() if field not in taken}
             path = dict(step.path)
-            for own, users in parents.items():
-                path[field_name(own)] = user.path[field_name(users)]
+            for own, theirs in parents.items():
+                path[field_name(own)] = consumer.path[field_name(theirs)]
                 bind.pop(own, None)
-                bind |= {own: user.bind[users]} if users in user.bind else {}
+                bind |= {own: consumer.bind[theirs]} if theirs in consumer.bind else {}
             is_upsert = last_parameter(step.operation) and not self._creates(step)
             step = replace(step, path=path, bind=bind)
             step = replace(step, may_be_refused=step.may_be_refused or bool(is_upsert))
@@ -226,9 +231,9 @@ def _bound(step: Step, field: str, to: Binding | AccountFact) -> Step:
     return replace(step, bind=step.bind | {field: to})
 
 
-def _parents_in(user: Step, operation: str) -> dict[str, str]:
-    """For each path field of an operation's parents, the field of `user` that names the same."""
-    own = {collection_of(user.operation, name).segments: name for name in user.path}
+def _parents_in(consumer: Step, operation: str) -> dict[str, str]:
+    """For each path field of an operation's parents, the field of `consumer` for the same."""
+    own = {collection_of(consumer.operation, name).segments: name for name in consumer.path}
     return {
         child_pointer("/path", name): child_pointer("/path", own[segments])
         for name in collection_of(operation).parents
@@ -236,8 +241,8 @@ def _parents_in(user: Step, operation: str) -> dict[str, str]:
     }
 
 
-def _role_of_maker(maker: Step, user: Step, is_anothers: bool) -> Role:
+def _role_of_maker(maker: Step, consumer: Step, is_anothers: bool) -> Role:
     """Who makes a thing, unless only the administrator or anyone does."""
-    if user.role in (None, ADMIN) or maker.role == ADMIN:
+    if consumer.role in (None, ADMIN) or maker.role == ADMIN:
         return 1
-    return (2 if user.role == 1 else 1) if is_anothers else user.role or 1
+    return (2 if consumer.role == 1 else 1) if is_anothers else consumer.role or 1

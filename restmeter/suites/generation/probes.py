@@ -12,7 +12,7 @@ from restmeter.suites.model import ADMIN, NEW, Role, Step, Steps, Unique
 
 
 def with_probes(steps: Steps, lesson: Lesson, users: int) -> Steps | None:
-    """A test with those tries before its last step. None if it has nobody to keep out.
+    """The test with its last step sent first by those to keep out. None if there are none.
 
     `users` is how many ordinary ones the traffic had.
     """

@@ -29,7 +29,7 @@ _LOGIN_FIELDS = stems(
     "email username login active enabled disabled locked blocked banned suspended deleted status "
     "role superuser admin staff permission"
 )
-_WIPES = stems("reset flush wipe truncate purge shutdown restart")
+_WIPES = stems("reset flush wipe truncate purge clear clean drop shutdown restart")
 _ALL_DATA = stems("db database all data admin test testing api v system")
 
 
@@ -47,7 +47,7 @@ def protect_accounts(steps: Steps, sign_up: Step | None) -> Steps | None:
 
 
 def victim_of(step: Step, steps: Steps) -> Role | None:
-    """The role whose account one of a test's steps may put out of use, if any."""
+    """The role whose account a step may put out of use, or None. `everyone` if it may be any."""
     if is_logout(step.operation):
         return step.role
     if step.method in ("GET", "HEAD", "OPTIONS") or (step.signs_up and not _names_account(step)):

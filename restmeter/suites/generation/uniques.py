@@ -1,16 +1,13 @@
 """Turns a name that may exist only once into one that each replay makes anew."""
 
 import re
-import string
 from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
-from restmeter.suites.model import Text, Unique
+from restmeter.suites.model import UNIQUE_ALPHABETS, UNIQUE_SAMPLE, Text, Unique
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_ALPHABETS = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits}
-_SAMPLE = "qwertyui"  # as long as a plain Unique
 _MOST_VARIED = 10
 
 
@@ -29,7 +26,7 @@ def unique_like(value: Any, fits: Callable[[str], bool]) -> Unique | Text | None
     head, tail = found.groups("") if found else (value, "")
     if len(head) < 3 or re.search("[^A-Z0-9 _-]", head):  # a code such as AB-12 keeps its length
         for joint in ("" if head.isalnum() else "-", ""):
-            if fits(head + joint + _SAMPLE + tail):
+            if fits(head + joint + UNIQUE_SAMPLE + tail):
                 return Text(tuple(filter(None, (head + joint, Unique(), tail))))
     return _varied_in_place(value, len(head), fits)
 
@@ -37,7 +34,7 @@ def unique_like(value: Any, fits: Callable[[str], bool]) -> Unique | Text | None
 def _varied_in_place(value: str, end: int, fits: Callable[[str], bool]) -> Unique | Text | None:
     forms = [""] * len(value)
     for at in range(end - 1, max(-1, end - 4 * _MOST_VARIED), -1):
-        for kind, alphabet in _ALPHABETS.items():
+        for kind, alphabet in UNIQUE_ALPHABETS.items():
             variants = (value[:at] + other + value[at + 1 :] for other in alphabet)
             if value[at] in alphabet and sum(map(bool, forms)) < _MOST_VARIED:
                 forms[at] = kind if all(map(fits, variants)) else ""

@@ -17,7 +17,7 @@ from restmeter.suites.generation import schema_values
 from restmeter.suites.generation.inputs import OperationInputs, narrow_to_plausible
 from restmeter.suites.generation.uniques import unique_like
 from restmeter.suites.generation.user_values import UserValues, as_declared_type
-from restmeter.suites.model import Step, Steps, Text, Unique
+from restmeter.suites.model import UNIQUE_SAMPLE, Step, Steps, Text, Unique
 
 _DRAWS = 100
 _WORD = re.compile(r"[\w.~+/-]{8,}")
@@ -62,7 +62,9 @@ class ValueFactory:
         )
         hidden, bind = {}, dict(step.bind)
         for field, bound in step.bind.items():
-            if isinstance(bound, Text):
+            if isinstance(bound, Text) and self._is_secret(step, field) and _has_own_text(bound):
+                del bind[field]
+            elif isinstance(bound, Text):
                 parts = (self._clean(p) if isinstance(p, str) else p for p in bound.parts)
                 bind[field] = Text(
                     tuple(MASKED.sub("x", p) if isinstance(p, str) else p for p in parts)
@@ -158,7 +160,7 @@ class ValueFactory:
         text = (form or "x{hex}").format(hex=digest[:8], digits=f"{int(digest, 16) % 100:02}")
         if fits_schema(text, schema) and (form or "format" not in schema):
             before, has_hex, after = text.partition(digest[:8])
-            is_free = has_hex and fits_schema(f"{before}qwertyui{after}", schema)
+            is_free = has_hex and fits_schema(f"{before}{UNIQUE_SAMPLE}{after}", schema)
             return Text(tuple(filter(None, (before, Unique(), after)))) if is_free else text
         if (key := json.dumps(schema)) not in self._drawn:
             self._drawn[key] = _without_masked_values(
@@ -172,6 +174,12 @@ class ValueFactory:
         """Give each new `tag` the next of the values, and a known one the same as before."""
         turns = self._turns.setdefault(key, {})
         return values[turns.setdefault(tag, len(turns)) % len(values)]
+
+
+def _has_own_text(bound: Text) -> bool:
+    """Whether a text holds more than references, marks between them and a word such as `Bearer`."""
+    own = "".join(part if isinstance(part, str) else "\0" for part in bound.parts)
+    return not re.fullmatch(r"(?i:(?:bearer|token|jwt|key) )?[\W_]*", own)
 
 
 def _without_masked_values(values: Iterable[Any]) -> list[Any]:

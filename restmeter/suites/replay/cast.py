@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from restmeter.formats.messages import parse_body
+from restmeter.openapi.credentials import basic_login, token_claims
 from restmeter.proxy_addons.auth.accounts import Account
 from restmeter.proxy_addons.auth.login import Login, LoginError, login_body
 from restmeter.suites import logins
@@ -40,7 +41,7 @@ class Player:
         with suppress(ValueError, RecursionError):
             documents.append(json.loads(self.login.answer))
         sent = used.headers + used.cookies + used.query
-        documents += [logins.token_claims(value.decode("latin-1")) for _, value in sent]
+        documents += [token_claims(value.decode("latin-1")) for _, value in sent]
         for wanted in ("username", "email") if name == "login" else (name,):
             for facts in map(logins.facts_in, documents):
                 if wanted in facts:
@@ -101,7 +102,7 @@ def _login_and_password(account: Account) -> dict[str, str]:
     if (name := logins.login_field(sent)) and (passwords := logins.password_fields(sent)):
         return {"login": sent[name], "password": sent[passwords[0]]}
     headers = [*account.get("fixedHeaders", []), *login.get("headers", [])]
-    basic = next(filter(None, (logins.basic_login(each["value"]) for each in headers)), ())
+    basic = next(filter(None, (basic_login(each["value"]) for each in headers)), ())
     return dict(zip(("login", "password"), basic, strict=False))
 
 
@@ -118,7 +119,7 @@ def _with_other_login(model: Account, name: str, password: str) -> Account:
         is_json = login["payloadRaw"].lstrip().startswith("{")
         login["payloadRaw"] = json.dumps(body) if is_json else urlencode(body, doseq=True)
     for header in [*account.get("fixedHeaders", []), *login.get("headers", [])]:
-        if logins.basic_login(header["value"]) == (old["login"], old["password"]):
+        if basic_login(header["value"]) == (old["login"], old["password"]):
             header["value"] = "Basic " + base64.b64encode(f"{name}:{password}".encode()).decode()
     return account
 

@@ -17,7 +17,7 @@ from restmeter.suites.model import PASSING, Binding, Step
 from restmeter.suites.replay import expectations
 from restmeter.suites.replay.cast import Cast
 from restmeter.suites.replay.plans import Plan, Test, TestOutcome
-from restmeter.suites.replay.progress import Progress
+from restmeter.suites.replay.running_test import RunningTest
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import Finding, ServerLog, find_error, finding_of
 from restmeter.suites.targets import Targets
@@ -87,13 +87,13 @@ class Tester:
     def _send_steps(
         self, test: Test, outcome: TestOutcome, sent: list[_Sent], wrong: list[tuple[int, str]]
     ) -> None:
-        progress, subject = Progress(self._cast, self._targets), _last_steps(test.steps)
+        running, subject = RunningTest(self._cast, self._targets), _last_steps(test.steps)
         for number, step in enumerate(test.steps, 1):
             outcome.step, outcome.request, outcome.status = number, None, None
-            request = step if isinstance(step, Request) else progress.request_for(step)
-            login = progress.login_of(request.role)
+            request = step if isinstance(step, Request) else running.request_for(step)
+            login = running.login_of(request.role)
             answer, row = self._sender.send(request, login, self._log, test.name, test.digest)
-            progress.answers.append(answer)
+            running.answers.append(answer)
             sent.append(_Sent(step, login, row))
             self._latest = outcome, sent
             outcome.request, outcome.status = self._request_line(row), row.status

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from restmeter.formats.messages import location_id
 from restmeter.suites import fields
 from restmeter.suites.calls import Call
 from restmeter.suites.model import LOCATION_ID, SENT, Step
@@ -221,7 +222,7 @@ def _offers(at: int, call: Call, chosen: dict[str, str]) -> Iterator[tuple[str, 
     given = linkable_values(fields.walk(response["body"], "/body"))
     headers = linkable_values(fields.walk(response["header"], "/header"))
     given |= {source: value for source, value in headers.items() if is_rare(value)}
-    if writes and (location := fields.location_id(response["header"].get("location", ""))):
+    if writes and (location := location_id(response["header"].get("location", ""))):
         given |= {} if location in given.values() else {LOCATION_ID: location}
     for source, value in given.items():
         if (guess_meaning(operation, source).words, value) not in repeated and value not in in_path:

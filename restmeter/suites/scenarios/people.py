@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from restmeter.openapi.credentials import basic_login, token_claims
 from restmeter.suites import fields, logins
 from restmeter.suites.calls import Call
 from restmeter.suites.scenarios.naming import (
@@ -59,10 +60,10 @@ class People:
             if _asks_who_am_i(call) and self._read_document(user, call.response()["body"]):
                 self.who_am_i = self.who_am_i or call
         for credential, user in {call.credential or "": user for call, user in signed}.items():
-            if basic := logins.basic_login(credential):
+            if basic := basic_login(credential):
                 self._add(user, "login", basic[0])
                 self._passwords[user].add(basic[1])
-            self._read_document(user, logins.token_claims(credential), only_new=True)
+            self._read_document(user, token_claims(credential), only_new=True)
         self._read_owner_fields(signed, {*visits.sign_ups.values()})
         self.admins = self.admins & self.users or _privileged_users(visits)
         if self.admins == self.users:  # so there is nobody to tell them from

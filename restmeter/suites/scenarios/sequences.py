@@ -12,7 +12,7 @@ from restmeter.suites.scenarios.episodes import Episode
 from restmeter.suites.scenarios.titles import name_scenarios
 
 T = TypeVar("T")
-Shape = tuple[tuple[str, Role | None], ...]  # operations and roles
+CallPattern = tuple[tuple[str, Role | None], ...]  # operations and roles
 _MAX_SHAPES = 500  # the commonest, in which support is counted
 _MAX_COMPARED = 40  # the commonest, of which each pair is compared
 MAX_SCENARIOS = 20
@@ -43,15 +43,15 @@ def common_scenarios(episodes: Iterable[Episode]) -> list[Scenario]:
 
     What was seen once counts only if it alone shows some dependency.
     """
-    calls: dict[Shape, list[tuple[object, ...]]] = defaultdict(list)  # of each episode
-    examples: dict[Shape, Steps] = {}
+    calls: dict[CallPattern, list[tuple[object, ...]]] = defaultdict(list)  # of each episode
+    examples: dict[CallPattern, Steps] = {}
     for steps, members in (episode for episode in episodes if len(episode.steps) > 1):
         calls[shape := _shape(steps)].append(members)
         examples[shape] = max(examples.get(shape, steps), steps, key=_count_bindings)
     shapes = sorted(calls, key=lambda shape: -len(calls[shape]))[:_MAX_SHAPES]
     pairs = combinations(shapes[:_MAX_COMPARED], 2)
     patterns = dict.fromkeys([*shapes, *(longest_common_subsequence(*pair) for pair in pairs)])
-    found: dict[Shape, tuple[Steps, int]] = {}
+    found: dict[CallPattern, tuple[Steps, int]] = {}
     for pattern in (pattern for pattern in patterns if len(pattern) > 1):
         whole = next(s for s in (pattern, *shapes) if s in examples and _positions(s, pattern))
         steps = chains.only(examples[whole], [at + 1 for at in _positions(whole, pattern)])
@@ -64,7 +64,9 @@ def common_scenarios(episodes: Iterable[Episode]) -> list[Scenario]:
     return list(map(Scenario, name_scenarios(ordered), ordered, (n for _, n in chosen)))
 
 
-def _count_occurrences(pattern: Shape, calls: dict[Shape, list[tuple[object, ...]]]) -> int:
+def _count_occurrences(
+    pattern: CallPattern, calls: dict[CallPattern, list[tuple[object, ...]]]
+) -> int:
     """How many episodes hold a pattern. No call counts for two, though episodes may share it."""
     used: set[object] = set()
     count = 0
@@ -77,7 +79,7 @@ def _count_occurrences(pattern: Shape, calls: dict[Shape, list[tuple[object, ...
     return count
 
 
-def _choose_scenarios(found: dict[Shape, tuple[Steps, int]]) -> list[tuple[Steps, int]]:
+def _choose_scenarios(found: dict[CallPattern, tuple[Steps, int]]) -> list[tuple[Steps, int]]:
     """Choose the candidates to keep.
 
     Those that show a new dependency go first, so that the limit does not cut them off.
@@ -103,7 +105,7 @@ def _choose_scenarios(found: dict[Shape, tuple[Steps, int]]) -> list[tuple[Steps
     return needed + common[: max(0, MAX_SCENARIOS - len(needed))]
 
 
-def _shape(steps: Steps) -> Shape:
+def _shape(steps: Steps) -> CallPattern:
     return tuple((step.operation, step.role) for step in steps)
 
 
@@ -111,7 +113,7 @@ def _count_bindings(steps: Steps) -> int:
     return sum(len(step.bind) for step in steps)
 
 
-def _positions(shape: Shape, pattern: Shape) -> list[int]:
+def _positions(shape: CallPattern, pattern: CallPattern) -> list[int]:
     """Where a shape first has a pattern's calls, in their order. Empty if it does not."""
     rest = enumerate(shape)
     found = [next((at for at, call in rest if call == wanted), -1) for wanted in pattern]

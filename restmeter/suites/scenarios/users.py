@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats import messages
+from restmeter.openapi.credentials import basic_login
 from restmeter.suites import fields, logins
 from restmeter.suites.calls import Call
 from restmeter.suites.scenarios.naming import ACCOUNT_WORDS, collection_of, last_parameter
@@ -127,7 +128,7 @@ def _note_account(call: Call, sent: Mapping[str, Any], accounts: dict[str, str])
 
 
 def _user_by_credential(call: Call, accounts: dict[str, str]) -> str | None:
-    if basic := logins.basic_login(call.credential or ""):
+    if basic := basic_login(call.credential or ""):
         return accounts.get(f"account {basic[0]}", f"account {basic[0]}")
     words = (call.credential or "").split()
     return next((accounts[word] for word in words if word in accounts), call.credential)

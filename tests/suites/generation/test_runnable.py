@@ -252,3 +252,41 @@ def test_a_drawn_header_can_be_sent(tmp_path, required):
 def test_a_recorded_header_that_cannot_be_sent_is_in_no_test(generate):
     calls = [call("", "GET /a", headers=f"X-Mode: {mode}\r\n") for mode in ("a\x01b", "b")]
     assert generate("GET /a", calls) == {"GET /a": ["- GET /a x-mode=b 2XX"]}
+
+
+@pytest.mark.parametrize("can_sign_up", [True, False])
+def test_no_combination_harms_a_test_account(generate, can_sign_up):
+    calls = joining("ann", 1)[not can_sign_up :]
+    for sent in ({"bio": "hi"}, {"password": "new-secret-2"}, {"active": False}):
+        calls += [call("ann", "PATCH /me", sent)]
+    generate("POST /users, " * can_sign_up + "POST /login, PATCH /me", calls)
+    steps = [s for case in generate.suite.cases for s in case.steps if s.method == "PATCH"]
+    assert {step.role for step in steps if step.body.keys() - {"bio"}} - {None} == (
+        {"new"} if can_sign_up else set()
+    )
+
+
+def test_a_delete_without_traffic_hits_only_what_the_test_made(generate):
+    operations = "POST /books, DELETE /books/{id}, DELETE /tenants/{id}, POST /admin/clear-database"
+    calls = [call("", "POST /books", {}, {"id": 9}, 201)]
+    assert list(generate(operations, calls)) == ["POST /books", "DELETE /books/{id}"]
+    assert "DELETE /tenants/{id}" in generate.said
+
+
+def test_a_secret_that_begins_with_an_id_is_not_written(generate):
+    key = "531fdb17-11c2-4fe2-a897-0f2d8c1b16af"
+    calls = [call("a", "POST /projects", {}, {"id": key}, 201)]
+    calls += [call("a", "POST /hooks", {"api_key": f"{key}:OpenSesame"}, {}, 201)]
+    tests = generate("POST /projects, POST /hooks", calls)
+    assert "api_key=x${unique}" in tests["POST /hooks"][-1]
+    assert "OpenSesame" not in str(tests)
+
+
+def test_a_field_named_email_gets_an_address_whatever_its_schema_allows(tmp_path):
+    schema = {"required": ["email"], "properties": {"email": {"type": "string"}}, "type": "object"}
+    post = {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+    spec = {"openapi": "3.0.3", "paths": {"/a": {"get": {}}, "/invitations": {"post": post}}}
+    run = write_run(tmp_path, [call("", "GET /a")], spec=spec)
+    restmeter("generate", run, "-o", tmp_path / "s.yaml")
+    step = suite_file.read(tmp_path / "s.yaml").cases[-1].steps[-1]
+    assert line_of(step) == "- POST /invitations email=user-${unique}@example.com 2XX?"

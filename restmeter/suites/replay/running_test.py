@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import string
 import uuid
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from restmeter.formats.bodies import decode_body
+from restmeter.formats.messages import location_id
 from restmeter.proxy_addons.auth.login import Login
 from restmeter.proxy_addons.headers import header
 from restmeter.proxy_addons.journal import Row
@@ -19,6 +19,8 @@ from restmeter.suites.model import (
     LOCATION_ID,
     NEW,
     SENT,
+    UNIQUE_ALPHABETS,
+    UNIQUE_SAMPLE,
     AccountFact,
     Binding,
     Reference,
@@ -31,11 +33,8 @@ from restmeter.suites.replay.cast import Cast, Player
 from restmeter.suites.targets import Targets
 from restmeter.suites.wire import Blocked, Request, as_text, from_step
 
-_ALPHABETS = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits}
-_PLAIN_FORM = "a" * 8
 
-
-class Progress:
+class RunningTest:
     """One run of one test. Whoever sends a request appends its answer to `answers`."""
 
     def __init__(self, cast: Cast, targets: Targets) -> None:
@@ -113,7 +112,7 @@ class Progress:
 
 def _value_in_answer(answer: Row, source: str) -> Any:
     if source == LOCATION_ID:
-        text = fields.location_id(header(answer.response_headers, "location") or "")
+        text = location_id(header(answer.response_headers, "location") or "")
         return int(text) if text.isdecimal() and text == str(int(text[:18])) else text or None
     if source.startswith("/header/"):
         return header(answer.response_headers, source.removeprefix("/header/"))
@@ -133,4 +132,5 @@ def _make_unique(form: str) -> Any:
         return str(uuid.uuid4())
     if form == "number":  # it fits a signed 32-bit column
         return 10**8 + secrets.randbelow(9 * 10**8)
-    return "".join(secrets.choice(_ALPHABETS[kind]) for kind in form or _PLAIN_FORM)
+    kinds = form or "a" * len(UNIQUE_SAMPLE)
+    return "".join(secrets.choice(UNIQUE_ALPHABETS[kind]) for kind in kinds)
