@@ -1,6 +1,7 @@
 """The small baseline file: sorted JSON with a format version."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from restmeter.gate.model import ApiSnapshot, Causes, Count, Snapshot, TracedCau
 
 FORMAT = 2  # format 1 lacks what the operations do
 _VERSION_KEY = "restmeter_baseline"
+_DAMAGED = "It is a damaged baseline. Restore it, or write it with --save-baseline."
 _MOST_BYTES = 64 << 20
 
 
@@ -21,7 +23,9 @@ def is_baseline_file(path: Path) -> bool:
     with suppress(RestmeterError):
         if path.is_file() and path.stat().st_size < _MOST_BYTES:
             text = read_text(path, _MOST_BYTES)
-            return f'"{_VERSION_KEY}"' in text and "\0" not in text.rstrip("\0")
+            # The version is the last key, so a file that was cut short is known by its first.
+            is_ours = f'"{_VERSION_KEY}"' in text or re.match(r'\{\s*"apis": \{', text)
+            return bool(is_ours) and "\0" not in text.rstrip("\0")
     return False
 
 
@@ -30,7 +34,10 @@ def read(path: Path) -> Snapshot:
     from restmeter.config.validation import validate
     from restmeter.gate.baseline_schema import BaselineFile
 
-    document = load_document(path)
+    try:
+        document = load_document(path)
+    except RestmeterError as error:
+        raise RestmeterError(f"{error} {_DAMAGED}") from None
     version = document.get(_VERSION_KEY) if isinstance(document, dict) else None
     if isinstance(version, int) and not 1 <= version <= FORMAT:
         raise RestmeterError(
@@ -40,9 +47,7 @@ def read(path: Path) -> Snapshot:
     try:
         validate(BaselineFile, document, path)
     except RestmeterError as error:
-        raise RestmeterError(
-            f"{error} It is a damaged baseline. Restore it, or write it with --save-baseline."
-        ) from None
+        raise RestmeterError(f"{error} {_DAMAGED}") from None
     apis = {name: _api_from_json(api) for name, api in document["apis"].items()}
     return Snapshot(document["definitions"], apis)
 

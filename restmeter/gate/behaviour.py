@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 Example = tuple[int, int]  # a request's run_id and seq
 ID = "{}"  # stands for an id in the path of an operation that no specification names
+NULL_FINDING = "response-body null"  # the kind under which a baseline keeps a forbidden null
 ROOT = "$"  # the path of a whole body
 NO_BODY, TEXT = "no body", "other than JSON"  # the types that only a whole body can have
 

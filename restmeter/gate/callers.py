@@ -38,6 +38,28 @@ class _Call(NamedTuple):
     succeeded: bool
 
 
+class _ShownThings:
+    """Who last read each URL of a run. Some APIs answer 404 to those who may not read it."""
+
+    def __init__(self) -> None:
+        self._read: dict[str, tuple[int, str]] = {}  # when, and with which credential
+        self._changed: dict[Segments, int] = {}  # when
+
+    def add(self, exchange: Exchange, credential: str | None) -> None:
+        if exchange.succeeded and exchange.method != "GET":
+            self._changed[exchange.segments] = exchange.example[1]
+        elif exchange.succeeded and credential and credential != _STARS:
+            self._read[exchange.target] = exchange.example[1], credential
+
+    def is_hidden_from(self, exchange: Exchange, credential: str | None) -> bool:
+        """Whether another account read it, and nothing was written to it or above it since."""
+        if exchange.method != "GET" or exchange.target not in self._read:
+            return False
+        (seq, reader), path = self._read[exchange.target], exchange.segments
+        changes = (self._changed.get(path[:end], 0) for end in range(2, len(path) + 1))
+        return _may_differ(reader, credential) and max(changes, default=0) < seq
+
+
 class Callers:
     """The successes and the refusals of one run. Give it the exchanges in order."""
 
@@ -50,6 +72,8 @@ class Callers:
         self._works_on: dict[str, set[str]] = defaultdict(set)  # by credential
         self._doubtful: dict[str, list[_Call]] = defaultdict(list)  # each 401 that may be an expiry
         self._previous: Exchange | None = None
+        self._maybe_hidden: _Call | None = None  # a 404, unless the same request then succeeds
+        self._shown = _ShownThings()
 
     def add(self, exchange: Exchange, operation: str) -> None:
         """Count an exchange, unless its failure says nothing of its credentials."""
@@ -65,12 +89,25 @@ class Callers:
         is_unclear = credential == _STARS or (
             not thing.is_created and thing.owner not in (None, _account(credential or ""))
         )
+        hidden, self._maybe_hidden = self._maybe_hidden, None
+        if (
+            hidden
+            and repeated
+            and exchange.succeeded
+            and _may_differ(hidden.credential, credential)
+        ):
+            self._calls[hidden] += 1
         if repeated and repeated.succeeded and is_too_late and is_unclear:
             succeeded = True
-        elif exchange.succeeded or exchange.status in (401, 403):
+        elif exchange.status == 404 and not self._shown.is_hidden_from(exchange, credential):
+            self._maybe_hidden = _Call(operation, credential, thing, False)
+            self._examples.setdefault(self._maybe_hidden, exchange.example)
+            return
+        elif exchange.succeeded or exchange.status in (401, 403, 404):
             succeeded = exchange.succeeded
         else:
             return
+        self._shown.add(exchange, credential)
         call = _Call(operation, credential, thing, succeeded)
         self._examples.setdefault(call, exchange.example)
         may_have_expired = credential == _STARS or credential in self._works_on
@@ -137,6 +174,11 @@ class Callers:
 
 
 _parsed_headers = lru_cache(maxsize=256)(headers_by_name)
+
+
+def _may_differ(one: str | None, other: str | None) -> bool:
+    """Whether two credentials may be those of different callers."""
+    return _STARS in (one, other) or _account(one or "") != _account(other or "")
 
 
 def _is_repeat(exchange: Exchange, previous: Exchange) -> bool:

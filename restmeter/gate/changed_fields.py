@@ -27,7 +27,7 @@ def compare_fields(old: Behaviour, seen: Observation) -> Outcome:
             compared += 1
             for title, path, problem in breaches(fields, shapes[now], name, bodies):
                 message = f"{name} answers {now}, but {problem}."
-                change = Change(title, name, path, message, bodies.examples[name, now])
+                change = Change(title, name, path, message, bodies.examples[name, now], problem)
                 changes.setdefault((name, path), change)
     if old.has_bodies and bodies.has_unread and not bodies.has_content:
         message = "Not measured, unlike in the baseline: the runs have no whole response body."

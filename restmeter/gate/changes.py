@@ -12,13 +12,14 @@ from restmeter.metrics.session import Session
 
 
 class Change(NamedTuple):
-    """`title`, `operation` and `subject` identify it, and so hold nothing that varies by run."""
+    """All but `message` and `example` identify it, and so hold nothing that varies by run."""
 
     title: str
     operation: str
     subject: str  # such as a field, or a kind of caller
     message: str
     example: Example | None = None
+    outcome: str = ""  # what the subject became, where accepting one change must not accept others
 
 
 class Outcome(NamedTuple):
@@ -51,7 +52,11 @@ class Reporter:
             ):
                 curl = reproducer(row, self._secret_names(row["spec_id"]))
         name = digest(
-            self._api, change.title, without_parameter_names(change.operation), change.subject
+            self._api,
+            change.title,
+            without_parameter_names(change.operation),
+            change.subject,
+            change.outcome,
         )
         message = storable(change.message)
         return Check(self._api, change.title, False, message, None, curl, name, kind)

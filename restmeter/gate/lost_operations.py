@@ -53,10 +53,9 @@ def compare_operations(
     for name in sorted(lost):
         calls = seen.calls.get(name) if seen else None
         answers = [str(status or "nothing") for status in sorted(calls.statuses)] if calls else []
-        how = (
-            f" It answers {', '.join(answers)}." if answers else " It was not called." * bool(seen)
-        )
-        message = f"{summary}{'' if changes else notes}{how} Lost: {name}."
+        how = f"answers {', '.join(answers)}" if answers else "was not called"
+        problem = f"{name} {how}. " * bool(seen)
+        message = f"{problem}{summary}{'' if changes else notes} Lost: {name}."
         changes.append(Change(TITLE, name, "", message, calls.first if calls else None))
     return Outcome(changes, summary + notes)
 
@@ -77,7 +76,15 @@ def _may_be_called_with_other_id(name: str, had: set[str], has: set[str]) -> boo
             is_sibling = not is_api_prefix([part for part, _ in start])
             if parts[len(start)] != ID and (other not in had or is_sibling):
                 return True
+        elif other_method == method and _is_deeper_value(*sorted([parts, others], key=len)):
+            return True
     return False
+
+
+def _is_deeper_value(short: list[str], long: list[str]) -> bool:
+    """Whether two paths may differ only in a value with slashes: `{}/files/{}`, `{}/files/a/{}`."""
+    start = short[:-1]
+    return ID in start and long[: len(start)] == start and short[-1] == long[-1] == ID
 
 
 def _operations_of_endpoints(endpoints: Collection[str], operations: set[str]) -> Iterator[str]:

@@ -8,7 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from restmeter import queries
-from restmeter.gate.behaviour import Behaviour, Example, Finding, OperationBehaviour, Tally
+from restmeter.gate.behaviour import (
+    NULL_FINDING,
+    Behaviour,
+    Example,
+    Finding,
+    OperationBehaviour,
+    Tally,
+)
 from restmeter.gate.callers import Callers
 from restmeter.gate.exchanges import read_exchanges, split_path
 from restmeter.gate.path_templates import PathTemplates
@@ -155,6 +162,8 @@ def _add_findings(database: Database, found: dict[str, Observation]) -> None:
         seen, operation = found[row["api"]], row["operation"] or ""
         if operation and row["path"] is not None:
             operation = seen.templates.name(operation.partition(" ")[0], split_path(row["path"]))
-        seen.findings.setdefault(Finding(row["kind"], operation, row["field"] or ""), row)
+        is_null = row["kind"] == "response-body" and row["message"].startswith("is null")
+        kind = NULL_FINDING if is_null else row["kind"]
+        seen.findings.setdefault(Finding(kind, operation, row["field"] or ""), row)
     for seen in found.values():
         seen.behaviour.findings = set(seen.findings)

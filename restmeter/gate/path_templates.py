@@ -105,7 +105,8 @@ class PathTemplates:
         }
         if place.has_ids and not ids:  # so a response that loses its id is still compared
             return set(by_part)
-        if ids or _is_collection(start):
+        are_all_values = len(by_part) > 1 and by_part.keys() <= self._ids
+        if ids or _is_collection(start) or are_all_values:
             ids |= by_part.keys() & self._ids
         alike = defaultdict(set)
         for part, paths in by_part.items():

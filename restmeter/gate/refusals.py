@@ -5,6 +5,8 @@ from restmeter.gate.callers import HIDDEN
 from restmeter.gate.changes import Change, Outcome
 from restmeter.gate.observing import Observation
 
+_BEYOND_CHANCE = 3  # refusals that all became successes
+
 
 def compare_refusals(old: Behaviour, seen: Observation, *, is_partial: bool) -> Outcome:
     """Compare how each kind of caller fares with each operation."""
@@ -26,11 +28,13 @@ def compare_refusals(old: Behaviour, seen: Observation, *, is_partial: bool) -> 
     for name, was, now in seen.behaviour.paired_with(old):
         for caller in sorted(was.callers.keys() & now.callers.keys()):
             before, after = was.callers[caller], now.callers[caller]
-            is_telling = before.refused and (may_count or not before.succeeded)
+            is_all_gone = before.refused >= _BEYOND_CHANCE and not after.refused
+            counts = may_count or is_all_gone
+            is_telling = before.refused and (counts or not before.succeeded)
             compared += bool(is_telling)
             # Random traffic may come close to the baseline's, and draw one refusal less by chance.
             is_sure = caller == HIDDEN or is_same_traffic or not after.refused
-            if is_telling and _is_opened(before, after, may_count=may_count and is_sure):
+            if is_telling and _is_opened(before, after, may_count=counts and is_sure):
                 message = (
                     f"{name} now succeeds {caller}. Such requests: {after.refused:g} refused and "
                     f"{after.succeeded:g} successful; the baseline has {before.refused:g} and "

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from restmeter.gate.behaviour import ROOT, Behaviour, Finding, without_parameter_names
+from restmeter.gate.behaviour import NULL_FINDING, ROOT, Behaviour, Finding, without_parameter_names
 from restmeter.gate.callers import NOBODY
 from restmeter.gate.changed_fields import path_in_words
 from restmeter.gate.changes import Change, Outcome
@@ -13,6 +13,7 @@ from restmeter.output.text import in_short
 
 _NEW_FINDING = "new conformance finding"
 _UNSAVED = "Not judged, since the baseline was saved without it. Save it again."
+_USUAL_NULLS = 2  # fields of different names
 _FOUND_WITHOUT_BODIES = ("undocumented-status", "missing-header", "missing-allow", "no-credentials")
 
 
@@ -23,10 +24,10 @@ def compare_spec_items(old: Behaviour, seen: Observation, reported: Sequence[Cha
     """
     if not old.has_spec_items:
         return Outcome([], _UNSAVED)
-    repeats, names = (
-        seen.behaviour.has_traffic_like(old, apart_from=1),
-        {without_parameter_names(name): name for name in seen.untested},
-    )
+    names = {without_parameter_names(name): name for name in seen.untested}
+    now = seen.behaviour
+    other = {name for name, was, new in now.paired_with(old) if was.requests != new.requests}
+    differences = now.count_other_totals(old)
     changes, unknown, total = [], 0, 0
     for old_name, was in sorted(old.operations.items()):
         name = (
@@ -34,6 +35,8 @@ def compare_spec_items(old: Behaviour, seen: Observation, reported: Sequence[Cha
             if old_name in seen.untested
             else names.get(without_parameter_names(old_name), old_name)
         )
+        # The same tests ran, unless some of this operation were dropped or added.
+        repeats = not differences or (differences == 1 and name in other)
         judged = {item for item in was.tested if repeats or not is_met_by_chance(item)}
         total += len(judged)
         unknown += len(judged & seen.unknown.get(name, set()))
@@ -48,8 +51,8 @@ def compare_spec_items(old: Behaviour, seen: Observation, reported: Sequence[Cha
 
 
 def is_met_by_chance(item: str) -> bool:
-    """Whether traffic that varies may meet it only now and then: an error status or a property."""
-    return bool(re.match(r"status codes: [^2]|response properties: ", item))
+    """Whether traffic that varies may meet it only now and then: an error status or one value."""
+    return bool(re.match(r"status codes: [^2]|parameter values: ", item))
 
 
 def compare_findings(old: Behaviour, seen: Observation, reported: Sequence[Change]) -> Outcome:
@@ -61,8 +64,13 @@ def compare_findings(old: Behaviour, seen: Observation, reported: Sequence[Chang
         for finding in old.findings
     }
     changes, has_bodies = [], old.has_bodies
+    # Where a specification does not mark what may be null, the data decides which nulls are met.
+    null_fields = {f.field.rpartition(".")[2].split()[-1] for f in known if f.kind == NULL_FINDING}
+    allows_nulls = len(null_fields) >= _USUAL_NULLS
     for finding, row in sorted(seen.findings.items()):
         if not has_bodies and finding.kind not in _FOUND_WITHOUT_BODIES:
+            continue
+        if (finding.kind == NULL_FINDING and allows_nulls) or _was_out_of_sight(finding, old):
             continue
         is_known = finding._replace(operation=without_parameter_names(finding.operation)) in known
         if not is_known and not any(_explains(change, finding) for change in reported):
@@ -74,10 +82,28 @@ def compare_findings(old: Behaviour, seen: Observation, reported: Sequence[Chang
     return Outcome(changes, f"None is new. The baseline has {len(old.findings):,}.{lacks}")
 
 
+def _was_out_of_sight(finding: Finding, old: Behaviour) -> bool:
+    """Whether a field lies where the baseline's responses had only a null or an empty list."""
+    status, _, name = finding.field.partition(" ")
+    operation = old.operations.get(finding.operation)
+    fields = operation.responses.get(status, {}) if operation else {}
+    path = ROOT + "." * (name[:1] not in ("", "[")) + name
+    return any(
+        (path.startswith(f"{start}[]") and f"{start}[]" not in fields)
+        or (path.startswith(f"{start}.") and not field.types)
+        for start, field in fields.items()
+    )
+
+
 def _explains(change: Change, finding: Finding) -> bool:
     if change.operation != finding.operation:
         return False
-    if finding.kind in ("response-body", "malformed-json", "undocumented-content-type"):
+    if finding.kind in (
+        "response-body",
+        NULL_FINDING,
+        "malformed-json",
+        "undocumented-content-type",
+    ):
         path = finding.field.partition(" ")[2]
         return change.subject == ROOT or (
             change.subject[:1] == ROOT and path_in_words(change.subject) == path

@@ -13,6 +13,7 @@ SEVERAL = "\1"  # one segment or more
 ANY = "\2"  # any number of segments, or none
 
 _PATH_FORMATS = ("path", "file-path", "directory-path", "uri", "url", "uri-reference", "arm-id")
+_FILE_PATH = re.compile(r"file[-_]?path", re.IGNORECASE)
 _CLASS = re.compile(r"\[(?:\\.|[^\]\\])*+\]")
 _NEGATED_CLASS = re.compile(r"\[\^(?:\\.|[^\]\\])*+\]|\(\?<?![^()]*\)")
 _ONE_SEGMENT = re.compile(r"\(?\[\^\\?/\][+*]\)?")
@@ -48,6 +49,7 @@ def declared_extent(root: Node, path: str, operation: Node, parameter: Node) -> 
         said.get("x-multi-segment") is True
         or said.get("allowReserved") is True
         or said.get("format") in _PATH_FORMATS
+        or _FILE_PATH.fullmatch(str(parameter.get("name")))
         or any(isinstance(value, str) and "/" in value for value in as_list(said.get("enum")))
     )
     return SEVERAL if holds_slashes else ONE

@@ -94,3 +94,19 @@ def test_a_baseline_without_bodies_does_not_make_their_findings_new(compare, spe
     after = [call("GET /notes/1", 200, {"id": 0}), call("GET /notes/1", 418)]
     (check,) = compare([call("GET /notes/1", 200, UNKEPT)], after, spec())
     assert "undocumented-status" in check["message"]
+
+
+@pytest.mark.parametrize(("tags", "fails"), [([], False), ([{}], True)])
+def test_a_finding_in_a_list_that_was_empty_is_not_new(compare, spec, tags, fails):
+    notes = ({"id": 1, "tags": each} for each in (tags, [{"name": 7}]))
+    assert len(compare(*([call("GET /notes/1", 200, n)] for n in notes), spec())) == fails
+
+
+@pytest.mark.parametrize(
+    ("nulls", "fails"), [([], True), (["tags"], True), (["id", "tags"], False)]
+)
+def test_a_null_is_not_new_where_the_specification_marks_none(compare, spec, nulls, fails):
+    note = {"id": 1, "tags": [{"name": "a"}]}
+    before = [call("GET /notes/1", 200, each) for each in (note, note | dict.fromkeys(nulls))]
+    after = [before[0], call("GET /notes/1", 200, note | {"tags": [{"name": None}]})]
+    assert len(compare(before, after, spec())) == fails

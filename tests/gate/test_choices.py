@@ -113,3 +113,15 @@ def test_the_sources_are_read_once(compare, baseline, tmp_path, monkeypatch):
     with Study(write_har(tmp_path / "t.har", AFTER)) as study:
         study.gate(min={"spec_paths": 0}, baseline=baseline, fail_on_logged=True)
     assert loads == [1]
+
+
+def test_accepting_a_type_does_not_accept_another(compare, gate, baseline):
+    (check,) = compare([call("GET /a", 200, {"n": 1})], [call("GET /a", 200, {"n": "1"})])
+    assert gate([call("GET /a", 200, {"n": [1]})], baseline=baseline, accept=check["id"]) != []
+
+
+def test_a_baseline_that_was_cut_short_is_called_damaged(gate, baseline):
+    gate([call("GET /a")], save_baseline=baseline)
+    baseline.write_text(baseline.read_text()[:60])
+    with pytest.raises(RestmeterError, match="damaged baseline"):
+        gate([call("GET /a")], baseline=baseline)

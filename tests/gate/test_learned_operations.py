@@ -122,3 +122,7 @@ def test_a_token_without_digits_is_not_saved(gate, baseline):
     gate([call("GET /invite/xKqPwLmNaBcDeFgH"), call("GET /findByStatus")], save_baseline=baseline)
     (api,) = json.loads(baseline.read_text())["apis"].values()
     assert list(api["operations"]) == ["GET /findByStatus", "GET /invite/{}"]
+
+
+def test_a_value_with_slashes_is_no_lost_operation(compare):
+    assert compare([call("GET /repos/1/files/src/2")], [call("GET /repos/1/files/3")]) == []

@@ -98,3 +98,30 @@ def test_the_example_is_the_request_that_got_in_and_shows_no_credential(compare)
 def test_a_thing_that_the_run_did_not_create(compare, before, after, fails):
     logs = (traffic(*each, line="DELETE /admin/users/5") for each in (before, after))
     assert [check["kind"] for check in compare(*logs)] == ["credentials"] * fails
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fails"),
+    [
+        pytest.param([(A, 200), (B, 404)], [(A, 200), (B, 200)], True, id="it is shown now"),
+        pytest.param([(B, 404), (A, 200)], [(B, 200), (A, 200)], True, id="to who comes first"),
+        pytest.param([(None, 404), (A, 200)], [(None, 200), (A, 200)], True, id="or to anyone"),
+        pytest.param([(A, 404), (A, 200)], [(A, 200), (A, 200)], False, id="its owner waits"),
+        pytest.param([(B, 404)], [(B, 200)], False, id="nobody read it"),
+    ],
+)
+def test_a_404_that_hides_a_thing(compare, before, after, fails):
+    assert len(compare(traffic(*before), traffic(*after))) == fails
+
+
+def test_a_404_after_a_delete_is_no_refusal(compare):
+    gone = [call("DELETE /notes/7", user=A), call("GET /notes/7", 404, user=B)]
+    shared = [call("GET /notes/7", user=B), call("DELETE /notes/7", user=A)]
+    assert compare(traffic((A, 200)) + gone, traffic((A, 200)) + shared) == []
+
+
+@pytest.mark.parametrize(("refused", "fails"), [(2, False), (3, True)])
+def test_three_refusals_that_all_became_successes_are_no_chance(compare, refused, fails):
+    before = traffic(*[(B, 403)] * refused, (B, 200))
+    after = traffic(*[(B, 200)] * (refused + 1)) + traffic()
+    assert len(compare(before, after)) == fails

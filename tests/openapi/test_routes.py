@@ -109,6 +109,12 @@ def test_declarations_that_let_a_parameter_hold_slashes(said, holds_slashes):
     assert matched(paths, "GET /f/a/log") == "GET /f/{p}/log"
 
 
+@pytest.mark.parametrize(("name", "holds_slashes"), [("file_path", True), ("file", False)])
+def test_a_parameter_named_as_a_file_path_holds_slashes(name, holds_slashes):
+    paths = {f"/f/{{{name}}}": takes({"name": name, "in": "path"})}
+    assert bool(matched(paths, "GET /f/a/b")) == holds_slashes
+
+
 @pytest.mark.parametrize(("values", "is_example"), [(["cat", "dog"], True), (["cat"], False)])
 def test_a_lone_keys_value_is_needed_only_if_it_is_fixed(values, is_example):
     paths = {"/pets?kind=cat": takes({"name": "kind", "in": "query", "enum": values})}

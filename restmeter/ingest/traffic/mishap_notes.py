@@ -22,7 +22,7 @@ def mishap_notes(manifest: dict[str, Any]) -> Iterator[Note]:
     inherited = manifest.get(INHERITED_KEY)
     for check in INHERITED_CHECKS:
         if isinstance(inherited, list) and check in inherited:
-            yield Note(check, "This is a copy, and the audit found that in the original run.")
+            yield Note(check, f"This is a copy of a run in which the audit found {check}.")
     at_least = "" if manifest.get("ending") else "at least "
     if count := read_count(manifest, TURNED_AWAY):
         yield Note(

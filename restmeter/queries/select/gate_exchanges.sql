@@ -1,5 +1,6 @@
--- The requests that succeeded or were refused for their credentials, and those that may have failed
--- only because the same request had just succeeded. Only a success has its bodies and its response.
+-- The requests that succeeded or were refused for their credentials, those that may have failed
+-- only because the same request had just succeeded, and each 404 that may hide what others are shown.
+-- Only a success has its bodies and its response.
 select
     run_id, seq, status,
     operations.method || ' ' || operations.path as operation,
@@ -20,4 +21,7 @@ where requests.method is not null and requests.path is not null and (
         status in (401, 403) or requests.method = 'DELETE'
     )
     or _store.api_status(status, outcome) = 409
+    or _store.api_status(status, outcome) = 404 and (run_id, requests.method, requests.path) in (
+        select (run_id, method, path) from _store.kept_requests where status between 200 and 299
+    )
 );

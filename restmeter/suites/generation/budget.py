@@ -10,6 +10,7 @@ from typing import NamedTuple
 from restmeter.suites.model import Case
 
 _COMBINED_REQUESTS = 15  # by default, for each operation with traffic
+_LEAST_WITHOUT_TRAFFIC = 50  # by default, operations without traffic that get a test
 
 
 class Priority(IntEnum):
@@ -28,7 +29,7 @@ class Candidates(NamedTuple):
     """Tests of one kind for one operation or scenario, the best first, made as they are taken."""
 
     priority: Priority
-    traffic: int  # how many passing requests stand behind them
+    traffic: int  # how many passing requests stand behind them, or behind the nearest path
     cases: Iterator[Case]
 
 
@@ -37,17 +38,22 @@ def spend(
 ) -> tuple[list[Case], bool]:
     """The chosen tests in the order of their candidates, and whether any was left out.
 
-    Without `most_tests`, only the combinations are limited, by the number of `operations`.
+    Without `most_tests`, the number of `operations` limits the combinations and the tests of
+    operations without traffic.
     """
     chosen, requests_left = list[tuple[int, Case]](), _COMBINED_REQUESTS * max(operations, 3)
-    is_cut = False
+    is_cut, untried = False, [c for c in candidates if c.priority == Priority.WITHOUT_TRAFFIC]
+    untried.sort(key=lambda each: -each.traffic)
+    spared = untried[max(_LEAST_WITHOUT_TRAFFIC, operations) :] if not most_tests else []
+    left_out = set(map(id, spared))
+    candidates = [each for each in candidates if id(each) not in left_out]
     for at, case in _in_turn(candidates):
         if candidates[at].priority >= Priority.COMBINATION:
             requests_left -= len(case.steps)
         if is_cut := len(chosen) == most_tests or (not most_tests and requests_left < 0):
             break
         chosen.append((at, case))
-    return [case for _, case in sorted(chosen, key=lambda pair: pair[0])], is_cut
+    return [case for _, case in sorted(chosen, key=lambda pair: pair[0])], is_cut or bool(spared)
 
 
 def _in_turn(candidates: Sequence[Candidates]) -> Iterator[tuple[int, Case]]:

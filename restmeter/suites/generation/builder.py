@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from restmeter import queries
 from restmeter.config.problems import read_named
 from restmeter.config.values import read_whole_number
 from restmeter.errors import RestmeterError, warn
@@ -91,6 +92,12 @@ def generate(
     suite_file.write(suite, out)
     for key in sorted(user_values.unused):
         warn("the values for %r are not used: no field of the suite has that name.", key)
+    for row in session.select(queries.read("select/generate_unmatched")).to_pylist():
+        warn(
+            "requests that succeeded but match no operation give no test: %s, such as %r. "
+            "List them with: restmeter operations --unmatched",
+            *(f"{row['requests']:,}", row["example"][:200]),
+        )
     report_suite(suite, out, lessons, wanted, proposer.finisher.unsafe, is_cut=is_cut)
     return suite
 

@@ -58,7 +58,8 @@ class Proposer:
             return
         plain = recipes[0]
         first = Priority.RECORDED if traffic else Priority.WITHOUT_TRAFFIC
-        yield Candidates(first, traffic, self._cases([(operation, plain)]))
+        weight = traffic or self._lessons.passed_nearby(operation)
+        yield Candidates(first, weight, self._cases([(operation, plain)]))
         if traffic:
             yield Candidates(Priority.ACCOUNTS, traffic, self._cases(self._probed(plain)))
             _, *others = _first_of_each(recipes, _structure)
@@ -131,8 +132,13 @@ class Proposer:
 
     def _probed(self, steps: Steps) -> Iterator[tuple[str, Steps]]:
         operation, lessons = steps[-1].operation, self._lessons
-        if probed := with_probes(steps, lessons.by_operation[operation], lessons.most_users):
+        lesson = lessons.by_operation[operation]
+        if probed := with_probes(steps, lesson, lessons.most_users):
             yield f"{operation}, first from those who may not", probed
+        has_stranger = any(step.role and step.expect == "4XX" for step in probed or ())
+        refusal = lesson.refusal if not has_stranger else None
+        if refusal and (whole := self.finisher.self_contained(refusal)):
+            yield f"{operation}, from one who was refused", whole
 
     def _combinations(self, operation: str, recipes: list[Steps]) -> Iterator[tuple[str, Steps]]:
         """Tests that hold each pair of values. One that the traffic had is sent as it was then."""

@@ -13,8 +13,8 @@ from restmeter.suites.generation import schema_values
 from restmeter.suites.generation.inputs import OperationInputs, narrow_to_plausible
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.pools import ABSENT, Pools
-from restmeter.suites.model import Step
-from restmeter.suites.scenarios.naming import collection_of
+from restmeter.suites.model import ADMIN, Role, Step
+from restmeter.suites.scenarios.naming import collection_of, segments_of
 from restmeter.suites.targets import Targets
 from restmeter.suites.wire import can_be_sent
 
@@ -56,7 +56,10 @@ class DrawnRequests:
         declared = self._targets.operation(operation).base_paths or ("",)
         used = [base for base, _ in lessons.base_paths.most_common()]
         base = next((base for base in used if base in declared), (*used, *declared)[0])
-        role = 1 if inputs.secured or lessons.wants_credentials else None
+        role: Role | None = 1 if inputs.secured or lessons.wants_credentials else None
+        # An administrator only reads, since nothing shows what an unseen write of theirs would do.
+        if operation.startswith("GET ") and "admin" in segments_of(operation) and lessons.has_admin:
+            role = ADMIN
         blank = Step(operation, base, role, content_type=inputs.content_type)
         blank = replace(blank, expect="2XX", may_be_refused=True)
         places = {

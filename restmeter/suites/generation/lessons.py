@@ -9,6 +9,7 @@ from restmeter.formats.shapes import ANY, Outline, Shape
 from restmeter.suites import logins
 from restmeter.suites.calls import Call
 from restmeter.suites.fields import field_name, request_fields, walk, without_fields
+from restmeter.suites.generation.path_lessons import PathLessons
 from restmeter.suites.generation.pools import request_key
 from restmeter.suites.generation.recipes import RecipeFinder
 from restmeter.suites.model import ADMIN, LOCATION_ID, AccountFact, Step, Steps
@@ -37,6 +38,7 @@ class Lesson:
     # Of `anyone` without credentials, a `user`, the `admin`, and a `stranger` to what it acts on.
     let_in: set[str] = field(default_factory=set)
     kept_out: set[str] = field(default_factory=set)
+    refusal: Steps | None = None  # a stranger's request that got 403, after all that led to it
 
 
 class Lessons:
@@ -47,6 +49,7 @@ class Lessons:
         self.base_paths = Counter[str]()
         # By operation and field, where its values were made, and whether by another user.
         self.origins: dict[tuple[str, str], Counter[tuple[str, str, bool]]] = defaultdict(Counter)
+        self.paths = PathLessons()
         self.sign_up: Step | None = None
         self.who_am_i: tuple[Step, dict[str, str]] | None = None  # with each fact's source
         self.most_users = 0  # ordinary ones, in one run
@@ -62,6 +65,8 @@ class Lessons:
             if call.passed:
                 self._learn_answer(call, data_keys)
                 self._learn_request(run, finder, at)
+            elif call.status == 403 and not lesson.refusal and "stranger" in _callers(run, at):
+                lesson.refusal = finder.refusal(at)
         for call, _ in run.logins:
             self._learn_login(call, data_keys)
         self._learn_repeated_names(run)
@@ -69,6 +74,16 @@ class Lessons:
 
     def passed(self, operation: str) -> int:
         return self.by_operation[operation].passed if operation in self.by_operation else 0
+
+    def passed_nearby(self, operation: str) -> int:
+        """The passing requests to the same collection, as `GET /a/{id}` is near to `POST /a`."""
+        segments = collection_of(operation).segments
+        near = (name for name in self.by_operation if collection_of(name).segments == segments)
+        return sum(map(self.passed, near))
+
+    @property
+    def has_admin(self) -> bool:
+        return any(ADMIN in lesson.let_in for lesson in self.by_operation.values())
 
     @property
     def wants_credentials(self) -> bool:
@@ -112,6 +127,7 @@ class Lessons:
         for link in (link for link in links if link.created and not link.span):
             origin = link.edge.producer, link.source, _is_anothers(run, link)
             self.origins[step.operation, link.edge.field][origin] += 1
+        self.paths.learn(step.operation, links, run.mentions.get(at, ()))
         bound = [each.field for each in (*links, *run.mentions.get(at, ()))]
         lesson.bound_fields.update(bound)
         free = without_fields(replace(step, role=None), bound)

@@ -6,11 +6,13 @@ A log seldom begins with an empty server, and an operation without traffic has n
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 from restmeter.suites import chains
 from restmeter.suites.fields import child_pointer, field_name, request_fields, split_pointer
 from restmeter.suites.generation.lessons import Lessons
+from restmeter.suites.generation.path_lessons import Origin
 from restmeter.suites.generation.user_values import UserValues
 from restmeter.suites.logins import login_field
 from restmeter.suites.model import ADMIN, SENT, AccountFact, Binding, Role, Step, Steps
@@ -75,6 +77,9 @@ class Makers:
         for origin, _ in learned.most_common():
             if origin[0] in self._operations and origin[0] != step.operation:
                 return _Maker(*origin)
+        usual = self.lessons.paths.usual(step.operation, field)
+        if isinstance(usual, Origin) and usual.operation in self._operations - {step.operation}:
+            return _Maker(*usual)
         if field.startswith("/path/"):
             picked = collection_of(step.operation, split_pointer(field)[-1])
             if maker := self._by_collection.get(picked.segments):
@@ -123,7 +128,7 @@ class _GrowingTest:
     def add(self, step: Step, making: Collection[str] = ()) -> int:
         """Append a step after what it needs, and return its number."""
         is_drawn = not self._lessons.passed(step.operation)
-        for field, value in request_fields(step).items():
+        for field, value in _parents_first(step):
             if type(value) not in (str, int) or not self._is_open(step, field):
                 continue
             if field == self._own_id(step) or self._makers.user_values.rule(step.operation, field):
@@ -171,6 +176,9 @@ class _GrowingTest:
         lessons, meaning = self._lessons, guess_meaning(step.operation, field)
         if not lessons.wants_credentials or step.signs_up:
             return None
+        role = step.role if isinstance(step.role, int) else 1
+        if isinstance(usual := lessons.paths.usual(step.operation, field), str):
+            return AccountFact(role, usual)
         made = maker and self._makers.request_of(maker.operation)
         is_signed_up = made and (made.signs_up or not lessons.passed(made.operation))
         if made and not is_signed_up:
@@ -185,21 +193,23 @@ class _GrowingTest:
         fact = next((f for f in ("username", "email") if stems(f) <= set(meaning.words)), "id")
         if (login_field(sign_up) or "").startswith("/path/") or meaning.words == ("name",):
             fact = "login"
-        return AccountFact(step.role if isinstance(step.role, int) else 1, fact)
+        return AccountFact(role, fact)
 
     def _make(self, maker: _Maker, consumer: Step, thing: str | None, making: Sequence[str]) -> int:
         """The number of the step that makes a thing for `consumer`, or 0 if there can be none."""
         if not (step := self._makers.request_of(maker.operation)):
             return 0
         made, parents = collection_of(maker.operation), _parents_in(consumer, maker.operation)
+        # Who made what in the traffic holds for the test's own step, and not for its makers.
+        is_anothers = maker.is_anothers and len(making) == 1
         key = (
             made.segments,
             thing,
-            maker.is_anothers and thing is None,
+            is_anothers and thing is None,
             repr([consumer.bind.get(f) for f in parents.values()]),
         )
         if key not in self._made:
-            role = _role_of_maker(step, consumer, maker.is_anothers)
+            role = _role_of_maker(step, consumer, is_anothers)
             step = chains.recast(step, {1: role, 2: 1} if role == 2 else {1: role})
             # Its own recording's steps are not in this test, so what it took from them is open.
             taken = {field for field, to in step.references() if isinstance(to, Binding)}
@@ -211,7 +221,8 @@ class _GrowingTest:
                 bind |= {own: consumer.bind[theirs]} if theirs in consumer.bind else {}
             is_upsert = last_parameter(step.operation) and not self._creates(step)
             step = replace(step, path=path, bind=bind)
-            step = replace(step, may_be_refused=step.may_be_refused or bool(is_upsert))
+            is_unsure = bool(is_upsert or (is_anothers and parents))
+            step = replace(step, may_be_refused=step.may_be_refused or is_unsure)
             self._made[key] = self.add(step, making)
         return self._made[key]
 
@@ -225,6 +236,16 @@ class _GrowingTest:
             )
             if collection_of(step.operation).segments not in collections:
                 self._make(maker, step, None, (step.operation,))
+
+
+def _parents_first(step: Step) -> list[tuple[str, object]]:
+    """A step's fields with those of its path first, and in the path's order."""
+
+    def depth(field: str) -> float:
+        is_path = field.startswith("/path/")
+        return len(collection_of(step.operation, field_name(field)).parents) if is_path else inf
+
+    return sorted(request_fields(step).items(), key=lambda pair: depth(pair[0]))
 
 
 def _bound(step: Step, field: str, to: Binding | AccountFact) -> Step:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from restmeter.suites.model import Steps
-from restmeter.suites.scenarios.linked_run import MAX_STEPS, LinkedRun
+from restmeter.suites.scenarios.linked_run import MAX_ROLES, MAX_STEPS, LinkedRun
 from restmeter.suites.scenarios.naming import collection_of, stems
 
 _CART = stems("cart basket bag")
@@ -36,11 +36,26 @@ class RecipeFinder:
         needed = run.ancestry([at], run.inputs)
         if not run.fits(needed):
             return None
-        history = self._history(needed) + [n for each in needed for n in self._cart_before(each)]
-        if run.fits(whole := run.ancestry([*needed, *history], run.inputs)):
+        if run.fits(whole := self._with_history(needed)):
             return run.steps(whole)
         *setup, last = run.steps(needed)
         return (*setup, replace(last, may_be_refused=last.method != "GET"))
+
+    def refusal(self, at: int) -> Steps | None:
+        """A call that was refused, as a test that expects so. None unless all of its past fits."""
+        run = self._run
+        needed = run.ancestry([at], run.inputs)
+        if not run.fits(needed) or not run.fits(whole := self._with_history(needed)):
+            return None
+        named = {each.user for n in whole for each in run.mentions.get(n, ())}
+        if len((named | run.roles(whole).keys()) - run.people.admins) > MAX_ROLES:
+            return None  # two users would share an account, and so their rights
+        *setup, last = run.steps(whole)
+        return (*setup, replace(last, expect="4XX"))
+
+    def _with_history(self, needed: list[int]) -> list[int]:
+        history = self._history(needed) + [n for each in needed for n in self._cart_before(each)]
+        return self._run.ancestry([*needed, *history], self._run.inputs)
 
     def _history(self, needed: list[int]) -> list[int]:
         """The earlier writes to the needed things. Of those that add something, one of a kind."""

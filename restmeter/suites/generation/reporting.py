@@ -6,10 +6,10 @@ from pathlib import Path
 
 from restmeter.errors import warn
 from restmeter.output.text import count_with_noun, in_short
-from restmeter.suites.fields import child_pointer
+from restmeter.suites.fields import child_pointer, field_name
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.model import ADMIN, Suite
-from restmeter.suites.scenarios.naming import guess_meaning
+from restmeter.suites.scenarios.naming import collection_of, guess_meaning, stems
 
 log = logging.getLogger("restmeter")
 _NAMED = 5
@@ -36,7 +36,7 @@ def report_suite(
     if roles := {role for step in steps for role in step.roles()}:
         ordinary = max((role for role in roles if isinstance(role, int)), default=0)
         needs = [count_with_noun(ordinary, "ordinary account")] * bool(ordinary)
-        needs += ["an administrator named admin"] * (ADMIN in roles)
+        needs += ["an administrator with admin in its name"] * (ADMIN in roles)
         if needs:
             log.info("To replay it, give --auth a file with %s.", " and ".join(needs))
     if is_cut:
@@ -50,7 +50,7 @@ def report_suite(
         for step in steps
         for name in step.path
         if (field := child_pointer("/path", name)) not in step.bind
-        and guess_meaning(step.operation, field).is_key
+        and _names_a_thing(step.operation, field)
         and step.method != "PUT"
         and lessons.passed(step.operation)
     }
@@ -60,3 +60,12 @@ def report_suite(
             "data. Give an id with --values, or use --exclude.",
             in_short(kept, _NAMED),
         )
+
+
+def _names_a_thing(operation: str, field: str) -> bool:
+    """Whether a path field is like `{id}`, `{name}` or the `{repo}` after `/repos`."""
+    meaning, things = (
+        guess_meaning(operation, field),
+        collection_of(operation, field_name(field)).things,
+    )
+    return meaning.is_key or not (things | stems("name")).isdisjoint(meaning.words)

@@ -23,7 +23,7 @@ _ACCOUNTS = ACCOUNT_WORDS | SELF_WORDS
 _ACCESS = stems("session token apikey credential password auth login")
 _LOCKS_OUT = stems(
     "deactivate disable ban suspend lock revoke rotate regenerate close erase delete remove "
-    "anonymize anonymise email username role totp mfa fa"
+    "anonymize anonymise email username role totp mfa fa rename promote demote"
 )
 _LOGIN_FIELDS = stems(
     "email username login active enabled disabled locked blocked banned suspended deleted status "
@@ -86,7 +86,9 @@ def _may_lock_out(step: Step, names: list[str]) -> bool:
     if step.role and password_fields(sent) and (not step.path or last_parameter(step.operation)):
         return step.method != "POST" or bool(whole & (_ACCOUNTS | _ACCESS))
     changes_login = stems(*map(field_name, in_body)) & _LOGIN_FIELDS
-    return bool(last & _ACCOUNTS and (step.method == "PUT" or changes_login))
+    is_action = stems(*names[-2:-1]) & _ACCOUNTS and not names[-1].endswith("s")
+    is_replaced = last & _ACCOUNTS and step.method == "PUT"
+    return bool(is_replaced or (changes_login and (last & _ACCOUNTS or is_action)))
 
 
 def _names_account(step: Step) -> Role | None:

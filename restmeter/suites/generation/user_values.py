@@ -11,6 +11,7 @@ from restmeter.config.values import read_field_values, read_max_values, read_reg
 from restmeter.errors import RestmeterError
 from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.fields import field_name
+from restmeter.suites.scenarios.naming import last_parameter
 
 MAX_VALUES = 6
 Rule = list[Any] | str
@@ -46,9 +47,12 @@ class UserValues:
         """The list or pattern for a field, if any.
 
         A key is the field's name or its pointer, after an operation or not. The closest wins.
+        What a DELETE removes needs the operation, since the other tests need that thing.
         """
         name = field_name(field)
-        for key in (f"{operation} {field}", f"{operation} {name}", field, name):
+        keys = [f"{operation} {field}", f"{operation} {name}", field, name]
+        is_deleted = operation.startswith("DELETE ") and name == last_parameter(operation)
+        for key in keys[: 2 if is_deleted and field.startswith("/path/") else None]:
             if key in self._rules:
                 self.unused.discard(key)
                 return self._rules[key]

@@ -5,7 +5,7 @@ value that chance would not give, or the same link again and again with differen
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from restmeter.formats.messages import location_id
@@ -66,9 +66,14 @@ class _Guess(NamedTuple):
     same_user: bool
 
 
-def find_links(calls: Sequence[tuple[Call, Visit]], sent: Sequence[dict[str, str]]) -> list[Link]:
-    """Find the earlier calls that requests took values from. `sent` has each one's open fields.
+def find_links(
+    calls: Sequence[tuple[Call, Visit]],
+    sent: Sequence[dict[str, str]],
+    in_path: Mapping[int, Set[str]],
+) -> list[Link]:
+    """Find the earlier calls that requests took values from.
 
+    `sent` has each one's open fields, and `in_path` the users whom its path names.
     There is at most one link for each field of each call, or for each part of its text.
     """
     guesser = _Guesser(calls)
@@ -90,7 +95,16 @@ def find_links(calls: Sequence[tuple[Call, Visit]], sent: Sequence[dict[str, str
         # Of one collection's members with this id, the last one made is the one that exists.
         agreement = 1 if guess.is_member and link.created else round(share[link.edge], 1)
         is_own = guess.same_user or (guess.is_member and link.created)
-        return *evidence, agreement, is_own, link.producer, share[link.edge]
+        # Under `/{owner}/{name}`, it is that owner's thing, whoever else has one of its name.
+        is_owners = calls[link.producer][1].user in in_path.get(link.consumer, ())
+        return (
+            *evidence,
+            is_owners and link.source.startswith(SENT),
+            agreement,
+            is_own,
+            link.producer,
+            share[link.edge],
+        )
 
     sound = ([g for g in gs if g.named or g.rare or g.link.edge in agreed] for gs in guessed)
     return [max(guesses, key=weight).link for guesses in sound if guesses]
@@ -133,6 +147,7 @@ class _Guesser:
     def _guess_whole(self, at: int, field: str, value: str) -> Iterator[_Guess]:
         (call, visit), in_path = self._calls[at], field.startswith("/path/")
         wanted = guess_meaning(call.step.operation, field)
+        picked = collection_of(call.step.operation, fields.field_name(field)).things
         for offer in self._offers_of(value):
             producer, user = self._calls[offer.at][0].step, self._calls[offer.at][1].user
             is_chosen = offer.source.startswith(SENT)
@@ -143,10 +158,11 @@ class _Guesser:
             may_be_id = is_chosen or given.is_key or not value.isdecimal()
             is_member = bool(is_member and may_be_id)
             named = is_member or given.feeds(wanted, in_path)
-            if is_chosen:  # such as `productName`, or a search for the `name` just given
+            if is_chosen:  # such as `product` or `productName`, or a search for that `name`
                 things = collection_of(producer.operation).things
                 is_search = call.step.method == "GET" and given.words == wanted.words
-                named = named or is_search or things | set(given.words) == set(wanted.words)
+                is_called = set(wanted.words) in (things, things | set(given.words))
+                named = named or is_search or is_called or (in_path and things == picked)
             rare = is_rare(value) and (value not in self._from_clients or is_chosen)
             is_fresh = offer.at in (
                 self._latest[producer.operation, user],

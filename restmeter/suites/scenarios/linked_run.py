@@ -36,7 +36,11 @@ class LinkedRun:
             named = {mention.field for mention in found}
             open_fields.append({field: v for field, v in values.items() if field not in named})
         self.inputs: dict[int, list[Link]] = defaultdict(list)
-        for link in find_links(self.calls, open_fields):
+        in_path = {
+            at: {each.user for each in found if each.field.startswith("/path/")}
+            for at, found in self.mentions.items()
+        }
+        for link in find_links(self.calls, open_fields, in_path):
             self.inputs[link.consumer].append(link)
 
     def passing_links(self) -> list[Link]:

@@ -126,5 +126,8 @@ def _stem(word: str) -> str:
 ACCOUNT_WORDS = stems("user account member customer profile person people principal admin staff")
 SELF_WORDS = stems("me self myself whoami userinfo current")
 # A field of such a name holds an account.
-OWNER_WORDS = ACCOUNT_WORDS | stems("owner author creator assignee sender recipient by")
+OWNER_WORDS = ACCOUNT_WORDS | stems(
+    "owner author creator assignee sender recipient by collaborator contributor reviewer follower "
+    "followee friend participant"
+)
 _NAME_WORDS = _KEY_WORDS | stems("name title label username login handle nickname email sku isbn")

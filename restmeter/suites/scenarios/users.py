@@ -10,9 +10,10 @@ from restmeter.formats import messages
 from restmeter.openapi.credentials import basic_login
 from restmeter.suites import fields, logins
 from restmeter.suites.calls import Call
-from restmeter.suites.scenarios.naming import ACCOUNT_WORDS, collection_of, last_parameter
+from restmeter.suites.scenarios.naming import ACCOUNT_WORDS, collection_of, last_parameter, stems
 
 _SIGN_UP = re.compile(r"sign[-_]?up|regist(?:er|ration)", re.IGNORECASE)
+_KEY_COLLECTIONS = stems("token key apikey")
 _SET_COOKIE = "/header/set-cookie"
 
 
@@ -70,6 +71,8 @@ def split_visits(
                 found.logins.append((call, _note_account(call, sent, accounts)))
             continue
         user = _user_by_rules(call, identity) if identity else _user_by_credential(call, accounts)
+        if user and call.passed and call.step.method == "POST":
+            accounts.update(dict.fromkeys(_keys_handed_out(call) - accounts.keys(), user))
         visit, now = current.get(user), call.started_at
         if visit is None or is_idle(visit.last_at, now, gap_s):
             visit = current[user] = Visit(user, now)
@@ -125,6 +128,14 @@ def _note_account(call: Call, sent: Mapping[str, Any], accounts: dict[str, str])
         for token in call.cookies_set().values() if pointer == _SET_COOKIE else [value]:
             accounts[token.rpartition(" ")[2]] = user
     return user
+
+
+def _keys_handed_out(call: Call) -> set[str]:
+    """What may be a further credential of a call's own user, as from `POST /tokens`."""
+    if not collection_of(call.step.operation).things & _KEY_COLLECTIONS:
+        return set()
+    values = (value for _, value in fields.walk(call.response()["body"]))
+    return {v for v in values if isinstance(v, str) and len(v) >= 16 and not is_starred(v)}
 
 
 def _user_by_credential(call: Call, accounts: dict[str, str]) -> str | None:

@@ -69,7 +69,9 @@ def test_pairs_never_seen_together_are_sent_once_and_refused_values_never(suite)
 
 
 def test_pairs_are_covered_across_a_scenario(suite):
-    found = [c.steps for c in suite.cases if c.steps[-1].bind and len(c.steps) == 3]
+    sent_twice = "first from those who may not"
+    cases = (case for case in suite.cases if sent_twice not in case.name)
+    found = [c.steps for c in cases if c.steps[-1].bind and len(c.steps) == 3]
     pairs = {(book.body["format"], loan.body["handover"]) for book, loan, _ in found}
     assert pairs == set(product(["EBOOK", "HARDBACK"], ["PICKUP", "POST"]))
     assert {tuple(step.role for step in steps) for steps in found} == {(1, 2, 1)}

@@ -199,6 +199,8 @@ def test_an_administrator_is_told_from_a_user(generate, told_by):
         ("PATCH /users/{id}", "PATCH /users/1", {"email": "other@mail.test"}),
         ("PUT /me/password", "PUT /me/password", {"old": "x", "password": "new-secret-2"}),
         ("POST /users/{id}/deactivate", "POST /users/1/deactivate", None),
+        ("POST /users/{id}/rename", None, None),
+        ("POST /users/{id}/change", "POST /users/1/change", {"new_username": "other"}),
         ("POST /logout", "POST /logout", None),
         ("DELETE /sessions/current", "DELETE /sessions/current", None),
     ],
@@ -290,3 +292,68 @@ def test_a_field_named_email_gets_an_address_whatever_its_schema_allows(tmp_path
     restmeter("generate", run, "-o", tmp_path / "s.yaml")
     step = suite_file.read(tmp_path / "s.yaml").cases[-1].steps[-1]
     assert line_of(step) == "- POST /invitations email=user-${unique}@example.com 2XX?"
+
+
+def repositories():
+    """Two users have a repository of one name, and bob visits ann's."""
+    calls = []
+    for number, user in enumerate(("ann", "bob"), 1):
+        calls += [call(user, "GET /user", None, {"id": number, "username": user})]
+        calls += [call(user, "POST /user/repos", {"name": "web", "by": number}, {"id": 9}, 201)]
+        calls += [call(user, f"DELETE /repos/{user}/web", status=204)] * (user == "bob")
+    return [*calls, call("bob", "GET /repos/ann/web")]
+
+
+REPOS = "GET /user, POST /user/repos, GET /repos/{owner}/{repo}, DELETE /repos/{owner}/{repo}"
+OF_THE_OWNER = "owner=${step1/body/username} repo=${step2/sent/body/name}"
+
+
+def test_a_thing_is_made_under_one_path_and_used_under_its_owners(generate):
+    _, made, read = generate(REPOS, repositories())["GET /repos/{owner}/{repo}"]
+    assert made.startswith("1 POST /user/repos")
+    assert read == f"2 GET /repos/{{owner}}/{{repo}} {OF_THE_OWNER} 2XX"
+
+
+@pytest.mark.parametrize("path", ["/repos/{owner}/{repo}/tags", "/starred/{owner}/{repo}"])
+def test_an_operation_without_traffic_gets_its_path_as_others_did(generate, path):
+    *_, last = generate(f"{REPOS}, GET {path}", repositories())[f"GET {path}"]
+    assert set(last.split()) == {"1", "GET", path, *OF_THE_OWNER.split(), "2XX?"}
+
+
+def test_a_token_that_a_user_was_given_is_that_users(generate):
+    basic = "Authorization: Basic YW5uOnB3\r\n"  # ann
+    calls = [call("", "POST /tokens", {}, {"sha1": "token-of-the-laptop"}, 201, headers=basic)]
+    calls += [call("", "POST /notes", {}, {"id": 5}, 201, headers=basic)]
+    calls += [call("the-laptop", "GET /notes/5")]
+    tests = generate("POST /tokens, POST /notes, GET /notes/{id}", calls)
+    assert [line[0] for line in tests["GET /notes/{id}"]] == ["1", "1"]
+
+
+def test_a_refusal_that_no_probe_repeats_is_a_test_of_its_own(generate):
+    calls = [call("a", "POST /posts", {}, {"id": 5}, 201)]
+    for user, number in (("a", 6), ("b", 7)):
+        calls += [call(user, "POST /posts/5/replies", {}, {"id": number}, 201)]
+    calls += [call("b", "DELETE /posts/5/replies/6", status=403)]
+    calls += [call("b", "DELETE /posts/5/replies/7")]
+    delete = "DELETE /posts/{post}/replies/{id}"
+    tests = generate(f"POST /posts, POST /posts/{{post}}/replies, {delete}", calls)
+    lines = tests[f"{delete}, from one who was refused"]
+    assert [line[0] + line[-3:] for line in lines] == ["12XX", "12XX", "24XX"]
+    assert [line[0] for line in tests[f"{delete}, first from those who may not"][2:]] == ["-", "2"]
+
+
+def test_the_thing_that_the_user_gave_is_not_deleted(generate):
+    calls = [call("", "POST /books", {}, {"id": 9}, 201), call("", "GET /books/9")]
+    calls += [call("", "DELETE /books/9")]
+    generate("POST /books, GET /books/{id}, DELETE /books/{id}", calls, "--values", "id=77")
+    steps = [line_of(step) for case in generate.suite.cases for step in case.steps]
+    assert {line.split()[1] for line in steps if "id=77" in line} == {"GET"}
+
+
+def test_a_large_specification_does_not_swamp_the_traffic(generate):
+    operations = ", ".join(f"GET /page{number}" for number in range(70))
+    calls = [call("", "GET /books"), call("", "GET /unlisted")]
+    tests = generate(f"{operations}, GET /books, POST /books", calls)
+    assert (len(tests), "POST /books" in tests) == (51, True)
+    assert "Raise it with --max-tests" in generate.said
+    assert "match no operation give no test: 1, such as 'GET /unlisted'" in generate.said
