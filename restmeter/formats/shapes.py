@@ -96,14 +96,16 @@ class Shape:
         is_renamed = len(before) == 1 and self.fields and OTHER_KEYS not in self.fields
         return len(types) == 1 and not is_renamed
 
-    def outline(self, optional: Container[str] = ()) -> Outline:
-        """What all the values have in common, less the fields with `optional` names."""
+    def outline(self, optional: Container[str] = (), holder: str = "") -> Outline:
+        """What all the values have in common, less the `optional` `name`s and `holder.name`s."""
         kinds = sorted(self.known_types)
         if kinds == ["object"]:
             return {
-                name: inner.outline(optional)
+                name: inner.outline(optional, name)
                 for name, inner in sorted(self.fields.items())
-                if name not in optional and self.always_has(name)
+                if name not in optional
+                and f"{holder}.{name}" not in optional
+                and self.always_has(name)
             }
         if kinds == ["array"]:
             return [self.items.outline(optional)] if self.items else []

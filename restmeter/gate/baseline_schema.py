@@ -6,6 +6,8 @@ from pydantic import AfterValidator, ConfigDict, Field, InstanceOf, model_valida
 
 from restmeter.config.problems import Problem
 from restmeter.config.validation import Model, Wants, Wording
+from restmeter.formats.shapes import TYPES
+from restmeter.gate.behaviour import NO_BODY, TEXT
 from restmeter.gate.model import CODE_METRICS
 
 
@@ -20,6 +22,12 @@ _Whole = Annotated[InstanceOf[int], Wants("a whole number")]
 _Flag = Annotated[InstanceOf[bool], Wants("true or false")]
 _Mean = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False), Wants("a number from 0 up")]
 _Ids = Annotated[list[str], Wants("a list of ids")]
+_TYPE = "|".join([*TYPES, NO_BODY, TEXT])
+_Field = Annotated[
+    str,
+    Field(pattern=rf"^({_TYPE})( or ({_TYPE}))*(, [a-z]+)*$"),
+    Wants("types, such as `number or string, optional`"),
+]
 _Operations = Annotated[list[str], Wants("a list of operations")]
 
 
@@ -81,7 +89,7 @@ class _Operation(_JsonObject):
     requests: _Mean
     succeeded: _Flag
     milliseconds: _Whole | None = None
-    responses: dict[str, dict[str, _Text]] = Field(default_factory=dict)
+    responses: dict[str, dict[str, _Field]] = Field(default_factory=dict)
     refusals: dict[str, _Tally] = Field(default_factory=dict)
     tested: Annotated[list[str], Wants("a list of items")] = Field(default_factory=list)
 

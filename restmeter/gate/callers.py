@@ -39,21 +39,21 @@ class _Call(NamedTuple):
 
 
 class _ShownThings:
-    """Who last read each URL of a run. Some APIs answer 404 to those who may not read it."""
+    """Who last read or made each URL of a run. A 404 may hide it from those who may not see it."""
 
     def __init__(self) -> None:
         self._read: dict[str, tuple[int, str]] = {}  # when, and with which credential
         self._changed: dict[Segments, int] = {}  # when
 
     def add(self, exchange: Exchange, credential: str | None) -> None:
-        if exchange.succeeded and exchange.method != "GET":
+        if exchange.succeeded and exchange.method != "GET" and exchange.status != 201:
             self._changed[exchange.segments] = exchange.example[1]
         elif exchange.succeeded and credential and credential != _STARS:
             self._read[exchange.target] = exchange.example[1], credential
 
     def is_hidden_from(self, exchange: Exchange, credential: str | None) -> bool:
-        """Whether another account read it, and nothing was written to it or above it since."""
-        if exchange.method != "GET" or exchange.target not in self._read:
+        """Whether another account read or made it, with no write to it or above it since."""
+        if exchange.target not in self._read:
             return False
         (seq, reader), path = self._read[exchange.target], exchange.segments
         changes = (self._changed.get(path[:end], 0) for end in range(2, len(path) + 1))

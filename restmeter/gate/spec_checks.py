@@ -51,8 +51,8 @@ def compare_spec_items(old: Behaviour, seen: Observation, reported: Sequence[Cha
 
 
 def is_met_by_chance(item: str) -> bool:
-    """Whether traffic that varies may meet it only now and then: an error status or one value."""
-    return bool(re.match(r"status codes: [^2]|parameter values: ", item))
+    """Whether traffic that varies may meet it only at times: an error status, a value, a body."""
+    return bool(re.match(r"status codes: [^2]|parameter values: |request content types: ", item))
 
 
 def compare_findings(old: Behaviour, seen: Observation, reported: Sequence[Change]) -> Outcome:

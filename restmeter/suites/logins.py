@@ -113,6 +113,9 @@ def facts_in(document: Any) -> dict[str, tuple[str, Any]]:
         ]
         if ranked:
             found[fact] = leaves[min(ranked)[-1]]
+    name = next((leaf for leaf in leaves if _plain_name(leaf[0]) == "name"), None)
+    if name and not found.keys() & {"username", "email"} and " " not in str(name[1]):
+        found["username"] = name  # nothing else names the account
     return found
 
 

@@ -125,3 +125,10 @@ def test_a_baseline_that_was_cut_short_is_called_damaged(gate, baseline):
     baseline.write_text(baseline.read_text()[:60])
     with pytest.raises(RestmeterError, match="damaged baseline"):
         gate([call("GET /a")], baseline=baseline)
+
+
+def test_a_misspelt_type_in_a_baseline_is_refused(gate, baseline):
+    gate([call("GET /a")], save_baseline=baseline)
+    baseline.write_text(baseline.read_text().replace('"object"', '"Object"'))
+    with pytest.raises(RestmeterError, match="must be types, such as"):
+        gate([call("GET /a")], baseline=baseline)

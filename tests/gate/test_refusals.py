@@ -125,3 +125,11 @@ def test_three_refusals_that_all_became_successes_are_no_chance(compare, refused
     before = traffic(*[(B, 403)] * refused, (B, 200))
     after = traffic(*[(B, 200)] * (refused + 1)) + traffic()
     assert len(compare(before, after)) == fails
+
+
+def test_a_404_that_keeps_another_from_deleting(compare):
+    logs = (
+        [*traffic((A, 200)), call("DELETE /notes/7", status, user=B), call("GET /d", user=A)]
+        for status in (404, 200)
+    )
+    assert [check["kind"] for check in compare(*logs)] == ["credentials"]

@@ -21,7 +21,7 @@ where requests.method is not null and requests.path is not null and (
         status in (401, 403) or requests.method = 'DELETE'
     )
     or _store.api_status(status, outcome) = 409
-    or _store.api_status(status, outcome) = 404 and (run_id, requests.method, requests.path) in (
-        select (run_id, method, path) from _store.kept_requests where status between 200 and 299
+    or _store.api_status(status, outcome) = 404 and (run_id, requests.path) in (
+        select (run_id, path) from _store.kept_requests where status between 200 and 299
     )
 );

@@ -15,7 +15,12 @@ from restmeter.suites.generation.recipes import RecipeFinder
 from restmeter.suites.model import ADMIN, LOCATION_ID, AccountFact, Step, Steps
 from restmeter.suites.scenarios.data_flow import Link
 from restmeter.suites.scenarios.linked_run import LinkedRun
-from restmeter.suites.scenarios.naming import collection_of, guess_meaning
+from restmeter.suites.scenarios.naming import (
+    collection_of,
+    guess_meaning,
+    last_parameter,
+    segments_of,
+)
 from restmeter.suites.scenarios.values import any_position
 
 _MOST_REQUESTS = 2000  # distinct ones of an operation, from which its values are pooled
@@ -97,11 +102,14 @@ class Lessons:
         even when it was left out is held to it.
         """
         optional = set()
-        for lesson in self.by_operation.values():
+        for operation, lesson in self.by_operation.items():
             bodies = [step.body for step in lesson.requests.values() if step.body is not None]
             names = Counter(n for body in bodies for n in {field_name(p) for p, _ in walk(body)})
             always = {field_name(pointer) for pointer, _ in walk(lesson.shape.outline())}
             optional |= {name for name, count in names.items() if count < len(bodies)} - always
+            # What `PUT /groups/{id}/settings` puts under `settings` is not there before it.
+            if operation.startswith(("PUT ", "PATCH ")) and not last_parameter(operation):
+                optional |= {f"{''.join(segments_of(operation)[-1:])}.{name}" for name in names}
         return {
             operation: lesson.shape.outline(optional) if _is_always_json(lesson.shape) else ANY
             for operation, lesson in sorted(self.by_operation.items())

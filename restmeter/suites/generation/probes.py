@@ -6,6 +6,7 @@ out, and to the gate in any case.
 
 from dataclasses import replace
 
+from restmeter.suites import chains
 from restmeter.suites.generation.lessons import Lesson
 from restmeter.suites.generation.safety import victim_of
 from restmeter.suites.model import ADMIN, NEW, Role, Step, Steps, Unique
@@ -16,9 +17,9 @@ def with_probes(steps: Steps, lesson: Lesson, users: int) -> Steps | None:
 
     `users` is how many ordinary ones the traffic had.
     """
-    *setup, last = steps
-    if not last.role:
+    if not steps[-1].role:
         return None
+    *setup, last = steps = _without_bystanders(steps)
     probes = []
     if "anyone" not in lesson.let_in:
         probes.append(_probe(last, None, "anyone" in lesson.kept_out))
@@ -39,6 +40,15 @@ def with_probes(steps: Steps, lesson: Lesson, users: int) -> Steps | None:
         return None
     is_unsure = last.method != "GET" and any(probe.expect is None for probe in probes)
     return (*setup, *probes, replace(last, may_be_refused=last.may_be_refused or is_unsure))
+
+
+def _without_bystanders(steps: Steps) -> Steps:
+    """A write without the steps that only bring in a second account, so that one is a stranger."""
+    core = chains.only(steps, [len(steps)])
+    roles, own = ({role for step in each for role in step.roles()} for each in (steps, core))
+    if steps[-1].method == "GET" or not {1, 2} <= roles or {1, 2} <= own:
+        return steps
+    return (*core[:-1], replace(core[-1], may_be_refused=True))
 
 
 def _probe(step: Step, role: Role | None, is_kept_out: bool) -> Step:

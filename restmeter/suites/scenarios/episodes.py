@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -27,12 +28,15 @@ def find_episodes(run: LinkedRun) -> Iterator[Episode]:
 
     Calls that values connect are one episode. What is left of each visit is another.
     """
-    for members in _choose_members(run):
-        calls = (run.calls[at][0] for at in members)
-        yield Episode(run.steps(members), tuple((call.run_id, call.seq) for call in calls))
+    for members, is_cut in _choose_members(run):
+        calls, steps = (run.calls[at][0] for at in members), run.steps(members)
+        if is_cut and len(run.roles(members)) > 1:  # what let the other user in may be left out
+            steps = tuple(replace(s, may_be_refused=s.role != steps[0].role) for s in steps)
+        yield Episode(steps, tuple((call.run_id, call.seq) for call in calls))
 
 
-def _choose_members(run: LinkedRun) -> Iterator[list[int]]:
+def _choose_members(run: LinkedRun) -> Iterator[tuple[list[int], bool]]:
+    """The calls of each episode, and whether they were cut out of a larger group."""
     calls, inputs = run.calls, defaultdict(list)
     for link in run.passing_links():
         since, now = calls[link.producer][1].last_at, calls[link.consumer][0].started_at
@@ -59,27 +63,27 @@ def _choose_members(run: LinkedRun) -> Iterator[list[int]]:
                 beside[group].append(at)
         rest = [next(same) for _, same in groupby(rest, lambda at: calls[at][0].step.operation)]
         for start in range(0, len(rest), MAX_STEPS):
-            yield rest[start : start + MAX_STEPS]
+            yield rest[start : start + MAX_STEPS], False
     for group, members in groups.items():
         yield from _cut_to_fit(run, inputs, members, beside[group])
 
 
 def _cut_to_fit(
     run: LinkedRun, inputs: _Inputs, members: list[int], beside: list[int]
-) -> Iterable[list[int]]:
+) -> Iterable[tuple[list[int], bool]]:
     """Make episodes of a group, with the writes `beside` it if they fit.
 
     A group that is too large, as when many use one room, is cut into chains of needs.
     """
     for whole in (sorted(members + beside), members):
         if len(whole) <= _MAX_SHORTENED and run.fits(short := _without_repeats(run, inputs, whole)):
-            return [short]
+            return [(short, False)]
     chains, used = [], set()
     for at in reversed(members):
         if at not in used and run.fits(chain := run.ancestry([at], inputs)):
             chains.append(chain)
             used.update(chain)
-    return chains[::-1]
+    return [(chain, True) for chain in reversed(chains)]
 
 
 def _without_repeats(run: LinkedRun, inputs: _Inputs, members: list[int]) -> list[int]:

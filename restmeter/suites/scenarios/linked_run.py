@@ -1,15 +1,26 @@
 """One run's calls with the links between them, and how a choice of them becomes steps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 
 from restmeter.suites import fields
-from restmeter.suites.model import ADMIN, AccountFact, Binding, Reference, Role, Steps, Text, Unique
+from restmeter.suites.model import (
+    ADMIN,
+    AccountFact,
+    Binding,
+    Reference,
+    Role,
+    Step,
+    Steps,
+    Text,
+    Unique,
+)
 from restmeter.suites.scenarios.data_flow import Link, find_links
+from restmeter.suites.scenarios.naming import collection_of, stems
 from restmeter.suites.scenarios.people import Mention, People
 from restmeter.suites.scenarios.users import Visits
-from restmeter.suites.scenarios.values import linkable_values
+from restmeter.suites.scenarios.values import is_rare, linkable_values
 
 MAX_STEPS = 20
 MAX_ROLES = 2  # beside the administrator
@@ -42,6 +53,25 @@ class LinkedRun:
         }
         for link in find_links(self.calls, open_fields, in_path):
             self.inputs[link.consumer].append(link)
+        self._drop_id_keys()
+
+    def _drop_id_keys(self) -> None:
+        """Leave out members such as `servers: {etl: …}`, whose key names a thing of this run.
+
+        A key cannot be bound, and a replay has no such thing. The request may then be refused.
+        """
+        made: dict[str, set[str]] = defaultdict(set)  # by id, what the things are called
+        for link in self.passing_links():
+            if link.created and link.field.startswith("/path/"):
+                value = self.calls[link.consumer][0].step.path[fields.field_name(link.field)]
+                made[str(value)] |= collection_of(link.edge.producer).things
+        for at, (call, visit) in enumerate(self.calls if made else ()):
+            if keyed := _members_keyed_by(call.step, made):
+                step = replace(fields.without_fields(call.step, keyed), may_be_refused=True)
+                self.calls[at] = replace(call, step=step), visit
+                left = fields.request_fields(step).keys() | {_IF_MATCH}
+                self.inputs[at] = [link for link in self.inputs[at] if link.field in left]
+                self.mentions[at] = [m for m in self.mentions.get(at, ()) if m.field in left]
 
     def passing_links(self) -> list[Link]:
         """The links into the calls that passed."""
@@ -93,6 +123,19 @@ class LinkedRun:
             step = replace(call.step, role=role, bind=bind, signs_up=at in self.sign_ups)
             steps.append(replace(step, expect="3XX" if is_redirect else "2XX"))
         return tuple(steps)
+
+
+def _members_keyed_by(step: Step, made: Mapping[str, Set[str]]) -> list[str]:
+    """The body's objects whose keys are all ids. `made` has the kind of thing that each names."""
+    if not isinstance(step.body, dict):
+        return []
+    return [
+        fields.child_pointer("/body", name)
+        for name, member in step.body.items()
+        if isinstance(member, dict)
+        and member
+        and all(key in made and (is_rare(key) or made[key] & stems(name)) for key in member)
+    ]
 
 
 def _joined(text: str, pieces: Sequence[_Piece]) -> Reference | Text:

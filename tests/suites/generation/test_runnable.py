@@ -357,3 +357,33 @@ def test_a_large_specification_does_not_swamp_the_traffic(generate):
     assert (len(tests), "POST /books" in tests) == (51, True)
     assert "Raise it with --max-tests" in generate.said
     assert "match no operation give no test: 1, such as 'GET /unlisted'" in generate.said
+
+
+def test_an_account_that_has_only_a_name_goes_by_it(generate):
+    calls = [call("a", "GET /me", None, {"name": "chen"}), call("a", "GET /users/chen/posts")]
+    tests = generate("GET /me, GET /users/{name}/posts", calls)
+    assert "name=${step1/body/name}" in tests["GET /users/{name}/posts"][-1]
+
+
+def test_an_object_that_is_keyed_by_a_recorded_id_is_not_sent(generate):
+    calls = [call("", "PUT /jobs/etl", None, {}, 201), call("", "GET /jobs/etl")]
+    calls += [call("", "POST /ping", {"at": 1, "jobs": {"etl": {"at": 1}}, "env": {"etl": 1}})]
+    tests = generate("PUT /jobs/{id}, GET /jobs/{id}, POST /ping", calls)
+    assert tests["POST /ping"] == ["- POST /ping at=1 env/etl=1 2XX?"]
+
+
+def test_what_a_client_put_into_a_part_is_not_expected_there(generate):
+    calls = [call("", "PUT /teams/1/quota", {"cpu": 2})]
+    calls += [call("", "GET /teams/1", None, {"cpu": 1, "quota": {"cpu": 2}})]
+    generate("PUT /teams/{id}/quota, GET /teams/{id}", calls)
+    assert generate.suite.answers["GET /teams/{id}"] == {"cpu": "number", "quota": {}}
+
+
+def test_a_stranger_tries_a_write_without_having_been_invited(generate):
+    calls = [*joining("ann", 1), *joining("bob", 2), call("bob", "GET /notes")]
+    calls += [call("ann", "POST /notes", {}, {"id": 5}, 201)]
+    calls += [call("ann", "POST /notes/5/share", {"userId": 2}), call("ann", "DELETE /notes/5")]
+    operations = "POST /users, POST /login, GET /notes, POST /notes, POST /notes/{id}/share"
+    tests = generate(f"{operations}, DELETE /notes/{{id}}", calls)
+    lines = tests["DELETE /notes/{id}, first from those who may not"]
+    assert [line[:5] for line in lines] == ["1 POS", "- DEL", "2 DEL", "1 DEL"]
