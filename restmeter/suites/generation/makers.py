@@ -200,8 +200,8 @@ class _GrowingTest:
         if not (step := self._makers.request_of(maker.operation)):
             return 0
         made, parents = collection_of(maker.operation), _parents_in(consumer, maker.operation)
-        # Who made what in the traffic holds for the test's own step, and not for its makers.
-        is_anothers = maker.is_anothers and len(making) == 1
+        # Another user may be kept out of a parent, so they add to one only for the test's own step.
+        is_anothers = maker.is_anothers and (len(making) == 1 or not parents)
         key = (
             made.segments,
             thing,

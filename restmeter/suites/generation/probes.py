@@ -33,8 +33,8 @@ def with_probes(steps: Steps, lesson: Lesson, users: int) -> Steps | None:
         probes.append(_probe(last, stranger, is_known))
     elif taken and is_harmless and (users > 1 or last.role == NEW) and last.role != ADMIN:
         is_known = "stranger" in lesson.kept_out - lesson.let_in and stranger not in roles
-        # One who has a part in the test may be allowed, and would then spoil its last step.
-        if stranger not in roles or last.method == "GET":
+        # One who has a part in the test may be allowed, and would leave nothing to delete.
+        if stranger not in roles or last.method != "DELETE":
             probes.append(_probe(last, stranger, is_known and has_thing))
     if not probes:
         return None
