@@ -1,11 +1,11 @@
 """Finds the schema for a logged body, and reads the body if the log holds all of it."""
 
 import json
-import math
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from restmeter.formats.bodies import decode_body
+from restmeter.formats.messages import parse_finite
 from restmeter.openapi.parameters import media_types
 from restmeter.openapi.schemas import Schemas
 
@@ -27,7 +27,7 @@ class Body(NamedTuple):
     def as_json(self) -> Any:
         """The value of a whole body. Raises ValueError if it is not JSON."""
         try:
-            return json.loads(self.text, parse_constant=_finite, parse_float=_finite)
+            return json.loads(self.text, parse_constant=parse_finite, parse_float=parse_finite)
         except json.JSONDecodeError:
             raise
         except (RecursionError, ValueError):  # too deep, or a number that Python cannot hold
@@ -74,9 +74,3 @@ def bare_type(content_type: str | None) -> str:
 
 def is_json(media_type: str) -> bool:
     return media_type.endswith(("/json", "+json"))
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(text)
-    return number

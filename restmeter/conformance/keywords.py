@@ -7,10 +7,10 @@ from typing import Any
 
 import jsonschema_rs
 
-from restmeter.formats.shapes import type_name
+from restmeter.formats.shapes import TYPES, type_name
 from restmeter.openapi.schemas import Node, as_list
 
-_TYPES = {"string", "number", "integer", "boolean", "object", "array", "null"}
+_TYPES = {*TYPES, "integer"}
 _COUNTS = [f"{end}{unit}" for unit in ("Length", "Items", "Properties") for end in ("min", "max")]
 # The formats on whose meaning validators agree.
 _CHECKED_FORMATS = ("date", "date-time", "uuid", "email", "ipv4", "ipv6")

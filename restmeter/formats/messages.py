@@ -52,7 +52,7 @@ def parse_body(headers: bytes | None, body: bytes | None, decompressed: bool) ->
         return _group_by_name(parse_qsl(text, keep_blank_values=True))
     if "json" in kind or (not kind and text.startswith(("{", "["))):
         with suppress(ValueError, RecursionError):
-            value = json.loads(text, parse_constant=_parse_finite, parse_float=_parse_finite)
+            value = json.loads(text, parse_constant=parse_finite, parse_float=parse_finite)
             if not _too_deep(value):
                 return value
     return text
@@ -99,7 +99,8 @@ def _too_deep(value: Any) -> bool:
     return True
 
 
-def _parse_finite(text: str) -> float:
+def parse_finite(text: str) -> float:
+    """A number for `json.loads`. Raises ValueError for NaN and infinity, which JSON lacks."""
     if not math.isfinite(number := float(text)):
         raise ValueError(text)
     return number

@@ -17,10 +17,8 @@ from _store.kept_requests as requests
 left join _store.operations using (spec_id, operation_id)
 where requests.method is not null and requests.path is not null and (
     _store.api_status(status, outcome) between 200 and 299
-    or _store.api_status(status, outcome) in (401, 403, 404, 410) and (
-        status in (401, 403) or requests.method = 'DELETE'
-    )
-    or _store.api_status(status, outcome) = 409
+    or _store.api_status(status, outcome) in (401, 403, 409)
+    or _store.api_status(status, outcome) in (404, 410) and requests.method = 'DELETE'
     or _store.api_status(status, outcome) = 404 and (run_id, requests.path) in (
         select (run_id, path) from _store.kept_requests where status between 200 and 299
     )

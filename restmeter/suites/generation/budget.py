@@ -42,18 +42,24 @@ def spend(
     operations without traffic.
     """
     chosen, requests_left = list[tuple[int, Case]](), _COMBINED_REQUESTS * max(operations, 3)
-    is_cut, untried = False, [c for c in candidates if c.priority == Priority.WITHOUT_TRAFFIC]
-    untried.sort(key=lambda each: -each.traffic)
-    spared = untried[max(_LEAST_WITHOUT_TRAFFIC, operations) :] if not most_tests else []
-    left_out = set(map(id, spared))
-    candidates = [each for each in candidates if id(each) not in left_out]
+    is_cut, proposed = False, len(candidates)
+    if not most_tests:
+        candidates = _with_few_untried(candidates, max(_LEAST_WITHOUT_TRAFFIC, operations))
     for at, case in _in_turn(candidates):
         if candidates[at].priority >= Priority.COMBINATION:
             requests_left -= len(case.steps)
         if is_cut := len(chosen) == most_tests or (not most_tests and requests_left < 0):
             break
         chosen.append((at, case))
-    return [case for _, case in sorted(chosen, key=lambda pair: pair[0])], is_cut or bool(spared)
+    cases = [case for _, case in sorted(chosen, key=lambda pair: pair[0])]
+    return cases, is_cut or len(candidates) < proposed
+
+
+def _with_few_untried(candidates: Sequence[Candidates], most: int) -> list[Candidates]:
+    """Of the operations without traffic, keep the `most` that are nearest to some."""
+    untried = [at for at, c in enumerate(candidates) if c.priority == Priority.WITHOUT_TRAFFIC]
+    left_out = set(sorted(untried, key=lambda at: -candidates[at].traffic)[most:])
+    return [each for at, each in enumerate(candidates) if at not in left_out]
 
 
 def _in_turn(candidates: Sequence[Candidates]) -> Iterator[tuple[int, Case]]:

@@ -134,9 +134,7 @@ class Finisher:
         is_drawn = not lessons.passed(step.operation)
         if parameter := last_parameter(step.operation):
             if field == child_pointer("/path", parameter):
-                return step.method != "PATCH" and (
-                    is_drawn or 201 in lessons.by_operation[step.operation].statuses
-                )
+                return step.method != "PATCH" and (is_drawn or lessons.creates(step.operation))
             if field_name(field).lower() in ("id", "_id"):
                 return False  # that of the path
         return names_its_thing(step.operation, field)

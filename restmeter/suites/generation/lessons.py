@@ -65,12 +65,12 @@ class Lessons:
         data_keys.update(str(value) for call, _ in run.calls for value in call.step.path.values())
         self.most_users = max(self.most_users, len(run.people.users - run.people.admins))
         for at, (call, _) in enumerate(run.calls):
-            lesson = self.by_operation[call.step.operation]
-            (lesson.let_in if call.passed else lesson.kept_out).update(_callers(run, at))
+            lesson, callers = self.by_operation[call.step.operation], _callers(run, at)
+            (lesson.let_in if call.passed else lesson.kept_out).update(callers)
             if call.passed:
                 self._learn_answer(call, data_keys)
-                self._learn_request(run, finder, at)
-            elif call.status == 403 and not lesson.refusal and "stranger" in _callers(run, at):
+                self._learn_request(run, finder, at, callers)
+            elif call.status == 403 and not lesson.refusal and "stranger" in callers:
                 lesson.refusal = finder.refusal(at)
         for call, _ in run.logins:
             self._learn_login(call, data_keys)
@@ -79,6 +79,10 @@ class Lessons:
 
     def passed(self, operation: str) -> int:
         return self.by_operation[operation].passed if operation in self.by_operation else 0
+
+    def creates(self, operation: str) -> bool:
+        """Whether an operation was seen to answer 201."""
+        return operation in self.by_operation and 201 in self.by_operation[operation].statuses
 
     def passed_nearby(self, operation: str) -> int:
         """The passing requests to the same collection, as `GET /a/{id}` is near to `POST /a`."""
@@ -129,7 +133,9 @@ class Lessons:
             if call.step.method == "POST" and not lesson.id_source:
                 lesson.id_source = _id_source(call.step.operation, response)
 
-    def _learn_request(self, run: LinkedRun, finder: RecipeFinder, at: int) -> None:
+    def _learn_request(
+        self, run: LinkedRun, finder: RecipeFinder, at: int, callers: set[str]
+    ) -> None:
         step, links = run.calls[at][0].step, run.inputs.get(at, [])
         lesson = self.by_operation[step.operation]
         for link in (link for link in links if link.created and not link.span):
@@ -139,10 +145,10 @@ class Lessons:
         bound = [each.field for each in (*links, *run.mentions.get(at, ()))]
         lesson.bound_fields.update(bound)
         free = without_fields(replace(step, role=None), bound)
-        is_new = request_key(free) not in lesson.requests
+        is_new = (key := request_key(free)) not in lesson.requests
         if is_new and len(lesson.requests) < _MOST_REQUESTS:
-            lesson.requests[request_key(free)] = free
-        kind = json.dumps([kind_of(step), sorted(bound), sorted(_callers(run, at))])
+            lesson.requests[key] = free
+        kind = json.dumps([kind_of(step), sorted(bound), sorted(callers)])
         lesson.kinds[kind] += 1
         room = _MOST_RECIPES * (2 if lesson.kinds[kind] == 1 else 1) - len(lesson.recipes)
         if room > 0 and (is_new or lesson.kinds[kind] <= _TRIES_A_KIND):

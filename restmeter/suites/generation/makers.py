@@ -73,13 +73,13 @@ class Makers:
 
     def of_field(self, step: Step, field: str) -> _Maker | None:
         """What makes the thing that a field names: by the learned links, its path or its name."""
-        learned = self.lessons.origins.get((step.operation, any_position(field)), Counter())
-        for origin, _ in learned.most_common():
-            if origin[0] in self._operations and origin[0] != step.operation:
-                return _Maker(*origin)
-        usual = self.lessons.paths.usual(step.operation, field)
-        if isinstance(usual, Origin) and usual.operation in self._operations - {step.operation}:
-            return _Maker(*usual)
+        counts = self.lessons.origins.get((step.operation, any_position(field)), Counter())
+        learned = [_Maker(*origin) for origin, _ in counts.most_common()]
+        if isinstance(usual := self.lessons.paths.usual(step.operation, field), Origin):
+            learned.append(_Maker(*usual))
+        for each in learned:
+            if each.operation in self._operations and each.operation != step.operation:
+                return each
         if field.startswith("/path/"):
             picked = collection_of(step.operation, split_pointer(field)[-1])
             if maker := self._by_collection.get(picked.segments):
@@ -109,7 +109,7 @@ class Makers:
             passed, depth = self.lessons.passed(operation), len(collection_of(operation).parents)
             lesson = self.lessons.by_operation[operation] if passed else None
             if method in ("PUT", "POST") and parameter:
-                creates = bool(lesson and 201 in lesson.statuses)
+                creates = self.lessons.creates(operation)
                 source = child_pointer(f"{SENT}/path", parameter)
                 yield (0 if creates else 3, depth, -passed), _Maker(operation, source)
             elif method == "POST" and (not lesson or lesson.id_source):
@@ -134,14 +134,15 @@ class _GrowingTest:
             if field == self._own_id(step) or self._makers.user_values.rule(step.operation, field):
                 continue
             maker = self._makers.of_field(step, field)
-            if fact := self._account_fact(step, field, maker, is_drawn):
+            if fact := self._account_fact(step, field, maker):
                 step = _bound(step, field, fact)
             elif maker and maker.operation not in making and len(making) < _DEEPEST:
                 thing = None if is_drawn or field in step.bind else str(value)
                 if number := self._make(maker, step, thing, (*making, step.operation)):
                     step = _bound(step, field, Binding(number, maker.source))
                     # An action may need more of the thing than that it exists.
-                    is_unsure = step.method == "POST" and not making and not self._creates(step)
+                    is_action = step.method == "POST" and not self._lessons.creates(step.operation)
+                    is_unsure = is_action and not making
                     is_unsure |= self.steps[number - 1].may_be_refused
                     step = replace(step, may_be_refused=step.may_be_refused or is_unsure)
         self._fill_list(step)
@@ -160,18 +161,10 @@ class _GrowingTest:
     def _own_id(self, step: Step) -> str | None:
         """The path field in which a step names what it creates."""
         parameter = last_parameter(step.operation)
-        return child_pointer("/path", parameter) if parameter and self._creates(step) else None
+        creates = self._lessons.creates(step.operation)
+        return child_pointer("/path", parameter) if parameter and creates else None
 
-    def _creates(self, step: Step) -> bool:
-        lessons = self._lessons
-        return (
-            bool(lessons.passed(step.operation))
-            and 201 in lessons.by_operation[step.operation].statuses
-        )
-
-    def _account_fact(
-        self, step: Step, field: str, maker: _Maker | None, is_drawn: bool
-    ) -> AccountFact | None:
+    def _account_fact(self, step: Step, field: str, maker: _Maker | None) -> AccountFact | None:
         """A test account's id or name, for a field that names some account."""
         lessons, meaning = self._lessons, guess_meaning(step.operation, field)
         if not lessons.wants_credentials or step.signs_up:
@@ -219,7 +212,7 @@ class _GrowingTest:
                 path[field_name(own)] = consumer.path[field_name(theirs)]
                 bind.pop(own, None)
                 bind |= {own: consumer.bind[theirs]} if theirs in consumer.bind else {}
-            is_upsert = last_parameter(step.operation) and not self._creates(step)
+            is_upsert = last_parameter(step.operation) and not self._lessons.creates(step.operation)
             step = replace(step, path=path, bind=bind)
             is_unsure = bool(is_upsert or (is_anothers and parents))
             step = replace(step, may_be_refused=step.may_be_refused or is_unsure)

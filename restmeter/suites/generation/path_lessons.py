@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from restmeter.suites.fields import field_name
 from restmeter.suites.scenarios.data_flow import Link
-from restmeter.suites.scenarios.naming import collection_of, guess_meaning, stems
+from restmeter.suites.scenarios.naming import KEY_WORDS, collection_of, guess_meaning, stems
 from restmeter.suites.scenarios.people import Mention
 
-_VAGUE_NAMES = stems("id uuid guid key slug ref code number pk name index")
+_VAGUE_NAMES = KEY_WORDS | stems("name index")
 
 
 class Origin(NamedTuple):

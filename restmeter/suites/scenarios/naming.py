@@ -8,7 +8,7 @@ from restmeter.openapi.templates import BRACES, parameter_names, split_key
 from restmeter.suites.fields import split_pointer
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_KEY_WORDS = {"id", "uuid", "guid", "key", "slug", "ref", "code", "number", "pk"}
+KEY_WORDS = {"id", "uuid", "guid", "key", "slug", "ref", "code", "number", "pk"}
 _WRAPPERS = {"data", "content", "result", "embedded", "payload", "value"}
 _VERBS = {"create", "add", "new", "search", "list", "all", "get", "update", "delete"}
 
@@ -26,7 +26,7 @@ class FieldMeaning(NamedTuple):
             return True
         if self.words != wanted.words or not self.words:
             return False
-        if set(self.words) <= _KEY_WORDS:  # every kind of thing has an `id`
+        if set(self.words) <= KEY_WORDS:  # every kind of thing has an `id`
             return False
         return in_path or wanted.is_key
 
@@ -49,7 +49,7 @@ def guess_meaning(operation: str, pointer: str) -> FieldMeaning:
     place, *keys = (key for key in split_pointer(pointer) if not key.isdigit())
     template = split_key(operation.partition(" ")[2])[0]
     own = _stemmed_words(keys[-1]) if keys else ("id",)  # a body that is one bare value
-    things = set(own) - _KEY_WORDS
+    things = set(own) - KEY_WORDS
     if not things:
         if place == "path":
             template = template.partition("{" + keys[0])[0]
@@ -60,7 +60,7 @@ def guess_meaning(operation: str, pointer: str) -> FieldMeaning:
             things |= next(
                 filter(None, (set(_stemmed_words(s)) - _VERBS for s in segments[::-1])), set()
             )
-    return FieldMeaning(own, frozenset(things), bool(own) and own[-1] in _KEY_WORDS)
+    return FieldMeaning(own, frozenset(things), bool(own) and own[-1] in KEY_WORDS)
 
 
 @lru_cache(maxsize=16384)
@@ -116,9 +116,9 @@ def _stemmed_words(name: str) -> tuple[str, ...]:
 
 def _stem(word: str) -> str:
     """Cut a word to a stem that both forms share: `branch` and `branches`, `case` and `cases`."""
-    if word in _KEY_WORDS | _WRAPPERS | _VERBS:
+    if word in KEY_WORDS | _WRAPPERS | _VERBS:
         return word
-    if (bare := word.removesuffix("s")) in _KEY_WORDS | _WRAPPERS | _VERBS:
+    if (bare := word.removesuffix("s")) in KEY_WORDS | _WRAPPERS | _VERBS:
         return bare
     return re.sub(r"(?:ies|ie|y|s*es|s*e|s+)$", "", word[:60]) or word
 
@@ -130,4 +130,4 @@ OWNER_WORDS = ACCOUNT_WORDS | stems(
     "owner author creator assignee sender recipient by collaborator contributor reviewer follower "
     "followee friend participant"
 )
-_NAME_WORDS = _KEY_WORDS | stems("name title label username login handle nickname email sku isbn")
+_NAME_WORDS = KEY_WORDS | stems("name title label username login handle nickname email sku isbn")
