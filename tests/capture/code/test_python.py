@@ -66,6 +66,15 @@ for round in range(101):
         before = sys.getallocatedblocks()
 print((sys.getallocatedblocks() - before) // 800, "blocks a thread", flush=True)
 """
+# Kinto runs one more line whenever two stamps fall in one millisecond, so no two may.
+KINTO_WITH_A_RISING_CLOCK = """\
+import itertools
+from kinto.__main__ import main
+from kinto.core import utils
+
+utils.msec_time = itertools.count(utils.msec_time()).__next__
+main()
+"""
 
 
 def coverage_py_counts(folder, port, command, source, traffic):
@@ -259,6 +268,7 @@ def kinto_traffic(api):
 @pytest.mark.slow
 def test_kinto_sampled_and_by_request(tmp_path):
     command, source = installed.kinto(tmp_path, port := free_port())
+    (tmp_path / "start.py").write_text(KINTO_WITH_A_RISING_CLOCK)
     theirs = coverage_py_counts(tmp_path, port, command, "kinto", kinto_traffic)
     for name, mode in (("sampled", []), ("exact", ["--per-request"])):
         with recorded(tmp_path, port, ["--code", source, *mode], command, name) as api:
