@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import Any
 
 from restmeter.proxy_addons.redaction.personal_names import doubtful_name
-from restmeter.proxy_addons.redaction.replacements import PSEUDONYM
+from restmeter.proxy_addons.redaction.replacements import FOREIGN_MASK, PSEUDONYM
 from restmeter.proxy_addons.redaction.secret_names import is_sensitive
 
 # Our own masks and pseudonyms, other tools' marks, and what stands for bytes that were no text.
 # The macro `_store.is_masked` is its twin in SQL.
-_MARK = re.compile(rf"\*\*\*|{PSEUDONYM}|\[(?i:filtered|redacted|masked)\]|\ufffd")
+_MARK = re.compile(rf"\*\*\*|{PSEUDONYM}|{FOREIGN_MASK}|\ufffd")
 _MADE_UP_ADDRESS = re.compile(r"\b24[0-7](?:\.\d{1,3}){3}\b|\b2001:db8:")
 _NUMBER_OR_DATE = re.compile(r"-?[\d.]+|.{0,6}190\d.*")
 

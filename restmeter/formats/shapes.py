@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
 
-from restmeter.proxy_addons.redaction.replacements import PSEUDONYM
+from restmeter.proxy_addons.redaction.replacements import FOREIGN_MASK, PSEUDONYM
 
 # The fields that every value had, as plain data: `{"id": "number", "tags": ["string"]}`.
 Outline: TypeAlias = str | list["Outline"] | dict[str, "Outline"]
@@ -14,7 +14,7 @@ ANY = "any"
 TYPES = ("string", "number", "boolean", "object", "array", "null")
 OTHER_KEYS = "*"  # stands for the keys that are data, as in a map from ids to things
 
-_MASK = re.compile(rf"\*{{3,}}$|{PSEUDONYM}$")
+_MASK = re.compile(rf"\*{{3,}}$|{PSEUDONYM}$|{FOREIGN_MASK}$")
 _DEEPEST, _MOST_ITEMS, _MOST_FIELDS = 8, 200, 200
 _DATA_KEY = re.compile(r"^-?\d|\d{3}|\d\D+\d|\w@\w|^/|://|^anon_|^\*|^.{65}", re.DOTALL)
 _TERM = re.compile(  # digits that belong to a field's name
@@ -22,6 +22,11 @@ _TERM = re.compile(  # digits that belong to a field's name
 )
 _MAP_NAME = re.compile(
     r"(?:^|_)(?:by|per)[_A-Z]|[a-z](?:By|Per)[A-Z]|(?:_m|M)ap$|^(?:labels|annotations|tags|counts)$"
+)
+_PAGING_KEY = re.compile(
+    r"(?:@odata\.)?(?:next|prev|previous|continuation|continue)"
+    r"(?:[-_]?(?:page|cursor|token|marker|url|uri|link|offset))*|(?:\w*[-_])?cursor",
+    re.IGNORECASE,
 )
 _FIELD_NAME = re.compile(r"[a-z]_[a-z]|[a-z][A-Z]|^(?:id|name)$")
 
@@ -80,9 +85,14 @@ class Shape:
         return len(self.fields) >= _MOST_FIELDS
 
     def always_has(self, name: str) -> bool:
-        """Whether each of the objects had this field, be it null."""
+        """Whether each object had this field, be it null. A shorter list may lose its `next`."""
         inner = self.fields.get(name) if name != OTHER_KEYS else None
-        return inner is not None and inner.types.total() == self.types["object"]
+        if inner is None or inner.types.total() != self.types["object"]:
+            return False
+        is_paging = _PAGING_KEY.fullmatch(name) or (
+            name in ("first", "last") and self.fields.keys() & {"next", "prev"}
+        )
+        return not is_paging or "null" in inner.types
 
     def may_be_map(self, before: Mapping[str, frozenset[str]]) -> bool:
         """Whether the fields seen here `before`, with their types, may have been keys of a map.

@@ -29,6 +29,7 @@ class _Ownership(NamedTuple):
     resource: Segments = ()  # the path up to its last id, if its owner was not yet known
     owner: str | None = None
     is_created: bool = False  # by its owner, in this run
+    older: Segments = ()  # its path, if it was there before the run
 
 
 class _Call(NamedTuple):
@@ -129,9 +130,10 @@ class Callers:
 
         The account that created a thing is left out: that it is let in is never news.
         """
+        unrefused = self._first_unrefused()
         for call, times in self._calls.items():
             thing, is_lone = call.thing, self._works_only_there(call)
-            owner = thing.owner or self._owners.get(thing.resource)
+            owner = unrefused.get(thing.older) or thing.owner or self._owners.get(thing.resource)
             if call.credential is None or call.credential == _STARS:
                 caller = HIDDEN if call.credential else NOBODY
             elif owner == _account(call.credential) and call.credential in self._works_on:
@@ -142,6 +144,19 @@ class Callers:
             else:
                 caller = UNKNOWN if is_lone else STRANGER if owner else ACCOUNT
             yield call.operation, caller, call.succeeded, times, self._examples[call]
+
+    def _first_unrefused(self) -> dict[Segments, str]:
+        """For each thing from before the run, the first account let in to it and never refused.
+
+        That is likelier its owner than a guest who happened to read it first.
+        """
+        visits = [
+            (call.thing.older, _account(call.credential), call.succeeded)
+            for call in self._calls
+            if call.thing.older and call.credential
+        ]
+        refused = {(path, account) for path, account, succeeded in visits if not succeeded}
+        return {path: who for path, who, _ in reversed(visits) if (path, who) not in refused}
 
     def _works_only_there(self, call: _Call) -> bool:
         return self._works_on.get(call.credential or "", set()) <= {call.operation}
@@ -163,7 +178,9 @@ class Callers:
         if not owned and "}" in operation:
             resource = path[: len(path) - operation.rpartition("}")[2].rstrip("/").count("/")]
         creates = (exchange.method, exchange.status) == ("PUT", 201)
-        found = _Ownership(resource, self._owners.get(owned), creates or owned in self._created)
+        is_created = creates or owned in self._created
+        older = () if is_created else owned or resource
+        found = _Ownership(resource, self._owners.get(owned), is_created, older)
         if exchange.succeeded:
             made = [resource or path] * creates
             if exchange.method == "POST":

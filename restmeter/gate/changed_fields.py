@@ -24,6 +24,8 @@ def compare_fields(old: Behaviour, seen: Observation) -> Outcome:
             is_replaced = len(shapes) == len(was.responses) == 1
             if (now := next(iter(shapes)) if is_replaced else status) not in shapes:
                 continue
+            if now == "204" and ROOT in fields and "array" in fields[ROOT].types:
+                continue  # as some APIs answer for an empty list
             compared += 1
             for title, path, problem in breaches(fields, shapes[now], name, bodies):
                 message = f"{name} answers {now}, but {problem}."
@@ -74,7 +76,10 @@ def breaches(
             ):
                 lost.append(path + step)
         before_by_key = {key: fields[path + step].types for step, key in keys.items()}
-        is_map = (path != ROOT or OTHER_KEYS in here.fields) and here.may_be_map(before_by_key)
+        # Several texts are likelier an address or a name than a map, which mostly holds counts.
+        are_texts = len(keys) > 1 and set(before_by_key.values()) == {frozenset({"string"})}
+        may_be_map = OTHER_KEYS in here.fields or not (path == ROOT or are_texts)
+        is_map = may_be_map and here.may_be_map(before_by_key)
         if "object" in types and not here.is_full and not is_map:
             yield from (("lost field", each, f"{path_in_words(each)} is missing") for each in lost)
 

@@ -114,7 +114,7 @@ class ResponseShapes:
         data = sum(name == OTHER_KEYS or name in self._values for name in shape.fields)
         kinds = {frozenset(_always(inner)) for inner in inners}
         are_alike = len(inners) >= _ALIKE_IN_A_MAP and len(kinds) == 1 and all(kinds)
-        return are_alike or 2 * data >= len(inners)
+        return are_alike or 2 * data + (OTHER_KEYS in shape.fields) > len(inners)
 
     def _optional_elsewhere(self, always: set[str], resource: str) -> set[str]:
         """The fields that objects of the same kind lack at times, as in another operation.

@@ -104,6 +104,7 @@ LIFECYCLES = {  # an answer takes 0.25 s
     "only accepted": ([DELETE._replace(status=202), get(3)], []),
     "another user": ([DELETE, get(3, request_headers=SIGNED)], []),
     "marked as deleted": ([DELETE, get(3, '{"id": 1, "deleted": true}')], []),
+    "not marked so": ([DELETE, get(3, '{"id": 1, "deleted_at": null, "archived": false}')], STILL),
     "a list": ([DELETE._replace(line="DELETE /all"), get(3, line="GET /all")], []),
     "lost": ([CREATE, get(3, "", 404)], LOST),
     "created and deleted": ([CREATE, DELETE._replace(at=2), get(3, "", 404)], []),

@@ -52,6 +52,22 @@ def case(name, before, after, *problems):
             [{"by": {"firstName": "a", "city": "b"}}],
             *("by.first_name is missing", "by.town is missing"),
         ),
+        case(
+            "emptied",
+            [{"home": {"city": "Graz", "zip": "8010"}}],
+            [{"home": {}}],
+            *("home.city is missing", "home.zip is missing"),
+        ),
+        case(
+            "one key is a value too",
+            [{"email": "a@b.org", "via": "email"}],
+            [{"via": "email"}],
+            "email is missing",
+        ),
+        case("the last page", [{"items": [1], "nextPageToken": "a"}], [{"items": [1]}]),
+        case("the only page", [{"self": "a", "next": "b", "last": "c"}], [{"self": "a"}]),
+        case("a link that may be null", [{"n": 1, "next": None}], [{"n": 1}], "next is missing"),
+        case("masked by another tool", [{"pin": 1234}], [{"pin": "[REDACTED]"}]),
         case("digits in a name", [{"id": 1, "sha256": "a"}], [{"id": 1}], "sha256 is missing"),
         case("its own name", [{"id": "a", "body": "body"}], [{"id": "a"}], "body is missing"),
         case("renamed", [{"token": "a"}], [{"jwt": "a"}], "token is missing"),
@@ -97,6 +113,8 @@ def test_fields(compare, before, after, problems):
             False,
             id="a cut body",
         ),
+        pytest.param(gets([NOTE]), [call("GET /notes", 204, b"")], False, id="an empty list"),
+        pytest.param(gets(NOTE), [call("GET /notes", 204, b"")], True, id="no thing"),
         pytest.param(
             gets(NOTE), gets({"id": 1}, line="GET /notes?fields=id"), False, id="chosen fields"
         ),

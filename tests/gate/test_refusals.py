@@ -133,3 +133,14 @@ def test_a_404_that_keeps_another_from_deleting(compare):
         for status in (404, 200)
     )
     assert [check["kind"] for check in compare(*logs)] == ["credentials"]
+
+
+@pytest.mark.parametrize("readers", [(A, B), (B, A)])
+@pytest.mark.parametrize("status", [403, 200])
+def test_who_reads_an_older_thing_first_does_not_matter(compare, readers, status):
+    def log(readers, status):
+        writes = [call("PATCH /notes/1", status, user=B), call("PATCH /notes/1", user=A)]
+        return [call("GET /notes/1", user=user) for user in readers] + writes
+
+    failed = compare(log((A, B), 403), log(readers, status))
+    assert [check["kind"] for check in failed] == ["credentials"] * (status == 200)

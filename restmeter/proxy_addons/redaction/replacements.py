@@ -14,6 +14,7 @@ from .stand_ins import EMAIL, NUMBER, ip_spans, stand_in
 
 MASK = "***"
 PSEUDONYM = "anon_[0-9a-f]{16}"
+FOREIGN_MASK = r"\[(?i:filtered|redacted|masked)\]"  # as other tools hide a value
 _DOMAIN = "@example.com"
 _HIDDEN = re.compile(rf"\*+|{PSEUDONYM}(?:{_DOMAIN})?")
 _SCHEME = re.compile(

@@ -50,11 +50,17 @@ suspects as (
     where reads.seq > changes.seq
 ),
 -- An empty answer, or one that speaks of deletion, is how some APIs say that a thing is gone.
+-- A member that is null or false, such as `deleted_at`, says no such thing.
 showing as (
     select run_id, seq
     from _store.requests semi join suspects using (run_id, seq)
     where not regexp_matches(
-        _store.whole_body(outcome, body_problem, response_body, response_size, response_decoded),
+        regexp_replace(
+            _store.whole_body(
+                outcome, body_problem, response_body, response_size, response_decoded
+            ),
+            '"[^"]*"\s*:\s*(null|false)\s*,?', '', 'g'
+        ),
         '^\s*(\[\s*\]|\{\s*\}|null|""|false)?\s*$'
         || '|(?i:delet|archiv|remov|trash|terminat|cancel|revok|not.found)'
     )
