@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from restmeter import queries
@@ -31,6 +31,7 @@ _ROUTINE_HEADER = re.compile(
     r"|(?:x-)?idempotency-key|postman-token|x-(?:forwarded|b3|envoy|datadog|amzn|restmeter)-.*"
     r"|x-(?:real|client)-ip|true-client-ip|x-original-.*"
 )
+_FILE_PART = re.compile(rb"(?im)^content-disposition:[^\r\n]*\bfilename\*?=")
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,8 @@ def _parse_call(
     elif isinstance(body, (dict, list)):
         content_type = "application/json"
     step = Step(operation, base_path, role, path, query, meaningful, content_type, body)
+    if "multipart" in (content_type or "") and _FILE_PART.search(row["request_body"] or b""):
+        step = replace(step, may_be_refused=True)  # a step sends a file as a plain field
     answer = (row["response_headers"], large.response(row["response_body"]), row["decompressed"])
     place = (row["run_id"], row["seq"], row["started_at"])
     return Call(step, row["status"], *place, credential, headers, answer)

@@ -122,15 +122,17 @@ class Finisher:
         return replace(step, bind=bind)
 
     def must_be_unique(self, step: Step, field: str) -> bool:
-        """Whether a field names the thing that a step makes, and no two were seen to share one."""
+        """Whether a field names what a step makes or drew a conflict, and no two shared a value."""
         lessons, sent = self._lessons, request_fields(step)
         is_account = step.signs_up or (
             password_fields(sent) and collection_of(step.operation).things & ACCOUNT_WORDS
         )
         if is_account and field == login_field(sent) and step.method != "PATCH":
             return True
-        if (step.operation, field) in lessons.repeated_names:
+        if (step.operation, field) in lessons.repeats.allowed:
             return False
+        if (step.operation, field) in lessons.repeats.refused:
+            return True
         is_drawn = not lessons.passed(step.operation)
         if parameter := last_parameter(step.operation):
             if field == child_pointer("/path", parameter):
@@ -145,7 +147,7 @@ def _first_sign_up(steps: Steps) -> int:
 
 
 def _is_inexact(step: Step) -> bool:
-    """Whether a step cannot repeat its recording: a file is not kept, and a thing is gone once."""
-    has_file = "multipart" in (step.content_type or "") or "\ufffd" in str(step.body)
+    """Whether a step cannot repeat its recording: bytes are not kept, and a thing is gone once."""
+    has_bytes = "\ufffd" in str(step.body)
     is_kept = any(child_pointer("/path", name) not in step.bind for name in step.path)
-    return has_file or (step.method == "DELETE" and is_kept)
+    return has_bytes or (step.method == "DELETE" and is_kept)

@@ -12,6 +12,7 @@ from restmeter.suites.fields import field_name, request_fields, walk, without_fi
 from restmeter.suites.generation.path_lessons import PathLessons
 from restmeter.suites.generation.pools import request_key
 from restmeter.suites.generation.recipes import RecipeFinder
+from restmeter.suites.generation.repeat_lessons import RepeatLessons
 from restmeter.suites.model import ADMIN, LOCATION_ID, AccountFact, Step, Steps
 from restmeter.suites.scenarios.data_flow import Link
 from restmeter.suites.scenarios.linked_run import LinkedRun
@@ -58,7 +59,7 @@ class Lessons:
         self.sign_up: Step | None = None
         self.who_am_i: tuple[Step, dict[str, str]] | None = None  # with each fact's source
         self.most_users = 0  # ordinary ones, in one run
-        self.repeated_names: set[tuple[str, str]] = set()  # operations and fields
+        self.repeats = RepeatLessons()
 
     def learn(self, run: LinkedRun) -> None:
         finder, data_keys = RecipeFinder(run), run.people.values()
@@ -74,7 +75,7 @@ class Lessons:
                 lesson.refusal = finder.refusal(at)
         for call, _ in run.logins:
             self._learn_login(call, data_keys)
-        self._learn_repeated_names(run)
+        self.repeats.learn(run)
         self._learn_accounts(run)
 
     def passed(self, operation: str) -> int:
@@ -164,20 +165,6 @@ class Lessons:
             bind = {name: AccountFact(1, "login"), passwords[0]: AccountFact(1, "password")}
             step = replace(step, role=None, bind=dict(bind))
         lesson.recipes = lesson.recipes or [(step,)]
-
-    def _learn_repeated_names(self, run: LinkedRun) -> None:
-        """Note the fields in which two things that existed together had the same value."""
-        taken: dict[tuple[str, ...], set[tuple[str, str, str]]] = defaultdict(set)
-        for call, _ in run.calls:
-            step, collection = call.step, collection_of(call.step.operation).segments
-            if call.passed and step.method == "DELETE":
-                for within in [key for key in taken if key[: len(collection)] == collection]:
-                    del taken[within]
-            elif call.status == 201 or (call.passed and step.method == "POST"):
-                for pointer, value in islice(request_fields(step).items(), 100):
-                    if (entry := (step.operation, pointer, str(value)[:100])) in taken[collection]:
-                        self.repeated_names.add(entry[:2])
-                    taken[collection].add(entry)
 
     def _learn_accounts(self, run: LinkedRun) -> None:
         sign_ups = [run.steps([at])[0] for at in islice(run.sign_ups, 100)]

@@ -72,12 +72,13 @@ def victim_of(step: Step, steps: Steps) -> Role | None:
 
 def _may_lock_out(step: Step, names: list[str]) -> bool:
     last, whole = stems(*names[-1:]), stems(*names)
+    is_lock_out = last & _LOCKS_OUT and whole & (_ACCOUNTS | _ACCESS)
     if step.method == "DELETE":
         is_own_key = last & stems("key") and whole & (_ACCOUNTS | stems("api access"))
-        return bool(last & (_ACCOUNTS | _ACCESS) or is_own_key)
+        return bool(last & (_ACCOUNTS | _ACCESS) or is_own_key or is_lock_out)
     if is_login(step.operation) or not (step.role or step.bind):
         return False
-    if last & stems("password") or (last & _LOCKS_OUT and whole & (_ACCOUNTS | _ACCESS)):
+    if last & stems("password") or is_lock_out:
         return True
     if step.method == "POST" and last & _ACCESS:  # it makes one more token or session
         return False

@@ -24,7 +24,7 @@ def unique_like(value: Any, fits: Callable[[str], bool]) -> Unique | Text | None
     # An address keeps its host, and a file its ending.
     found = re.fullmatch(r"(.+?)(@.+|\.[a-z][a-z0-9]{1,4})?", value, re.DOTALL)
     head, tail = found.groups("") if found else (value, "")
-    if len(head) < 3 or re.search("[^A-Z0-9 _-]", head):  # a code such as AB-12 keeps its length
+    if len(head) < 3 or re.search("[^A-Z0-9 _+-]", head):  # AB-12 and +43 keep their length
         for joint in ("" if head.isalnum() else "-", ""):
             if fits(head + joint + UNIQUE_SAMPLE + tail):
                 return Text(tuple(filter(None, (head + joint, Unique(), tail))))

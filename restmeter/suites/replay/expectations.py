@@ -34,6 +34,7 @@ def judge_status(step: Step, answer: Row) -> Verdict | None:
     text = decode_body(answer.response_headers, answer.response_body).text
     said = f": {' '.join(text.split())[:_SAID_CHARS]}" if text.strip() and status >= 400 else ""
     if not step.may_be_refused:
+        said += " (if a value is taken, put ${unique} in it)" * (status == 409)
         return Verdict("failed", f"{step.operation} should give {step.expect}, not {status}{said}")
     if status in TURNED_AWAY:
         return Verdict("blocked", f"{step.operation} never got past {status}{said}")

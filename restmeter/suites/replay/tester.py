@@ -103,7 +103,10 @@ class Tester:
                 return self._fail(outcome, sent, finding)
             turned_away = (401, 403) if isinstance(step, Step) and step.expect else (401,)
             if row.status in turned_away and request.role and not login:
-                raise Blocked(f"it got {row.status} and needs an account. Add --auth FILE")
+                reason = f"it got {row.status} and needs an account. Add --auth FILE"
+                if isinstance(step, Step) and step.expect in PASSING and not step.may_be_refused:
+                    return self._fail(outcome, sent, Finding(reason))
+                raise Blocked(reason)
             if isinstance(step, Request) or (had_reached and (step.may_be_refused or wrong)):
                 continue  # an account before this one got through, and may have used the thing up
             verdict = expectations.judge_status(step, row)

@@ -15,6 +15,7 @@ from restmeter.suites.model import LOCATION_ID, SENT, Step
 from restmeter.suites.scenarios.naming import (
     collection_of,
     guess_meaning,
+    is_adding,
     last_parameter,
     names_its_thing,
     stems,
@@ -214,8 +215,7 @@ def _names_new_thing(call: Call, field: str) -> bool:
     step = call.step
     if field.startswith("/path/"):
         return call.status == 201 and field == f"/path/{last_parameter(step.operation)}"
-    adds = call.status == 201 or (step.method == "POST" and not last_parameter(step.operation))
-    return adds and names_its_thing(step.operation, field)
+    return is_adding(step.operation, call.status) and names_its_thing(step.operation, field)
 
 
 def _offers(at: int, call: Call, chosen: dict[str, str]) -> Iterator[tuple[str, _Offer]]:

@@ -35,7 +35,7 @@ class LinkedRun:
     """
 
     def __init__(self, visits: Visits, gap_s: float) -> None:
-        self.calls, self.logins, self.sign_ups = visits
+        self.calls, self.logins, self.sign_ups, self.rejected = visits
         self.gap_s, self.people = gap_s, People(visits)
         self.mentions: dict[int, list[Mention]] = {}
         open_fields = []

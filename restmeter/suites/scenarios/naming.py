@@ -90,6 +90,11 @@ def last_parameter(operation: str) -> str | None:
     return next(iter(parameter_names("".join(segments_of(operation)[-1:]))), None)
 
 
+def is_adding(operation: str, status: int | None) -> bool:
+    """Whether a call got a 201, or is a POST to a collection and not to one of its members."""
+    return status == 201 or (operation.startswith("POST ") and not last_parameter(operation))
+
+
 @lru_cache(maxsize=16384)
 def names_its_thing(operation: str, pointer: str) -> bool:
     """Whether a body field is a name or a key of the thing that the operation writes.

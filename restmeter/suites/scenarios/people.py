@@ -17,6 +17,7 @@ from restmeter.suites.scenarios.naming import (
     SELF_WORDS,
     collection_of,
     guess_meaning,
+    is_adding,
     segments_of,
     stems,
 )
@@ -172,7 +173,7 @@ def _asks_who_am_i(call: Call) -> bool:
 
 def _adds_to_top_collection(call: Call) -> bool:
     """Whether a call made something that lies within no other thing, and so is its user's own."""
-    adds = call.status == 201 or (call.step.method == "POST" and not call.step.path)
+    adds = is_adding(call.step.operation, call.status)
     collection = collection_of(call.step.operation)
     return adds and not collection.parents and not collection.things & ACCOUNT_WORDS
 

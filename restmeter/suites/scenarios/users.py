@@ -10,7 +10,7 @@ from restmeter.formats import messages
 from restmeter.openapi.credentials import basic_login
 from restmeter.suites import fields, logins
 from restmeter.suites.calls import Call
-from restmeter.suites.scenarios.naming import ACCOUNT_WORDS, collection_of, last_parameter, stems
+from restmeter.suites.scenarios.naming import ACCOUNT_WORDS, collection_of, is_adding, stems
 
 _SIGN_UP = re.compile(r"sign[-_]?up|regist(?:er|ration)", re.IGNORECASE)
 _KEY_COLLECTIONS = stems("token key apikey")
@@ -31,6 +31,7 @@ class Visits(NamedTuple):
     calls: list[tuple[Call, Visit]]  # those that passed, or got 401 or 403; no logins
     logins: list[tuple[Call, str | None]]  # those that passed, each with its user
     sign_ups: dict[int, str | None]  # the user that each made, by its position in `calls`
+    rejected: list[Call]  # for what they sent: with 400, 409 or 422
 
 
 def parse_identity(texts: Sequence[object], where: str) -> list[tuple[str, str]]:
@@ -61,7 +62,7 @@ def split_visits(
     """Pair a run's calls with their visits. Those that failed for another reason are left out."""
     accounts: dict[str, str] = {}  # by token and by name, so that each account is one user
     current: dict[str | None, Visit] = {}
-    found = Visits([], [], {})
+    found = Visits([], [], {}, [])
     for call in calls:
         sent = fields.request_fields(call.step)
         if _is_sign_up(call, sent):
@@ -79,6 +80,8 @@ def split_visits(
         visit.last_at = now
         if call.passed or call.status in (401, 403):
             found.calls.append((call, visit))
+        elif call.status in (400, 409, 422):
+            found.rejected.append(call)
     if identity and found.calls and set(current) == {None}:
         warn("No request of a run has the identity asked for, so all count as one user's.")
     if any(user and is_starred(user) for user in current):
@@ -104,10 +107,9 @@ def _is_sign_up(call: Call, sent: Mapping[str, Any]) -> bool:
     collection = collection_of(operation)
     if _SIGN_UP.search("".join(collection.segments[-1:])):
         return True
-    adds = call.status == 201 or (method == "POST" and not last_parameter(operation))
     is_plural = "".join(collection.segments[-1:]).lower().endswith(("s", "people"))
     is_new = call.status == 201 or is_plural or not call.credential
-    return adds and is_new and bool(collection.things & ACCOUNT_WORDS)
+    return is_adding(operation, call.status) and is_new and bool(collection.things & ACCOUNT_WORDS)
 
 
 def _is_login(call: Call, sent: Mapping[str, Any]) -> bool:

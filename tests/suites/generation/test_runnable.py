@@ -143,6 +143,7 @@ def test_a_name_is_unique_unless_two_things_had_it_together(generate):
         ("notes.txt", ".*", "notes${unique}.txt"),
         ("AB-12", ".*", "${unique:AA}-${unique:99}"),
         ("v-abc", "v-[a-z]{3}", "v-${unique:aaa}"),
+        ("+43 66", ".*", "+${unique:99} ${unique:99}"),
         ("A", ".*", "A${unique}"),
         ("17", ".*", "${unique:number}"),
         ("531fdb17-11c2-4fe2-a897-0f2d8c1b16af", ".*", "${unique:uuid}"),
@@ -196,6 +197,9 @@ def test_an_administrator_is_told_from_a_user(generate, told_by):
         ("DELETE /users/{id}", "DELETE /users/1", None),
         ("DELETE /users/{id}", None, None),
         ("DELETE /account", None, None),
+        ("DELETE /users/me/delete", "DELETE /users/me/delete", None),
+        ("DELETE /user/remove", None, None),
+        ("DELETE /users/delete/{id}", "DELETE /users/delete/1", None),
         ("PATCH /users/{id}", "PATCH /users/1", {"email": "other@mail.test"}),
         ("PUT /me/password", "PUT /me/password", {"old": "x", "password": "new-secret-2"}),
         ("POST /users/{id}/deactivate", "POST /users/1/deactivate", None),
@@ -387,3 +391,31 @@ def test_a_stranger_tries_a_write_without_having_been_invited(generate):
     tests = generate(f"{operations}, DELETE /notes/{{id}}", calls)
     lines = tests["DELETE /notes/{id}, first from those who may not"]
     assert [line[:5] for line in lines] == ["1 POS", "- DEL", "2 DEL", "1 DEL"]
+
+
+@pytest.mark.parametrize(("file", "expected"), [("", "2XX"), ('; filename="a.txt"', "2XX?")])
+def test_a_form_may_be_refused_only_if_it_held_a_file(generate, file, expected):
+    body = f'--b\r\nContent-Disposition: form-data; name="text"{file}\r\n\r\nhi\r\n--b--\r\n'
+    kind = "Content-Type: multipart/form-data; boundary=b\r\n"
+    tests = generate("POST /notes", [Request(0, "POST /notes", 201, "{}", JSON, body, kind)])
+    assert tests == {"POST /notes": [f"- POST /notes text=hi {expected}"]}
+
+
+@pytest.mark.parametrize(
+    ("again", "status", "said", "is_unique"),
+    [
+        pytest.param({"host": "web", "os": "bsd"}, 409, "", True, id="the only repeated field"),
+        pytest.param({"host": "web", "os": "linux"}, 409, "host is in use", True, id="named"),
+        pytest.param({"host": "web", "os": "bsd"}, 400, "host must be unique", True, id="by 400"),
+        pytest.param({"host": "web", "os": "bsd"}, 400, "no such os for host", False, id="invalid"),
+        pytest.param({"host": "web", "os": "linux"}, 409, "", False, id="it may be either"),
+    ],
+)
+def test_a_conflict_shows_which_field_is_unique(generate, again, status, said, is_unique):
+    calls = [call("", "POST /servers", {"host": "web", "os": "linux"}, {"id": 1}, 201)]
+    calls += [call("", "POST /servers", again, {"error": said}, status)]
+    assert generate("POST /servers", calls)["POST /servers"] == [
+        "- POST /servers os=linux host=web${unique} 2XX"
+        if is_unique
+        else "- POST /servers host=web os=linux 2XX"
+    ]

@@ -45,7 +45,8 @@ def replay(tmp_path):
         auth = [account(name, basic(f"{name}:short")) for name in accounts]
         (tmp_path / "auth.json").write_text(json.dumps({"auth": auth}))
         target = ("--target", f"http://127.0.0.1:{server.server_port}")
-        options = ("--auth", tmp_path / "auth.json", "--out", tmp_path / "run", "--format", "json")
+        options = ("--out", tmp_path / "run", "--format", "json")
+        options += ("--auth", tmp_path / "auth.json") * bool(accounts)
         result = restmeter("replay", tmp_path / "s.json", *target, *options)
         (row,) = json.loads(result.stdout)
         assert result.exit_code == (row["result"] == "failed")
@@ -150,3 +151,9 @@ def test_an_id_is_read_from_a_token():
     claims = base64.urlsafe_b64encode(b'{"sub": "7", "email": "a@b.test"}').decode().rstrip("=")
     player = Cast([account("a", f"Bearer eyJh.{claims}.x")], "http://127.0.0.1:1", [1]).player(1)
     assert [player.fact(name) for name in ("id", "login", "password")] == [7, "a@b.test", None]
+
+
+@pytest.mark.parametrize(("expect", "result"), [("2XX", "failed"), ("2XX or refused", "blocked")])
+def test_a_suite_does_not_pass_for_want_of_an_auth_file(replay, expect, result):
+    row = replay(step(401, expect, role=1), accounts=())
+    assert (row["result"], "Add --auth FILE" in row["error"]) == (result, True)

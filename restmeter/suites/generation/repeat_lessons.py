@@ -1,0 +1,57 @@
+"""Learns in which fields two things may have the same value, and in which they may not."""
+
+import heapq
+import re
+from collections import defaultdict
+from itertools import islice
+
+from restmeter.suites.calls import Call
+from restmeter.suites.fields import field_name, request_fields, walk
+from restmeter.suites.scenarios.linked_run import LinkedRun
+from restmeter.suites.scenarios.naming import collection_of, stems
+
+_Sent = tuple[str, str, str]  # an operation, a field and its value
+_IS_TAKEN = re.compile(r"already|unique|duplicate|taken|in use", re.IGNORECASE)
+
+
+class RepeatLessons:
+    """What came of sending a value again, by operation and field. It serves one `generate`."""
+
+    def __init__(self) -> None:
+        self.allowed: set[tuple[str, str]] = set()  # two things that existed together shared one
+        self.refused: set[tuple[str, str]] = set()
+
+    def learn(self, run: LinkedRun) -> None:
+        passed = (call for call, _ in run.calls if call.passed)
+        taken: dict[tuple[str, ...], set[_Sent]] = defaultdict(set)
+        for call in heapq.merge(passed, run.rejected, key=lambda call: call.seq):
+            step, collection = call.step, collection_of(call.step.operation).segments
+            if not call.passed:
+                repeated = {field for _, field, _ in _sent(call) & taken[collection]}
+                self.refused.update((step.operation, field) for field in _blamed(call, repeated))
+            elif step.method == "DELETE":
+                for within in [key for key in taken if key[: len(collection)] == collection]:
+                    del taken[within]
+            elif call.status == 201 or step.method == "POST":
+                sent = _sent(call)
+                self.allowed.update(each[:2] for each in sent & taken[collection])
+                taken[collection] |= sent
+
+
+def _sent(call: Call) -> set[_Sent]:
+    fields = islice(request_fields(call.step).items(), 100)
+    return {(call.step.operation, field, str(value)[:100]) for field, value in fields}
+
+
+def _blamed(refusal: Call, repeated: set[str]) -> set[str]:
+    """Of the fields whose values were taken, those of the body that a refusal puts down to that."""
+    sent = request_fields(refusal.step)
+    texts = {f for f in repeated if f.startswith("/body/") and isinstance(sent[f], str)}
+    if not texts:
+        return set()
+    said = " ".join(f"{at} {value}" for at, value in islice(walk(refusal.response()["body"]), 50))
+    if refusal.status != 409 and not _IS_TAKEN.search(said):
+        return set()
+    words = stems(*said[:2000].split())
+    named = {field for field in texts if stems(field_name(field)) <= words}
+    return named or (texts if len(texts) == 1 else set())
