@@ -74,6 +74,12 @@ class Judge:
                 api.behaviour = renewed(saved.behaviour, seen, self._choices.max_slowdown_s)
             if seen.bodies.has_unread and not seen.bodies.has_content:
                 warn("the runs of %s have no response bodies, so no field is saved.", name)
+            if seen.behaviour.is_mostly_failing:
+                warn(
+                    "most requests to %s went to operations that never succeeded, so the baseline "
+                    "guards little. Check the run's credentials and data.",
+                    name,
+                )
         return baseline_file.to_json(self._now, self._saved)
 
     def _must_observe(self, file: Snapshot | None) -> bool:

@@ -144,3 +144,11 @@ def test_who_reads_an_older_thing_first_does_not_matter(compare, readers, status
 
     failed = compare(log((A, B), 403), log(readers, status))
     assert [check["kind"] for check in failed] == ["credentials"] * (status == 200)
+
+
+@pytest.mark.parametrize(("refused", "warns"), [(2, True), (1, False)])
+def test_a_baseline_of_a_run_that_was_locked_out_draws_a_warning(gate, baseline, refused, warns):
+    gate(
+        [call("GET /health"), *[call("GET /notes", 401, user=A)] * refused], save_baseline=baseline
+    )
+    assert any("guards little" in warning for warning in gate.warnings) == warns

@@ -87,7 +87,7 @@ def generate(
     counted = sum(is_narrow or bool(lessons.passed(name)) for name in wanted)
     cases, is_cut = spend(candidates, limit, counted)
 
-    suite = Suite(found[0]["api"], seed, specification.document, _numbered_with_deletes_last(cases))
+    suite = Suite(found[0]["api"], seed, specification.document, _in_safe_order(cases, lessons))
     suite = replace(suite, answers=_expected_answers(suite, lessons))
     suite_file.write(suite, out)
     for key in sorted(user_values.unused):
@@ -124,12 +124,21 @@ def _learn(
     return common_scenarios(episodes())
 
 
-def _numbered_with_deletes_last(cases: Sequence[Case]) -> tuple[Case, ...]:
-    """The tests under distinct names. Those that delete what they did not make come last."""
+def _in_safe_order(cases: Sequence[Case], lessons: Lessons) -> tuple[Case, ...]:
+    """The tests under distinct names, with those last that may spoil the server for others.
+
+    They are the writes that no traffic showed, and then the deletes of what a test did not make.
+    """
+
+    def risk(case: Case) -> tuple[bool, bool]:
+        writes = [step for step in case.steps if step.method not in ("GET", "HEAD", "OPTIONS")]
+        return (
+            any(step.method == "DELETE" and not step.bind for step in writes),
+            not all(lessons.passed(step.operation) for step in writes),
+        )
+
     named = map(Case, numbered_apart([case.name for case in cases]), (c.steps for c in cases))
-    return tuple(
-        sorted(named, key=lambda c: any(s.method == "DELETE" and not s.bind for s in c.steps))
-    )
+    return tuple(sorted(named, key=risk))
 
 
 def _expected_answers(suite: Suite, lessons: Lessons) -> dict[str, Outline]:

@@ -9,7 +9,7 @@ from restmeter.suites.fields import child_pointer, field_name, request_fields
 from restmeter.suites.generation.inputs import OperationInputs
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.makers import Makers
-from restmeter.suites.generation.safety import protect_accounts, victim_of
+from restmeter.suites.generation.safety import may_harm_others, protect_accounts, victim_of
 from restmeter.suites.generation.uniques import unique_like
 from restmeter.suites.generation.value_factory import ValueFactory, fits_schema
 from restmeter.suites.logins import is_login, login_field, password_fields
@@ -53,7 +53,7 @@ class Finisher:
         whole = self._makers.complete(tuple(map(self._factory.mask_secrets, kept)))
         last = whole[-1]
         safe = protect_accounts(whole, self._sign_up)
-        if not safe or self._deletes_blindly(safe[-1]):
+        if not safe or any(map(self._writes_blindly, safe)):
             self.unsafe.add(last.operation)
             return None
         return safe
@@ -81,14 +81,13 @@ class Finisher:
             for at, step in enumerate(steps)
         )
 
-    def _deletes_blindly(self, step: Step) -> bool:
-        """Whether a DELETE without traffic may hit what the test did not make: all, or any id."""
-        if step.method != "DELETE" or self._lessons.passed(step.operation):
+    def _writes_blindly(self, step: Step) -> bool:
+        """Whether a step without traffic may change or delete what the test did not make."""
+        if self._lessons.passed(step.operation) or (step.role == NEW and not step.path):
             return False
-        if not step.path:
-            return step.role != NEW
-        fields = (child_pointer("/path", name) for name in step.path)
-        return not any(f in step.bind or self._factory.is_given(step, f) for f in fields)
+        in_path = [child_pointer("/path", name) for name in step.path]
+        is_aimed = any(f in step.bind or self._factory.is_given(step, f) for f in in_path)
+        return not is_aimed and may_harm_others(step)
 
     def _ask_who_am_i(self, steps: Steps) -> Steps:
         """Where no login tells an account its id, the test asks for it as the traffic did."""

@@ -19,6 +19,7 @@ from restmeter.suites.scenarios.linked_run import LinkedRun
 from restmeter.suites.scenarios.naming import (
     collection_of,
     guess_meaning,
+    is_own_id,
     last_parameter,
     segments_of,
 )
@@ -84,6 +85,15 @@ class Lessons:
     def creates(self, operation: str) -> bool:
         """Whether an operation was seen to answer 201."""
         return operation in self.by_operation and 201 in self.by_operation[operation].statuses
+
+    def origins_of_name(self, name: str) -> Counter[tuple[str, str, bool]]:
+        """Where the values of the fields of this name were made, in any query or body."""
+        alike = (
+            counts
+            for (_, pointer), counts in self.origins.items()
+            if field_name(pointer) == name and not pointer.startswith("/path/")
+        )
+        return sum(alike, Counter())
 
     def passed_nearby(self, operation: str) -> int:
         """The passing requests to the same collection, as `GET /a/{id}` is near to `POST /a`."""
@@ -205,11 +215,11 @@ def _is_anothers(run: LinkedRun, link: Link) -> bool:
 
 def _id_source(operation: str, response: dict[str, object]) -> str | None:
     """Where an answer has the id of what the operation's collection holds."""
-    things, ranked = collection_of(operation).things, []
+    ranked = []
     for pointer, value in islice(walk(response["body"], "/body"), 500):
         meaning = guess_meaning(operation, pointer)
         is_single = type(value) in (str, int) and pointer == any_position(pointer)
-        if is_single and meaning.is_key and meaning.things & things and " " not in str(value):
+        if is_single and is_own_id(operation, pointer) and " " not in str(value):
             ranked.append((meaning.words[-1] != "id", pointer.count("/"), len(pointer), pointer))
     has_location = isinstance(headers := response["header"], dict) and "location" in headers
     return min(ranked)[-1] if ranked else LOCATION_ID if has_location else None

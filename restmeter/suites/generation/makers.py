@@ -85,9 +85,14 @@ class Makers:
             if maker := self._by_collection.get(picked.segments):
                 return maker if maker.operation != step.operation else None
         meaning = guess_meaning(step.operation, field)
+        is_recorded = self.lessons.passed(step.operation)
+        if not is_recorded and not meaning.is_key:  # such as the `project` of other requests
+            for origin, source, _ in self.lessons.origins_of_name(field_name(field)):
+                is_so_called = collection_of(origin).things == meaning.things
+                if is_so_called and origin in self._operations:
+                    return _Maker(origin, source)
         if not meaning.is_key or (step.method == "POST" and names_its_thing(step.operation, field)):
             return None
-        is_recorded = self.lessons.passed(step.operation)
         for maker in self._by_collection.values():
             is_known = self.lessons.passed(maker.operation) or not is_recorded
             is_id = meaning.words[-1] in ("id", "uuid", "pk") or meaning.words[-1] in stems(

@@ -1,4 +1,4 @@
-"""Keeps tests from destroying the test accounts.
+"""Keeps tests from destroying the test accounts, and the data that all tests share.
 
 A step that would delete an account, end its session or change its login acts on an account that
 the test signs up for that purpose. Operations and fields are known by their English names.
@@ -13,6 +13,7 @@ from restmeter.suites.model import ADMIN, NEW, AccountFact, Binding, Role, Step,
 from restmeter.suites.scenarios.naming import (
     ACCOUNT_WORDS,
     SELF_WORDS,
+    guess_meaning,
     last_parameter,
     segments_of,
     stems,
@@ -23,7 +24,7 @@ _ACCOUNTS = ACCOUNT_WORDS | SELF_WORDS
 _ACCESS = stems("session token apikey credential password auth login")
 _LOCKS_OUT = stems(
     "deactivate disable ban suspend lock revoke rotate regenerate close erase delete remove "
-    "anonymize anonymise email username role totp mfa fa rename promote demote"
+    "reset anonymize anonymise email username role totp mfa fa rename promote demote"
 )
 _LOGIN_FIELDS = stems(
     "email username login active enabled disabled locked blocked banned suspended deleted status "
@@ -31,6 +32,11 @@ _LOGIN_FIELDS = stems(
 )
 _WIPES = stems("reset flush wipe truncate purge clear clean drop shutdown restart")
 _ALL_DATA = stems("db database all data admin test testing api v system")
+_DELETES = _WIPES | stems("delete remove destroy erase prune")
+_SETTINGS = stems(
+    "setting config configuration policy flag feature security jwt sso saml ldap license "
+    "maintenance"
+)
 
 
 def protect_accounts(steps: Steps, sign_up: Step | None) -> Steps | None:
@@ -44,6 +50,24 @@ def protect_accounts(steps: Steps, sign_up: Step | None) -> Steps | None:
     if len(victims) > 1 or not isinstance(victim := victims.pop(), int) or not sign_up:
         return None
     return chains.after(sign_up, tuple(chains.recast(step, {victim: NEW}) for step in steps))
+
+
+def may_harm_others(step: Step) -> bool:
+    """Whether a made-up request may change the server's settings, or a thing that was there before.
+
+    Its path names nothing that the test made.
+    """
+    if step.method in ("GET", "HEAD", "OPTIONS"):
+        return False
+    names = [segment for segment in segments_of(step.operation) if "{" not in segment]
+    if step.method == "DELETE" or stems(*names[-2:]) & _SETTINGS:
+        return True
+    if step.method == "POST":  # an action, as in `/tasks/delete` or `?action=purge`
+        said = [*names[-1:], *(value for value in step.query.values() if isinstance(value, str))]
+        return bool(stems(*said) & _DELETES) and not step.bind
+    # A PUT gives the last parameter a value of its own, and so makes a new thing.
+    guessed = step.path.keys() - {last_parameter(step.operation) if step.method == "PUT" else None}
+    return any(guess_meaning(step.operation, child_pointer("/path", n)).is_key for n in guessed)
 
 
 def victim_of(step: Step, steps: Steps) -> Role | None:

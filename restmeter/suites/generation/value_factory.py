@@ -22,6 +22,7 @@ from restmeter.suites.model import UNIQUE_SAMPLE, Step, Steps, Text, Unique
 _DRAWS = 100
 _WORD = re.compile(r"[\w.~+/-]{8,}")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_BARE_TOKEN_NAMES = ("refresh", "access")  # too common to be masked for their name alone
 _TEMPLATES_BY_NAME = {
     r"e-?mail": "user-{hex}@example.com",
     r"pass|pwd": "Pw-{hex}-7x",
@@ -109,7 +110,8 @@ class ValueFactory:
         """Whether a field holds a token, for which a made-up value will hardly do."""
         is_chosen = re.search("pass|pw", field_name(field), re.IGNORECASE)
         is_given = self._user_values.rule(step.operation, field)
-        return self._is_secret(step, field) and not is_chosen and not is_given
+        is_token = self._is_secret(step, field) or field_name(field).lower() in _BARE_TOKEN_NAMES
+        return is_token and not is_chosen and not is_given
 
     def is_given(self, step: Step, field: str) -> bool:
         """Whether a field's value is the user's, or is yet to be made up."""

@@ -11,6 +11,7 @@ from restmeter.suites.replay.expectations import TURNED_AWAY
 from restmeter.suites.replay.plans import Plan, TestOutcome
 
 log = logging.getLogger("restmeter")
+_LOCKED_OUT_TESTS = 5
 
 
 def log_summary(outcomes: Sequence[TestOutcome], requests: int, folder: Path, plan: Plan) -> None:
@@ -37,6 +38,23 @@ def log_summary(outcomes: Sequence[TestOutcome], requests: int, folder: Path, pl
     )
     if unjudged := counts["blocked"] + counts["skipped"]:
         warn("%d of the tests did not run to their end. Their rows say why.", unjudged)
+    if culprit := _last_before_lock_out(outcomes, plan):
+        warn(
+            "no account got in after the test %r, and 401s followed. If that test locked them "
+            "out, generate the suite with --exclude.",
+            culprit,
+        )
+
+
+def _last_before_lock_out(outcomes: Sequence[TestOutcome], plan: Plan) -> str | None:
+    """The last test in which an account got a 2XX, if several 401s for accounts follow it."""
+    turned_away = 0
+    for test, outcome in reversed(list(zip(plan.tests, outcomes, strict=True))):
+        if plan.suite and test.steps[-1].role:
+            if outcome.reached:
+                return test.name if turned_away >= _LOCKED_OUT_TESTS else None
+            turned_away += outcome.status == 401 and outcome.result != "passed"
+    return None
 
 
 def _groups(outcomes: Sequence[TestOutcome], plan: Plan) -> dict[str, list[TestOutcome]]:

@@ -16,6 +16,7 @@ from restmeter.suites.scenarios.naming import (
     collection_of,
     guess_meaning,
     is_adding,
+    is_own_id,
     last_parameter,
     names_its_thing,
     stems,
@@ -23,7 +24,8 @@ from restmeter.suites.scenarios.naming import (
 from restmeter.suites.scenarios.users import Visit
 from restmeter.suites.scenarios.values import any_position, is_rare, linkable_values, pieces_of
 
-_MAX_OFFERS = 12  # remembered for one value, of those that created it and of the rest
+# Remembered for one value. A small number is an id in every collection, and a count everywhere.
+_MAX_NEW_IDS, _MAX_OFFERS = 50, 12  # the latter of other writes, and of reads
 _MIN_AGREEING, _MIN_SHARE = 3, 0.8
 
 
@@ -54,6 +56,8 @@ class _Offer(NamedTuple):
     at: int
     source: str
     created: bool
+    is_own_id: bool = False  # of the thing that the call is about
+    is_aside: bool = False  # a number beside or below that id, as `inner_id` and `owner.id` are
 
 
 class _Guess(NamedTuple):
@@ -117,7 +121,7 @@ class _Guesser:
     def __init__(self, calls: Sequence[tuple[Call, Visit]]) -> None:
         self.uses: Counter[tuple[str, str]] = Counter()  # by operation and field
         self._calls = calls
-        self._offers: dict[tuple[str, bool], deque[_Offer]] = {}
+        self._offers: dict[tuple[str, bool, bool], deque[_Offer]] = {}
         self._latest: dict[tuple[str, str | None] | str, int] = {}  # by operation, also by user
         self._from_clients: set[str] = set()  # sent before any response held them
 
@@ -138,12 +142,21 @@ class _Guesser:
             self._latest[operation, visit.user] = self._latest[operation] = at
             chosen = {field: sent[field] for field in sent if field in unknown}
             for value, offer in _offers(at, call, chosen):
-                key = value, offer.created
-                self._offers.setdefault(key, deque(maxlen=_MAX_OFFERS)).append(offer)
+                is_new_id = offer.created and offer.is_own_id
+                key, most = (
+                    (value, offer.created, is_new_id),
+                    _MAX_NEW_IDS if is_new_id else _MAX_OFFERS,
+                )
+                self._offers.setdefault(key, deque(maxlen=most)).append(offer)
         return found
 
     def _offers_of(self, value: str) -> list[_Offer]:
-        return [*self._offers.get((value, True), ()), *self._offers.get((value, False), ())]
+        return [*self._creations_of(value), *self._offers.get((value, False, False), ())]
+
+    def _creations_of(self, value: str) -> list[_Offer]:
+        return [
+            one for is_id in (True, False) for one in self._offers.get((value, True, is_id), ())
+        ]
 
     def _guess_whole(self, at: int, field: str, value: str) -> Iterator[_Guess]:
         (call, visit), in_path = self._calls[at], field.startswith("/path/")
@@ -157,7 +170,7 @@ class _Guesser:
             if is_member is False:
                 continue
             may_be_id = is_chosen or given.is_key or not value.isdecimal()
-            is_member = bool(is_member and may_be_id)
+            is_member = bool(is_member and may_be_id and not offer.is_aside)
             named = is_member or given.feeds(wanted, in_path)
             if is_chosen:  # such as `product` or `productName`, or a search for that `name`
                 things = collection_of(producer.operation).things
@@ -184,11 +197,12 @@ class _Guesser:
         for span, before in pieces_of(text):
             value, guesses = text[slice(*span)], []
             rare = is_rare(value) and value not in self._from_clients
-            for offer in self._offers.get((value, True), ()):
+            for offer in self._creations_of(value):
                 call, visit = self._calls[offer.at]
                 source = offer.source.removeprefix(SENT)
                 is_id = source != offer.source or guess_meaning(call.step.operation, source).is_key
-                named = is_id and bool(stems(before) & collection_of(call.step.operation).things)
+                things = collection_of(call.step.operation).things
+                named = is_id and not offer.is_aside and bool(stems(before) & things)
                 if named or rare:
                     link, is_own = self._link(offer, at, field, span), visit is self._calls[at][1]
                     guesses.append(_Guess(link, value, False, named, rare, is_own))
@@ -240,6 +254,12 @@ def _offers(at: int, call: Call, chosen: dict[str, str]) -> Iterator[tuple[str, 
     given |= {source: value for source, value in headers.items() if is_rare(value)}
     if writes and (location := location_id(response["header"].get("location", ""))):
         given |= {} if location in given.values() else {LOCATION_ID: location}
+    own_ids = {source for source in given if is_own_id(operation, source)}
+    holders = tuple(
+        {source.rpartition("/")[0] + "/" for source in own_ids if source != LOCATION_ID}
+    )
     for source, value in given.items():
         if (guess_meaning(operation, source).words, value) not in repeated and value not in in_path:
-            yield value, _Offer(at, source, writes and source == any_position(source))
+            is_aside = value.isdecimal() and source not in own_ids and source.startswith(holders)
+            created = writes and source == any_position(source)
+            yield value, _Offer(at, source, created, source in own_ids, is_aside)

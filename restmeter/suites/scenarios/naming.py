@@ -90,6 +90,12 @@ def last_parameter(operation: str) -> str | None:
     return next(iter(parameter_names("".join(segments_of(operation)[-1:]))), None)
 
 
+def is_own_id(operation: str, pointer: str) -> bool:
+    """Whether an answer's field is a key of what the operation's collection holds."""
+    meaning = guess_meaning(operation, pointer)
+    return meaning.is_key and bool(meaning.things & collection_of(operation).things)
+
+
 def is_adding(operation: str, status: int | None) -> bool:
     """Whether a call got a 201, or is a POST to a collection and not to one of its members."""
     return status == 201 or (operation.startswith("POST ") and not last_parameter(operation))

@@ -205,6 +205,7 @@ def test_an_administrator_is_told_from_a_user(generate, told_by):
         ("POST /users/{id}/deactivate", "POST /users/1/deactivate", None),
         ("POST /users/{id}/rename", None, None),
         ("POST /users/{id}/change", "POST /users/1/change", {"new_username": "other"}),
+        ("POST /current-user/reset-token", None, None),
         ("POST /logout", "POST /logout", None),
         ("DELETE /sessions/current", "DELETE /sessions/current", None),
     ],
@@ -419,3 +420,57 @@ def test_a_conflict_shows_which_field_is_unique(generate, again, status, said, i
         if is_unique
         else "- POST /servers host=web os=linux 2XX"
     ]
+
+
+@pytest.mark.parametrize("other", [{"inner_id": 5}, {"created_by": {"id": 5}}])
+def test_a_number_beside_a_things_id_is_not_taken_for_it(generate, other):
+    calls = [call("", "POST /tasks", {}, {"id": 5}, 201)]
+    calls += [call("", "POST /tasks", {}, {"id": 10} | other, 201), call("", "GET /tasks/5")]
+    tests = generate("POST /tasks, GET /tasks/{id}", calls)
+    assert tests["GET /tasks/{id}"][-1] == "- GET /tasks/{id} id=${step1/body/id} 2XX"
+
+
+def test_a_small_id_is_remembered_among_many_equal_numbers(generate):
+    calls = []
+    for number in (1, 2, 3):
+        counts = {f"count_{letter}": number for letter in "abcdefghijklmnop"}
+        calls += [call("", "POST /notes", {}, {"id": number}, 201)]
+        calls += [call("", "POST /views", {}, {"id": number} | counts, 201)]
+        calls += [
+            call("", "POST /boards", {}, counts, 201),
+            call("", "POST /pins", {}, {"id": number}),
+        ]
+        calls += [call("", f"DELETE /notes/{number}")]
+    tests = generate(
+        "POST /notes, POST /views, POST /boards, POST /pins, DELETE /notes/{id}", calls
+    )
+    assert tests["DELETE /notes/{id}"] == [
+        "- POST /notes 2XX",
+        "- DELETE /notes/{id} id=${step1/body/id} 2XX",
+    ]
+
+
+def test_a_write_without_traffic_spares_what_all_tests_share(generate):
+    spared = "POST /jwt/settings, PUT /config, PATCH /orgs/{id}, POST /books/bulk-delete"
+    kept = "POST /a/search, PUT /tags/{id}, PUT /books/{id}/settings, GET /config, POST /books"
+    tests = generate(f"{spared}, {kept}", [call("", "POST /books", {}, {"id": 9}, 201)])
+    assert set(tests) == set(kept.split(", "))
+    assert set(list(tests)[:2]) == {"GET /config", "POST /books"}  # unseen writes come last
+    assert all(operation in generate.said for operation in spared.split(", "))
+
+
+def test_a_field_without_traffic_gets_what_its_namesakes_got(tmp_path):
+    query = [{"name": "project", "in": "query", "required": True, "schema": {"type": "integer"}}]
+    paths = {"/projects": {"post": {}}, "/tasks": {"post": {}}}
+    spec = {"openapi": "3.0.3", "paths": paths | {"/stats": {"get": {"parameters": query}}}}
+    calls = [call("", "POST /projects", {}, {"id": 7}, 201)]
+    calls += [call("", "POST /tasks", {"project": 7}, {"id": 1}, 201)._replace(at=1)]
+    restmeter("generate", write_run(tmp_path, calls, spec=spec), "-o", tmp_path / "s.yaml")
+    tests = {case.name: case.steps for case in suite_file.read(tmp_path / "s.yaml").cases}
+    assert line_of(tests["GET /stats"][-1]) == "- GET /stats project=${step1/body/id} 2XX?"
+
+
+def test_a_made_up_refresh_token_may_be_refused(generate):
+    token = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0NTYifQ.c2lnbmF0dXJlLTEyMzQ1Ng"
+    tests = generate("POST /renew", [call("", "POST /renew", {"refresh": token}, {})])
+    assert tests == {"POST /renew": ["- POST /renew refresh=x${unique} 2XX?"]}

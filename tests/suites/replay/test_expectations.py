@@ -39,8 +39,9 @@ def account(name, value):
 
 @pytest.fixture
 def replay(tmp_path):
-    def replay(*steps, answers=None, accounts=("ann",)):
-        suite = {"restmeter_suite": 2, "api": "a", "cases": [{"name": "t", "steps": steps}]}
+    def replay(*steps, answers=None, accounts=("ann",), after=()):
+        cases = [{"name": f"t{n or ''}", "steps": each} for n, each in enumerate((steps, *after))]
+        suite = {"restmeter_suite": 2, "api": "a", "cases": cases}
         (tmp_path / "s.json").write_text(json.dumps(suite | {"answers": answers or {}}))
         auth = [account(name, basic(f"{name}:short")) for name in accounts]
         (tmp_path / "auth.json").write_text(json.dumps({"auth": auth}))
@@ -48,7 +49,7 @@ def replay(tmp_path):
         options = ("--out", tmp_path / "run", "--format", "json")
         options += ("--auth", tmp_path / "auth.json") * bool(accounts)
         result = restmeter("replay", tmp_path / "s.json", *target, *options)
-        (row,) = json.loads(result.stdout)
+        row = json.loads(result.stdout)[len(after)]
         assert result.exit_code == (row["result"] == "failed")
         return row | {"said": result.stderr, "seen": server.seen}
 
@@ -157,3 +158,10 @@ def test_an_id_is_read_from_a_token():
 def test_a_suite_does_not_pass_for_want_of_an_auth_file(replay, expect, result):
     row = replay(step(401, expect, role=1), accounts=())
     assert (row["result"], "Add --auth FILE" in row["error"]) == (result, True)
+
+
+@pytest.mark.parametrize(("last", "is_named"), [(401, True), (200, False)])
+def test_the_test_that_locked_the_accounts_out_is_named(replay, last, is_named):
+    after = [[step(status, "2XX or refused", role=1)] for status in (*[401] * 5, last)]
+    row = replay(step(200, role=1), after=after)
+    assert ("no account got in after the test 't'" in row["said"]) == is_named
