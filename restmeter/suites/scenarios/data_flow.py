@@ -27,6 +27,9 @@ from restmeter.suites.scenarios.values import any_position, is_rare, linkable_va
 # Remembered for one value. A small number is an id in every collection, and a count everywhere.
 _MAX_NEW_IDS, _MAX_OFFERS = 50, 12  # the latter of other writes, and of reads
 _MIN_AGREEING, _MIN_SHARE = 3, 0.8
+_GROUP_WORDS = stems(
+    "org organization organisation group team workspace"
+)  # own things, as users do
 
 
 class Edge(NamedTuple):
@@ -176,7 +179,9 @@ class _Guesser:
                 things = collection_of(producer.operation).things
                 is_search = call.step.method == "GET" and given.words == wanted.words
                 is_called = set(wanted.words) in (things, things | set(given.words))
-                named = named or is_search or is_called or (in_path and things == picked)
+                is_owner = things & _GROUP_WORDS and wanted.things & stems("owner namespace")
+                is_picked = in_path and (things == picked or bool(is_owner))
+                named = named or is_search or is_called or is_picked
             rare = is_rare(value) and (value not in self._from_clients or is_chosen)
             is_fresh = offer.at in (
                 self._latest[producer.operation, user],

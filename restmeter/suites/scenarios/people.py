@@ -18,6 +18,7 @@ from restmeter.suites.scenarios.naming import (
     collection_of,
     guess_meaning,
     is_adding,
+    last_parameter,
     segments_of,
     stems,
 )
@@ -83,7 +84,7 @@ class People:
             if user in self.users and (is_old or (is_own and "new" not in field.lower())):
                 yield Mention(field, None, user, "password")
         for field, value in sent.items():
-            if field in passwords:
+            if field in passwords or _names_new_account(call, field):
                 continue
             if owner := self._owner_of(call, user, field, value):
                 yield Mention(field, None, *owner)
@@ -162,6 +163,14 @@ class People:
             is_shared = any(v == value and other != user for other, _, v in candidates)
             if fact not in self._facts[user] and value not in self._owners and not is_shared:
                 self._add(user, fact, value)
+
+
+def _names_new_account(call: Call, field: str) -> bool:
+    """Whether a call made the account that a field names, as `POST /users/ann` may."""
+    operation = call.step.operation
+    collection = collection_of(operation)
+    is_made = call.status == 201 and field == f"/path/{last_parameter(operation)}"
+    return is_made and not collection.parents and bool(collection.things & ACCOUNT_WORDS)
 
 
 def _asks_who_am_i(call: Call) -> bool:

@@ -1,6 +1,7 @@
 """Tells whose each request is, and splits a user's requests where they fell idle."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -62,7 +63,7 @@ def split_visits(
     """Pair a run's calls with their visits. Those that failed for another reason are left out."""
     accounts: dict[str, str] = {}  # by token and by name, so that each account is one user
     current: dict[str | None, Visit] = {}
-    found = Visits([], [], {}, [])
+    found, issuers = Visits([], [], {}, []), _issuers_of_keys(calls)
     for call in calls:
         sent = fields.request_fields(call.step)
         if _is_sign_up(call, sent):
@@ -72,8 +73,10 @@ def split_visits(
                 found.logins.append((call, _note_account(call, sent, accounts)))
             continue
         user = _user_by_rules(call, identity) if identity else _user_by_credential(call, accounts)
-        if user and call.passed and call.step.method == "POST":
-            accounts.update(dict.fromkeys(_keys_handed_out(call) - accounts.keys(), user))
+        if user and _makes_key(call):
+            named = _account_in_path(call)
+            holder = accounts.get(named, named if named and call.credential in issuers else user)
+            accounts.update(dict.fromkeys(_keys_handed_out(call) - accounts.keys(), holder))
         visit, now = current.get(user), call.started_at
         if visit is None or is_idle(visit.last_at, now, gap_s):
             visit = current[user] = Visit(user, now)
@@ -132,10 +135,29 @@ def _note_account(call: Call, sent: Mapping[str, Any], accounts: dict[str, str])
     return user
 
 
+def _makes_key(call: Call) -> bool:
+    """Whether a call made a further credential, as `POST /tokens` does."""
+    is_post = call.passed and call.step.method == "POST"
+    return is_post and bool(collection_of(call.step.operation).things & _KEY_COLLECTIONS)
+
+
+def _account_in_path(call: Call) -> str:
+    """The user that a path such as `/users/ann/tokens` names, or an empty text."""
+    for name, value in call.step.path.items():
+        if collection_of(call.step.operation, name).things & ACCOUNT_WORDS:
+            return f"account {value}"
+    return ""
+
+
+def _issuers_of_keys(calls: Sequence[Call]) -> set[str | None]:
+    """The credentials that made keys for several accounts, and so not for their own user."""
+    served = defaultdict[str | None, set[str]](set)
+    for call in filter(_makes_key, calls):
+        served[call.credential].add(_account_in_path(call))
+    return {credential for credential, accounts in served.items() if len(accounts - {""}) > 1}
+
+
 def _keys_handed_out(call: Call) -> set[str]:
-    """What may be a further credential of a call's own user, as from `POST /tokens`."""
-    if not collection_of(call.step.operation).things & _KEY_COLLECTIONS:
-        return set()
     values = (value for _, value in fields.walk(call.response()["body"]))
     return {v for v in values if isinstance(v, str) and len(v) >= 16 and not is_starred(v)}
 

@@ -474,3 +474,25 @@ def test_a_made_up_refresh_token_may_be_refused(generate):
     token = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0NTYifQ.c2lnbmF0dXJlLTEyMzQ1Ng"
     tests = generate("POST /renew", [call("", "POST /renew", {"refresh": token}, {})])
     assert tests == {"POST /renew": ["- POST /renew refresh=x${unique} 2XX?"]}
+
+
+def test_an_organisation_may_be_the_owner(generate):
+    calls = [*repositories(), call("ann", "POST /orgs", {"name": "acme"}, {"id": 3}, 201)]
+    calls += [call("ann", "POST /orgs/acme/repos", {"name": "shop"}, {"id": 4}, 201)]
+    calls += [call("ann", "GET /repos/acme/shop/tags")]
+    tags = "GET /repos/{owner}/{repo}/tags"
+    tests = generate(f"{REPOS}, POST /orgs, POST /orgs/{{org}}/repos, {tags}", calls)
+    assert "owner=${step1/sent/body/name} repo=${step2/sent/body/name}" in tests[tags][-1]
+
+
+def test_an_administrator_makes_accounts_and_tokens_for_others(generate):
+    calls = [call("boss", "GET /me", None, {"name": "boss", "admin": True})]
+    for name in ("annika", "bobbie"):
+        calls += [call("boss", f"POST /users/{name}", None, {"name": name}, 201)]
+        calls += [
+            call("boss", f"POST /users/{name}/tokens", {}, {"key": f"token-of-{name}-1"}, 201)
+        ]
+        calls += [call(f"{name}-1", "GET /me", None, {"name": name})]
+    tests = generate("GET /me, POST /users/{name}, POST /users/{name}/tokens", calls)
+    assert tests["GET /me"] == ["1 GET /me 2XX"]
+    assert tests["POST /users/{name}"] == ["admin POST /users/{name} name=annika${unique} 2XX"]
