@@ -27,9 +27,8 @@ from restmeter.suites.scenarios.values import any_position, is_rare, linkable_va
 # Remembered for one value. A small number is an id in every collection, and a count everywhere.
 _MAX_NEW_IDS, _MAX_OFFERS = 50, 12  # the latter of other writes, and of reads
 _MIN_AGREEING, _MIN_SHARE = 3, 0.8
-_GROUP_WORDS = stems(
-    "org organization organisation group team workspace"
-)  # own things, as users do
+# These may own things, as users do.
+_GROUP_WORDS = stems("org organization organisation group team workspace")
 
 
 class Edge(NamedTuple):
@@ -124,6 +123,7 @@ class _Guesser:
     def __init__(self, calls: Sequence[tuple[Call, Visit]]) -> None:
         self.uses: Counter[tuple[str, str]] = Counter()  # by operation and field
         self._calls = calls
+        # By value, whether a call created it, and whether as a new thing's id.
         self._offers: dict[tuple[str, bool, bool], deque[_Offer]] = {}
         self._latest: dict[tuple[str, str | None] | str, int] = {}  # by operation, also by user
         self._from_clients: set[str] = set()  # sent before any response held them
@@ -146,20 +146,16 @@ class _Guesser:
             chosen = {field: sent[field] for field in sent if field in unknown}
             for value, offer in _offers(at, call, chosen):
                 is_new_id = offer.created and offer.is_own_id
-                key, most = (
-                    (value, offer.created, is_new_id),
-                    _MAX_NEW_IDS if is_new_id else _MAX_OFFERS,
-                )
-                self._offers.setdefault(key, deque(maxlen=most)).append(offer)
+                empty = deque[_Offer](maxlen=_MAX_NEW_IDS if is_new_id else _MAX_OFFERS)
+                self._offers.setdefault((value, offer.created, is_new_id), empty).append(offer)
         return found
 
     def _offers_of(self, value: str) -> list[_Offer]:
         return [*self._creations_of(value), *self._offers.get((value, False, False), ())]
 
     def _creations_of(self, value: str) -> list[_Offer]:
-        return [
-            one for is_id in (True, False) for one in self._offers.get((value, True, is_id), ())
-        ]
+        ids, others = (self._offers.get((value, True, is_id), ()) for is_id in (True, False))
+        return [*ids, *others]
 
     def _guess_whole(self, at: int, field: str, value: str) -> Iterator[_Guess]:
         (call, visit), in_path = self._calls[at], field.startswith("/path/")
