@@ -104,13 +104,6 @@ class Behaviour:
         )
 
     @property
-    def is_mostly_failing(self) -> bool:
-        """Whether most requests went to operations that did not succeed."""
-        all_of_them = self.operations.values()
-        failing = sum(operation.requests for operation in all_of_them if not operation.succeeded)
-        return 2 * failing > sum(operation.requests for operation in all_of_them)
-
-    @property
     def size(self) -> int:
         """How many operations a baseline keeps."""
         return sum(operation.is_worth_saving for operation in self.operations.values())

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 
+from restmeter import queries
 from restmeter.config.gate import GateChoices
 from restmeter.config.settings import PathLike
 from restmeter.errors import warn
@@ -74,12 +75,12 @@ class Judge:
                 api.behaviour = renewed(saved.behaviour, seen, self._choices.max_slowdown_s)
             if seen.bodies.has_unread and not seen.bodies.has_content:
                 warn("the runs of %s have no response bodies, so no field is saved.", name)
-            if seen.behaviour.is_mostly_failing:
-                warn(
-                    "most requests to %s went to operations that never succeeded, so the baseline "
-                    "guards little. Check the run's credentials and data.",
-                    name,
-                )
+        for row in self._session.select(queries.read("select/gate_locked_out")).to_pylist():
+            warn(
+                "%d of %d requests to %s got 401, so the baseline guards little. Check the run's "
+                "credentials.",
+                *(row["turned_away"], row["requests"], row["api"]),
+            )
         return baseline_file.to_json(self._now, self._saved)
 
     def _must_observe(self, file: Snapshot | None) -> bool:

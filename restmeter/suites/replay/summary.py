@@ -40,21 +40,24 @@ def log_summary(outcomes: Sequence[TestOutcome], requests: int, folder: Path, pl
         warn("%d of the tests did not run to their end. Their rows say why.", unjudged)
     if culprit := _last_before_lock_out(outcomes, plan):
         warn(
-            "no account got in after the test %r, and 401s followed. If that test locked them "
-            "out, generate the suite with --exclude.",
+            "the accounts mostly got 401 after the test %r. If it locked them out, generate the "
+            "suite with --exclude.",
             culprit,
         )
 
 
 def _last_before_lock_out(outcomes: Sequence[TestOutcome], plan: Plan) -> str | None:
-    """The last test in which an account got a 2XX, if several 401s for accounts follow it."""
-    turned_away = 0
+    """The test after which accounts' 401s most outnumber their successes, if they do by several.
+
+    A route that is open to anyone still succeeds after a lock-out.
+    """
+    culprit, excess, most = None, 0, _LOCKED_OUT_TESTS - 1
     for test, outcome in reversed(list(zip(plan.tests, outcomes, strict=True))):
         if plan.suite and test.steps[-1].role:
-            if outcome.reached:
-                return test.name if turned_away >= _LOCKED_OUT_TESTS else None
-            turned_away += outcome.status == 401 and outcome.result != "passed"
-    return None
+            if outcome.reached and excess > most:
+                culprit, most = test.name, excess
+            excess += (outcome.status == 401 and outcome.result != "passed") - outcome.reached
+    return culprit
 
 
 def _groups(outcomes: Sequence[TestOutcome], plan: Plan) -> dict[str, list[TestOutcome]]:

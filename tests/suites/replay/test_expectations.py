@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -160,8 +161,15 @@ def test_a_suite_does_not_pass_for_want_of_an_auth_file(replay, expect, result):
     assert (row["result"], "Add --auth FILE" in row["error"]) == (result, True)
 
 
-@pytest.mark.parametrize(("last", "is_named"), [(401, True), (200, False)])
-def test_the_test_that_locked_the_accounts_out_is_named(replay, last, is_named):
-    after = [[step(status, "2XX or refused", role=1)] for status in (*[401] * 5, last)]
-    row = replay(step(200, role=1), after=after)
-    assert ("no account got in after the test 't'" in row["said"]) == is_named
+@pytest.mark.parametrize(
+    ("statuses", "culprit"),
+    [
+        pytest.param([200, *[401] * 5], "t1", id="the last that got in"),
+        pytest.param([401, 401, 200, *[401] * 5], "t", id="an open route in between"),
+        pytest.param([*[401] * 5, 200, 200], None, id="they got in again"),
+    ],
+)
+def test_the_test_that_locked_the_accounts_out_is_named(replay, statuses, culprit):
+    after = [[step(status, "2XX or refused", role=1)] for status in statuses]
+    said = replay(step(200, role=1), after=after)["said"]
+    assert re.findall(r"mostly got 401 after the test '(\w+)'", said) == [culprit] * bool(culprit)
