@@ -80,6 +80,11 @@ class Step:
     def method(self) -> str:
         return self.operation.partition(" ")[0]
 
+    @property
+    def is_write(self) -> bool:
+        """Whether its method may change anything."""
+        return self.method not in ("GET", "HEAD", "OPTIONS")
+
     def references(self) -> Iterator[tuple[str, Reference]]:
         """Each field that is filled at replay, with each thing that it is filled from."""
         for pointer, bound in self.bind.items():

@@ -131,7 +131,7 @@ def _in_safe_order(cases: Sequence[Case], lessons: Lessons) -> tuple[Case, ...]:
     """
 
     def risk(case: Case) -> tuple[bool, bool]:
-        writes = [step for step in case.steps if step.method not in ("GET", "HEAD", "OPTIONS")]
+        writes = [step for step in case.steps if step.is_write]
         return (
             any(step.method == "DELETE" and not step.bind for step in writes),
             not all(lessons.passed(step.operation) for step in writes),

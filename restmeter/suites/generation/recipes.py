@@ -20,7 +20,7 @@ class RecipeFinder:
         self._writes: dict[int, list[int]] = defaultdict(list)  # by the call that made the thing
         self._to_cart: dict[str | None, list[int]] = defaultdict(list)  # by user
         for at, (call, visit) in enumerate(run.calls):
-            if call.passed and call.step.method not in ("GET", "HEAD", "OPTIONS"):
+            if call.passed and call.step.is_write:
                 made = [link.producer for link in run.inputs.get(at, ()) if link.created]
                 if made:
                     self._writes[max(made)].append(at)

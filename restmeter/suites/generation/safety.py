@@ -57,7 +57,7 @@ def may_harm_others(step: Step) -> bool:
 
     Its path names nothing that the test made.
     """
-    if step.method in ("GET", "HEAD", "OPTIONS"):
+    if not step.is_write:
         return False
     names = [segment for segment in segments_of(step.operation) if "{" not in segment]
     if step.method == "DELETE" or stems(*names[-2:]) & _SETTINGS:
@@ -74,7 +74,7 @@ def victim_of(step: Step, steps: Steps) -> Role | None:
     """The role whose account a step may put out of use, or None. `everyone` if it may be any."""
     if is_logout(step.operation):
         return step.role
-    if step.method in ("GET", "HEAD", "OPTIONS") or (step.signs_up and not _names_account(step)):
+    if not step.is_write or (step.signs_up and not _names_account(step)):
         return None
     names = [segment for segment in segments_of(step.operation) if "{" not in segment]
     if not step.path and stems(*names[-2:]) & _WIPES and stems(*names) <= _WIPES | _ALL_DATA:

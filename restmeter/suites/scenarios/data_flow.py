@@ -16,6 +16,7 @@ from restmeter.suites.scenarios.naming import (
     collection_of,
     guess_meaning,
     is_adding,
+    is_made_at,
     is_own_id,
     last_parameter,
     names_its_thing,
@@ -146,8 +147,9 @@ class _Guesser:
             chosen = {field: sent[field] for field in sent if field in unknown}
             for value, offer in _offers(at, call, chosen):
                 is_new_id = offer.created and offer.is_own_id
-                empty = deque[_Offer](maxlen=_MAX_NEW_IDS if is_new_id else _MAX_OFFERS)
-                self._offers.setdefault((value, offer.created, is_new_id), empty).append(offer)
+                key = value, offer.created, is_new_id
+                most = _MAX_NEW_IDS if is_new_id else _MAX_OFFERS
+                self._offers.setdefault(key, deque(maxlen=most)).append(offer)
         return found
 
     def _offers_of(self, value: str) -> list[_Offer]:
@@ -229,7 +231,7 @@ def _names_new_thing(call: Call, field: str) -> bool:
     """Whether a field is the name or the id that a client gave to what the call created."""
     step = call.step
     if field.startswith("/path/"):
-        return call.status == 201 and field == f"/path/{last_parameter(step.operation)}"
+        return is_made_at(step.operation, call.status, field)
     return is_adding(step.operation, call.status) and names_its_thing(step.operation, field)
 
 

@@ -90,10 +90,16 @@ def last_parameter(operation: str) -> str | None:
     return next(iter(parameter_names("".join(segments_of(operation)[-1:]))), None)
 
 
+@lru_cache(maxsize=16384)
 def is_own_id(operation: str, pointer: str) -> bool:
     """Whether an answer's field is a key of what the operation's collection holds."""
     meaning = guess_meaning(operation, pointer)
     return meaning.is_key and bool(meaning.things & collection_of(operation).things)
+
+
+def is_made_at(operation: str, status: int | None, pointer: str) -> bool:
+    """Whether a call created the thing that its path ends in, and this field names that."""
+    return status == 201 and pointer == f"/path/{last_parameter(operation)}"
 
 
 def is_adding(operation: str, status: int | None) -> bool:

@@ -18,7 +18,7 @@ from restmeter.suites.scenarios.naming import (
     collection_of,
     guess_meaning,
     is_adding,
-    last_parameter,
+    is_made_at,
     segments_of,
     stems,
 )
@@ -167,9 +167,8 @@ class People:
 
 def _names_new_account(call: Call, field: str) -> bool:
     """Whether a call made the account that a field names, as `POST /users/ann` may."""
-    operation = call.step.operation
-    collection = collection_of(operation)
-    is_made = call.status == 201 and field == f"/path/{last_parameter(operation)}"
+    collection = collection_of(call.step.operation)
+    is_made = is_made_at(call.step.operation, call.status, field)
     return is_made and not collection.parents and bool(collection.things & ACCOUNT_WORDS)
 
 

@@ -158,6 +158,7 @@ def _issuers_of_keys(calls: Sequence[Call]) -> set[str | None]:
 
 
 def _keys_handed_out(call: Call) -> set[str]:
+    """The texts in the answer of a call that `_makes_key`, any of which may be that key."""
     values = (value for _, value in fields.walk(call.response()["body"]))
     return {v for v in values if isinstance(v, str) and len(v) >= 16 and not is_starred(v)}
 
