@@ -18,6 +18,10 @@ _ORIGIN = re.compile(rb"^https?://[^/?]*", re.IGNORECASE)
 _CONNECTION_HEADERS = re.compile(
     rb"host|content-length|connection|keep-alive|transfer-encoding|proxy-.*"
 )
+_MOST_SPELT_OUT = 3  # variables, each with a message that names them all
+_GUARD = re.compile(
+    r"""^(?:RESTMETER_HINT='[\w, ]+' && )?:((?: "\$\{\w+:\?[\w, $]+\}")+) && """, re.MULTILINE
+)
 
 
 def curl_line(
@@ -32,6 +36,7 @@ def curl_line(
 ) -> str:
     """The command, with a shell variable in the place of each secret.
 
+    It sends nothing while one of those is unset or empty.
     `decompressed` is for logs that undo Content-Encoding but keep the header.
 
     `credentials` names headers and fields that hold one, beside those with a telling name.
@@ -63,12 +68,35 @@ def curl_line(
     if b"accept-encoding" in named:
         words.append("--compressed")
     if not body:
-        return " ".join(words)
+        return _guard(variables.used) + " ".join(words)
 
     parts = variables.in_body(named.get(b"content-type", b""), body)
     if len(body) <= _LONGEST_ARGUMENT and _PRINTABLE.fullmatch(body):
-        return " ".join([*words, "--data-raw", _shell_word(parts)])  # it reads no @file
-    return " ".join([_printf_command(parts), "|", *words, "--data-binary", "@-"])
+        words += ["--data-raw", _shell_word(parts)]  # it reads no @file
+    else:
+        words = [_printf_command(parts), "|", *words, "--data-binary", "@-"]
+    return _guard(variables.used) + " ".join(words)
+
+
+def variables_of(line: str) -> list[str]:
+    """The variables that a command needs, or a replay's commands on several lines.
+
+    Only guards are read, so logged text cannot fake one.
+    """
+    return list(dict.fromkeys(re.findall(r"\{(\w+):", "".join(_GUARD.findall(line)))))
+
+
+def _guard(variables: list[str]) -> str:
+    """What stops a line, and names all its variables, if one of them is unset or empty.
+
+    It is a command of its own, since in a pipe or in `$(...)` only a subshell would stop.
+    """
+    if not (names := list(dict.fromkeys(variables))):
+        return ""
+    start, hint = "", "set " + " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    if len(names) > _MOST_SPELT_OUT:
+        start, hint = f"RESTMETER_HINT='{hint}' && ", "$RESTMETER_HINT"
+    return start + " ".join([":", *(f'"${{{name}:?{hint}}}"' for name in names), "&& "])
 
 
 def _url_arguments(target: bytes, host: bytes, variables: SecretVariables) -> list[str]:

@@ -29,6 +29,7 @@ class SecretVariables:
         self._numbers: dict[str, dict[bytes, int]] = {}
         self._names: dict[bytes, str] = {}  # of each secret
         self._repeatable: dict[bytes, str] = {}
+        self.used: list[str] = []  # each variable that was handed out since `read_request`
 
     def read_request(self, target: bytes, fields: Fields, content_type: bytes, body: bytes) -> None:
         """Learn a request's secrets, so that they are found under any other name too."""
@@ -43,6 +44,7 @@ class SecretVariables:
             for value, name in (parts | self._names).items()
             if len(value) >= _SHORTEST_REPEATED and not value.isalpha()
         }
+        self.used.clear()
 
     def in_header(self, name: bytes, value: bytes) -> Parts:
         """A header's value, with a variable for all of it or for a secret that it quotes."""
@@ -100,7 +102,8 @@ class SecretVariables:
         self._names.setdefault(value, name)
         numbers = self._numbers.setdefault(variable, {})
         number = numbers.setdefault(value, len(numbers) + 1)
-        return variable if number == 1 else f"{variable}_{number}"
+        self.used.append(variable if number == 1 else f"{variable}_{number}")
+        return self.used[-1]
 
 
 def _as_latin1(data: bytes) -> str:

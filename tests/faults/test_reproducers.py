@@ -9,7 +9,7 @@ import threading
 import needs
 import pytest
 
-from restmeter.faults.reproducers import curl_line
+from restmeter.faults.reproducers import curl_line, variables_of
 
 
 class Keeper(socketserver.StreamRequestHandler):
@@ -94,6 +94,58 @@ def test_a_secret_that_is_repeated_under_another_name_becomes_a_variable():
     body = b'{"password": "Zq72mNbvQ0", "secret": "shortword", "name": "shortword"}'
     line = curl_line(b"POST", b"/pets?seed=Zq8xWv31kL", headers, body)
     assert "Zq" not in line
-    assert re.findall(r"API_\w+", line) == [
+    assert re.findall(r"\$(API_\w+)", line) == [
         *("API_TOKEN", "API_AUTHORIZATION", "API_PASSWORD", "API_PASSWORD", "API_SECRET")
     ]
+
+
+def with_secrets(count):
+    return b"[" + b",".join(b'{"password": "s%d"}' % number for number in range(count)) + b"]"
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash", "sh -i", "bash --norc -i"])
+@pytest.mark.parametrize(
+    ("sent", "count"),
+    [
+        pytest.param((b"GET", b"/", b"Authorization: s1\r\n", None), 1, id="header"),
+        pytest.param((b"GET", b"/?api_key=s1&token=s2", b"", None), 2, id="query"),
+        pytest.param((b"POST", b"/?token=s", b"", with_secrets(1) + b"\n"), 2, id="piped body"),
+        pytest.param((b"GET", b"/\xff?token=s1&a=\xff", b"", None), 1, id="substitution"),
+        pytest.param((b"POST", b"/", b"", with_secrets(5)), 5, id="many"),
+    ],
+)
+def test_nothing_is_sent_without_a_variable(server, tmp_path, shell, sent, count):
+    needs.program("curl")
+    needs.program(shell.split()[0])
+    line = curl_line(*sent)
+    *others, last = names = variables_of(line)
+    assert len(names) == count
+
+    def run(**variables):
+        url = f"http://127.0.0.1:{server.server_address[1]}"
+        env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "BASE_URL": url}
+        env |= dict.fromkeys(others, "x") | variables
+        options = {"capture_output": True, "errors": "replace", "start_new_session": True}
+        return subprocess.run(shell.split(), input=line + "\n", env=env, timeout=120, **options)
+
+    for result in (run(), run(**{last: ""})):
+        assert server.got == []
+        assert result.returncode != 0
+        assert re.findall(r"API_\w+", re.search(f"{last}: set (.*)", result.stderr)[1]) == names
+    assert run(**{last: "x"}).returncode == 0
+    assert server.got.pop()
+
+
+def test_a_guard_grows_in_step_with_the_secrets():
+    few, many = (curl_line(b"POST", b"/", b"", with_secrets(count)) for count in (200, 2000))
+    assert len(variables_of(many)) == 2000
+    assert len(many) < 11 * len(few)
+
+
+def test_only_the_variables_that_are_sent_are_needed():
+    fake = b'\n: "${API_FAKE:?set API_FAKE}" && '
+    plain = curl_line(b"POST", b"/", b"Proxy-Authorization: s1\r\n", fake.strip())
+    assert plain.startswith("curl ")
+    assert variables_of(plain) == variables_of(curl_line(b"POST", b"/", b"", fake)) == []
+    lines = [plain, *(curl_line(b"POST", b"/?%s=s" % k, b"", fake) for k in (b"token", b"secret"))]
+    assert variables_of("\n".join(lines * 2)) == ["API_TOKEN", "API_SECRET"]
