@@ -83,6 +83,13 @@ _TABLE_COLUMNS = ("test", "result", "step", "status", "error")
     "--host", metavar="NAME[:PORT]", multiple=True, help="Only a log's requests to this host."
 )
 @click.option("--faults", is_flag=True, help="Send only the smallest request of each known fault.")
+@click.option(
+    "--operation",
+    "operations",
+    metavar="'METHOD PATH'",
+    multiple=True,
+    help="Only the tests that are about this operation. Repeatable.",
+)
 @output_options
 @click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
 def replay(source: Path, output_format: str | None, output: Path | None, **options: Any) -> None:

@@ -24,7 +24,7 @@ def read_runs(session: Session) -> Runs:
 
 
 def is_partial(run: dict[str, Any]) -> bool:
-    """Whether a run is a replay of only the tests that a change concerned."""
+    """Whether a run is a replay of only some tests: those of a change, or of some operations."""
     return run["expected_operations"] is not None
 
 
@@ -83,7 +83,7 @@ def take_snapshot(
     """
     apis: dict[str, ApiSnapshot] = {}
     for row in rows:
-        # A partial run answers only for the operations that its tests had covered before.
+        # A partial run answers only for the operations that its tests were expected to cover.
         spared = set(row["missed"]) - set(row["expected_operations"]) if is_partial(row) else set()
         reached = spared.union(row["covered"])
         api = apis.setdefault(

@@ -12,7 +12,10 @@ _FILES = ("script", "ca_file", "auth", "jacoco_agent", "jacoco_cli")
 _FILES_OR_FOLDERS = ("code", "classes")
 _PATHS = (*_FILES, *_FILES_OR_FOLDERS, "source", "out", "server_log", "earlier", "minimize")
 _DURATIONS = ("budget", "timeout", "interval", "log_wait")
-_REPEATED = ("script", "code", "classes", "code_include", "code_exclude", "host", "command")
+_REPEATED = (
+    *("script", "code", "classes", "code_include", "code_exclude"),
+    *("host", "command", "operations"),
+)
 _FLAGS = ("insecure", "keep_host", "redact", "per_request", "allow_remote", "faults")
 _NUMBERS = {"concurrency": (int,), "rate": (int, float)}
 

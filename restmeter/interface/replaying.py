@@ -32,6 +32,7 @@ def replay(
     api: str | None = None,
     host: str | Sequence[str] = (),
     faults: bool = False,
+    operations: str | Sequence[str] = (),
     command: Sequence[PathLike] = (),
     code: PathLike | Sequence[PathLike] = (),
     classes: PathLike | Sequence[PathLike] = (),

@@ -13,6 +13,10 @@ meant as (
     join (from _store.scope where expected_operations is not null) using (run_id)
     join _store.operations using (spec_id, operation_id)
     where list_contains(expected_operations, _store.endpoint(requests.method, requests.path))
+        or list_contains(
+            expected_operations,
+            _store.as_text(requests.method) || ' ' || split_part(_store.as_text(requests.path), '?', 1)
+        )
     group by run_id
 )
 select

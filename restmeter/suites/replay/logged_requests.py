@@ -54,6 +54,7 @@ def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
             row["name"],
             (request._replace(role=users.get(user, anyone)),),
             "the log does not hold its whole body" if _lacks_body(row) else None,
+            row["operation"],
         )
         for row, (request, user) in zip(rows, split, strict=True)
     ]

@@ -17,6 +17,7 @@ class Test(NamedTuple):
     name: str
     steps: Sequence[Step | Request]
     obstacle: str | None = None  # why it cannot be sent
+    operation: str | None = None  # that it is about, unless a logged request matched none
 
     @property
     def digest(self) -> str:

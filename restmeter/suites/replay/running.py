@@ -22,7 +22,12 @@ from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic.registry import log_format
 from restmeter.metrics.session import Session
 from restmeter.openapi import load_specification
-from restmeter.proxy_addons.folder import RecordingError, RunFolder, write_atomically
+from restmeter.proxy_addons.folder import (
+    RecordingError,
+    RunFolder,
+    update_manifest,
+    write_atomically,
+)
 from restmeter.proxy_addons.log import Log
 from restmeter.store.database import is_study
 from restmeter.suites import suite_file
@@ -31,6 +36,7 @@ from restmeter.suites.replay.changes import TestedChange
 from restmeter.suites.replay.logged_requests import plan_from_log
 from restmeter.suites.replay.measuring import MeasuredApi
 from restmeter.suites.replay.minimizing import check_minimizing, write_smaller_suite
+from restmeter.suites.replay.operations import expected_operations, operations_of, with_operations
 from restmeter.suites.replay.plans import Plan, Test, TestOutcome
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import ServerLog
@@ -66,6 +72,7 @@ def replay(
     api: str | None = None,
     host: Sequence[str] = (),
     faults: bool = False,
+    operations: Sequence[str] = (),
     command: Sequence[str] = (),
     code: Sequence[PathLike] = (),
     code_include: Sequence[str] = (),
@@ -84,6 +91,8 @@ def replay(
         raise RestmeterError("--concurrency and --rate must be numbers above 0.")
     if (folder / "run.json").exists() or (folder / "results.db").exists():
         raise RestmeterError(f"{folder} already holds a run. Choose another --out, or delete it.")
+    if operations and (minimize or diff is not None):
+        raise RestmeterError("--operation, --diff and --minimize each choose tests. Keep one.")
     budget_s = None if budget is None else parse_duration(budget, "--budget")
     quiet_s = parse_duration(log_wait, "--log-wait")
     names = {} if name is None else parse_run_name(name, for_folders=True)._asdict()
@@ -99,12 +108,16 @@ def replay(
     )
     accounts = list(load_accounts(Path(auth)).values()) if auth else []
     sender = Sender(address, accounts, parse_duration(timeout, "--timeout"), rate)
-    plan = _load_plan(Path(source), Options(spec=spec, api=api, host=host), faults, len(accounts))
+    plan = load_plan(Path(source), Options(spec=spec, api=api, host=host), faults, len(accounts))
     if minimize:
         check_minimizing(plan, Path(source), Path(minimize), per_request, diff is not None)
     facts: dict[str, Any] = {"api": plan.api, "tool": "replay", "run": folder.resolve().name}
     facts |= {**names, "budget_s": budget_s}
-    change, all_roles = None, plan.roles()
+    change, all_roles, all_tests = None, plan.roles(), len(plan.tests)
+    if operations:
+        plan = with_operations(plan, operations, source)
+    if is_narrowed := len(plan.tests) < all_tests:
+        facts["expected_operations"] = operations_of(plan)
     if diff is not None or earlier is not None:
         change = TestedChange(diff, earlier, plan, own=[Path(source), folder])
         plan, facts = change.plan, facts | change.facts
@@ -132,6 +145,9 @@ def replay(
                 server.keep_in(folder, sender.masked_bytes)
             tester = Tester(plan, sender, cast, written, server, quiet_s)
             outcomes = _run_tests(tester, plan, concurrency, budget_s)
+            if is_narrowed:
+                expected = expected_operations(plan, outcomes)
+                update_manifest(folder, {"expected_operations": expected})
             stack.close()
         except OSError as error:
             raise RestmeterError(
@@ -170,7 +186,8 @@ def _require_accounts(plan: Plan, accounts: int, source: PathLike, auth: PathLik
         )
 
 
-def _load_plan(source: Path, options: Options, only_faults: bool, accounts: int) -> Plan:
+def load_plan(source: Path, options: Options, only_faults: bool, accounts: int) -> Plan:
+    """The tests of a suite, or those made of a SOURCE's requests."""
     if not source.exists():
         raise RestmeterError(f"{source} does not exist.")
     is_run = source.is_dir() or source.name == "run.json"
@@ -184,7 +201,9 @@ def _load_plan(source: Path, options: Options, only_faults: bool, accounts: int)
     given = options.get("spec")
     document = load_specification(Path(given)).document if given else suite.specification
     base_paths = {step.base_path for case in suite.cases for step in case.steps} - {""}
-    tests = [Test(case.name, case.steps) for case in suite.cases]
+    tests = [
+        Test(case.name, case.steps, operation=case.steps[-1].operation) for case in suite.cases
+    ]
     return Plan(suite.api, document, tuple(sorted(base_paths)), tests, suite=suite)
 
 
