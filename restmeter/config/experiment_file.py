@@ -95,12 +95,12 @@ _Trimmed = Annotated[Text, _NO_NUL, AfterValidator(lambda text: text.strip()), N
 _File = Annotated[_Trimmed, AfterValidator(_existing_file)]
 _Folder = Annotated[_Trimmed, AfterValidator(_existing_folder)]
 _Paths = Annotated[list[Annotated[_Word, AfterValidator(_existing_path)]], ONE_OR_MANY, _AS_TUPLE]
-_Globs = Annotated[
+Globs = Annotated[
     list[_Trimmed], ONE_OR_MANY, _AS_TUPLE, Wants('a list of globs, such as ["**/generated"]')
 ]
 _FromZero = Annotated[int, Field(ge=0), Wants("a whole number, 0 or more, without quotes")]
-_FromOne = Annotated[int, Field(ge=1), Wants("a whole number, 1 or more, without quotes")]
-_Command = Annotated[
+FromOne = Annotated[int, Field(ge=1), Wants("a whole number, 1 or more, without quotes")]
+Command = Annotated[
     list[_Word],
     BeforeValidator(_split_command_line),
     satisfies(lambda words: words and words[0].strip()),
@@ -132,14 +132,14 @@ class Limits(Model):
     machine_share: Annotated[
         float, Field(gt=0, le=1), Wants("a number above 0 and at most 1, such as 0.8 for 80%")
     ] = UNSET
-    parallel: _FromOne = UNSET
+    parallel: FromOne = UNSET
 
 
 class ExperimentFile(Model):
     """The top of the file. Each program's table is checked once it is known to be enabled."""
 
     budget: Duration = UNSET
-    repetitions: _FromOne = UNSET
+    repetitions: FromOne = UNSET
     seed: _FromZero = UNSET
     retries: _FromZero = UNSET
     results: Annotated[_Trimmed, AfterValidator(_absolute_path)] = UNSET
@@ -161,7 +161,7 @@ class ProgramTable(Model):
     image: _Trimmed = UNSET
     dockerfile: _File = UNSET
     context: _Folder = UNSET
-    command: _Command = UNSET
+    command: Command = UNSET
     folder: _Folder = UNSET
     cpus: Amount = UNSET
     memory_gb: Amount = UNSET
@@ -196,8 +196,8 @@ class ApiProgramTable(ProgramTable):
         UNSET
     )
     code: Annotated[_Paths, Wants('a list of paths in quotes, such as ["src"]')] = UNSET
-    code_include: _Globs = UNSET
-    code_exclude: _Globs = UNSET
+    code_include: Globs = UNSET
+    code_exclude: Globs = UNSET
     per_request: Flag = UNSET
     auth: _File = UNSET
 

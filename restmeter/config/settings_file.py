@@ -73,6 +73,7 @@ class SettingsFile(ApiTable):
     check: Any = UNSET
     gate: Any = UNSET
     generate: Any = UNSET
+    jobs: Any = UNSET
     scenarios: Any = UNSET
 
 
