@@ -44,6 +44,7 @@ def test_the_arguments_are_the_commands_options(name):
     shown = (each for each in command.params if not getattr(each, "hidden", False))
     options = {each.opts[-1].lstrip("-").replace("-", "_") for each in shown}
     arguments = inspect.signature(getattr(restmeter, name)).parameters
+    options = {"operations" if name == "operation" else name for name in options}  # as in generate
     assert set(arguments) == options - {"format", "output"}
 
 

@@ -88,7 +88,7 @@ def test_a_scenario_of_two_accounts_is_traced_to_its_line_and_measured(replay, s
 def test_the_table_leaves_out_what_passed(replay, suite):
     shown = replay(suite).stdout
     assert "\n    accept_call (" in shown
-    assert shown.count("\n    curl ") == 5
+    assert shown.count('}" && curl ') == shown.count("\n    : ") == 5
     assert "passed" not in shown
 
 
