@@ -36,6 +36,7 @@ COMMANDS = {
     "compare": "compare",
     "league": "compare",
     "report": "report",
+    "serve": "serve",
     "gate": "gate",
     "export": "export",
     "init": "init",

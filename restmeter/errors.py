@@ -1,6 +1,7 @@
 """How restmeter says that something is wrong: one exception, and warnings."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -52,3 +53,18 @@ def collecting_warnings(into: list[str], *, log_repeats: bool = True) -> Iterato
         yield
     finally:
         _collector.reset(token)
+
+
+@contextmanager
+def muting_this_thread() -> Iterator[None]:
+    """Keep this thread's messages off the terminal. Its warnings are still collected."""
+    log, thread = logging.getLogger("restmeter"), threading.get_ident()
+
+    def from_another_thread(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    log.addFilter(from_another_thread)
+    try:
+        yield
+    finally:
+        log.removeFilter(from_another_thread)

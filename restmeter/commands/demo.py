@@ -42,7 +42,7 @@ def demo(out: Path) -> None:
     Study.ingest(record_demo(out), db=out / STUDY).close()
     with (
         open_session([str(out / STUDY)], {}) as session,
-        collecting_warnings([], log_repeats=False),  # the report scores the same runs again
+        collecting_warnings(session.warnings, log_repeats=False),  # the report scores them again
     ):
         write_rows(measure_runs(session), "table", None, METRICS)
         scores = league_scores(load_results(session), faults="causes")
@@ -56,6 +56,7 @@ def demo(out: Path) -> None:
     query = f'{command} sql {study} \\\n    "{_QUERY}"'
     click.echo(printable(f"\nTo see which client broke which operation, try:\n\n  {query}"))
     click.echo(printable(f"\nThe report is ready to open in a browser: {out / REPORT}"))
+    click.echo(printable(f"\nTo explore it all by clicking, run:\n\n  {command} serve {study}"))
 
 
 def _restmeter_command() -> str:

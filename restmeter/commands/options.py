@@ -141,6 +141,15 @@ output_options = combine_options(
     ),
 )
 
+league_options = combine_options(
+    click.option("--baseline", metavar="TOOL", multiple=True, help="As in `league`. Repeatable."),
+    click.option(
+        "--missing",
+        type=click.Choice(["zero", "skip", "drop-api"]),
+        help="How to count a missing API, as in `league`.",
+    ),
+)
+
 sampling_options = combine_options(
     click.option(
         "--code",

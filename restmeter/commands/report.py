@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import open_study, sources_argument, study_options
+from restmeter.commands.options import league_options, open_study, sources_argument, study_options
 
 
 @click.command()
@@ -22,12 +22,7 @@ from restmeter.commands.options import open_study, sources_argument, study_optio
     metavar="DIR",
     help="Also write the figures as PDF, SVG and PNG, and the tables as LaTeX.",
 )
-@click.option("--baseline", metavar="TOOL", multiple=True, help="As in `league`. Repeatable.")
-@click.option(
-    "--missing",
-    type=click.Choice(["zero", "skip", "drop-api"]),
-    help="How to count a missing API, as in `league`.",
-)
+@league_options
 @study_options
 def report(
     sources: tuple[str, ...],
@@ -39,7 +34,7 @@ def report(
 ) -> None:
     """Write one HTML page that works offline.
 
-    A study's page compares its tools. A single run's page leads with what was missed.
+    With several tools, it says who is ahead. With one, it leads with what was missed.
 
     \b
     restmeter report results/ -o report.html --figures paper/

@@ -1,16 +1,15 @@
 """The results folder: which runs count as done, and the study and report made of them."""
 
-import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 from restmeter.config.audit import audit_variables
 from restmeter.config.settings import Options, Settings
-from restmeter.errors import RestmeterError, warn
+from restmeter.errors import RestmeterError, muting_this_thread, warn
 from restmeter.experiment import plan
 from restmeter.experiment.definition import Api, Attempt, Experiment
 from restmeter.ingest.traffic.restgym import read_budget
@@ -18,8 +17,6 @@ from restmeter.metrics.audit import UNREADABLE
 from restmeter.metrics.session import Session
 from restmeter.openapi import load_specification
 from restmeter.study import Study
-
-log = logging.getLogger("restmeter")
 
 
 class Ledger:
@@ -143,21 +140,6 @@ def study_options(experiment: Experiment, api: Api) -> Options:
     """The options of `Study` under which this API's runs are read."""
     folder, settings = experiment.apis_folder, experiment.settings
     return {"api": api.name, "spec": api.spec, "apis": folder, "config": settings}
-
-
-@contextmanager
-def muting_this_thread() -> Iterator[None]:
-    """Keep this thread's messages out of the runner's progress."""
-    thread = threading.get_ident()
-
-    def from_another_thread(record: logging.LogRecord) -> bool:
-        return record.thread != thread
-
-    log.addFilter(from_another_thread)
-    try:
-        yield
-    finally:
-        log.removeFilter(from_another_thread)
 
 
 def _audit_errors(study: Study, folders: Sequence[Path]) -> dict[Path, str | None]:

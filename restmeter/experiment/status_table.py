@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from restmeter.errors import muting_this_thread
 from restmeter.experiment import ledger
 from restmeter.experiment.plan import format_duration
 from restmeter.experiment.schedule import Job, Schedule
@@ -57,7 +58,7 @@ class StatusTable:
         options = ledger.study_options(self._schedule.experiment, job.attempt.api)
         # A log that is being written may be missing or torn. The next look will do.
         with (
-            ledger.muting_this_thread(),
+            muting_this_thread(),
             suppress(Exception),
             Study(job.attempt.folder, **options) as study,
         ):

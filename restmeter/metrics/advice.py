@@ -94,6 +94,16 @@ def warn_of_surprises(database: Database, settings: Settings) -> None:
         _warn_of_letter_case(api["api"], api["requests"], **api["example"])
 
 
+def filtered_code(database: Database) -> list[str]:
+    """A sentence for each API whose code coverage leaves files out."""
+    found = database.records(queries.read("select/code_filters"))
+    return [_files_counted(r["api"], r["counted"], r["files"]) for r in found if r["files"]]
+
+
+def _files_counted(api: str, counted: int, files: list[str]) -> str:
+    return f"{api}: code coverage counts {counted} of {len(files)} source files."
+
+
 def _explain_code_filter(api: str, globs: list[str], files: list[str], counted: int) -> None:
     if not files:
         warn(
@@ -102,9 +112,7 @@ def _explain_code_filter(api: str, globs: list[str], files: list[str], counted: 
             api,
         )
         return
-    logging.getLogger("restmeter").info(
-        "%s: code coverage counts %d of %d source files.", api, counted, len(files)
-    )
+    logging.getLogger("restmeter").info("%s", _files_counted(api, counted, files))
     for glob in sorted(globs):
         if not any(matches([glob], file) for file in files):
             warn("%s matches no source file of %s. They are named like %s.", glob, api, files[0])

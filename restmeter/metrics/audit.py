@@ -29,9 +29,16 @@ def audit_runs(session: Session) -> pa.Table:
         if not any(failure.run for failure in error.failures):  # the command line is at fault
             raise
         return pa.Table.from_pylist(_unreadable_findings(error.failures), _SCHEMA)
-    if session.select("select 1 from _store.scope where log_format = 'restgym' limit 1"):
-        log.info("RESTgym writes requests 100 at a time, so its logs lack up to 99 final rows.")
+    for remark in lost_rows(session):
+        log.info("%s", remark)
     return pa.Table.from_pylist(_unreadable_findings(session.failures) + rows, _SCHEMA)
+
+
+def lost_rows(session: Session) -> list[str]:
+    """What is known to be missing from the logs, though no check can find it."""
+    if session.select("select 1 from _store.scope where log_format = 'restgym' limit 1"):
+        return ["RESTgym writes requests 100 at a time, so its logs lack up to 99 final rows."]
+    return []
 
 
 def warn_of_failed_runs(session: Session) -> None:

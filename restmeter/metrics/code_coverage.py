@@ -37,7 +37,7 @@ def measure_code_coverage(
     database = session.database(lines=True)
     _warn_of_runs_without_lines(database)
     if line is not None:
-        return _requests_on_line(session, *_find_line(database, line))
+        return requests_on_line(session, *_find_line(database, line))
     if operation is not None:
         return request_code.code_of_operation(database, operation)
     if suspects:
@@ -87,16 +87,16 @@ def _find_line(database: Database, place: str) -> tuple[str, int]:
     return file, line
 
 
-def _requests_on_line(session: Session, file: str, line: int) -> pa.Table:
+def requests_on_line(session: Session, file: str, line: int, run_id: int | None = None) -> pa.Table:
     """The very request that first ran a line or, in a sampled run, those that may have."""
     params, database = {"file": file, "line": line}, session.database(lines=True)
-    rows = database.table(queries.read("select/requests_before_line"), params)
+    rows = database.table(queries.read("select/requests_before_line"), params | {"run_id": run_id})
     if request_code.has_request_lines(database):
-        exact = request_code.first_requests_on_line(session, file, line)
+        exact = request_code.first_requests_on_line(session, file, line, run_id)
         schema = pa.schema([*rows.schema, ("requests", pa.int64()), ("curl", pa.string())])
         rows = pa.Table.from_pylist(rows.to_pylist() + exact, schema)
         rows = rows.sort_by([(name, "ascending") for name in ("api", "tool", "run", "seq")])
-    if not rows.num_rows:
+    if not rows.num_rows and run_id is None:
         query = "select min(first_covered_seq) from main.covered_lines "
         first = session.database().value(f"{query} where file = $file and line = $line", params)
         if first is None:

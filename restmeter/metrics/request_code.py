@@ -28,11 +28,13 @@ def require_request_lines(database: Database, what: str) -> None:
         )
 
 
-def first_requests_on_line(session: Session, file: str, line: int) -> list[dict[str, Any]]:
-    """The first request of each run that ran a line, with a reproducer."""
+def first_requests_on_line(
+    session: Session, file: str, line: int, run_id: int | None
+) -> list[dict[str, Any]]:
+    """The first request of each run, or of this one, that ran a line, with a reproducer."""
     database = session.database(Keep.ALL, lines=True)
     query = queries.read("select/first_requests_on_line")
-    rows = database.records(query, {"file": file, "line": line})
+    rows = database.records(query, {"file": file, "line": line, "run_id": run_id})
     declared = secret_names_by_spec(session)
     for row in rows:
         sent = row.pop("sent")

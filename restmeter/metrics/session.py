@@ -242,9 +242,7 @@ class Session:
         """Give the loaded runs their views and settings, and say what may surprise the user."""
         settings = self.settings
         bound_queries(database)
-        values: dict[str, Any] = {name: getattr(settings, name) for name in _SCOPE_VARIABLES}
-        values |= audit_variables(settings)
-        database.set_variables({k: v for k, v in values.items() if v not in (None, ())})
+        database.set_variables(view_variables(settings))
         if database.catalog == "memory":
             views.create_scratch_views(database, with_lines=lines)
             views.freeze(database)
@@ -269,3 +267,10 @@ class Session:
             self._database.execute(
                 "alter {kind} temp._aside_{name} rename to {name}".format(**found)
             )
+
+
+def view_variables(settings: Settings) -> dict[str, Any]:
+    """The DuckDB variables by which the views follow these settings."""
+    values: dict[str, Any] = {name: getattr(settings, name) for name in _SCOPE_VARIABLES}
+    values |= audit_variables(settings)
+    return {name: value for name, value in values.items() if value not in (None, ())}

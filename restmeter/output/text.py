@@ -56,3 +56,9 @@ def in_short(names: Iterable[str], most: int = 20) -> str:
     listed = list(names)
     more = f" and {len(listed) - most:,} more" if listed[most:] else ""
     return ", ".join(listed[:most]) + more
+
+
+def in_words(names: Iterable[str], conjunction: str = "and") -> str:
+    """All the names, as in `a, b and c`."""
+    *others, last = names
+    return f"{', '.join(others)} {conjunction} {last}" if others else last

@@ -1,19 +1,16 @@
 """One HTML page about a study or a run, and its figures and tables for a paper."""
 
 import logging
-from importlib.resources import files
 from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from restmeter.errors import RestmeterError
 from restmeter.metrics.session import Session
 from restmeter.output.files import replacing
-from restmeter.output.text import count_with_noun, printable
-from restmeter.report import closing_sections, findings, paper, single_run, standings
+from restmeter.report import closing_sections, findings, missed, paper, standings, summary
 from restmeter.report.apis import api_sections
 from restmeter.report.conformance import conformance_section
 from restmeter.report.parts import Section
+from restmeter.report.rendering import Navigation, style_sheet, template_environment
 from restmeter.report.report_data import ReportData
 from restmeter.store.database import is_study
 
@@ -36,36 +33,42 @@ def write_report(
         paper.make_folder(figures)
     with replacing(out) as file:  # opened first, so that a wrong path fails before the long work
         data = ReportData(session)
-        if data.is_single:
-            sections = single_run.single_run_sections(data)
-        else:
-            sections = [
-                standings.leaderboard_section(data, baselines, missing),
-                *api_sections(data),
-                findings.faults_section(data),
-                findings.logged_errors_section(data),
-                conformance_section(data),
-                findings.only_one_tool_section(data),
-            ]
-        sections += [closing_sections.audit_section(data), closing_sections.method_section(data)]
-        shown = [section for section in sections if section.parts]
-        file.write(_render_page(data, shown).encode())
+        sections = report_sections(data, baselines, missing)
+        file.write(render_report(data, sections).encode())
     log.info("Wrote %s", out)
     if figures:
-        paper.write_figures_and_tables(figures, shown)
+        paper.write_figures_and_tables(figures, sections)
 
 
-def _render_page(data: ReportData, sections: list[Section]) -> str:
-    environment = Environment(
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+def report_sections(
+    data: ReportData, baselines: tuple[str, ...], missing: str | None
+) -> list[Section]:
+    """Several tools are compared first. With one, the page leads with what its runs missed."""
+    comparisons = [standings.leaderboard_section(data, baselines, missing), *api_sections(data)]
+    faults = [findings.faults_section(data), findings.logged_errors_section(data)]
+    operations, code = missed.operations_section(data), missed.code_section(data)
+    conformance = conformance_section(data)
+    if data.has_one_tool:
+        unmatched = missed.unmatched_section(data)
+        sections = [operations, *faults, unmatched, conformance, code, *comparisons]
+    else:
+        alone = findings.only_one_tool_section(data)
+        sections = [*comparisons, *faults, conformance, alone, operations, code]
+    sections += [closing_sections.audit_section(data), closing_sections.method_section(data)]
+    return [section for section in (summary.summary_section(data), *sections) if section.parts]
+
+
+def render_report(data: ReportData, sections: list[Section]) -> str:
+    return (
+        template_environment()
+        .get_template("report.html")
+        .render(
+            title=data.title,
+            headline=summary.headline(data),
+            sections=sections,
+            is_single=data.is_single,
+            looks=data.looks,
+            navigation=Navigation(),
+            style=style_sheet(),
+        )
     )
-    template, style = (
-        files(__package__).joinpath(name).read_text(encoding="utf-8")
-        for name in ("page.html", "page.css")
-    )
-    environment.globals["counted"] = count_with_noun
-    return environment.from_string(template).render(data=data, sections=sections, style=style)

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from restmeter.metrics import comparison
 from restmeter.metrics.comparison.fault_counts import median_disagreements
+from restmeter.metrics.comparison.leaders import is_significant
 from restmeter.queries.registry import CURVES
 from restmeter.report import plots
 from restmeter.report.parts import Chart, Charts, Part, Row, Section, Table, Text, table_parts
@@ -21,40 +22,48 @@ _BANDS_NOTE = (
 
 
 def api_sections(data: ReportData) -> Iterator[Section]:
-    """A section for each API, with its curves, final values, statistics and operations."""
+    """A section for each API, with its curves, final values, statistics and operations.
+
+    A single run has only curves.
+    """
     results = data.results
     if results is None:
+        if data.is_single:
+            yield Section("Progress", list(progress_charts(data, data.apis[0])))
         return
     medians = group_rows(comparison.median_table(results).to_pylist(), "api")
-    pairs = group_rows(comparison.pair_table(results).to_pylist(), "api")
+    pairs = group_rows(map(_with_verdict, data.pairs), "api")
     sound, operations = group_rows(results.rows, "api"), group_rows(data.operations, "api")
     disagreements = median_disagreements(results)
     for api in data.apis:
         if api not in sound:
-            yield Section(api, [Text("The audit finds errors in every run on this API.")])
+            yield Section(api, [Text("The audit finds errors in every run on this API.")], True)
             continue
         parts = [
             *progress_charts(data, api),
             _final_value_charts(data, sound[api]),
             *table_parts(
                 "Medians",
-                _without_api(medians.get(api, [])),
+                medians.get(api, []),
+                "metric tool runs median ci_low ci_high note",
                 note="Each median has a bootstrap interval.",
                 folded=True,
             ),
             *table_parts(
                 "Effect sizes",
-                _without_api(pairs.get(api, [])),
+                pairs.get(api, []),
+                "metric tool_a tool_b runs_a runs_b median_a median_b a12 p_value p_adjusted "
+                "note significant",
                 note="A12 is the chance that a run of the first tool beats a run of the second, "
-                "a tie counting half. The test is Mann-Whitney U, with Holm's correction.",
-                most=400,
+                "a tie counting half. The test is Mann-Whitney U, with Holm's correction. "
+                "The marked rows are significant at 0.05.",
                 folded=True,
             ),
             *_operations_table(operations.get(api, []), sorted(group_rows(sound[api], "tool"))),
         ]
         if orders := disagreements.get(api):
             parts.insert(0, Text(f"By their medians, {orders} (unique faults).", is_alert=True))
-        yield Section(api, parts)
+        yield Section(api, parts, is_api=True)
 
 
 def progress_charts(data: ReportData, api: str) -> Iterator[Part]:
@@ -80,7 +89,7 @@ def _final_value_charts(data: ReportData, runs: list[Row]) -> Charts:
         tools = group_rows((run for run in runs if run[metric] is not None), "tool")
         if values := {tool: [run[metric] for run in own] for tool, own in tools.items()}:
             charts.append(Chart(metric, partial(plots.draw_boxes, metric, values, data.looks)))
-    note = "Dots are runs. A box holds the middle half of them."
+    note = "Dots are runs, and equal ones are stacked. A box holds the middle half of them."
     if min(map(len, group_rows(runs, "tool").values())) < _ENOUGH_RUNS:
         note += f" With under {_ENOUGH_RUNS} runs of a tool, real differences may not show."
     return Charts("Final values", charts, note)
@@ -99,9 +108,9 @@ def _operations_table(rows: list[Row], tools: list[str]) -> Iterator[Part]:
             "Inferred operations" if any(row["inferred"] for row in rows) else "Operations",
             pa.table(columns, names=["operation", *tools]),
             "How many of each tool's runs got a 2XX from the operation.",
-            most=300,
             folded=len(cells) > 25,
             shades=shades,
+            context=[{"api": rows[0]["api"], "operation": line[0]} for line in cells],
         )
 
 
@@ -109,5 +118,5 @@ def _shade(covering: int, runs: int) -> str:
     return "all" if covering == runs else "some" if covering else "none"
 
 
-def _without_api(rows: list[Row]) -> list[Row]:
-    return [{name: value for name, value in row.items() if name != "api"} for row in rows]
+def _with_verdict(pair: Row) -> Row:
+    return pair | {"significant": None if pair["p_adjusted"] is None else is_significant(pair)}

@@ -23,6 +23,7 @@ _WITHOUT_BODIES = (
     "told only by status and operation, and little of its conformance can be checked."
 )
 _RUN_METRICS = [m.name for m in MEASURED if m.compared == "usually" or m.name == "estimated_causes"]
+RUN_COLUMNS = " ".join(["api tool run requests", *_RUN_METRICS])
 _SETUP = """
     select
         api, specification, similarity_threshold, round(run_metrics.budget_s, 1) as budget_s,
@@ -33,7 +34,7 @@ _SETUP = """
 def audit_section(data: ReportData) -> Section:
     rows = sorted(data.findings, key=lambda row: row["severity"])
     columns = ("" if data.is_single else "api tool run ") + "severity check message"
-    parts = table_parts("Findings", rows, columns, most=300, folded=len(rows) > 25)
+    parts = table_parts("Findings", rows, columns, folded=len(rows) > 25)
     return Section("Audit", parts or [Text("The audit finds nothing wrong.")])
 
 
@@ -56,12 +57,11 @@ def method_section(data: ReportData) -> Section:
         "Method",
         [
             Text(text),
-            *table_parts("Specifications and budgets", data.select(_SETUP), most=50),
+            *table_parts("Specifications and budgets", data.select(_SETUP)),
             *table_parts(
                 "Runs",
                 data.runs,
-                " ".join(["api tool run requests", *_RUN_METRICS]),
-                most=1000,
+                RUN_COLUMNS,
                 folded=True,
             ),
             Text(f"Made with {', '.join(versions)} and Python {platform.python_version()}."),

@@ -1,12 +1,8 @@
 """The faults, and what a single tool reached. A run with audit errors still counts here."""
 
 from restmeter import queries
-from restmeter.metrics.faults import list_faults
-from restmeter.report.parts import Faults, Part, Row, Section, Text, shortened, table_parts
+from restmeter.report.parts import Faults, Part, Row, Section, Text, table_parts
 from restmeter.report.report_data import ReportData, group_rows
-
-_MOST_FAULTS = 600  # shared among the APIs
-_LONGEST_CURL = 2000
 
 
 def faults_section(data: ReportData) -> Section:
@@ -20,10 +16,11 @@ def faults_section(data: ReportData) -> Section:
         [
             Text(
                 "One entry for each cause, those with the most responses first. Open one for its "
-                "trace, its smallest request and a command that sends that again."
+                "smallest request, the first 2,000 characters of the response, a command that "
+                "sends the request again, and its trace."
             ),
             Text(data.evidence.estimates_note),
-            *_fault_lists(data.causes, is_logged=False),
+            *_fault_lists(data.cause_examples, is_logged=False),
             *table_parts(
                 "All causes",
                 rows,
@@ -36,9 +33,8 @@ def faults_section(data: ReportData) -> Section:
 
 def logged_errors_section(data: ReportData) -> Section:
     """The section on the logged errors that are no faults. It is empty if there are none."""
-    if not data.evidence.other_errors:
+    if not (rows := data.other_errors):
         return Section("Other logged errors", [])
-    rows = list_faults(data.session, "logged").to_pylist()
     return Section(
         "Other logged errors",
         [Text(data.evidence.other_errors_note), *_fault_lists(rows, is_logged=True)],
@@ -80,26 +76,4 @@ def only_one_tool_section(data: ReportData) -> Section:
 
 
 def _fault_lists(rows: list[Row], *, is_logged: bool) -> list[Part]:
-    """A list for each API, of its first rows."""
-    apis = group_rows(rows, "api")
-    most = max(1, min(200, _MOST_FAULTS // max(1, len(apis))))
-    return [
-        Faults(api, [_shorten_fault(row) for row in own[:most]], len(own), is_logged)
-        for api, own in apis.items()
-    ]
-
-
-def _shorten_fault(row: Row) -> Row:
-    """Cut a fault's texts to fit the page. Its trace stays whole.
-
-    A command that is too long is dropped, since part of one would send another request.
-    """
-    return row | {
-        "description": shortened(row["description"] or "", 300),
-        "frame": shortened(row["frame"] or "", 300),
-        "message": shortened(row["message"] or "", 1000),
-        "request": shortened(row["request"] or "", 1000),
-        "operations": shortened(", ".join(row.get("operations") or ()), 400),
-        "signatures": shortened(", ".join(row.get("signatures") or ()), 400),
-        "curl": row["curl"] if len(row["curl"] or "") <= _LONGEST_CURL else None,
-    }
+    return [Faults(api, own, is_logged) for api, own in group_rows(rows, "api").items()]

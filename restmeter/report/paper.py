@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 
 from restmeter.errors import RestmeterError
 from restmeter.output.formats import latex_lines
-from restmeter.output.values import columns_of
 from restmeter.report import drawing
+from restmeter.report.numbers import rounded_by_metric
 from restmeter.report.parts import Chart, Charts, Section, Table
 
 # Without dates, the same study gives the same bytes.
@@ -43,7 +43,8 @@ def write_figures_and_tables(folder: Path, sections: Sequence[Section]) -> None:
         for section in sections:
             for part in section.parts:
                 if isinstance(part, Table):
-                    text = "".join(f"{line}\n" for line in latex_lines(columns_of(part.rows)))
+                    columns = rounded_by_metric(part.columns, percent=False)
+                    text = "".join(f"{line}\n" for line in latex_lines(columns))
                     stem(section.title, part.title).with_suffix(".tex").write_text(text, "utf-8")
                 elif isinstance(part, Charts):
                     for chart in part.charts:

@@ -1,6 +1,8 @@
 """Curves, box plots and the critical-difference diagram."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -8,11 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from restmeter.queries.registry import SHARES
-from restmeter.report.drawing import ToolStyle, short_label
+from restmeter.report.drawing import ToolStyle, axis_label
 from restmeter.report.parts import Row
 
 _WIDTH = 3.4  # inches: one column of a two-column paper
 _LETTER_WIDTH = 0.072  # inches that a letter of a label takes
+_DOT_HEIGHT = 0.048  # inches from one dot of a stack to the next
 
 
 def draw_curves(
@@ -29,12 +32,12 @@ def draw_curves(
             (x / 60 if minutes else x, *q) for x, q in zip(row["x"], row[metric], strict=True) if q
         ]
         changes = [s for n, s in enumerate(steps[:-1]) if n == 0 or s[1:] != steps[n - 1][1:]]
-        x, low, median, high = zip(*changes, steps[-1], strict=True)
+        x, low, middle, high = zip(*changes, steps[-1], strict=True)
         look = looks[row["tool"]]
         if low != high:
             axes.fill_between(x, low, high, step="post", color=look.colour, alpha=0.16, linewidth=0)
         marker = "o" if len(x) == 1 else ""
-        axes.plot(x, median, drawstyle="steps-post", marker=marker, linewidth=1.5, **look.line)
+        axes.plot(x, middle, drawstyle="steps-post", marker=marker, linewidth=1.5, **look.line)
     axes.set_xlabel("requests" if axis == "requests" else "minutes" if minutes else "seconds")
     axes.set_xlim(left=0)
     top = (axes.dataLim.y1 or 1) if metric in SHARES else max(axes.dataLim.y1, 1)
@@ -47,10 +50,12 @@ def draw_curves(
 def draw_boxes(
     metric: str, values: Mapping[str, Sequence[float]], looks: Mapping[str, ToolStyle]
 ) -> Figure:
-    """A box for each tool, whose whiskers span all its runs, and a dot for each value."""
-    names = [short_label(tool) for tool in values]
-    left = min(0.25 + _LETTER_WIDTH * max(map(len, names)), 2.1)
-    figure, axes = _new_figure(metric, height=0.75 + 0.25 * len(names), left=left, bottom=0.3)
+    """A box for each tool, whose whiskers span all its runs, and a dot for each run."""
+    names = [axis_label(tool) for tool in values]
+    most_equal = max(max(Counter(sample).values()) for sample in values.values())
+    row = min(max(_row_height(names), _DOT_HEIGHT * most_equal / 0.8), 0.6)
+    step = min(_DOT_HEIGHT / row, 0.8 / most_equal)
+    figure, axes = _new_figure(metric, 0.75 + row * len(names), _room_for(names), bottom=0.3)
     for place, (tool, sample) in enumerate(values.items()):
         colour = looks[tool].colour
         if len(sample) > 1:
@@ -66,10 +71,19 @@ def draw_boxes(
                 patch_artist=True,
                 boxprops={"facecolor": colour + "33", "edgecolor": colour},
                 whiskerprops=looks[tool].line,
-                medianprops={"color": colour, "linewidth": 2},
+                # Where all runs are equal, a thick median would hide their dots.
+                medianprops={
+                    "color": colour,
+                    "linewidth": 2 if sample.count(median(sample)) < 2 else 0.5,
+                },
             )
-        dots = sorted(set(sample))
-        axes.plot(dots, [place] * len(dots), "o", color=colour, markersize=3 if sample[1:] else 6)
+        dots = [
+            (value, place + step * (n - (equal - 1) / 2))
+            for value, equal in Counter(sample).items()
+            for n in range(equal)
+        ]
+        size = 3 if sample[1:] else 6
+        axes.plot(*zip(*dots, strict=True), "o", color=colour, markersize=size, markeredgewidth=0)
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
     least, most = axes.dataLim.intervalx
@@ -89,10 +103,9 @@ def draw_critical_difference(
     """Average ranks, with a bar over each group of tools that Nemenyi's test cannot tell apart."""
     tools = sorted(ranks, key=ranks.__getitem__)
     bars = cliques([ranks[tool] for tool in tools], difference) if difference else []
-    names = [f"{short_label(tool)}  {ranks[tool]:.2f}" for tool in tools]
-    left = 0.25 + _LETTER_WIDTH * max(map(len, names))
-    height = 0.9 + 0.22 * len(tools) + 0.11 * len(bars)
-    figure, axes = _new_figure(metric, height, left, bottom=0.45, width=3.8)
+    names = [f"{axis_label(tool)}  {ranks[tool]:.2f}" for tool in tools]
+    height = 0.9 + _row_height(names) * (len(tools) + len(bars) / 2)
+    figure, axes = _new_figure(metric, height, _room_for(names), bottom=0.45, width=3.8)
     top = -0.5 * len(bars) - 0.7
     for place, tool in enumerate(tools):
         axes.plot([0.8, ranks[tool], ranks[tool]], [place, place, top], **looks[tool].line)
@@ -116,6 +129,15 @@ def cliques(ranks: Sequence[float], difference: float) -> list[tuple[float, floa
             spans.append((rank, ranks[last]))
             reached = last
     return spans
+
+
+def _room_for(names: Sequence[str]) -> float:
+    """The margin, in inches, that these labels need."""
+    return 0.25 + _LETTER_WIDTH * max(len(line) for name in names for line in name.split("\n"))
+
+
+def _row_height(names: Sequence[str]) -> float:
+    return 0.34 if any("\n" in name for name in names) else 0.25
 
 
 def _new_figure(

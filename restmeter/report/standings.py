@@ -9,7 +9,7 @@ from restmeter.metrics import comparison
 from restmeter.metrics.comparison.columns import join_names
 from restmeter.metrics.comparison.fault_counts import BUCKETS, estimates_caveat, has_causes
 from restmeter.metrics.comparison.scores import league_disagreement, score_tools
-from restmeter.report import plots
+from restmeter.report import leads, plots
 from restmeter.report.parts import Chart, Charts, Part, Section, Text, alert, table_parts
 from restmeter.report.report_data import ReportData, group_rows
 
@@ -59,7 +59,7 @@ def leaderboard_section(
         parts.append(
             Text(f"No run counts for {join_names(absent)}. The scores use --missing {rule}.")
         )
-    return Section("Leaderboard", [*parts, *_rank_parts(data, results)])
+    return Section("Leaderboard", [*leads.leads_table(data), *parts, *_rank_parts(data, results)])
 
 
 def _league_table(title: str, scores: pa.Table, note: str, folded: bool = False) -> list[Part]:
@@ -68,7 +68,7 @@ def _league_table(title: str, scores: pa.Table, note: str, folded: bool = False)
 
 
 def _rank_parts(data: ReportData, results: comparison.Results) -> list[Part]:
-    rows = comparison.rank_table(results).to_pylist()
+    rows = data.ranks
     charts = []
     for metric, own in group_rows(rows, "metric").items():
         if own[0]["apis"] > 1:
@@ -83,6 +83,11 @@ def _rank_parts(data: ReportData, results: comparison.Results) -> list[Part]:
     diagrams: list[Part] = [Charts("Critical differences", charts, note)] if charts else []
     if not charts and len(results.apis) > 1:
         diagrams.append(Text("A critical-difference diagram needs two APIs that have every tool."))
-    for row in rows:
-        row["better_than"] = ", ".join(row["better_than"] or ()) or None
-    return [*diagrams, *table_parts("Average ranks", rows, folded=True)]
+    columns = " ".join(rows[0]) if rows else ""
+    rows = [
+        row | {"better_than": ", ".join(beaten or ()) or None, "significant": bool(beaten)}
+        for row in rows
+        for beaten in [row["better_than"]]
+    ]
+    marked = "A marked tool ranks significantly above those in its row."
+    return [*diagrams, *table_parts("Average ranks", rows, columns, note=marked, folded=True)]

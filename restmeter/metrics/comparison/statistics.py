@@ -45,6 +45,14 @@ def mann_whitney(a: Sample, b: Sample) -> float:
     return float(ways[-1, distance >= distance[ranks[: len(a)].sum()]].sum() / ways[-1].sum())
 
 
+def least_p_value(runs_a: int, runs_b: int) -> float:
+    """The lowest p-value that the exact `mann_whitney` can give for samples of these sizes.
+
+    Where the sizes differ, ties can leave an outcome without its equal at the other end.
+    """
+    return (2 if runs_a == runs_b else 1) / math.comb(runs_a + runs_b, runs_a)
+
+
 def holm(p_values: Sample) -> list[float]:
     """Adjust a family of p-values for multiple testing.
 

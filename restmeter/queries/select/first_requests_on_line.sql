@@ -1,8 +1,10 @@
 -- In each run with --per-request, the first request that ran line $line of $file, and how many did.
+-- With $run_id, only that run is looked at.
 with reaching as (
     select *, count(*) over (partition by run_id) as requests
     from _store.traced_requests
     semi join (from _store.set_lines where file = $file and line = $line) using (run_id, set_id)
+    where $run_id::integer is null or run_id = $run_id
     qualify seq = min(seq) over (partition by run_id)
 ),
 firsts as (

@@ -1,0 +1,83 @@
+"""What a report opens with: a few numbers, the result in words, and the caveats."""
+
+from typing import NamedTuple
+
+from restmeter.metrics import advice, audit
+from restmeter.metrics.bodiless import warn_if_bodiless
+from restmeter.metrics.comparison.tables import warn_of_thin_samples
+from restmeter.output.text import count_with_noun
+from restmeter.report import leads, next_steps
+from restmeter.report.numbers import as_percent
+from restmeter.report.parts import Bullets, Part, Section, Text, sentence
+from restmeter.report.report_data import ReportData
+
+
+class Figure(NamedTuple):
+    """One of the numbers at the top of the page, with the column that it is a sum or a value of."""
+
+    value: str
+    label: str
+    column: str
+
+
+def headline(data: ReportData) -> list[Figure]:
+    causes = "fault cause" + "s" * (data.evidence.causes != 1)
+    if data.evidence.estimated_causes:
+        causes += f", {data.evidence.estimated_causes:,} estimated"
+    figures = [Figure(f"{len(data.runs):,}", "runs", "runs")] * (not data.is_single)
+    figures += [
+        Figure(f"{sum(run['requests'] for run in data.runs):,}", "requests", "requests"),
+        Figure(f"{data.evidence.causes:,}", causes, "fault_causes"),
+    ]
+    by_any = "" if data.is_single else " by some run"
+    if operations := data.merged_operations:
+        is_inferred = any(row["inferred"] for row in operations)
+        label = "inferred operations with a 2XX" if is_inferred else f"operations covered{by_any}"
+        covered = f"{sum(row['covered'] for row in operations):,} of {len(operations):,}"
+        figures.append(Figure(covered, label, "operations_covered"))
+    for unit in ("line", "branch") if data.is_single else ():
+        if (share := data.runs[0][f"{unit}_coverage"]) is not None:
+            figures.append(Figure(as_percent(share), f"{unit} coverage", f"{unit}_coverage"))
+    return figures
+
+
+def summary_section(data: ReportData) -> Section:
+    """The result and how sure it is. Make it last, since the other sections add to the warnings."""
+    parts: list[Part] = [
+        *(next_steps.what_was_reached(data) if data.has_one_tool else leads.who_is_ahead(data)),
+        _audit_verdict(data),
+    ]
+    if data.has_one_tool and (steps := next_steps.what_to_do(data)):
+        parts.append(Bullets("What to do next", steps))
+    if caveats := _caveats(data):
+        parts.append(Bullets("Caveats", [Text(sentence(each)) for each in caveats], is_alert=True))
+    return Section("Summary", parts)
+
+
+def _audit_verdict(data: ReportData) -> Text:
+    if data.left_out:
+        text = (
+            f"The audit finds errors in {len(data.left_out):,} of {len(data.runs):,} runs. Those "
+            "are left out of the scores, statistics and figures. The faults, operations and lines "
+            "that they reached still count in the lists."
+        )
+    elif data.failed:
+        text = "The audit finds errors. Read it before you use these numbers."
+    elif data.findings:
+        text = (
+            f"The audit finds no error, and gives {count_with_noun(len(data.findings), 'warning')}."
+        )
+    else:
+        return Text("The audit finds nothing wrong.")
+    return Text(text, is_alert=bool(data.failed), see="Audit")
+
+
+def _caveats(data: ReportData) -> list[str]:
+    """All that the terminal says of these runs, for this report or for `metrics` and `compare`."""
+    session = data.session
+    warn_if_bodiless(session.database(), "unique_faults is unknown")
+    if data.results and not data.has_one_tool:
+        warn_of_thin_samples(data.results)
+    remarks = [*advice.filtered_code(session.database()), *audit.lost_rows(session)]
+    said = list(dict.fromkeys([*session.errors, *session.warnings, *remarks]))
+    return [one for one in said if not any(other.startswith(f"{one} ") for other in said)]

@@ -1,0 +1,120 @@
+"""The routes: the pages, their style and script, the news that they ask for, and two buttons."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from functools import partial
+from importlib.resources import files
+from urllib.parse import parse_qs
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from restmeter.errors import RestmeterError
+from restmeter.report.rendering import style_sheet
+from restmeter.web.answers import Answers
+from restmeter.web.guard import Guard
+from restmeter.web.links import Links
+from restmeter.web.pages import VIEWS, View
+from restmeter.web.visit import NotFound
+
+_PATIENCE_S = 0.9  # after this, a browser gets a page that says so, and asks again
+_LARGEST_FORM = 1 << 20
+# These answer with a file, for which a browser waits by itself.
+_FILES = ("/report", "/request/body", "/sql/rows", "/execution/output", "/execution/report")
+
+
+def make_app(answers: Answers) -> ASGIApp:
+    static = files(__package__) / "static"
+    style = style_sheet() + (static / "app.css").read_text(encoding="utf-8")
+    script = (static / "app.js").read_text(encoding="utf-8")
+    under_way: dict[str, Future[Response]] = {}  # by address, so that asking again joins in
+
+    async def page(view: View, request: Request) -> Response:
+        params, address = dict(request.query_params), str(request.url)
+        if (made := under_way.get(address)) is None:
+            made = under_way[address] = _in_thread(partial(answers.page, view, params))
+            made.add_done_callback(lambda _: under_way.pop(address, None))
+        is_shown = request.headers.get("sec-fetch-mode") == "navigate"
+        is_shown &= view.path not in _FILES and "download" not in params
+        waited = asyncio.wrap_future(made)
+        await asyncio.wait([waited], timeout=_PATIENCE_S if is_shown else None)
+        return _copy_of(waited.result()) if waited.done() else answers.working(view, params)
+
+    def news(_: Request) -> Response:
+        answers.live.want_news()
+        return JSONResponse(answers.stamps())
+
+    def unknown(request: Request, _: Exception) -> Response:
+        return answers.problem(
+            Links(answers.token, "/", {}), "", NotFound("there is no such page.")
+        )
+
+    routes = [
+        *(Route(view.path, partial(page, view)) for view in VIEWS),
+        Route("/news", news),
+        Route("/app.css", lambda _: Response(style, media_type="text/css")),
+        Route("/app.js", lambda _: Response(script, media_type="text/javascript")),
+        Route("/job/start", _button(answers, _start), methods=["POST"]),
+        Route("/job/stop", _button(answers, _stop), methods=["POST"]),
+    ]
+    app = Starlette(routes=routes, exception_handlers={404: unknown})
+    return Guard(app, answers.token, lambda request: answers.token_form(request.query_params))
+
+
+def _in_thread(work: Callable[[], Response]) -> Future[Response]:
+    """Unlike a pool's, this thread does not keep the process alive after Ctrl-C."""
+    future: Future[Response] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="restmeter-page", daemon=True).start()
+    return future
+
+
+def _copy_of(response: Response) -> Response:
+    """The guard adds its headers in place, and several requests may share one answer."""
+    return Response(response.body, response.status_code, dict(response.headers))
+
+
+def _button(
+    answers: Answers, press: Callable[[Answers, Links, dict[str, list[str]]], str]
+) -> Callable[[Request], Awaitable[Response]]:
+    """The handler of a form. `press` does the work, and returns the page to go on to."""
+
+    def pressed(links: Links, form: bytes) -> Response:
+        try:
+            if len(form) > _LARGEST_FORM:
+                raise RestmeterError("the form is too large.")
+            chosen = parse_qs(form.decode(errors="replace"))
+            return RedirectResponse(press(answers, links, chosen), 303)
+        except RestmeterError as error:
+            return answers.problem(links, "Jobs", error)
+
+    async def handle(request: Request) -> Response:
+        form = b""
+        async for chunk in request.stream():
+            form += chunk if len(form) <= _LARGEST_FORM else b""
+        links = Links(answers.token, request.url.path, request.query_params)
+        return await asyncio.wrap_future(_in_thread(partial(pressed, links, form)))
+
+    return handle
+
+
+def _start(answers: Answers, links: Links, chosen: dict[str, list[str]]) -> str:
+    execution = answers.services.jobs.start(links.params.get("name", ""), chosen)
+    return links.to("/execution", name=execution.job, id=execution.id)
+
+
+def _stop(answers: Answers, links: Links, _: dict[str, list[str]]) -> str:
+    answers.services.jobs.stop(name := links.params.get("name", ""))
+    return links.to("/job", name=name)

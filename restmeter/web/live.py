@@ -1,0 +1,130 @@
+"""Keeps a snapshot of the sources, and makes a new one when they change while someone looks."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from restmeter.errors import RestmeterError, muting_this_thread
+from restmeter.report.parts import Charts
+from restmeter.web.private_study import BeingWritten, make_study, state_of
+from restmeter.web.snapshot import Reading, Snapshot
+
+log = logging.getLogger("restmeter")
+
+# After each look it rests twice as long as that took, since an experiment may need the cores.
+_LEAST_REST_S, _REST_SHARE = 1.0, 2
+
+
+class LiveStudy:
+    """The server's view of its sources, for as long as it runs. One thread reads them.
+
+    `problem` says why the latest reading failed. The snapshot from before it then stays.
+    """
+
+    def __init__(self, sources: Sequence[Path], reading: Reading) -> None:
+        self.sources, self._reading = sources, reading
+        self.problem = ""
+        self.version = 0  # rises whenever a page may have changed
+        self._snapshot: Snapshot | None = None
+        self._state: str | None = None  # of the sources, when they were last read
+        self._lock = threading.Lock()
+        self._is_wanted, self._has_ended = threading.Event(), threading.Event()
+        self._has_tried = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._follow, name="restmeter-reader", daemon=True).start()
+
+    def close(self) -> None:
+        self._has_ended.set()
+        self._is_wanted.set()
+        self._publish(None)
+
+    def want_news(self) -> None:
+        """Have the sources looked at soon. Without this, the server is idle."""
+        self._is_wanted.set()
+
+    @property
+    def has_tried(self) -> bool:
+        """Whether the first reading is over, with or without a snapshot."""
+        return self._has_tried.is_set()
+
+    def wait_for_first_reading(self) -> None:
+        self._has_tried.wait()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot | None]:
+        """The latest one, kept for the block. None if the sources have given none."""
+        with self._lock:
+            if held := self._snapshot:
+                held.hold()
+        try:
+            yield held
+        finally:
+            if held:
+                held.release()
+
+    def _follow(self) -> None:
+        while not self._has_ended.is_set():
+            self._is_wanted.clear()
+            began = time.monotonic()
+            self._look()
+            # Before there is anything to show, a rest would only keep the user waiting.
+            rest_s = _REST_SHARE * (time.monotonic() - began) if self._has_tried.is_set() else 0
+            self._has_ended.wait(max(_LEAST_REST_S, rest_s))
+            if self._has_tried.is_set():
+                self._is_wanted.wait()
+
+    def _look(self) -> None:
+        problem = self.problem
+        try:
+            state = state_of(self.sources, self._reading.settings)
+            if state != self._state:
+                self._state, problem = state, ""
+                with muting_this_thread():  # the pages have the warnings
+                    self._read()
+        except BeingWritten:
+            self._state = None
+            return
+        except Exception as error:  # the pages tell of it, and the next change may mend it
+            problem = str(error) if isinstance(error, RestmeterError) else f"unexpected {error!r}"
+            problem = self._reading.settings.remotes.shown(problem)
+            log.warning("%s", problem)
+        if problem != self.problem:
+            self.problem, self.version = problem, self.version + 1
+        self._has_tried.set()
+
+    def _read(self) -> None:
+        earlier = self._snapshot.study if self._snapshot else None
+        if study := make_study(self.sources, self._reading.settings, earlier):
+            try:
+                self._publish(Snapshot(study, self._reading))
+            except BaseException:
+                study.folder.close()
+                raise
+            if not earlier:
+                threading.Thread(target=self._work_ahead, daemon=True).start()
+
+    def _publish(self, snapshot: Snapshot | None) -> None:
+        with self._lock:
+            unused, self._snapshot = self._snapshot, snapshot
+            if self._has_ended.is_set() and snapshot:
+                unused, self._snapshot = snapshot, None
+            self.version += 1
+        if unused:
+            unused.release()
+
+    def _work_ahead(self) -> None:
+        """Make what pages will ask of the first snapshot. A later one may soon be outdated."""
+        with self.snapshot() as snapshot, muting_this_thread(), suppress(RestmeterError):
+            if snapshot is None:
+                return
+            for section in (snapshot.leaderboard, *snapshot.api_sections):
+                for part in section.parts:
+                    for chart in part.charts if isinstance(part, Charts) else ():
+                        _ = chart.svg
+            for name in ("cause_examples", "other_errors", "conformance", "conformance_gaps"):
+                if snapshot is self._snapshot:
+                    snapshot.slow_rows(name)

@@ -1,0 +1,118 @@
+"""The list of classes, a source file with its lines coloured, and one line."""
+
+from restmeter.errors import RestmeterError
+from restmeter.metrics.code_coverage import requests_on_line
+from restmeter.report import missed
+from restmeter.report.numbers import as_percent
+from restmeter.report.parts import Part, Row, Text, shortened, table_parts
+from restmeter.report.summary import Figure
+from restmeter.web.visit import NotFound, Page, Visit, only, within
+
+
+def all_classes(visit: Visit) -> Page:
+    snapshot = visit.snapshot
+    if visit.scope.keys() <= {"api"}:
+        found = visit.in_scope(snapshot.classes)
+    else:
+        found = snapshot.select("missed_code", run_ids=visit.run_ids)
+    is_one_run = len(visit.places) == 1
+    tables = table_parts(
+        "Classes, those with the most lines missed first",
+        (row | visit.scope for row in found),
+        missed.class_columns(visit.scope_columns("api"), is_one_run=is_one_run),
+        note="" if is_one_run else "A line counts as covered if any of these runs covered it.",
+    )
+    return Page("Code", only(tables or [Text(missed.NO_LINES)]), visit.scope)
+
+
+def source_file(visit: Visit) -> Page:
+    name = _measured_file(visit)
+    found = visit.snapshot.select("file_lines", file=name, run_ids=visit.run_ids)
+    measured = {row["line"]: row | {"state": _state(row)} for row in found}
+    texts, problem = _source_text(visit, name)
+    if texts and max(measured, default=0) > len(texts):
+        problem = "This file is shorter than the one that was measured, so it is another version."
+    numbers = sorted({*measured, *range(1, len(texts) + 1)})
+    covered = sum(row["runs"] > 0 for row in found)
+    headline = [Figure(f"{covered:,} of {len(found):,}", "lines covered", "")]
+    if found:
+        headline.append(Figure(as_percent(covered / len(found)), "of this file", ""))
+    values = {
+        "file": name,
+        "problem": problem,
+        "lines": [
+            (n, texts[n - 1] if 0 < n <= len(texts) else "", measured.get(n)) for n in numbers
+        ],
+        "runs": len(visit.places),
+    }
+    return Page(name, (), visit.scope, headline, "source.html", values)
+
+
+def one_line(visit: Visit) -> Page:
+    name, line = _measured_file(visit), visit.number("line")
+    runs = visit.snapshot.select("line_runs", file=name, line=line, run_ids=visit.run_ids)
+    parts: list[Part] = _first_requests(visit, runs[0]) if runs else [Text("No run covered it.")]
+    if len(visit.places) > 1:
+        rows = [
+            row | {"links": dict.fromkeys(("run", "requests_before"), _line_link(visit, row))}
+            for row in runs
+        ]
+        parts += table_parts(
+            "Runs that covered it", rows, "tool run first_covered_s requests_before"
+        )
+    texts, _ = _source_text(visit, name)
+    values = {"file": name, "line": line, "text": "".join(texts[max(line - 1, 0) : line])}
+    return Page(f"{name}:{line}", only(parts), visit.scope, template="line.html", values=values)
+
+
+def _first_requests(visit: Visit, first: Row) -> list[Part]:
+    """The request that first reached a line or, in a sampled run, those that may have."""
+    with visit.snapshot.question() as session:
+        rows = requests_on_line(session, first["file"], first["line"], first["run_id"]).to_pylist()
+    run = f"{first['tool']} / {first['run']}"
+    run += ", the quickest run to cover it," * (len(visit.places) > 1)
+    if not rows:
+        before = first["requests_before"]
+        when = f"after request {before:,}" if before else "before the first request"
+        return [Text(f"In {run} it ran while no request was under way: {when}.")]
+    text = f"In {run} this request was the first to run it."
+    if rows[0].get("requests") is None:
+        these = "these requests" if rows[1:] else "this request"
+        text = (
+            f"In {run} it first shows in the sample after {these}. "
+            "For the very request, record with --per-request."
+        )
+    shown = [row | {"path": shortened(row["path"] or "", 300)} for row in rows]
+    return [
+        Text(text),
+        *table_parts("First to reach it", shown, "seq method path status elapsed_s"),
+    ]
+
+
+def _line_link(visit: Visit, row: Row) -> str:
+    return visit.links.to(
+        "/line", **{key: row[key] for key in ("api", "tool", "run", "file", "line")}
+    )
+
+
+def _measured_file(visit: Visit) -> str:
+    api, name = visit.require("api"), visit.require("file")
+    if not within({"api": api, "file": name}, visit.snapshot.classes):
+        raise NotFound(f"no coverage report of {api} lists the file {name}.")
+    return name
+
+
+def _source_text(visit: Visit, name: str) -> tuple[list[str], str]:
+    """A file's lines, or why there are none."""
+    classes = within({"api": visit.require("api")}, visit.snapshot.classes)
+    try:
+        measured = {row["file"] for row in classes if row["file"]}
+        return visit.services.source_files.read_lines(name, measured), ""
+    except RestmeterError as error:
+        return [], str(error)
+
+
+def _state(line: Row) -> str:
+    if not line["runs"]:
+        return "missed"
+    return "partly" if line["taken"] < line["branches"] else "covered"

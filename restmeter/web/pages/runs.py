@@ -1,0 +1,158 @@
+"""The list of runs, one run, and two side by side."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+from restmeter.errors import RestmeterError
+from restmeter.output.text import count_with_noun
+from restmeter.queries.registry import METRICS
+from restmeter.report import missed
+from restmeter.report.closing_sections import RUN_COLUMNS
+from restmeter.report.numbers import UNKNOWN, as_percent, told_apart
+from restmeter.report.parts import Part, Row, Section, Table, Text, table_parts
+from restmeter.report.report_data import run_name
+from restmeter.report.summary import Figure
+from restmeter.web.links import SCOPE
+from restmeter.web.pages import faults, operations
+from restmeter.web.pages.run_curves import run_charts
+from restmeter.web.visit import NotFound, Page, Visit, only, within
+
+_SIDES = ("a", "b")
+
+
+def all_runs(visit: Visit) -> Page:
+    failed = visit.snapshot.data.failed
+    rows = [
+        row | {"audit": "errors" if run_name(row) in failed else None}
+        for row in visit.in_scope(visit.snapshot.data.runs)
+    ]
+    parts = table_parts("Runs", rows, f"{RUN_COLUMNS} audit")
+    values = {"choices": _choices(visit.places), "chosen": {}}
+    return Page("Runs", only(parts), visit.scope, template="compare.html", values=values)
+
+
+def one_run(visit: Visit) -> Page:
+    snapshot, place = visit.snapshot, visit.place
+    (run,) = visit.in_scope(snapshot.data.runs)
+    findings = visit.in_scope(snapshot.data.findings)
+    has_errors = any(row["severity"] == "error" for row in findings)
+    audit: list[Part] = [Text("The audit finds errors in this run.", is_alert=True)] * has_errors
+    audit += table_parts("Audit", findings, "severity check message", folded=not has_errors)
+    curves = [
+        *run_charts(snapshot, "By time", {"": place}),
+        *run_charts(snapshot, "By request", {"": place}, "requests"),
+    ]
+    unmatched = missed.unmatched_table(
+        snapshot.select("unmatched_shapes", run_id=place["run_id"]),
+        "",
+        has_specification=run["operations_total"] is not None,
+        shared=visit.scope,
+    )
+    sections = [
+        Section("", [Text(f"Read from {place['source']}."), *audit]),
+        Section("Faults", faults.cause_table(visit)),
+        Section("Operations", [*operations.operation_table(visit), *unmatched]),
+        Section("Progress", curves),
+        Section("Metrics", [_metrics_table(visit, {"value": run})]),
+    ]
+    return Page(" / ".join(run_name(run)), sections, visit.scope, _headline(run))
+
+
+def side_by_side(visit: Visit) -> Page:
+    snapshot = visit.snapshot
+    named = {_label(place): place for place in snapshot.places}
+    chosen = {side: visit.require(side) for side in _SIDES}
+    if unknown := [label for label in chosen.values() if label not in named]:
+        raise NotFound(f"there is no run {unknown[0]}.")
+    places = {side.upper(): named[label] for side, label in chosen.items()}
+    first, second = places.values()
+    if first is second or first["api"] != second["api"]:
+        raise RestmeterError("choose two different runs of one API.")
+    runs = {side: within(_scope(place), snapshot.data.runs)[0] for side, place in places.items()}
+    labelled = {f"{side}: {p['tool']} / {p['run']}": p for side, p in places.items()}
+    alerts: list[Part] = [
+        Text(f"The audit finds errors in run {side}.", is_alert=True, see="Audit")
+        for side, run in runs.items()
+        if run_name(run) in snapshot.data.failed
+    ]
+    caveat = Text("Two runs differ by chance too. The API's page tests whether their tools differ.")
+    sections = [
+        Section("", [*alerts, caveat, _metrics_table(visit, runs)]),
+        Section(
+            "Progress",
+            run_charts(snapshot, "By time", labelled)
+            or run_charts(snapshot, "By request", labelled, "requests"),
+        ),
+        Section("Only one of them", _differences(visit, places)),
+    ]
+    values = {"choices": _choices(within({"api": first["api"]}, snapshot.places)), "chosen": chosen}
+    scope = {"api": first["api"]}
+    return Page("Two runs side by side", sections, scope, template="compare.html", values=values)
+
+
+def _differences(visit: Visit, places: dict[str, Row]) -> list[Part]:
+    snapshot, sides = visit.snapshot, {run_name(place): side for side, place in places.items()}
+
+    def with_side(rows: Iterable[Row]) -> list[Row]:
+        return [row | {"found_by": sides[run_name(row)]} for row in rows if run_name(row) in sides]
+
+    def alone(rows: Iterable[Row], key: str) -> list[Row]:
+        own = with_side(rows)
+        both = set.intersection(*({r[key] for r in own if r["found_by"] == s} for s in places))
+        return [row for row in own if row[key] not in both]
+
+    covered = alone((row for row in snapshot.data.run_operations if row["covered"]), "operation")
+    causes = faults.described(snapshot, alone(snapshot.causes_by_run, "fault_cause"))
+    has_lines = all(row["line_coverage"] is not None for row in with_side(snapshot.data.runs))
+    run_ids = [place["run_id"] for place in places.values()]
+    lines = with_side(snapshot.select("lines_of_one_run", run_ids=run_ids)) if has_lines else []
+    return [
+        *table_parts("Operations", covered, "operation found_by responses_2xx first_covered_seq"),
+        *table_parts("Fault causes", causes, "description found_by responses first_seq"),
+        *table_parts("Lines", lines, "file found_by lines line_numbers"),
+    ] or [Text("They reached the same operations, fault causes and measured lines.")]
+
+
+def _metrics_table(visit: Visit, runs: dict[str, Row]) -> Table:
+    """A row for each metric, and a column for each run."""
+    rows = []
+    for metric in METRICS:
+        values = {side: run[metric.name] for side, run in runs.items()}
+        if known := [value for value in values.values() if value is not None]:
+            texts = told_apart(metric.name, known)
+            links = {side: visit.links.value_link(metric.name, run) for side, run in runs.items()}
+            cells = {side: texts.get(value, UNKNOWN) for side, value in values.items()}
+            name = metric.name.replace("_", " ")
+            rows.append({"name": name, **cells, "links": links})
+    shown = pa.Table.from_pylist(rows).select(["name", *runs])
+    return Table("All numbers", shown, context=rows)
+
+
+def _headline(run: Row) -> list[Figure]:
+    noun = count_with_noun(run["fault_causes"] or 0, "fault cause").partition(" ")[2]
+    figures = [Figure(f"{run['requests']:,}", "requests", "requests")]
+    if run["fault_causes"] is not None:
+        figures.append(Figure(f"{run['fault_causes']:,}", noun, "fault_causes"))
+    if run["operations_total"] is not None:
+        covered = "{operations_covered:,} of {operations_total:,}".format(**run)
+        figures.append(Figure(covered, "operations covered", "operations_covered"))
+    return figures + [
+        Figure(as_percent(run[name]), name.replace("_", " "), name)
+        for name in ("line_coverage", "branch_coverage")
+        if run[name] is not None
+    ]
+
+
+def _choices(places: list[Row]) -> list[str]:
+    """The runs that have another of their API to be compared with."""
+    apis = [place["api"] for place in places]
+    return [_label(place) for place in places if apis.count(place["api"]) > 1]
+
+
+def _label(place: Row) -> str:
+    return "/".join(run_name(place))
+
+
+def _scope(place: Row) -> Row:
+    return {key: place[key] for key in SCOPE}
