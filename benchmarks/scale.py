@@ -24,17 +24,18 @@ def distinct_runs(folder):
         restgym_run(folder / f"results/api/tool/{seed}", REQUESTS, seed)
 
 
-def link_tree(root, runs):
-    """11 APIs, 6 tools and 10 repetitions, at the full size."""
-    originals = cached("scale", distinct_runs)
-    spec = originals / "apis/api/specifications/api-openapi.json"
+def link_tree(root, runs, originals=None, source="api"):
+    """11 APIs, 6 tools and 10 repetitions, at the full size, from the runs of one API of a tree."""
+    originals = originals or cached("scale", distinct_runs)
+    spec = originals / f"apis/{source}/specifications/{source}-openapi.json"
+    distinct = sorted(originals.glob(f"results/{source}/*/*"), key=lambda run: run.name.zfill(9))
     (root / "apis").mkdir()
     for number in range(runs):
         api = f"api{number // 60}"
         folder = root / f"results/{api}/tool{number // 10 % 6}/{number % 10}"
         folder.mkdir(parents=True)
         (root / f"apis/{api}.json").write_bytes(spec.read_bytes())
-        for entry in (originals / f"results/api/tool/{number % DISTINCT}").iterdir():
+        for entry in distinct[number % len(distinct)].iterdir():
             (os.symlink if entry.is_dir() else os.link)(entry, folder / entry.name)
 
 

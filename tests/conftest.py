@@ -11,7 +11,7 @@ from restmeter import Study
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["jvm_fixtures", "tree_fixtures"]
+pytest_plugins = ["browser_fixtures", "jvm_fixtures", "tree_fixtures"]
 
 
 @pytest.fixture(scope="session")

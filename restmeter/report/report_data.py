@@ -15,6 +15,7 @@ from restmeter.metrics.session import Session
 from restmeter.output.text import count_with_noun
 from restmeter.report.drawing import looks
 from restmeter.report.parts import Row
+from restmeter.store.bulk import bound_cache
 
 
 class ReportData:
@@ -26,7 +27,8 @@ class ReportData:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        session.database(Keep.ALL, lines=True)  # asking for more later would read logs again
+        # With everything, since asking for more later would read the logs again.
+        bound_cache(session.database(Keep.ALL, lines=True))
         self.runs = self.select("from main.run_metrics")
         self.findings: list[Row] = audit.audit_runs(session).to_pylist()
         self.is_single = len(self.runs) == 1

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from restmeter.metrics import advice, audit
+from restmeter.metrics import advice, audit, comparison
 from restmeter.metrics.bodiless import warn_if_bodiless
-from restmeter.metrics.comparison.tables import warn_of_thin_samples
 from restmeter.output.text import count_with_noun
 from restmeter.report import leads, next_steps
 from restmeter.report.numbers import as_percent
@@ -77,7 +76,8 @@ def _caveats(data: ReportData) -> list[str]:
     session = data.session
     warn_if_bodiless(session.database(), "unique_faults is unknown")
     if data.results and not data.has_one_tool:
-        warn_of_thin_samples(data.results)
+        comparison.warn_of_thin_samples(data.results)
+        comparison.warn_of_fault_counts(data.results, data.results.choose())
     remarks = [*advice.filtered_code(session.database()), *audit.lost_rows(session)]
     said = list(dict.fromkeys([*session.errors, *session.warnings, *remarks]))
     return [one for one in said if not any(other.startswith(f"{one} ") for other in said)]

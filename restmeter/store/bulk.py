@@ -11,6 +11,7 @@ from restmeter.store.spacing import ROWS_AT_A_TIME, SPACER_BYTES, is_bulky
 
 _LIGHT_PAGE_ROWS = 4 * ROWS_AT_A_TIME
 _ROWS_TO_PYTHON = 256
+_CACHE_BYTES = 1 << 30
 
 
 def bound_queries(database: Database) -> None:
@@ -24,6 +25,13 @@ def bound_queries(database: Database) -> None:
         database.keep_lean()
     elif database.is_limited:  # by its first runs
         database.lift_limit()
+
+
+def bound_cache(database: Database) -> None:
+    """Before queries that read all of a large study, keep DuckDB from holding all that it reads."""
+    is_large = database.value("select sum(requests) > ? from _store.runs", [LEAN_FROM_REQUESTS])
+    if is_large and not database.is_limited:
+        database.keep_lean(_CACHE_BYTES)
 
 
 def seq_ranges(database: Database, run_id: int) -> list[str]:

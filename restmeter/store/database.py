@@ -185,11 +185,14 @@ class Database:
         self._is_lean = False
         self._set_limit(size)
 
-    def keep_lean(self) -> None:
-        """From now on, have DuckDB keep on disk the millions of light rows of an access log."""
+    def keep_lean(self, size: int = _LEAN_BYTES) -> None:
+        """From now on, have DuckDB keep on disk the millions of light rows of an access log.
+
+        It holds `size` bytes of them, and more only for a query that cannot do without.
+        """
         if not self._is_lean:
             self._is_lean = True
-            self._set_limit(_LEAN_BYTES)
+            self._set_limit(size)
 
     def lift_limit(self) -> None:
         """Give DuckDB all the memory and threads again."""

@@ -6,7 +6,7 @@ import os
 import secrets
 import socket
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,12 +57,14 @@ def open_site(
     settings = Settings(options)
     jobs = Jobs(settings)  # first, since it makes the folder of their runs
     live = LiveStudy(local_paths(sources, settings.remotes), Reading(settings, baselines, missing))
-    services = Services(jobs, SqlBox(limits or Limits()), SourceFiles(code))
     token = secrets.token_urlsafe(24)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(listen))
+        # Without this, a body waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         stack.callback(_tell_of_running_jobs, jobs)
-        stack.callback(services.sql_box.close)
+        sql_box = stack.enter_context(closing(SqlBox(limits or Limits())))
+        services = Services(jobs, sql_box, SourceFiles(code))
         stack.callback(live.close)
         stack.enter_context(jobs.keeping_schedule())
         config = uvicorn.Config(

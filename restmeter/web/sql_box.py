@@ -57,14 +57,12 @@ class SqlBox:
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
-        self._ready: _Process | None = None
+        self._ready: _Process | None = _Process()
+        self._is_closed = False
         self._lock, self._turns = threading.Lock(), threading.Semaphore(_AT_ONCE)
 
-    def get_ready(self) -> None:
-        with self._lock:
-            self._ready = self._ready or _Process()
-
     def close(self) -> None:
+        self._is_closed = True
         if process := self._take_ready():
             process.close()
 
@@ -73,13 +71,19 @@ class SqlBox:
         task = {"study": str(study), "variables": variables, "query": query, "most_rows": most}
         # DuckDB's own limit gives the better message, but does not count all that it allocates.
         task["memory_bytes"] = self.limits.memory_bytes * 3 // 4
+        task["result_bytes"] = self.limits.result_bytes
         with self._turns:
             process = self._take_ready() or _Process()
             try:
                 return self._answer(process, json.dumps(task).encode() + b"\n")
             finally:
                 process.close()
-                self.get_ready()
+                self._get_ready()
+
+    def _get_ready(self) -> None:
+        with self._lock:
+            if not (self._ready or self._is_closed):
+                self._ready = _Process()
 
     def _take_ready(self) -> _Process | None:
         with self._lock:
@@ -95,7 +99,7 @@ class SqlBox:
         if process.popen.wait():
             process.errors.seek(0)
             message = process.errors.read(4000).decode(errors="replace").strip()
-            if message.startswith("Out of Memory"):
+            if "Out of Memory Error" in message[:100]:
                 raise self._too_much_memory()
             raise RestmeterError(message or "The query's process ended without an answer.")
         if process.rows.seek(0, os.SEEK_END) > self.limits.result_bytes:

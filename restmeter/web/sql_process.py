@@ -13,6 +13,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+_BATCH_ROWS = 1024
 _CLOSED = {
     "allow_community_extensions": False,
     "allow_persistent_secrets": False,
@@ -38,9 +39,13 @@ def answer(connection: duckdb.DuckDBPyConnection, task: dict[str, Any]) -> None:
         sys.exit(
             "Only one query at a time can be run here, and it can only read. Start with SELECT."
         )
-    rows = connection.sql(task["query"]).limit(task["most_rows"]).to_arrow_table()
-    with pa.ipc.new_stream(sys.stdout.buffer, rows.schema) as stream:
-        stream.write_table(rows)
+    batches: Any = connection.execute(statements[0]).to_arrow_reader(_BATCH_ROWS)
+    wanted = task["most_rows"]
+    with pa.ipc.new_stream(sys.stdout.buffer, batches.schema) as stream:
+        for batch in batches:
+            stream.write_batch(batch[:wanted])
+            if (wanted := wanted - len(batch)) <= 0 or sys.stdout.tell() > task["result_bytes"]:
+                break
 
 
 def _end_with_parent() -> None:
@@ -54,7 +59,7 @@ if __name__ == "__main__":
             threading.Thread(target=_end_with_parent, daemon=True).start()
             try:
                 answer(prepared, json.loads(line))
-            except (duckdb.Error, pa.ArrowException) as error:
+            except (duckdb.Error, pa.ArrowException, OSError) as error:
                 sys.exit(str(error))
             sys.stdout.flush()
             os._exit(0)

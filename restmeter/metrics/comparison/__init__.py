@@ -31,6 +31,8 @@ __all__ = [
     "median_table",
     "pair_table",
     "rank_table",
+    "warn_of_fault_counts",
+    "warn_of_thin_samples",
 ]
 
 
@@ -49,7 +51,7 @@ def compare(
     results = load_results(session, keep_failed)
     metrics = results.choose(metrics)
     warn_of_thin_samples(results)
-    _warn_of_fault_counts(results, metrics)
+    warn_of_fault_counts(results, metrics)
     if table == "medians":
         return median_table(results, metrics, seed)
     return pair_table(results, metrics) if table == "pairs" else rank_table(results, metrics)
@@ -78,7 +80,7 @@ def league(
     return scores
 
 
-def _warn_of_fault_counts(results: Results, metrics: tuple[str, ...]) -> None:
+def warn_of_fault_counts(results: Results, metrics: tuple[str, ...]) -> None:
     """If faults are compared, say where their two counts disagree, and what is estimated."""
     if not {*CAUSES, *BUCKETS} & set(metrics):
         return

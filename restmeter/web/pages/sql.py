@@ -23,8 +23,6 @@ def sql_page(visit: Visit) -> Page:
             parts = [Table("Result", rows[:_MOST_SHOWN], note * is_cut, is_verbatim=True)]
         except RestmeterError as failure:
             error = str(failure)
-    else:
-        visit.services.sql_box.get_ready()
     values = {
         "query": visit.get("q") or _EXAMPLE,
         "error": error,
