@@ -52,9 +52,8 @@ def find_requests(
     labels = {key: params[key] for key in ("operation", "status", "cause", "bucket", "signature")}
     database = session.database()
     runs = database.records(queries.read("select/request_counts"), labels | {"run_ids": run_ids})
-    is_counted = not (wanted.text or wanted.endpoint or wanted.seqs is not None) and not (
-        wanted.cause and any(value is not None for key, value in labels.items() if key != "cause")
-    )
+    is_by_labels = not (wanted.text or wanted.endpoint or wanted.seqs is not None)
+    is_counted = is_by_labels and all(run["is_exact"] for run in runs)
     total = sum(run["requests"] for run in runs) if is_counted else None
     rows: list[Row] = []
     deadline, reached = time.monotonic() + _SEARCH_S, None

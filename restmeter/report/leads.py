@@ -1,5 +1,6 @@
 """Says in words, and in a table, which tool is ahead and whether that is significant."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -28,6 +29,11 @@ def who_is_ahead(data: ReportData) -> list[Part]:
         for metric, own in by_metric.items()
     ]
     parts: list[Part] = [Text(_overall(by_metric)), Bullets("", details)]
+    settings = data.session.current_settings()
+    if (budget := settings.budget_s) and (settings.until_s or math.inf) > budget:
+        parts.append(
+            Text(f"This counts each run's first {budget:g} s. The curves and lists go on.")
+        )
     apis = {lead.api for lead in data.leads}
     if few := apis - {lead.api for lead in data.leads if lead.has_enough_runs}:
         where = "an API" if few == apis and len(few) > 1 else in_words(sorted(few), "or")

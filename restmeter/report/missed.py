@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 
 from restmeter import queries
-from restmeter.report.parts import Part, Row, Section, Text, table_parts
+from restmeter.output.text import in_words
+from restmeter.report.parts import Part, Row, Section, Text, alert, table_parts
 from restmeter.report.report_data import ReportData
 
-UNCOVERED, INFERRED, MISSED_CODE = "Uncovered operations", "Inferred operations", "Missed code"
+UNCOVERED, INFERRED, MISSED_CODE = (
+    "Uncovered operations",
+    "Inferred operations",
+    "Least covered code",
+)
 NO_LINES = (
     "There is no line-level coverage. Record with --code or --classes, or give JaCoCo XML, "
     "Cobertura XML or LCOV with --coverage."
@@ -23,7 +28,7 @@ _SHORT_LIST = 40
 def operations_section(data: ReportData) -> Section:
     """The operations that no run got a 2XX from and, without a specification, the others too."""
     rows, note = data.merged_operations, "" if data.is_single else _BUSIEST
-    if all(run["operations_total"] is None for run in data.runs):
+    if not data.has_specification:
         tables = table_parts(
             "Those without a 2XX first",
             sorted(rows, key=lambda row: row["covered"]),
@@ -40,11 +45,16 @@ def operations_section(data: ReportData) -> Section:
         note=note,
         folded=not data.has_one_tool and len(missed) > _SHORT_LIST,
     )
-    return Section(UNCOVERED, tables or [Text("Every operation of the specification got a 2XX.")])
+    parts = tables or [Text("Every operation of the specification got a 2XX.")]
+    if bare := data.apis_without_specification:
+        parts.append(
+            Text(f"Without a specification, what {in_words(bare)} has beyond these is unknown.")
+        )
+    return Section(UNCOVERED, parts)
 
 
 def unmatched_section(data: ReportData) -> Section:
-    has_specification = any(run["operations_total"] is not None for run in data.runs)
+    has_specification = not data.apis_without_specification
     rows = data.select(queries.read("select/unmatched_shapes"), {"run_id": None})
     nothing: list[Part] = [Text("No request fell outside the specification.")]
     parts = unmatched_table(rows, data.api_column, has_specification=has_specification)
@@ -75,7 +85,8 @@ def code_section(data: ReportData) -> Section:
         note="" if data.is_single else "These are the lines that no run covered.",
         folded=not data.has_one_tool and len(rows) > _SHORT_LIST,
     )
-    return Section(MISSED_CODE, tables or [Text("Every line was covered.")])
+    caveats = map(alert, data.newest_code.caveats)
+    return Section(MISSED_CODE, [*caveats, *(tables or [Text("Every line was covered.")])])
 
 
 def class_columns(first: str, *, is_one_run: bool) -> str:

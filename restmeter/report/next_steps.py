@@ -23,12 +23,14 @@ def what_was_reached(data: ReportData) -> list[Part]:
     subject = "The run" if data.is_single else f"Together, the {len(data.runs):,} runs"
     covered = []
     if operations := data.merged_operations:
-        noun = "inferred operation" if any(row["inferred"] for row in operations) else "operation"
-        count = sum(row["covered"] for row in operations)
-        covered.append(f"{count:,} of {count_with_noun(len(operations), noun)}")
+        inferred, count = (sum(row[key] for row in operations) for key in ("inferred", "covered"))
+        noun = "inferred operation" if inferred == len(operations) else "operation"
+        some = f" ({inferred:,} of them inferred)" if 0 < inferred < len(operations) else ""
+        covered.append(f"{count:,} of {count_with_noun(len(operations), noun)}{some}")
     if data.is_single and (share := data.runs[0]["line_coverage"]) is not None:
         covered.append(f"{as_percent(share)} of the lines")
-    elif total := sum(row["lines_total"] for row in data.classes):
+    elif data.classes and not data.newest_code.caveats:
+        total = sum(row["lines_total"] for row in data.classes)
         reached = total - sum(row["lines_missed"] for row in data.classes)
         covered.append(f"{as_percent(reached / total)} of the measured lines")
     causes = data.evidence.causes
@@ -48,21 +50,20 @@ def what_to_do(data: ReportData) -> list[Text]:
         responses = count_with_noun(worst["responses"], "response")
         what = shortened(worst["description"] or "", 160).removesuffix(".")
         steps.append(Text(f"Fix {which}, behind {responses}: {what}.", see="Faults"))
-    if data.evidence.estimated_causes:
+    if data.evidence.estimated_causes and not any(run["has_server_log"] for run in data.run_facts):
         steps.append(Text("Give the API's log with --server-log, to tell causes by their traces."))
-    has_specification = any(run["operations_total"] is not None for run in data.runs)
     reasons = Counter(
         next(starts for starts in _ADVICE if row["reason"].startswith(starts))
         for row in data.merged_operations
         if not row["covered"]
     )
-    section = missed.UNCOVERED if has_specification else missed.INFERRED
+    section = missed.UNCOVERED if data.has_specification else missed.INFERRED
     steps += [
         Text(advice.format(count_with_noun(reasons[starts], "operation")), see=section)
         for starts, advice in _ADVICE.items()
         if reasons[starts]
     ]
-    if not has_specification:
+    if data.apis_without_specification:
         steps.append(Text("Give a specification with --spec, to see what was never called."))
     least = max(data.classes, key=lambda row: row["lines_missed"], default=None)
     if least and least["lines_missed"]:

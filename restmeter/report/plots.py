@@ -69,7 +69,7 @@ def draw_boxes(
                 showfliers=False,
                 manage_ticks=False,
                 patch_artist=True,
-                boxprops={"facecolor": colour + "33", "edgecolor": colour},
+                boxprops={"facecolor": colour + "33", "edgecolor": colour, "linewidth": 0.5},
                 whiskerprops=looks[tool].line,
                 # Where all runs are equal, a thick median would hide their dots.
                 medianprops={

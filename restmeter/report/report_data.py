@@ -6,7 +6,7 @@ from typing import Any
 
 from restmeter import queries
 from restmeter.ingest.facts import Keep
-from restmeter.metrics import audit, comparison, faults
+from restmeter.metrics import audit, comparison, faults, missed_code
 from restmeter.metrics.cause_evidence import weigh_evidence
 from restmeter.metrics.comparison.leaders import Lead, find_leads
 from restmeter.metrics.conformance import findings_with_examples, list_gaps
@@ -42,6 +42,9 @@ class ReportData:
         self.apis = list(group_rows(self.runs, "api"))
         self.looks = looks(sorted(group_rows(self.runs, "tool")))
         self.has_one_tool = len(self.looks) == 1
+        self.apis_without_specification = sorted(
+            {run["api"] for run in self.runs if run["operations_total"] is None}
+        )
         self.evidence = weigh_evidence(session)
 
     def select(self, sql: str, params: Row | None = None) -> list[Row]:
@@ -61,6 +64,11 @@ class ReportData:
     def api_column(self) -> str:
         """What a list's columns start with, to tell several APIs apart."""
         return "api " if len(self.apis) > 1 else ""
+
+    @property
+    def has_specification(self) -> bool:
+        """Whether any run has one."""
+        return any(run["operations_total"] is not None for run in self.runs)
 
     @cached_property
     def causes(self) -> list[Row]:
@@ -103,9 +111,17 @@ class ReportData:
         return merge_operations(self.run_operations)
 
     @cached_property
+    def run_facts(self) -> list[Row]:
+        return self.select(queries.read("select/run_facts"))
+
+    @cached_property
+    def newest_code(self) -> missed_code.NewestCode:
+        return missed_code.newest_code(self.run_facts)
+
+    @cached_property
     def classes(self) -> list[Row]:
-        """One row per API and class, with the lines that no run covered."""
-        return self.select(queries.read("select/missed_code"), {"run_ids": None})
+        """One row per API and class, with the lines that no run of the newest code covered."""
+        return missed_code.list_classes(self.session, self.newest_code)
 
     @cached_property
     def pairs(self) -> list[Row]:

@@ -11,7 +11,7 @@ from restmeter.report.parts import Bullets, Part, Section, Text, sentence
 from restmeter.report.report_data import ReportData
 
 
-class Figure(NamedTuple):
+class KeyNumber(NamedTuple):
     """One of the numbers at the top of the page, with the column that it is a sum or a value of."""
 
     value: str
@@ -19,24 +19,25 @@ class Figure(NamedTuple):
     column: str
 
 
-def headline(data: ReportData) -> list[Figure]:
+def headline(data: ReportData) -> list[KeyNumber]:
     causes = "fault cause" + "s" * (data.evidence.causes != 1)
     if data.evidence.estimated_causes:
         causes += f", {data.evidence.estimated_causes:,} estimated"
-    figures = [Figure(f"{len(data.runs):,}", "runs", "runs")] * (not data.is_single)
+    figures = [KeyNumber(f"{len(data.runs):,}", "runs", "runs")] * (not data.is_single)
     figures += [
-        Figure(f"{sum(run['requests'] for run in data.runs):,}", "requests", "requests"),
-        Figure(f"{data.evidence.causes:,}", causes, "fault_causes"),
+        KeyNumber(f"{sum(run['requests'] for run in data.runs):,}", "requests", "requests"),
+        KeyNumber(f"{data.evidence.causes:,}", causes, "fault_causes"),
     ]
     by_any = "" if data.is_single else " by some run"
     if operations := data.merged_operations:
-        is_inferred = any(row["inferred"] for row in operations)
-        label = "inferred operations with a 2XX" if is_inferred else f"operations covered{by_any}"
+        inferred = sum(row["inferred"] for row in operations)
+        label = f"operations covered{by_any}" + f", with {inferred:,} inferred" * bool(inferred)
+        label = "inferred operations with a 2XX" if inferred == len(operations) else label
         covered = f"{sum(row['covered'] for row in operations):,} of {len(operations):,}"
-        figures.append(Figure(covered, label, "operations_covered"))
+        figures.append(KeyNumber(covered, label, "operations_covered"))
     for unit in ("line", "branch") if data.is_single else ():
         if (share := data.runs[0][f"{unit}_coverage"]) is not None:
-            figures.append(Figure(as_percent(share), f"{unit} coverage", f"{unit}_coverage"))
+            figures.append(KeyNumber(as_percent(share), f"{unit} coverage", f"{unit}_coverage"))
     return figures
 
 
@@ -79,5 +80,6 @@ def _caveats(data: ReportData) -> list[str]:
         comparison.warn_of_thin_samples(data.results)
         comparison.warn_of_fault_counts(data.results, data.results.choose())
     remarks = [*advice.filtered_code(session.database()), *audit.lost_rows(session)]
+    remarks += data.newest_code.caveats
     said = list(dict.fromkeys([*session.errors, *session.warnings, *remarks]))
     return [one for one in said if not any(other.startswith(f"{one} ") for other in said)]

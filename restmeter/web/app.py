@@ -16,10 +16,10 @@ from starlette.types import ASGIApp
 
 from restmeter.errors import RestmeterError
 from restmeter.report.rendering import style_sheet
-from restmeter.web.answers import Answers
 from restmeter.web.guard import Guard
 from restmeter.web.links import Links
 from restmeter.web.pages import VIEWS, View
+from restmeter.web.responder import Responder
 from restmeter.web.visit import NotFound
 
 _PATIENCE_S = 0.9  # after this, a browser gets a page that says so, and asks again
@@ -28,7 +28,7 @@ _LARGEST_FORM = 1 << 20
 _FILES = ("/report", "/request/body", "/sql/rows", "/execution/output", "/execution/report")
 
 
-def make_app(answers: Answers) -> ASGIApp:
+def make_app(responder: Responder) -> ASGIApp:
     static = files(__package__) / "static"
     style = style_sheet() + (static / "app.css").read_text(encoding="utf-8")
     script = (static / "app.js").read_text(encoding="utf-8")
@@ -37,21 +37,21 @@ def make_app(answers: Answers) -> ASGIApp:
     async def page(view: View, request: Request) -> Response:
         params, address = dict(request.query_params), str(request.url)
         if (made := under_way.get(address)) is None:
-            made = under_way[address] = _in_thread(partial(answers.page, view, params))
+            made = under_way[address] = _in_thread(partial(responder.page, view, params))
             made.add_done_callback(lambda _: under_way.pop(address, None))
         is_shown = request.headers.get("sec-fetch-mode") == "navigate"
         is_shown &= view.path not in _FILES and "download" not in params
         waited = asyncio.wrap_future(made)
         await asyncio.wait([waited], timeout=_PATIENCE_S if is_shown else None)
-        return _copy_of(waited.result()) if waited.done() else answers.working(view, params)
+        return _copy_of(waited.result()) if waited.done() else responder.working(view, params)
 
     def news(_: Request) -> Response:
-        answers.live.want_news()
-        return JSONResponse(answers.stamps())
+        responder.live.want_news()
+        return JSONResponse(responder.stamps())
 
     def unknown(request: Request, _: Exception) -> Response:
-        return answers.problem(
-            Links(answers.token, "/", {}), "", NotFound("there is no such page.")
+        return responder.problem(
+            Links(responder.token, "/", {}), "", NotFound("there is no such page.")
         )
 
     routes = [
@@ -59,11 +59,11 @@ def make_app(answers: Answers) -> ASGIApp:
         Route("/news", news),
         Route("/app.css", lambda _: Response(style, media_type="text/css")),
         Route("/app.js", lambda _: Response(script, media_type="text/javascript")),
-        Route("/job/start", _button(answers, _start), methods=["POST"]),
-        Route("/job/stop", _button(answers, _stop), methods=["POST"]),
+        Route("/job/start", _button(responder, _start), methods=["POST"]),
+        Route("/job/stop", _button(responder, _stop), methods=["POST"]),
     ]
     app = Starlette(routes=routes, exception_handlers={404: unknown})
-    return Guard(app, answers.token, lambda request: answers.token_form(request.query_params))
+    return Guard(app, responder.token, lambda request: responder.token_form(request.query_params))
 
 
 def _in_thread(work: Callable[[], Response]) -> Future[Response]:
@@ -87,7 +87,7 @@ def _copy_of(response: Response) -> Response:
 
 
 def _button(
-    answers: Answers, press: Callable[[Answers, Links, dict[str, list[str]]], str]
+    responder: Responder, press: Callable[[Responder, Links, dict[str, list[str]]], str]
 ) -> Callable[[Request], Awaitable[Response]]:
     """The handler of a form. `press` does the work, and returns the page to go on to."""
 
@@ -96,25 +96,25 @@ def _button(
             if len(form) > _LARGEST_FORM:
                 raise RestmeterError("the form is too large.")
             chosen = parse_qs(form.decode(errors="replace"))
-            return RedirectResponse(press(answers, links, chosen), 303)
+            return RedirectResponse(press(responder, links, chosen), 303)
         except RestmeterError as error:
-            return answers.problem(links, "Jobs", error)
+            return responder.problem(links, "Jobs", error)
 
     async def handle(request: Request) -> Response:
         form = b""
         async for chunk in request.stream():
             form += chunk if len(form) <= _LARGEST_FORM else b""
-        links = Links(answers.token, request.url.path, request.query_params)
+        links = Links(responder.token, request.url.path, request.query_params)
         return await asyncio.wrap_future(_in_thread(partial(pressed, links, form)))
 
     return handle
 
 
-def _start(answers: Answers, links: Links, chosen: dict[str, list[str]]) -> str:
-    execution = answers.services.jobs.start(links.params.get("name", ""), chosen)
+def _start(responder: Responder, links: Links, chosen: dict[str, list[str]]) -> str:
+    execution = responder.services.jobs.start(links.params.get("name", ""), chosen)
     return links.to("/execution", name=execution.job, id=execution.id)
 
 
-def _stop(answers: Answers, links: Links, _: dict[str, list[str]]) -> str:
-    answers.services.jobs.stop(name := links.params.get("name", ""))
+def _stop(responder: Responder, links: Links, form: dict[str, list[str]]) -> str:
+    responder.services.jobs.stop(name := links.params.get("name", ""), kill="kill" in form)
     return links.to("/job", name=name)

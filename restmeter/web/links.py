@@ -22,12 +22,14 @@ _STATUSES = {f"responses_{digit}xx": f"{digit}XX" for digit in "2345"} | {"unans
 # Columns whose evidence is a page on the row's API, tool or run.
 _SCOPED_PAGES = {
     **dict.fromkeys(("operations_covered", "operations_total"), "/operations"),
-    **dict.fromkeys(("fault_causes", "estimated_causes"), "/faults"),
-    **dict.fromkeys(("unique_faults", "fault_signatures"), "/faults"),
+    **dict.fromkeys(("fault_causes", "unique_faults", "fault_signatures"), "/faults"),
     **dict.fromkeys(SHARES, "/code"),
-    **dict.fromkeys(("runs", "median", "next_median", "average_rank"), "/runs"),
-    **dict.fromkeys(("fault_score", "efficiency_score", "effectiveness_score"), "/runs"),
+    "runs": "/runs",
 }
+_STATISTICS = (
+    *("runs", "median", "ci_low", "ci_high", "a12", "p_value", "p_adjusted", "next_median"),
+    *("average_rank", "fault_score", "efficiency_score", "effectiveness_score"),
+)
 _LABELS = {
     "operation": "operation",
     "cause": "fault_cause",
@@ -68,6 +70,14 @@ class Links(Navigation):
         if column in (own := row.get("links", {})):
             return str(own[column]) if own[column] else None
         scope = {key: row.get(key) for key in SCOPE}
+        if column in ("runs_a", "runs_b", "median_a", "median_b"):
+            column, side = column.split("_")
+            row = row | {"runs": row[f"runs_{side}"]}
+            scope["tool"] = row[f"tool_{side}"]
+        if row.get("runs") == 0 and column != "api":
+            return None
+        if column in _STATISTICS and (column != "runs" or "metric" in row):
+            return self.to("/runs", **scope, compared="yes")
         if column in SCOPE:
             return self._name_link(column, scope)
         if row.get("file") and (link := self._code_link(column, row, scope)):
@@ -88,8 +98,8 @@ class Links(Navigation):
             is_empty = row.get(column) == 0
             status = _STATUSES.get(column)
             return None if is_empty else self.to("/requests", **scope, **labels, status=status)
-        if column in ("runs_a", "runs_b", "median_a", "median_b"):
-            return self.to("/runs", api=row["api"], tool=row[f"tool_{column[-1]}"])
+        if column == "estimated_causes":
+            return self.to("/faults", **scope, **{"top-causes.estimated": "yes"})
         return self.to(_SCOPED_PAGES[column], **scope) if column in _SCOPED_PAGES else None
 
     def _name_link(self, column: str, scope: Row) -> str | None:

@@ -11,6 +11,7 @@ _MOST_CHOICES = 60
 _FILTERED = (
     *("api", "tool", "metric", "significant", "covered", "reason", "evidence", "kind"),
     *("severity", "check", "method", "state", "trigger", "gate", "result", "passed", "found_by"),
+    "estimated",
 )
 
 

@@ -3,19 +3,20 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from restmeter.errors import RestmeterError, muting_this_thread
 from restmeter.report.parts import Charts
 from restmeter.web.private_study import BeingWritten, make_study, state_of
-from restmeter.web.snapshot import Reading, Snapshot
+from restmeter.web.snapshot import Snapshot, StudyOptions
 
 log = logging.getLogger("restmeter")
 
 # After each look it rests twice as long as that took, since an experiment may need the cores.
 _LEAST_REST_S, _REST_SHARE = 1.0, 2
+_CLOSING_S = 3
 
 
 class LiveStudy:
@@ -24,23 +25,27 @@ class LiveStudy:
     `problem` says why the latest reading failed. The snapshot from before it then stays.
     """
 
-    def __init__(self, sources: Sequence[Path], reading: Reading) -> None:
-        self.sources, self._reading = sources, reading
+    def __init__(self, sources: Sequence[Path], options: StudyOptions) -> None:
+        self.sources, self._options = sources, options
         self.problem = ""
         self.version = 0  # rises whenever a page may have changed
         self._snapshot: Snapshot | None = None
         self._state: str | None = None  # of the sources, when they were last read
-        self._lock = threading.Lock()
+        self._lock, self._threads = threading.Lock(), list[threading.Thread]()
         self._is_wanted, self._has_ended = threading.Event(), threading.Event()
         self._has_tried = threading.Event()
 
     def start(self) -> None:
-        threading.Thread(target=self._follow, name="restmeter-reader", daemon=True).start()
+        self._begin(self._follow)
 
     def close(self) -> None:
+        """Stop reading. A thread that is deep in a large study is not waited for."""
         self._has_ended.set()
         self._is_wanted.set()
         self._publish(None)
+        deadline = time.monotonic() + _CLOSING_S
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
 
     def want_news(self) -> None:
         """Have the sources looked at soon. Without this, the server is idle."""
@@ -66,6 +71,11 @@ class LiveStudy:
             if held:
                 held.release()
 
+    def _begin(self, work: Callable[[], None]) -> None:
+        thread = threading.Thread(target=work, name="restmeter-reader", daemon=True)
+        thread.start()
+        self._threads.append(thread)
+
     def _follow(self) -> None:
         while not self._has_ended.is_set():
             self._is_wanted.clear()
@@ -80,7 +90,7 @@ class LiveStudy:
     def _look(self) -> None:
         problem = self.problem
         try:
-            state = state_of(self.sources, self._reading.settings)
+            state = state_of(self.sources, self._options.settings)
             if state != self._state:
                 self._state, problem = state, ""
                 with muting_this_thread():  # the pages have the warnings
@@ -88,24 +98,26 @@ class LiveStudy:
         except BeingWritten:
             self._state = None
             return
-        except Exception as error:  # the pages tell of it, and the next change may mend it
+        except Exception as error:  # the pages tell of it
             problem = str(error) if isinstance(error, RestmeterError) else f"unexpected {error!r}"
-            problem = self._reading.settings.remotes.shown(problem)
-            log.warning("%s", problem)
+            problem = self._options.settings.remotes.shown(problem)
+            self._state = None  # its cause may pass, as a full disk does
+            if problem != self.problem:
+                log.warning("%s", problem)
         if problem != self.problem:
             self.problem, self.version = problem, self.version + 1
         self._has_tried.set()
 
     def _read(self) -> None:
         earlier = self._snapshot.study if self._snapshot else None
-        if study := make_study(self.sources, self._reading.settings, earlier):
+        if study := make_study(self.sources, self._options.settings, earlier):
             try:
-                self._publish(Snapshot(study, self._reading))
+                self._publish(Snapshot(study, self._options))
             except BaseException:
                 study.folder.close()
                 raise
             if not earlier:
-                threading.Thread(target=self._work_ahead, daemon=True).start()
+                self._begin(self._work_ahead)
 
     def _publish(self, snapshot: Snapshot | None) -> None:
         with self._lock:
@@ -121,10 +133,11 @@ class LiveStudy:
         with self.snapshot() as snapshot, muting_this_thread(), suppress(RestmeterError):
             if snapshot is None:
                 return
-            for section in (snapshot.leaderboard, *snapshot.api_sections):
-                for part in section.parts:
-                    for chart in part.charts if isinstance(part, Charts) else ():
-                        _ = chart.svg
-            for name in ("cause_examples", "other_errors", "conformance", "conformance_gaps"):
+            parts = (p for s in (snapshot.leaderboard, *snapshot.api_sections) for p in s.parts)
+            charts = (chart for part in parts if isinstance(part, Charts) for chart in part.charts)
+            for owner, name in (
+                *((chart, "svg") for chart in charts),
+                *((snapshot, name) for name in ("cause_examples", "other_errors", "conformance")),
+            ):
                 if snapshot is self._snapshot:
-                    snapshot.slow_rows(name)
+                    getattr(owner, name)  # each keeps what it works out

@@ -16,11 +16,11 @@ from restmeter.config.addresses import LOOPBACK, parse_address
 from restmeter.config.settings import PathLike, Settings
 from restmeter.errors import RestmeterError
 from restmeter.ingest.remote_runs import local_paths
-from restmeter.web.answers import Answers
 from restmeter.web.app import make_app
 from restmeter.web.jobs import Jobs
 from restmeter.web.live import LiveStudy
-from restmeter.web.snapshot import Reading
+from restmeter.web.responder import Responder
+from restmeter.web.snapshot import StudyOptions
 from restmeter.web.source_files import SourceFiles
 from restmeter.web.sql_box import Limits, SqlBox
 from restmeter.web.visit import Services
@@ -56,7 +56,9 @@ def open_site(
     """Begin to read the sources and to keep the jobs' schedule, for as long as the block lasts."""
     settings = Settings(options)
     jobs = Jobs(settings)  # first, since it makes the folder of their runs
-    live = LiveStudy(local_paths(sources, settings.remotes), Reading(settings, baselines, missing))
+    live = LiveStudy(
+        local_paths(sources, settings.remotes), StudyOptions(settings, baselines, missing)
+    )
     token = secrets.token_urlsafe(24)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(listen))
@@ -68,7 +70,7 @@ def open_site(
         stack.callback(live.close)
         stack.enter_context(jobs.keeping_schedule())
         config = uvicorn.Config(
-            make_app(Answers(live, services, token)),
+            make_app(Responder(live, services, token)),
             log_config=None,
             log_level="critical",
             access_log=False,  # it would print the token

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow.compute as pc
@@ -15,13 +16,13 @@ from restmeter.metrics.session import Session
 from restmeter.report import closing_sections, standings, summary
 from restmeter.report.apis import api_sections
 from restmeter.report.parts import Row
-from restmeter.report.report_data import ReportData
+from restmeter.report.report_data import ReportData, group_rows
 from restmeter.web.private_study import PrivateStudy
 
 T = TypeVar("T")
 
 
-class Reading(NamedTuple):
+class StudyOptions(NamedTuple):
     """The options that decide what the pages say."""
 
     settings: Settings
@@ -36,25 +37,30 @@ class Snapshot:
     through `slowly`, on a connection of its own, so that no other page waits for it.
     """
 
-    def __init__(self, study: PrivateStudy, reading: Reading) -> None:
-        self.study, self.reading, self.read_at = study, reading, time.time()
+    def __init__(self, study: PrivateStudy, options: StudyOptions) -> None:
+        self.study, self.options, self.read_at = study, options, time.time()
         self._session, self._slow_session = self._open(), self._open()
         self._slow_data: ReportData | None = None
         self._users, self._users_lock = 1, threading.Lock()  # the first is whoever made it
         with self._session.question() as session:
-            advice.warn_of_surprises(session.database(), reading.settings)
+            advice.warn_of_surprises(session.database(), options.settings)
             self.data = data = ReportData(session)
-            self.places = data.select(queries.read("select/run_places"))
-            self.causes_by_run = data.select(
-                queries.read("select/causes_by_run"), {"operation": None}
-            )
+            self.run_facts = data.run_facts
+            self.causes_by_run = data.select(queries.read("select/causes_by_run"))
             self._curves = session.select("from _store.curves order by run_id, axis, x")
-            self.leaderboard = standings.leaderboard_section(data, *reading[1:])
+            self.leaderboard = standings.leaderboard_section(
+                data, options.baselines, options.missing
+            )
             self.api_sections = list(api_sections(data))
             self.method = closing_sections.method_section(data)
             self.headline, self.summary = summary.headline(data), summary.summary_section(data)
             # Asked for now, so that no page reads them outside a question.
             self.causes, self.classes = data.causes, data.classes
+            listed = data.select("select distinct api, file from _store.counted_code")
+            self.files = {
+                api: {r["file"] for r in own} - {None}
+                for api, own in group_rows(listed, "api").items()
+            }
 
     @contextmanager
     def question(self) -> Iterator[Session]:
@@ -72,11 +78,18 @@ class Snapshot:
             self._slow_data = self._slow_data or ReportData(session)
             return ask(self._slow_data)
 
-    def slow_rows(self, name: str) -> list[Any]:
-        """A list of `ReportData` that is slow to make. Once it is made, this waits for nothing."""
-        known = vars(self._slow_data) if self._slow_data else {}
-        rows: list[Any] = known[name] if name in known else self.slowly(lambda d: getattr(d, name))
-        return rows
+    @cached_property
+    def cause_examples(self) -> list[Row]:
+        return self.slowly(lambda data: data.cause_examples)
+
+    @cached_property
+    def other_errors(self) -> list[Row]:
+        return self.slowly(lambda data: data.other_errors)
+
+    @cached_property
+    def conformance(self) -> tuple[list[Row], list[str]]:
+        """The findings of each run, and what could not be judged."""
+        return self.slowly(lambda data: (data.conformance, data.conformance_gaps))
 
     def curve_of(self, run_id: int) -> list[Row]:
         return list(self._curves.filter(pc.field("run_id") == run_id).to_pylist())
@@ -95,6 +108,6 @@ class Snapshot:
         self.study.folder.close()
 
     def _open(self) -> Session:
-        session = Session([self.study.path], self.reading.settings.for_reading())
+        session = Session([self.study.path], self.options.settings.for_reading())
         session.ingest_failures, session.warnings = self.study.failures, list(self.study.warnings)
         return session

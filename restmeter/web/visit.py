@@ -10,7 +10,7 @@ from restmeter.errors import RestmeterError
 from restmeter.formats.scratch import ScratchFolder
 from restmeter.output import write_rows
 from restmeter.report.parts import Part, Row, Section
-from restmeter.report.summary import Figure
+from restmeter.report.summary import KeyNumber
 from restmeter.web.jobs import Jobs
 from restmeter.web.links import SCOPE, Links
 from restmeter.web.snapshot import Snapshot
@@ -43,7 +43,7 @@ class Page:
     title: str
     sections: Sequence[Section] = ()
     scope: Row = field(default_factory=dict)  # the API, tool and run that it is about
-    headline: Sequence[Figure] = ()
+    headline: Sequence[KeyNumber] = ()
     template: str = "page.html"
     values: Row = field(default_factory=dict)
     is_live: bool = True  # it is loaded again when its data changes
@@ -102,27 +102,27 @@ class Visit:
         return within(self.scope, rows)
 
     @property
-    def places(self) -> list[Row]:
+    def run_facts(self) -> list[Row]:
         """The runs in scope, with their ids."""
-        if not (places := self.in_scope(self.snapshot.places)):
+        if not (run_facts := self.in_scope(self.snapshot.run_facts)):
             raise NotFound(f"there is no run of {' / '.join(self.scope.values())}.")
-        return places
+        return run_facts
 
     @property
     def run_ids(self) -> list[int]:
-        return [place["run_id"] for place in self.places]
+        return [facts["run_id"] for facts in self.run_facts]
 
     @property
-    def place(self) -> Row:
+    def facts(self) -> Row:
         """The one run that the address names."""
         for key in SCOPE:
             self.require(key)
-        return self.places[0]
+        return self.run_facts[0]
 
     def scope_columns(self, *keys: str) -> str:
         """Those of these columns, or of all three, that differ among the runs in scope."""
-        places = self.places
-        return "".join(f"{key} " for key in keys or SCOPE if len({p[key] for p in places}) > 1)
+        run_facts = self.run_facts
+        return "".join(f"{key} " for key in keys or SCOPE if len({p[key] for p in run_facts}) > 1)
 
 
 def within(wanted: Mapping[str, Any], rows: Iterable[Row]) -> list[Row]:
@@ -130,6 +130,6 @@ def within(wanted: Mapping[str, Any], rows: Iterable[Row]) -> list[Row]:
     return [row for row in rows if wanted.items() <= row.items()]
 
 
-def only(parts: Sequence[Part]) -> list[Section]:
+def one_section(parts: Sequence[Part]) -> list[Section]:
     """The one section of a page that needs no headings."""
     return [Section("", parts)]

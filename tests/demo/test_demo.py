@@ -81,9 +81,10 @@ def test_the_suggested_query_runs(demo):
     assert "POST /calls/{call_id}/accept" in restmeter(*command[1:])
 
 
-def test_it_ends_with_a_report(demo):
+def test_it_ends_with_a_report_and_the_command_that_serves_it(demo):
     out, printed = demo
-    assert printed.rstrip().endswith(str(out / "report.html"))
+    assert str(out / "report.html") in printed
+    assert shlex.split(printed.splitlines()[-1])[1:] == ["serve", str(out / "study.duckdb")]
     assert "walker" in (out / "report.html").read_text()
 
 

@@ -147,3 +147,8 @@ def test_equal_runs_are_dots_of_their_own_and_long_names_leave_the_plot_its_widt
     dots = [line.get_xydata() for line in axes.lines if line.get_marker() == "o"]
     assert [len(set(map(tuple, own))) for own in dots] == [10, 3]
     assert axes.get_position().width > 0.55
+
+
+def test_a_log_that_was_given_is_not_asked_for(tmp_path):
+    said = summary_of(page_of(write_rivals(tmp_path) / "pets/noisy", tmp_path))
+    assert ("1 of 2 causes" in said, "--server-log" in said) == (True, False)

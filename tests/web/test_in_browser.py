@@ -206,7 +206,7 @@ def test_a_job_is_started_for_some_operations_and_stopped_after_a_restart(open_p
     with serving(*sources, options=options) as site:
         page = open_page(site.url("/job", name="shop"))
         follow(page, page.get_by_role("button", name="Stop"))
-        site.client.post(site.url("/job/stop", name="shop"))  # the test under way never ends
+        follow(page, page.get_by_role("button", name="Kill"))  # the test under way never ends
         expect(page.locator("td[data-h=state]")).to_have_text(["stopped", "failed"])
         expect(page.locator("td[data-h=gate]").last).to_have_text("passed")
         page.close()

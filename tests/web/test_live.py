@@ -1,3 +1,4 @@
+import errno
 import shutil
 import subprocess
 import sys
@@ -81,3 +82,17 @@ def test_after_a_failed_reading_the_last_runs_stay_with_the_reason(tmp_path):
         page = site.page("/runs")
         assert f"the study {study} is damaged" in text_of(page)
         assert column(page, "Runs", "requests") == ["5"]
+
+
+def test_a_reading_that_failed_is_tried_again_though_nothing_changed(tmp_path, monkeypatch):
+    Study.ingest(write_run(tmp_path), db=(study := tmp_path / "study.duckdb")).close()
+
+    def fill_the_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "copyfile", fill_the_disk)
+        with serving(study) as site:
+            assert "Set TMPDIR to a folder with room." in text_of(site.page("/"))
+            patch.undo()
+            await_runs(site, "requests", ["5"])

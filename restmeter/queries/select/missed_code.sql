@@ -1,14 +1,17 @@
--- Each API's classes, with the lines that none of the runs $run_ids covered. NULL stands for all.
+-- Each API's classes, with the lines that none of the runs $run_ids covered. With $file, only
+-- the classes of that file.
 -- `missed_lines` joins neighbouring lines of code into stretches, as in 12-15, 20.
 with code as (
     select distinct api, package, class, file, kind, line, name
     from _store.counted_code
-    where kind <> 'METHOD' and ($run_ids::integer[] is null or list_has_any(run_ids, $run_ids))
+    where kind <> 'METHOD' and list_has_any(run_ids, $run_ids::integer[])
+        and ($file::varchar is null or file = $file)
 ),
 reached as (
     select distinct api, package, class, file, kind, line, name, true as is_reached
     from _store.covered_code
-    where kind <> 'METHOD' and ($run_ids::integer[] is null or list_contains($run_ids, run_id))
+    where kind <> 'METHOD' and list_contains($run_ids::integer[], run_id)
+        and ($file::varchar is null or file = $file)
 ),
 units as materialized (
     select code.*, is_reached is not null as is_covered

@@ -1,5 +1,5 @@
 -- For each run, at most how many requests fit the labels that `found_requests.sql` takes. It reads
--- only the tallies. The count is exact, unless a cause is asked for with a status, bucket or signature.
+-- only the tallies. Those of causes know of no other label than the default matching's operation.
 with labelled as (
     select run_id, sum(counted.requests) as requests
     from _store.counted join _store.scope using (run_id)
@@ -21,7 +21,11 @@ caused as (
 )
 select
     run_id, api, tool, run, scope.requests as last_seq,
-    least(labelled.requests, caused.requests)::bigint as requests
+    least(labelled.requests, caused.requests)::bigint as requests,
+    $cause::varchar is null or (
+        coalesce($status::varchar, $bucket::varchar, $signature::varchar) is null
+        and ($operation::varchar is null or not _store.is_restgym())
+    ) as is_exact
 from labelled join _store.scope using (run_id) left join caused using (run_id)
 where list_contains($run_ids::integer[], run_id)
     and ($cause::varchar is null or caused.requests is not null)

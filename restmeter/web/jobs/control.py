@@ -54,11 +54,11 @@ class Jobs:
             execution_id = self._launch(history, checked, trigger)
         return history.read(execution_id)
 
-    def stop(self, name: str) -> None:
-        """Stop a job as Ctrl-C would. If it is stopping already, kill it."""
+    def stop(self, name: str, *, kill: bool = False) -> None:
+        """Stop a job as Ctrl-C would, or kill it."""
         history = self._histories[self._known(name)]
         with history.lock.turn():
-            stop_processes(history)
+            stop_processes(history, kill=kill)
 
     def history(self, name: str) -> list[Execution]:
         """A job's executions, newest first."""

@@ -38,15 +38,16 @@ def start_supervisor(history: History, execution_id: str, steps: Steps) -> None:
     threading.Thread(target=process.wait, daemon=True).start()  # or it would stay as a zombie
 
 
-def stop_processes(history: History) -> None:
-    """Send Ctrl-C to the running execution's processes. The second time, kill them."""
+def stop_processes(history: History, *, kill: bool) -> None:
+    """Send Ctrl-C to the running execution's processes, though only once, or kill them."""
     if not (holder := history.lock.holder()):
         raise RestmeterError(f"the job {history.job} is not running, so there is nothing to stop.")
     if not holder.group:
         raise RestmeterError(f"the job {history.job} runs on another machine. Stop it there.")
     marker = history.folder(holder.id) / STOP
-    number = signal.SIGKILL if marker.exists() else signal.SIGINT
+    if marker.exists() and not kill:  # a second one would cut the tidying short
+        return
     marker.parent.mkdir(parents=True, exist_ok=True)
     marker.touch()
     with suppress(ProcessLookupError):
-        os.killpg(holder.group, number)
+        os.killpg(holder.group, signal.SIGKILL if kill else signal.SIGINT)

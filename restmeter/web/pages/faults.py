@@ -1,12 +1,9 @@
 """The list of fault causes, one cause, and the logged errors that are no faults."""
 
 import re
-from collections.abc import Iterable
 
 from restmeter.report.parts import Part, Row, Section, Text, table_parts
-from restmeter.report.report_data import group_rows
-from restmeter.web.snapshot import Snapshot
-from restmeter.web.visit import NotFound, Page, Visit, only, within
+from restmeter.web.visit import NotFound, Page, Visit, one_section, within
 
 _PLACE_IN_FRAME = re.compile(r"([^\s()]+\.\w+):(\d+)")
 
@@ -20,62 +17,38 @@ def all_faults(visit: Visit) -> Page:
         notes.append(
             Text("The server also logged errors that are no faults.", see="Other logged errors")
         )
-    sections = only([*notes, *cause_table(visit)])
-    if len(visit.places) == 1:
+    sections = one_section([*notes, *cause_table(visit)])
+    if len(visit.run_facts) == 1:
         sections.append(Section("Other ways to count", _buckets_and_signatures(visit)))
     return Page("Faults", sections, visit.scope)
 
 
 def cause_table(visit: Visit, operation: str | None = None) -> list[Part]:
     """The causes that the runs in scope found, or those of them that an operation gave."""
-    found = visit.in_scope(visit.snapshot.causes_by_run)
-    if operation:
-        found = visit.snapshot.select("causes_by_run", operation=operation)
-        found = [row | {"operation": operation} for row in visit.in_scope(found)]
-    rows = [
-        {key: own[0][key] for key in ("api", "fault_cause", "operation") if key in own[0]}
-        | visit.scope
-        | {
-            "responses": sum(row["responses"] for row in own),
-            "runs": len(own),
-            "tools": ", ".join(sorted({row["tool"] for row in own})),
-            "first_seen_s": own[0]["first_seen_s"],
-        }
-        for of_api in group_rows(found, "api").values()
-        for own in group_rows(of_api, "fault_cause").values()
-    ]
-    rows = sorted(described(visit.snapshot, rows), key=lambda row: (row["api"], -row["responses"]))
-    several = "runs tools" if len(visit.places) > 1 else ""
-    columns = f"description {visit.scope_columns('api')}evidence responses {several} first_seen_s"
+    found = visit.snapshot.select("causes_of_runs", run_ids=visit.run_ids, operation=operation)
+    rows = [row | visit.scope | {"operation": operation} for row in found]
+    several = "runs tools" if len(visit.run_facts) > 1 else ""
+    columns = f"description {visit.scope_columns('api')}evidence estimated responses {several}"
+    columns += " first_seen_s"
     return table_parts("Causes", rows, columns) or [Text("No request got a 5XX.")]
-
-
-def described(snapshot: Snapshot, rows: Iterable[Row]) -> list[Row]:
-    """Rows that name a cause, each with its description and its evidence."""
-    known = {(cause["api"], cause["fault_cause"]): cause for cause in snapshot.causes}
-    return [
-        row
-        | {key: known[row["api"], row["fault_cause"]][key] for key in ("description", "evidence")}
-        for row in rows
-    ]
 
 
 def one_fault(visit: Visit) -> Page:
     key = {"api": visit.require("api"), "fault_cause": visit.require("cause")}
     if not within(key, visit.snapshot.causes):
         raise NotFound(f"{key['api']} has no fault cause {key['fault_cause']}.")
-    (fault,) = within(key, visit.snapshot.slow_rows("cause_examples"))
+    (fault,) = within(key, visit.snapshot.cause_examples)
     runs = within(key, visit.snapshot.causes_by_run)
-    of_api = within({"api": key["api"]}, visit.snapshot.places)
+    of_api = within({"api": key["api"]}, visit.snapshot.run_facts)
     note = f"Of {len(of_api):,} on this API, the quickest first."
     columns = "tool run responses first_seen_s first_seq"
     tables = table_parts("Runs that found it", runs, columns, note=note)
-    return _fault_page(visit, fault, only(tables), is_logged=False)
+    return _fault_page(visit, fault, one_section(tables), is_logged=False)
 
 
 def logged_errors(visit: Visit) -> Page:
     """Their list or, with a `cause`, one of them."""
-    rows = visit.snapshot.slow_rows("other_errors")
+    rows = visit.snapshot.other_errors
     if cause := visit.get("cause"):
         if not (found := within({"api": visit.require("api"), "fault_cause": cause}, rows)):
             raise NotFound(f"the server logged no other error {cause}.")
@@ -87,7 +60,7 @@ def logged_errors(visit: Visit) -> Page:
     ]
     note = visit.snapshot.data.evidence.other_errors_note or "The server logged no other error."
     tables = table_parts("Errors", linked, "description api errors runs statuses")
-    return Page("Other logged errors", only([Text(note), *tables]))
+    return Page("Other logged errors", one_section([Text(note), *tables]))
 
 
 def _fault_page(visit: Visit, fault: Row, sections: list[Section], *, is_logged: bool) -> Page:
@@ -102,7 +75,7 @@ def _source_link(visit: Visit, fault: Row) -> str | None:
     if not (place := _PLACE_IN_FRAME.search(frame := fault["frame"] or "")):
         return None
     named = "/" + place[1].replace("\\", "/")
-    files = {row["file"] for row in within({"api": fault["api"]}, visit.snapshot.classes)} - {None}
+    files = visit.snapshot.files.get(fault["api"], ())
     fitting = [file for file in files if named.endswith(f"/{file}") or f"/{file}".endswith(named)]
     if fitting[1:]:  # a JVM's frame has the package in front, and only the file's own name
         fitting = [file for file in fitting if file.rpartition(".")[0].replace("/", ".") in frame]
@@ -112,9 +85,9 @@ def _source_link(visit: Visit, fault: Row) -> str | None:
 
 
 def _buckets_and_signatures(visit: Visit) -> list[Part]:
-    (place,) = visit.places
-    names = {key: place[key] for key in ("api", "tool", "run")}
-    rows = [row | names for row in visit.snapshot.select("fault_groups", run_id=place["run_id"])]
+    (facts,) = visit.run_facts
+    names = {key: facts[key] for key in ("api", "tool", "run")}
+    rows = [row | names for row in visit.snapshot.select("fault_groups", run_id=facts["run_id"])]
     (run,) = visit.in_scope(visit.snapshot.data.runs)
     return [
         part

@@ -6,7 +6,7 @@ from pathlib import Path
 from restmeter.errors import RestmeterError
 from restmeter.report.parts import Row, Section, table_parts
 from restmeter.web.jobs import Execution, Job
-from restmeter.web.visit import Download, NotFound, Page, Visit, only
+from restmeter.web.visit import Download, NotFound, Page, Visit, one_section
 
 _OUTPUT_SHOWN = 100_000  # bytes, from the end
 _MOST_COMMANDS = 20
@@ -26,7 +26,7 @@ def all_jobs(visit: Visit) -> Page:
             | {"job": job.name, "description": job.description, "next_start": due and _shown(due)}
         )
     tables = table_parts("Jobs", rows, "job description state gate started next_start")
-    return Page("Jobs", only(tables), template="jobs.html", values={"has_jobs": bool(rows)})
+    return Page("Jobs", one_section(tables), template="jobs.html", values={"has_jobs": bool(rows)})
 
 
 def one_job(visit: Visit) -> Page:
@@ -47,7 +47,7 @@ def one_job(visit: Visit) -> Page:
     }
     rows = [_execution_row(visit, execution) for execution in history]
     tables = table_parts("History", rows, "started state gate summary trigger seconds chosen")
-    return Page(job.name, only(tables), template="job.html", values=values)
+    return Page(job.name, one_section(tables), template="job.html", values=values)
 
 
 def one_execution(visit: Visit) -> Page:
@@ -57,7 +57,7 @@ def one_execution(visit: Visit) -> Page:
     failures = {
         row.get("error") or row.get("message"): row for row in (*tests, *checks) if row["curl"]
     }
-    places = visit.latest.places if visit.latest and execution.run_folder else []
+    run_facts = visit.latest.run_facts if visit.latest and execution.run_folder else []
     row = _execution_row(visit, execution)
     values = {
         "execution": execution,
@@ -65,7 +65,7 @@ def one_execution(visit: Visit) -> Page:
         "is_running": _is_running(execution),
         "output": execution.output(_OUTPUT_SHOWN),
         "failures": list(failures.items())[:_MOST_COMMANDS],
-        "run": next((p for p in places if _is_same(p["source"], execution.run_folder)), None),
+        "run": next((p for p in run_facts if _is_same(p["source"], execution.run_folder)), None),
     }
     sections = [
         Section("Gate", table_parts("Checks", _unlinked(checks), "check api passed message id")),

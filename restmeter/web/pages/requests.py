@@ -9,20 +9,12 @@ from restmeter.errors import RestmeterError
 from restmeter.metrics.exchanges import Position, RequestFilter, find_requests, read_exchange
 from restmeter.report.parts import Part, Row, Section, Table, shortened, table_parts
 from restmeter.web.links import SCOPE
-from restmeter.web.visit import Download, NotFound, Page, Visit, only
+from restmeter.web.visit import Download, NotFound, Page, Visit, one_section
 
-PAGE_ROWS = 50
+_PAGE_ROWS = 50
 _MOST_SAVED = 100_000
 _LONGEST_SHOWN = 200_000  # characters of a body. The download has it all
 _HIDDEN_FILTERS = ("cause", "bucket", "signature", "endpoint", "kind", "field")
-_LOGGED = """
-    select description, message, trace, log, line, joined_by from main.logged_errors
-    where api = $api and tool = $tool and run = $run and seq = $seq"""
-_LINES = """
-    select api, tool, run, file, count(*) as lines, min(line) as first_line,
-        string_agg(line::varchar, ', ' order by line) as line_numbers
-    from main.request_lines where api = $api and tool = $tool and run = $run and seq = $seq
-    group by all order by file"""
 
 
 def found_requests(visit: Visit) -> Page | Download:
@@ -40,26 +32,30 @@ def found_requests(visit: Visit) -> Page | Download:
     if visit.get("download"):
         return _saved(visit, wanted)
     with visit.snapshot.question() as session:
-        found = find_requests(session, visit.run_ids, wanted, PAGE_ROWS, _after(visit))
-    places = visit.snapshot.places
+        found = find_requests(session, visit.run_ids, wanted, _PAGE_ROWS, _after(visit))
+    run_facts = visit.snapshot.run_facts
     same_api = [
         r for r in visit.snapshot.data.merged_operations if visit.get("api") in (None, r["api"])
     ]
-    choices = {key: sorted({place[key] for place in places}) for key in ("api", "tool")}
-    choices["run"] = sorted({place["run"] for place in visit.places}) if visit.get("tool") else []
+    choices = {key: sorted({facts[key] for facts in run_facts}) for key in ("api", "tool")}
+    choices["run"] = (
+        sorted({facts["run"] for facts in visit.run_facts}) if visit.get("tool") else []
+    )
     choices["operation"] = [*dict.fromkeys(row["operation"] for row in same_api), "none"]
     values = {
         "found": found,
         "choices": choices,
         "hidden": {name: value for name in _HIDDEN_FILTERS if (value := visit.get(name))},
         "next": found.resume and visit.links.changed({"after": json.dumps(found.resume)}),
-        "is_cut_short": found.resume and len(found.rows) < PAGE_ROWS,
+        "is_cut_short": found.resume and len(found.rows) < _PAGE_ROWS,
     }
-    parts = request_table(visit, found.rows)
-    return Page("Requests", only(parts), visit.scope, template="requests.html", values=values)
+    parts = _request_table(visit, found.rows)
+    return Page(
+        "Requests", one_section(parts), visit.scope, template="requests.html", values=values
+    )
 
 
-def request_table(visit: Visit, rows: list[Row]) -> list[Part]:
+def _request_table(visit: Visit, rows: list[Row]) -> list[Part]:
     shown = [row | {"path": shortened(row["path"] or "", 300)} for row in rows]
     columns = f"seq {visit.scope_columns()}method path status operation elapsed_s fault_cause"
     if any(row["outcome"] != "answered" for row in rows):
@@ -71,8 +67,8 @@ def request_table(visit: Visit, rows: list[Row]) -> list[Part]:
 def one_request(visit: Visit) -> Page:
     exchange = _exchange(visit)
     key = {name: exchange[name] for name in (*SCOPE, "seq")}
-    with visit.snapshot.question() as session:
-        logged, lines = (session.database().records(sql, key) for sql in (_LOGGED, _LINES))
+    logged = visit.snapshot.select("errors_of_request", **key)
+    lines = visit.snapshot.select("lines_of_request", **key)
     (run,) = visit.in_scope(visit.snapshot.data.runs)
     values = {
         "exchange": exchange,
@@ -95,7 +91,7 @@ def body_file(visit: Visit) -> Download:
 
 def _exchange(visit: Visit) -> Row:
     with visit.snapshot.question() as session:
-        exchange = read_exchange(session, visit.place["run_id"], visit.number("seq"))
+        exchange = read_exchange(session, visit.facts["run_id"], visit.number("seq"))
     if exchange is None:
         raise NotFound(f"this run has no request {visit.number('seq')}.")
     return exchange
@@ -105,7 +101,7 @@ def _requests_of_finding(visit: Visit) -> list[int]:
     finding = {"kind": visit.get("kind"), "field": visit.get("field") or ""}
     (row,) = visit.snapshot.select(
         "finding_requests",
-        run_id=visit.place["run_id"],
+        run_id=visit.facts["run_id"],
         operation=visit.get("operation"),
         **finding,
     )

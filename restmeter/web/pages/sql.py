@@ -6,7 +6,7 @@ from restmeter import queries
 from restmeter.errors import RestmeterError
 from restmeter.metrics.session import view_variables
 from restmeter.report.parts import Part, Table
-from restmeter.web.visit import DOWNLOAD_FORMATS, Download, Page, Visit, only
+from restmeter.web.visit import DOWNLOAD_FORMATS, Download, Page, Visit, one_section
 
 _MOST_SHOWN, _MOST_SAVED = 1000, 1_000_000
 _EXAMPLE = "select api, tool, run, operations_covered, fault_causes\nfrom run_metrics"
@@ -30,7 +30,7 @@ def sql_page(visit: Visit) -> Page:
         "views": queries.public_views(),
         "limits": visit.services.sql_box.limits,
     }
-    return Page("SQL", only(parts), template="sql.html", values=values, is_live=False)
+    return Page("SQL", one_section(parts), template="sql.html", values=values, is_live=False)
 
 
 def rows_file(visit: Visit) -> Download:
@@ -44,7 +44,7 @@ def rows_file(visit: Visit) -> Download:
 
 def _ask(visit: Visit, most: int) -> pa.Table:
     """One row more than `most`, if there is one."""
-    study, settings = visit.snapshot.study, visit.snapshot.reading.settings
+    study, settings = visit.snapshot.study, visit.snapshot.options.settings
     return visit.services.sql_box.ask(
         study.path, view_variables(settings), visit.require("q"), most + 1
     )

@@ -53,7 +53,7 @@ def open_jobs(tmp_path, api):
     for jobs in opened:
         for execution in jobs.running() * 2:
             with suppress(RestmeterError):
-                jobs.stop(execution.job)
+                jobs.stop(execution.job, kill=True)
 
 
 @pytest.fixture

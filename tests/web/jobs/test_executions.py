@@ -104,14 +104,16 @@ def test_a_job_outlives_a_server_that_ignored_ctrl_c(open_jobs, ended, api, tmp_
     assert "Aborted!" in done.output()
 
 
-def test_a_second_stop_kills(open_jobs, ended, api):
+def test_a_second_stop_does_no_more_and_a_kill_does(open_jobs, ended, api):
     jobs = open_jobs()
     started = jobs.start("shop")
     until(lambda: "/wait" in api.got)
     supervisor_of(started).children()[0].suspend()
     jobs.stop("shop")
-    assert [each.state for each in jobs.running()] == ["stopping"]
     jobs.stop("shop")
+    assert [each.state for each in jobs.running()] == ["stopping"]
+    assert supervisor_of(started).children()[0].status() == "stopped"
+    jobs.stop("shop", kill=True)
     assert ended(jobs, started).state == "stopped"
 
 

@@ -19,7 +19,7 @@ from restmeter.web.visit import Download, NotFound, NothingToShow, Page, Service
 log = logging.getLogger("restmeter")
 
 
-class Answers:
+class Responder:
     """Lives as long as the server. Its methods may take long, and run in any thread."""
 
     def __init__(self, live: LiveStudy, services: Services, token: str) -> None:

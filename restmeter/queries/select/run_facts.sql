@@ -1,0 +1,24 @@
+-- What pages need to know of each run beside its metrics. Two runs have the same `lines_digest` if
+-- they measured the same lines. It is NULL without line detail. A build's id would not do, since the
+-- branches that V8 lists depend on what ran.
+with listed as (
+    select first_run_id, any_value(run_ids) as run_ids, bit_xor(hash(file, line, name)) as digest
+    from _store.counted_code where kind = 'LINE'
+    group by first_run_id
+),
+digests as (select unnest(run_ids) as run_id, digest as lines_digest from listed),
+logged as (
+    select run_id from _store.logged_errors
+    union select run_id from _store.reasons
+    union select run_id from _store.notes where code like '%-server-log'
+)
+select
+    run_id, api, tool, run, source, last_request_at, last_request_at - origin as span_s, lines_digest,
+    run_id in (from logged) as has_server_log,
+    case
+        when list_contains(markers, 'started') then
+            not list_has_any(markers, ['completed', 'errors'])
+        else log_format = 'recorded' and ending is null
+    end as is_unfinished
+from _store.scope left join digests using (run_id)
+order by api, tool, run;
