@@ -28,7 +28,7 @@ class RequestFilter(NamedTuple):
     bucket: int | None = None
     signature: str | None = None
     endpoint: str | None = None  # of those that fit no operation
-    text: str | None = None  # anywhere in the exchange, in any letter case
+    text: str | None = None  # each word of it, anywhere in the exchange and in any letter case
     seqs: Sequence[int] | None = None
 
 
@@ -49,6 +49,7 @@ def find_requests(
 ) -> FoundRequests:
     """Up to `most` requests of these runs, in order. A slow search returns early with fewer."""
     params = wanted._asdict() | {"status": _status_pattern(wanted.status)}
+    params["words"] = (params.pop("text") or "").split() or None
     labels = {key: params[key] for key in ("operation", "status", "cause", "bucket", "signature")}
     database = session.database()
     runs = database.records(queries.read("select/request_counts"), labels | {"run_ids": run_ids})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from restmeter import queries
-from restmeter.output.text import in_words
+from restmeter.output.text import count_with_noun, in_words
 from restmeter.report.parts import Part, Row, Section, Text, alert, table_parts
 from restmeter.report.report_data import ReportData
 
@@ -12,6 +12,7 @@ UNCOVERED, INFERRED, MISSED_CODE = (
     "Inferred operations",
     "Least covered code",
 )
+UNMATCHED = "Unmatched requests"
 NO_LINES = (
     "There is no line-level coverage. Record with --code or --classes, or give JaCoCo XML, "
     "Cobertura XML or LCOV with --coverage."
@@ -50,7 +51,18 @@ def operations_section(data: ReportData) -> Section:
         parts.append(
             Text(f"Without a specification, what {in_words(bare)} has beyond these is unknown.")
         )
-    return Section(UNCOVERED, parts)
+    return Section(UNCOVERED, [*parts, *unmatched_successes(data.run_facts)])
+
+
+def unmatched_successes(run_facts: Sequence[Row], see: str = "") -> list[Text]:
+    """The caveat, if there is cause for it, that an uncovered operation may have had a 2XX."""
+    if not (count := sum(run["unmatched_2xx"] or 0 for run in run_facts)):
+        return []
+    text = (
+        f"{count_with_noun(count, 'request')} got a 2XX but fit no operation of the specification. "
+        "They cover none, so an operation that they were meant for may be listed as uncovered."
+    )
+    return [Text(text, is_alert=True, see=see)]
 
 
 def unmatched_section(data: ReportData) -> Section:
@@ -58,7 +70,7 @@ def unmatched_section(data: ReportData) -> Section:
     rows = data.select(queries.read("select/unmatched_shapes"), {"run_id": None})
     nothing: list[Part] = [Text("No request fell outside the specification.")]
     parts = unmatched_table(rows, data.api_column, has_specification=has_specification)
-    return Section("Unmatched requests", parts or nothing * has_specification)
+    return Section(UNMATCHED, parts or nothing * has_specification)
 
 
 def unmatched_table(

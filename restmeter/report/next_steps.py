@@ -14,7 +14,7 @@ _ADVICE = {
     ("mostly 401", "mostly 403"): "Sign in with enough rights for {}, mostly refused.",
     ("mostly 404",): "Use ids that exist for {}, mostly answered with 404.",
     ("mostly 400", "mostly 415", "mostly 422"): "Send valid input to {}, mostly rejected.",
-    ("",): "See what stands in the way of {} with another reason.",
+    ("",): "Find out why {} mostly got another status, or no answer.",
 }
 
 
@@ -38,7 +38,8 @@ def what_was_reached(data: ReportData) -> list[Part]:
     text = (
         f"{subject} covered {in_words(covered)}, and {found}." if covered else f"{subject} {found}."
     )
-    return [Text(text), *[Text(data.evidence.estimates_note)] * bool(causes)]
+    doubts = missed.unmatched_successes(data.run_facts, missed.UNMATCHED)
+    return [Text(text), *[Text(data.evidence.estimates_note)] * bool(causes), *doubts]
 
 
 def what_to_do(data: ReportData) -> list[Text]:
@@ -51,7 +52,9 @@ def what_to_do(data: ReportData) -> list[Text]:
         what = shortened(worst["description"] or "", 160).removesuffix(".")
         steps.append(Text(f"Fix {which}, behind {responses}: {what}.", see="Faults"))
     if data.evidence.estimated_causes and not any(run["has_server_log"] for run in data.run_facts):
-        steps.append(Text("Give the API's log with --server-log, to tell causes by their traces."))
+        steps.append(
+            Text("To tell causes by their traces, have the API log them, and give --server-log.")
+        )
     reasons = Counter(
         next(starts for starts in _ADVICE if row["reason"].startswith(starts))
         for row in data.merged_operations
@@ -69,7 +72,7 @@ def what_to_do(data: ReportData) -> list[Text]:
     if least and least["lines_missed"]:
         lines = f"{least['lines_missed']:,} of its {count_with_noun(least['lines_total'], 'line')}"
         name = least["file"] or least["class"]
-        name = name if least["class"] in (None, name) else f"{least['class']} in {name}"
+        name = name if (least["class"] or "") in name else f"{least['class']} in {name}"
         steps.append(Text(f"Test {name}: {lines} never ran.", see=missed.MISSED_CODE))
     elif all(run["line_coverage"] is None for run in data.runs):
         steps.append(Text("Record with --code or --classes, to see which lines never ran."))

@@ -1,5 +1,6 @@
 """What a report opens with: a few numbers, the result in words, and the caveats."""
 
+import re
 from typing import NamedTuple
 
 from restmeter.metrics import advice, audit, comparison
@@ -82,4 +83,11 @@ def _caveats(data: ReportData) -> list[str]:
     remarks = [*advice.filtered_code(session.database()), *audit.lost_rows(session)]
     remarks += data.newest_code.caveats
     said = list(dict.fromkeys([*session.errors, *session.warnings, *remarks]))
-    return [one for one in said if not any(other.startswith(f"{one} ") for other in said)]
+    said = [one for one in said if not any(other.startswith(f"{one} ") for other in said)]
+    # What the audit says of several runs, with other numbers for each, stands here once.
+    audited = {row["message"] for row in data.findings}
+    alike: dict[str, list[str]] = {}
+    for one in said:
+        alike.setdefault(re.sub(r"\d[\d,.]*", "0", one) if one in audited else one, []).append(one)
+    more = " The audit has the like for other runs."
+    return [first + more * bool(others) for first, *others in alike.values()]

@@ -22,7 +22,7 @@ _STATUSES = {f"responses_{digit}xx": f"{digit}XX" for digit in "2345"} | {"unans
 # Columns whose evidence is a page on the row's API, tool or run.
 _SCOPED_PAGES = {
     **dict.fromkeys(("operations_covered", "operations_total"), "/operations"),
-    **dict.fromkeys(("fault_causes", "unique_faults", "fault_signatures"), "/faults"),
+    "fault_causes": "/faults",
     **dict.fromkeys(SHARES, "/code"),
     "runs": "/runs",
 }
@@ -61,6 +61,9 @@ class Links(Navigation):
         return Listing(controls.page_lines, None if table.is_paged_elsewhere else controls)
 
     def section_link(self, title: str) -> str | None:
+        scope = {key: self.params.get(key) for key in SCOPE}
+        if title == missed.UNMATCHED:
+            return self.to("/requests", **scope, operation="none", status="2XX")
         return self.to(_SECTION_PAGES[title])
 
     def tool_link(self, tool: str, row: Row) -> str | None:
@@ -98,6 +101,8 @@ class Links(Navigation):
             is_empty = row.get(column) == 0
             status = _STATUSES.get(column)
             return None if is_empty else self.to("/requests", **scope, **labels, status=status)
+        if column in ("unique_faults", "fault_signatures"):
+            return self.to("/faults", **scope, by=column)
         if column == "estimated_causes":
             return self.to("/faults", **scope, **{"top-causes.estimated": "yes"})
         return self.to(_SCOPED_PAGES[column], **scope) if column in _SCOPED_PAGES else None

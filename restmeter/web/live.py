@@ -17,6 +17,7 @@ log = logging.getLogger("restmeter")
 # After each look it rests twice as long as that took, since an experiment may need the cores.
 _LEAST_REST_S, _REST_SHARE = 1.0, 2
 _CLOSING_S = 3
+_BEHIND_AFTER_S, _CATCHING_UP_S = 10, 0.25
 
 
 class LiveStudy:
@@ -33,7 +34,8 @@ class LiveStudy:
         self._state: str | None = None  # of the sources, when they were last read
         self._lock, self._threads = threading.Lock(), list[threading.Thread]()
         self._is_wanted, self._has_ended = threading.Event(), threading.Event()
-        self._has_tried = threading.Event()
+        self._has_tried, self._has_looked = threading.Event(), threading.Event()
+        self._looked_at = time.monotonic()  # when the latest look ended
 
     def start(self) -> None:
         self._begin(self._follow)
@@ -56,8 +58,17 @@ class LiveStudy:
         """Whether the first reading is over, with or without a snapshot."""
         return self._has_tried.is_set()
 
-    def wait_for_first_reading(self) -> None:
+    @property
+    def is_behind(self) -> bool:
+        """Whether the sources may have changed unseen for a while."""
+        return time.monotonic() - self._looked_at > _BEHIND_AFTER_S
+
+    def catch_up(self) -> None:
+        """Wait for the first reading or, after an idle time, a moment for a look at the sources."""
         self._has_tried.wait()
+        self._has_looked.clear()
+        if self.is_behind:
+            self._has_looked.wait(_CATCHING_UP_S)
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot | None]:
@@ -79,10 +90,9 @@ class LiveStudy:
     def _follow(self) -> None:
         while not self._has_ended.is_set():
             self._is_wanted.clear()
-            began = time.monotonic()
+            began, is_first = time.monotonic(), not self.has_tried
             self._look()
-            # Before there is anything to show, a rest would only keep the user waiting.
-            rest_s = _REST_SHARE * (time.monotonic() - began) if self._has_tried.is_set() else 0
+            rest_s = 0 if is_first else _REST_SHARE * (time.monotonic() - began)
             self._has_ended.wait(max(_LEAST_REST_S, rest_s))
             if self._has_tried.is_set():
                 self._is_wanted.wait()
@@ -106,6 +116,8 @@ class LiveStudy:
                 log.warning("%s", problem)
         if problem != self.problem:
             self.problem, self.version = problem, self.version + 1
+        self._looked_at = time.monotonic()
+        self._has_looked.set()
         self._has_tried.set()
 
     def _read(self) -> None:

@@ -28,14 +28,14 @@ class Responder:
 
     def stamps(self) -> dict[str, str]:
         """What changes when the study's pages do, and when those of the jobs do."""
-        study = str(self.live.version)
+        study = f"{self.live.version}-{self.live.is_behind:d}"
         return {"study": study, "jobs": f"{study}-{self.services.jobs.stamp()}"}
 
     def page(self, view: View, params: Mapping[str, str]) -> Response:
         links = Links(self.token, view.path, params)
         self.live.want_news()
         if view.needs_study:
-            self.live.wait_for_first_reading()
+            self.live.catch_up()
         kind = "study" if view.needs_study else "jobs"
         stamp = kind, self.stamps()[kind]  # first, so that no change can slip in behind it
         with self.live.snapshot() as snapshot, muting_this_thread():
@@ -102,6 +102,7 @@ class Responder:
             looks=snapshot.data.looks if snapshot else {},
             stamp=stamp if page.is_live else None,
             read_at=snapshot and time.strftime("%H:%M:%S", time.localtime(snapshot.read_at)),
+            is_behind=self.live.is_behind and stamp and stamp[0] == "study",
             reading_problem=self.live.problem,
         )
         return HTMLResponse(html, status)

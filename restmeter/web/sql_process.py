@@ -37,7 +37,8 @@ def answer(connection: duckdb.DuckDBPyConnection, task: dict[str, Any]) -> None:
     statements = connection.extract_statements(task["query"])
     if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
         sys.exit(
-            "Only one query at a time can be run here, and it can only read. Start with SELECT."
+            "Only one query at a time can be run here, and it can only read. "
+            "Start with SELECT, and give a PIVOT its values with IN."
         )
     batches: Any = connection.execute(statements[0]).to_arrow_reader(_BATCH_ROWS)
     wanted = task["most_rows"]

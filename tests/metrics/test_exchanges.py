@@ -37,7 +37,7 @@ def session(request, tmp_path_factory):
         ({"cause": ...}, "status = 500"),
         ({"cause": ..., "operation": "POST /pets"}, "status = 500 and operation = 'POST /pets'"),
         ({"cause": ..., "status": "503"}, "false"),
-        ({"text": "closed FOR"}, "status = 503"),
+        ({"text": "LUNCH closed"}, "status = 503"),
         ({"text": "%"}, "false"),
         ({"endpoint": "GET /other/*"}, "path = '/other/7'"),
     ],

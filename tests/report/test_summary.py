@@ -86,7 +86,7 @@ def test_one_run_is_told_what_to_do_next(tmp_path):
     steps = page.xpath("//div[h3='What to do next']//li/text()")
     assert [step.strip() for step in steps] == [
         "Fix the fault, behind 1 response: no such table.",
-        "Give the API's log with --server-log, to tell causes by their traces.",
+        "To tell causes by their traces, have the API log them, and give --server-log.",
         "Add tests for 1 operation, never tried.",
         "Sign in with enough rights for 1 operation, mostly refused.",
     ]

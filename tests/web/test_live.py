@@ -2,6 +2,7 @@ import errno
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 from builders import WORKED, snapshot, write_log, write_run
@@ -96,3 +97,18 @@ def test_a_reading_that_failed_is_tried_again_though_nothing_changed(tmp_path, m
             assert "Set TMPDIR to a folder with room." in text_of(site.page("/"))
             patch.undo()
             await_runs(site, "requests", ["5"])
+
+
+def test_a_page_that_may_be_behind_says_so(tmp_path, monkeypatch):
+    write_run(tmp_path, name="pets/a/1")
+    with serving(tmp_path / "results") as site:
+        assert "looked at again" not in text_of(site.page("/runs"))
+        may_read, make_study = threading.Event(), live.make_study
+        monkeypatch.setattr(
+            live, "make_study", lambda *given: may_read.wait() and make_study(*given)
+        )
+        monkeypatch.setattr(live, "_BEHIND_AFTER_S", 0.5)
+        write_run(tmp_path, name="pets/b/1")
+        until(lambda: "looked at again" in text_of(site.page("/runs")))
+        may_read.set()
+        await_runs(site, "tool", ["a", "b"])

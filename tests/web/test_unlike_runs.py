@@ -72,3 +72,22 @@ def test_the_estimated_causes_are_listed_apart(site):
     assert column(runs, "Runs", "estimated causes") == ["1"]
     estimated = follow_cell(site, runs, "Runs", "estimated causes")
     assert column(estimated, "Causes", "evidence") == ["response-message"]
+
+
+def test_buckets_and_signatures_lead_to_their_own_lists(site):
+    runs = site.page("/runs", api="pets", tool="noisy")
+    for heading in ("unique faults", "fault signatures"):
+        listed = cells(follow_cell(site, runs, "Runs", heading), heading.capitalize())
+        assert [str(len(listed))] == column(runs, "Runs", heading)
+
+
+def test_successes_that_fit_no_operation_are_told_beside_the_uncovered(tmp_path):
+    strays = [
+        Request(13, "DELETE /pets/", 200),
+        Request(14, "GET /x", 404),
+        Request(15, "GET /x", 200),
+    ]
+    with serving(write_run(tmp_path, WORKED + strays)) as site:
+        for path in ("/", "/operations"):
+            (link,) = site.page(path).xpath("//p[starts-with(., '2 requests got a 2XX')]/a/@href")
+            assert column(site.follow(link), "This page", "seq") == ["6", "8"]

@@ -14,13 +14,13 @@ with found as (
     where ($seqs::bigint[] is null or seq in (select unnest($seqs::bigint[])))
         and ($endpoint::varchar is null or requests.operation_id is null
             and _store.endpoint(requests.method, requests.path) = $endpoint)
-        and ($text::varchar is null or contains(lower(concat_ws(
+        and ($words::varchar[] is null or list_bool_and([contains(lower(concat_ws(
             chr(10),
             concat(_store.as_text(requests.method), ' ', _store.as_text(requests.path)),
             _store.as_lines(request_headers), _store.as_lines(response_headers),
             coalesce(request_decoded, _store.as_text(request_body)),
             coalesce(response_decoded, _store.as_text(response_body)), test_name
-        )), lower($text)))
+        )), lower(word)) for word in $words]))
 )
 from found
 where ($operation::varchar is null or coalesce(operation, 'none') = $operation)

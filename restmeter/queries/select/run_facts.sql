@@ -7,6 +7,12 @@ with listed as (
     group by first_run_id
 ),
 digests as (select unnest(run_ids) as run_id, digest as lines_digest from listed),
+unmatched as (
+    select
+        run_id, sum(requests)::bigint as unmatched_2xx
+    from _store.counted where operation_id is null and status between 200 and 299
+    group by run_id
+),
 logged as (
     select run_id from _store.logged_errors
     union select run_id from _store.reasons
@@ -14,11 +20,12 @@ logged as (
 )
 select
     run_id, api, tool, run, source, last_request_at, last_request_at - origin as span_s, lines_digest,
+    case when spec_id is not null then coalesce(unmatched_2xx, 0) end as unmatched_2xx,
     run_id in (from logged) as has_server_log,
     case
         when list_contains(markers, 'started') then
             not list_has_any(markers, ['completed', 'errors'])
         else log_format = 'recorded' and ending is null
     end as is_unfinished
-from _store.scope left join digests using (run_id)
+from _store.scope left join digests using (run_id) left join unmatched using (run_id)
 order by api, tool, run;

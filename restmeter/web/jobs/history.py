@@ -22,7 +22,7 @@ STOPPED = "It was stopped."
 _ID, _ID_FORMAT = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9]{6}"), "%Y%m%d-%H%M%S-%f"
 _MEND = "Mend it, or delete its folder."
 _Time = Annotated[float, Field(ge=0, lt=2**34), Wants("seconds since 1970")]
-_State = Literal["running", "passed", "failed", "error", "stopped", "skipped"]
+_State = Literal["running", "passed", "partial", "failed", "error", "stopped", "skipped"]
 
 
 class Record(Model):

@@ -34,7 +34,7 @@ class Execution:
     trigger: Trigger
     started_at: float
     ended_at: float | None
-    # running, stopping, passed, failed, error, stopped, interrupted, skipped or unreadable
+    # running, stopping, passed, partial, failed, error, stopped, interrupted, skipped or unreadable
     state: str
     gate: Verdict | None
     summary: str

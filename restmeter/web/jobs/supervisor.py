@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from restmeter.web.jobs.steps import Steps
 _VERDICTS: dict[int, Verdict] = {0: "passed", 1: "failed"}
 _GATE_WORDS = {"passed": "passed", "failed": "failed", "error": "could not judge"}
 _LAST_WORDS_BYTES = 4000
+_JUDGED = {"passed", "failed", "fixed", "remains"}
 
 
 class _Stopped(Exception):
@@ -58,9 +60,12 @@ class Supervisor:
         tests = read_rows(self._folder / TESTS)
         if status not in _VERDICTS or (is_replay and tests is None):
             return _Ending("error", self._explain_error(steps.main[0], status))
-        state = _VERDICTS[status]
+        state: str = _VERDICTS[status]
         if is_replay:
-            summary = _describe_tests([row["result"] for row in tests or ()])
+            results = [row["result"] for row in tests or ()]
+            summary = _describe_tests(results)
+            if state == "passed" and not set(results) <= _JUDGED:
+                state = "partial"
         else:
             summary = "Some runs were given up" if status else "All runs are done"
         if steps.report and self._run(steps.report):
@@ -73,7 +78,7 @@ class Supervisor:
         status = self._run(steps.gate)
         gate = _VERDICTS.get(status, "error") if (self._folder / CHECKS).exists() else "error"
         summary += f", and the gate {_GATE_WORDS[gate]}."
-        return _Ending(gate if state == "passed" else state, summary, gate)
+        return _Ending(state if gate == "passed" or state == "failed" else gate, summary, gate)
 
     def _run(self, arguments: list[str]) -> int:
         """Run one command, and return its status. It holds the lock too, in case we are killed."""
@@ -101,6 +106,9 @@ class Supervisor:
 
 def _describe_tests(results: list[str]) -> str:
     total = count_with_noun(len(results), "test")
+    others = Counter(result for result in results if result not in _JUDGED)
+    if others:
+        total += f" ({', '.join(f'{count:,} {result}' for result, count in others.items())})"
     if failed := results.count("failed") + results.count("remains"):
         return f"{failed:,} of {total} failed"
     if passed := results.count("passed") + results.count("fixed"):

@@ -64,12 +64,10 @@ def one_line(visit: Visit) -> Page:
     parts: list[Part] = _first_requests(visit, runs[0]) if runs else [Text("No run covered it.")]
     if len(visit.run_facts) > 1:
         rows = [
-            row | {"links": dict.fromkeys(("run", "requests_before"), _line_link(visit, row))}
+            row | {"links": dict.fromkeys(("run", "first_covered_s"), _line_link(visit, row))}
             for row in runs
         ]
-        parts += table_parts(
-            "Runs that covered it", rows, "tool run first_covered_s requests_before"
-        )
+        parts += table_parts("Runs that covered it", rows, "tool run first_covered_s")
     texts, _ = _source_text(visit, name)
     values = {"file": name, "line": line, "text": "".join(texts[max(line - 1, 0) : line])}
     return Page(

@@ -6,9 +6,15 @@ from restmeter.report.parts import Part, Row, Section, Text, table_parts
 from restmeter.web.visit import NotFound, Page, Visit, one_section, within
 
 _PLACE_IN_FRAME = re.compile(r"([^\s()]+\.\w+):(\d+)")
+_OTHER_COUNTS = {
+    "unique_faults": ("Unique faults", "fault_bucket", "Each is a bucket of alike 5XX bodies."),
+    "fault_signatures": ("Fault signatures", "fault_signature", "Each names what a response says."),
+}
 
 
 def all_faults(visit: Visit) -> Page:
+    if (count := visit.get("by")) in _OTHER_COUNTS:
+        return _other_count(visit, count)
     evidence = visit.snapshot.data.evidence
     notes: list[Part] = []
     if evidence.causes and not visit.scope:
@@ -17,10 +23,7 @@ def all_faults(visit: Visit) -> Page:
         notes.append(
             Text("The server also logged errors that are no faults.", see="Other logged errors")
         )
-    sections = one_section([*notes, *cause_table(visit)])
-    if len(visit.run_facts) == 1:
-        sections.append(Section("Other ways to count", _buckets_and_signatures(visit)))
-    return Page("Faults", sections, visit.scope)
+    return Page("Faults", one_section([*notes, *cause_table(visit)]), visit.scope)
 
 
 def cause_table(visit: Visit, operation: str | None = None) -> list[Part]:
@@ -84,18 +87,10 @@ def _source_link(visit: Visit, fault: Row) -> str | None:
     return visit.links.to("/source", api=fault["api"], file=fitting[0]) + f"#L{place[2]}"
 
 
-def _buckets_and_signatures(visit: Visit) -> list[Part]:
-    (facts,) = visit.run_facts
-    names = {key: facts[key] for key in ("api", "tool", "run")}
-    rows = [row | names for row in visit.snapshot.select("fault_groups", run_id=facts["run_id"])]
-    (run,) = visit.in_scope(visit.snapshot.data.runs)
-    return [
-        part
-        for title, key, count in (
-            ("Unique faults, as buckets of alike bodies", "fault_bucket", "unique_faults"),
-            ("Fault signatures", "fault_signature", "fault_signatures"),
-        )
-        if run[count]
-        for own in [[row for row in rows if row[key] is not None]]
-        for part in table_parts(title, own, f"{key} responses first_seq", folded=True)
-    ]
+def _other_count(visit: Visit, count: str) -> Page:
+    """One run's 5XX responses by their buckets or their signatures."""
+    title, key, note = _OTHER_COUNTS[count]
+    groups = visit.snapshot.select("fault_groups", run_id=visit.facts["run_id"])
+    rows = [row | visit.scope for row in groups if row[key] is not None]
+    tables = table_parts(title, rows, f"{key} responses first_seq", note=note)
+    return Page(title, one_section(tables or [Text("No request got a 5XX.")]), visit.scope)

@@ -4,6 +4,8 @@ from datetime import datetime
 from pathlib import Path
 
 from restmeter.errors import RestmeterError
+from restmeter.gate.model import NOT_JUDGED
+from restmeter.ingest.server_logs.margins import COLOURS
 from restmeter.report.parts import Row, Section, table_parts
 from restmeter.web.jobs import Execution, Job
 from restmeter.web.visit import Download, NotFound, Page, Visit, one_section
@@ -53,7 +55,10 @@ def one_job(visit: Visit) -> Page:
 def one_execution(visit: Visit) -> Page:
     execution = _execution(visit)
     tests = sorted(execution.tests(), key=lambda row: row["result"] in ("passed", "fixed"))
-    checks = sorted(execution.checks(), key=lambda row: row["passed"])
+    checks = [
+        row | {"passed": None} if row["message"] == NOT_JUDGED else row
+        for row in sorted(execution.checks(), key=lambda row: row["passed"])
+    ]
     failures = {
         row.get("error") or row.get("message"): row for row in (*tests, *checks) if row["curl"]
     }
@@ -63,7 +68,7 @@ def one_execution(visit: Visit) -> Page:
         "execution": execution,
         "row": row,
         "is_running": _is_running(execution),
-        "output": execution.output(_OUTPUT_SHOWN),
+        "output": COLOURS.sub("", execution.output(_OUTPUT_SHOWN)),
         "failures": list(failures.items())[:_MOST_COMMANDS],
         "run": next((p for p in run_facts if _is_same(p["source"], execution.run_folder)), None),
     }

@@ -1,6 +1,7 @@
 """The list of operations, and one operation."""
 
 from restmeter.output.text import in_words
+from restmeter.report import missed
 from restmeter.report.parts import Part, Section, Text, table_parts
 from restmeter.report.report_data import merge_operations
 from restmeter.report.summary import KeyNumber
@@ -28,7 +29,8 @@ def operation_table(visit: Visit) -> list[Part]:
     title = "Inferred operations" if all(row["inferred"] for row in rows) else "Operations"
     columns = f"operation {visit.scope_columns('api')}covered {_COUNTS} reason message"
     nothing = Text("No operation is known. Give a specification with --spec FILE.")
-    return table_parts(title, rows, columns, note=note) or [nothing]
+    doubts = missed.unmatched_successes(visit.run_facts, missed.UNMATCHED)
+    return [*doubts, *(table_parts(title, rows, columns, note=note) or [nothing])]
 
 
 def one_operation(visit: Visit) -> Page:

@@ -64,6 +64,16 @@ def test_a_missing_file_is_an_error_of_the_execution(open_jobs, ended, tmp_path,
     assert "does not exist" in done.summary
 
 
+def test_a_job_with_tests_that_were_not_run_is_not_called_passed(open_jobs, ended, tmp_path):
+    write_suite(tmp_path / "suite.json", [["GET /a", "GET /b", "GET /c"], "GET /look"])
+    jobs = open_jobs('budget = "200ms"\nrate = 4\n[jobs.shop.gate]')
+    done = ended(jobs, jobs.start("shop"))
+    assert (done.state, done.summary) == (
+        "partial",
+        "1 of 2 tests (1 skipped) passed, and the gate passed.",
+    )
+
+
 def test_a_job_starts_once_and_stops_at_once(open_jobs, ended, api):
     servers = [open_jobs(), open_jobs()]
 
@@ -112,7 +122,7 @@ def test_a_second_stop_does_no_more_and_a_kill_does(open_jobs, ended, api):
     jobs.stop("shop")
     jobs.stop("shop")
     assert [each.state for each in jobs.running()] == ["stopping"]
-    assert supervisor_of(started).children()[0].status() == "stopped"
+    until(lambda: supervisor_of(started).children()[0].status() == "stopped")
     jobs.stop("shop", kill=True)
     assert ended(jobs, started).state == "stopped"
 
