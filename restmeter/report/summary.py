@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from restmeter.errors import muting_this_thread
 from restmeter.metrics import advice, audit, comparison
 from restmeter.metrics.bodiless import warn_if_bodiless
 from restmeter.output.text import count_with_noun
@@ -76,10 +77,11 @@ def _audit_verdict(data: ReportData) -> Text:
 def _caveats(data: ReportData) -> list[str]:
     """All that the terminal says of these runs, for this report or for `metrics` and `compare`."""
     session = data.session
-    warn_if_bodiless(session.database(), "unique_faults is unknown")
-    if data.results and not data.has_one_tool:
-        comparison.warn_of_thin_samples(data.results)
-        comparison.warn_of_fault_counts(data.results, data.results.choose())
+    with muting_this_thread():  # these are for the page alone
+        warn_if_bodiless(session.database(), "unique_faults is unknown")
+        if data.results and not data.has_one_tool:
+            comparison.warn_of_thin_samples(data.results)
+            comparison.warn_of_fault_counts(data.results, data.results.choose())
     remarks = [*advice.filtered_code(session.database()), *audit.lost_rows(session)]
     remarks += data.newest_code.caveats
     said = list(dict.fromkeys([*session.errors, *session.warnings, *remarks]))
