@@ -40,7 +40,7 @@ def answer(connection: duckdb.DuckDBPyConnection, task: dict[str, Any]) -> None:
             "Only one query at a time can be run here, and it can only read. "
             "Start with SELECT, and give a PIVOT its values with IN."
         )
-    batches: Any = connection.execute(statements[0]).to_arrow_reader(_BATCH_ROWS)
+    batches = connection.sql(task["query"]).to_arrow_reader(_BATCH_ROWS)
     wanted = task["most_rows"]
     with pa.ipc.new_stream(sys.stdout.buffer, batches.schema) as stream:
         for batch in batches:
