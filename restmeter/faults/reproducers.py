@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 
 from restmeter.faults.secret_variables import Parts, SecretVariables
+from restmeter.output.text import in_words
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 
 _DEFAULT_HOST = "localhost:8080"
@@ -93,7 +94,7 @@ def _guard(variables: list[str]) -> str:
     """
     if not (names := list(dict.fromkeys(variables))):
         return ""
-    start, hint = "", "set " + " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    start, hint = "", f"set {in_words(names)}"
     if len(names) > _MOST_SPELT_OUT:
         start, hint = f"RESTMETER_HINT='{hint}' && ", "$RESTMETER_HINT"
     return start + " ".join([":", *(f'"${{{name}:?{hint}}}"' for name in names), "&& "])

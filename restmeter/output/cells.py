@@ -16,7 +16,7 @@ def cells_of(column: Column, unknown: str, percent: bool = False) -> list[str]:
         if value is None:
             return unknown
         if percent and column.is_number:
-            return _format_percent(float(as_text(value)))
+            return as_percent(float(as_text(value)))
         if isinstance(value, float) and column.is_number:
             return _format_float(value, decimals)
         return one_line(as_text(value))
@@ -44,7 +44,7 @@ def _format_float(value: float, decimals: int) -> str:
     return f"{value:.3g}" if hides_digits or abs(value) >= 1e16 else f"{value:.{decimals}f}"
 
 
-def _format_percent(share: float) -> str:
+def as_percent(share: float) -> str:
     """Write a share as a percentage. 0% and 100% mean exactly none and all."""
     text = f"{share:.1%}"
     if text == "100.0%" and share < 1:

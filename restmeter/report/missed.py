@@ -73,11 +73,8 @@ def unmatched_section(data: ReportData) -> Section:
     return Section(UNMATCHED, parts or nothing * has_specification)
 
 
-def unmatched_table(
-    rows: Sequence[Row], first: str, *, has_specification: bool, shared: Row | None = None
-) -> list[Part]:
-    """`first` are columns to start with, and `shared` is what all the rows have in common."""
-    rows = [row | (shared or {}) for row in rows]
+def unmatched_table(rows: Sequence[Row], first: str, *, has_specification: bool) -> list[Part]:
+    """`first` are columns to start with."""
     note = "A * stands for any part with a digit." * any(row["such_as"] for row in rows)
     note += " A 2XX here is a sign of an undocumented operation." * has_specification
     columns = f"{first}method path requests responses_2xx such_as"

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from restmeter.output.cells import as_percent
 from restmeter.output.text import count_with_noun, in_words
 from restmeter.report import missed
-from restmeter.report.numbers import as_percent
 from restmeter.report.parts import Part, Text, shortened
 from restmeter.report.report_data import ReportData
 

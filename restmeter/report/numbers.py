@@ -59,7 +59,3 @@ def told_apart(metric: str, values: Collection[float], *, percent: bool = True) 
         _MOST_DECIMALS,
     )
     return {value: f"{exact[value]:.{decimals}f}{unit}" for value in values}
-
-
-def as_percent(share: float) -> str:
-    return cells_of(Column("", [share], True, False), UNKNOWN, percent=True)[0]

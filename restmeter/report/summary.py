@@ -6,10 +6,10 @@ from typing import NamedTuple
 from restmeter.errors import muting_this_thread
 from restmeter.metrics import advice, audit, comparison
 from restmeter.metrics.bodiless import warn_if_bodiless
+from restmeter.output.cells import as_percent
 from restmeter.output.text import count_with_noun
 from restmeter.report import leads, next_steps
-from restmeter.report.numbers import as_percent
-from restmeter.report.parts import Bullets, Part, Section, Text, sentence
+from restmeter.report.parts import Bullets, Part, Row, Section, Text, sentence
 from restmeter.report.report_data import ReportData
 
 
@@ -37,10 +37,16 @@ def headline(data: ReportData) -> list[KeyNumber]:
         label = "inferred operations with a 2XX" if inferred == len(operations) else label
         covered = f"{sum(row['covered'] for row in operations):,} of {len(operations):,}"
         figures.append(KeyNumber(covered, label, "operations_covered"))
-    for unit in ("line", "branch") if data.is_single else ():
-        if (share := data.runs[0][f"{unit}_coverage"]) is not None:
-            figures.append(KeyNumber(as_percent(share), f"{unit} coverage", f"{unit}_coverage"))
-    return figures
+    return figures + (coverage_numbers(data.runs[0]) if data.is_single else [])
+
+
+def coverage_numbers(run: Row) -> list[KeyNumber]:
+    """A run's line and branch coverage, as far as they were measured."""
+    return [
+        KeyNumber(as_percent(run[name]), name.replace("_", " "), name)
+        for name in ("line_coverage", "branch_coverage")
+        if run[name] is not None
+    ]
 
 
 def summary_section(data: ReportData) -> Section:

@@ -24,8 +24,6 @@ from restmeter.web.visit import NotFound
 
 _PATIENCE_S = 0.9  # after this, a browser gets a page that says so, and asks again
 _LARGEST_FORM = 1 << 20
-# These answer with a file, for which a browser waits by itself.
-_FILES = ("/report", "/request/body", "/sql/rows", "/execution/output", "/execution/report")
 
 
 def make_app(responder: Responder) -> ASGIApp:
@@ -40,14 +38,14 @@ def make_app(responder: Responder) -> ASGIApp:
             made = under_way[address] = _in_thread(partial(responder.page, view, params))
             made.add_done_callback(lambda _: under_way.pop(address, None))
         is_shown = request.headers.get("sec-fetch-mode") == "navigate"
-        is_shown &= view.path not in _FILES and "download" not in params
+        is_shown &= not view.is_file and "download" not in params
         waited = asyncio.wrap_future(made)
         await asyncio.wait([waited], timeout=_PATIENCE_S if is_shown else None)
-        return _copy_of(waited.result()) if waited.done() else responder.working(view, params)
+        return waited.result() if waited.done() else responder.working(view, params)
 
     def news(_: Request) -> Response:
         responder.live.want_news()
-        return JSONResponse(responder.stamps())
+        return JSONResponse({kind: responder.stamp(kind) for kind in ("study", "jobs")})
 
     def unknown(request: Request, _: Exception) -> Response:
         return responder.problem(
@@ -79,11 +77,6 @@ def _in_thread(work: Callable[[], Response]) -> Future[Response]:
 
     threading.Thread(target=run, name="restmeter-page", daemon=True).start()
     return future
-
-
-def _copy_of(response: Response) -> Response:
-    """The guard adds its headers in place, and several requests may share one answer."""
-    return Response(response.body, response.status_code, dict(response.headers))
 
 
 def _button(

@@ -61,8 +61,8 @@ class Links(Navigation):
         return Listing(controls.page_lines, None if table.is_paged_elsewhere else controls)
 
     def section_link(self, title: str) -> str | None:
-        scope = {key: self.params.get(key) for key in SCOPE}
         if title == missed.UNMATCHED:
+            scope = {key: self.params.get(key) for key in SCOPE}
             return self.to("/requests", **scope, operation="none", status="2XX")
         return self.to(_SECTION_PAGES[title])
 
@@ -85,7 +85,7 @@ class Links(Navigation):
             return self._name_link(column, scope)
         if row.get("file") and (link := self._code_link(column, row, scope)):
             return link
-        if "kind" in row and column in ("requests", "example", "runs", "kind"):
+        if "kind" in row and column in ("requests", "runs", "kind"):
             finding = {key: row[key] for key in ("operation", "field", "kind")}
             return self.to("/finding", **scope, **finding)
         if column in ("fault_cause", "description") or (column == "runs" and "fault_cause" in row):

@@ -27,7 +27,7 @@ class LiveStudy:
     """
 
     def __init__(self, sources: Sequence[Path], options: StudyOptions) -> None:
-        self.sources, self._options = sources, options
+        self._sources, self._options = sources, options
         self.problem = ""
         self.version = 0  # rises whenever a page may have changed
         self._snapshot: Snapshot | None = None
@@ -100,7 +100,7 @@ class LiveStudy:
     def _look(self) -> None:
         problem = self.problem
         try:
-            state = state_of(self.sources, self._options.settings)
+            state = state_of(self._sources, self._options.settings)
             if state != self._state:
                 self._state, problem = state, ""
                 with muting_this_thread():  # the pages have the warnings
@@ -122,7 +122,7 @@ class LiveStudy:
 
     def _read(self) -> None:
         earlier = self._snapshot.study if self._snapshot else None
-        if study := make_study(self.sources, self._options.settings, earlier):
+        if study := make_study(self._sources, self._options.settings, earlier):
             try:
                 self._publish(Snapshot(study, self._options))
             except BaseException:

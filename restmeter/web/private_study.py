@@ -7,7 +7,7 @@ and each of ours is written once and then only read.
 import shutil
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,35 +57,30 @@ def make_study(
 
     Only new and changed runs are read, unless some were replaced or removed.
     """
-    folder = ScratchFolder()
-    try:
-        is_lone_study = len(sources) == 1 and is_study(sources[0])
+    is_lone_study = len(sources) == 1 and is_study(sources[0])
+    with ExitStack() as unless_kept:
+        folder = ScratchFolder()
+        unless_kept.callback(folder.close)
         start = sources[0] if is_lone_study else earlier and earlier.path
-        with collecting_warnings(warnings := list[str]()):
-            loader = _load(folder, start, [] if is_lone_study else sources, settings)
-    except OSError as error:
-        folder.close()
-        raise RestmeterError(
-            f"cannot copy the study to {folder.path.parent}: {error.strerror}. "
-            "Set TMPDIR to a folder with room."
-        ) from None
-    except BaseException:
-        folder.close()
-        raise
-    made = PrivateStudy(folder, loader.failures, warnings, frozenset(loader.written_by_run))
-    if earlier and not is_lone_study:
-        if earlier.runs - made.runs:
-            folder.close()
-            return make_study(sources, settings, None)
-        if made.failures == earlier.failures and not any(loader.written_by_run.values()):
-            folder.close()
-            return None
-    if not made.runs:
-        folder.close()
-        reasons = dict.fromkeys(failure.message for failure in made.failures)
-        raise RestmeterError(
-            "\n".join(reasons) or "the sources hold no run that the options select."
-        )
+        try:
+            with collecting_warnings(warnings := list[str]()):
+                loader = _load(folder, start, [] if is_lone_study else sources, settings)
+        except OSError as error:
+            raise RestmeterError(
+                f"cannot copy the study to {folder.path.parent}: {error.strerror}. "
+                "Set TMPDIR to a folder with room."
+            ) from None
+        made = PrivateStudy(folder, loader.failures, warnings, frozenset(loader.written_by_run))
+        if earlier and not is_lone_study:
+            if earlier.runs - made.runs:
+                folder.close()  # now, to make room for the next
+                return make_study(sources, settings, None)
+            if made.failures == earlier.failures and not any(loader.written_by_run.values()):
+                return None
+        if not made.runs:
+            reasons = "\n".join(dict.fromkeys(failure.message for failure in made.failures))
+            raise RestmeterError(reasons or "the sources hold no run that the options select.")
+        unless_kept.pop_all()
     return made
 
 

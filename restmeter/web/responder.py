@@ -26,10 +26,10 @@ class Responder:
         self.live, self.services, self.token = live, services, token
         self._templates = template_environment(__package__)
 
-    def stamps(self) -> dict[str, str]:
-        """What changes when the study's pages do, and when those of the jobs do."""
+    def stamp(self, kind: str) -> str:
+        """What changes when the pages on the `study` do, or those on the `jobs`."""
         study = f"{self.live.version}-{self.live.is_behind:d}"
-        return {"study": study, "jobs": f"{study}-{self.services.jobs.stamp()}"}
+        return study if kind == "study" else f"{study}-{self.services.jobs.stamp()}"
 
     def page(self, view: View, params: Mapping[str, str]) -> Response:
         links = Links(self.token, view.path, params)
@@ -37,7 +37,7 @@ class Responder:
         if view.needs_study:
             self.live.catch_up()
         kind = "study" if view.needs_study else "jobs"
-        stamp = kind, self.stamps()[kind]  # first, so that no change can slip in behind it
+        stamp = kind, self.stamp(kind)  # first, so that no change can slip in behind it
         with self.live.snapshot() as snapshot, muting_this_thread():
             try:
                 made = view.make(Visit(links, self.services, snapshot))
@@ -47,9 +47,7 @@ class Responder:
                     return _attachment(made)
                 return self._render(made, links, view.tab, snapshot, stamp)
             except NothingToShow:
-                page = Page(
-                    "No runs yet", template="empty.html", values={"sources": self.live.sources}
-                )
+                page = Page("No runs yet", template="empty.html")
                 return self._render(page, links, view.tab, None, stamp)
             except RestmeterError as error:
                 return self.problem(links, view.tab, error)

@@ -43,6 +43,7 @@ class Snapshot:
         self._slow_data: ReportData | None = None
         self._users, self._users_lock = 1, threading.Lock()  # the first is whoever made it
         with self._session.question() as session:
+            # Again, since the session has none of the settings that label runs.
             advice.warn_of_surprises(session.database(), options.settings)
             self.data = data = ReportData(session)
             self.run_facts = data.run_facts

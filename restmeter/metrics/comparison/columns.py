@@ -9,7 +9,7 @@ from restmeter.queries import registry
 Row = dict[str, Any]
 
 NAME = ("api", "tool", "run")
-AREAS = tuple(metric.area for metric in registry.CURVES)
+AREAS = tuple(metric.area for metric in registry.CURVES if metric.area)
 USUAL = tuple(metric.name for metric in registry.METRICS if metric.compared == "usually")
 METRICS = (*USUAL, *(m.name for m in registry.METRICS if m.compared == "on request"))
 BUDGETS = ("budget_s", "budget_requests")

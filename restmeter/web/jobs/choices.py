@@ -2,11 +2,11 @@
 
 import os
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 from restmeter.config.job_tables import JobTable, ReplayJobTable
 from restmeter.config.settings import Options
+from restmeter.ingest.fingerprints import FileMarks
 
 
 class Choices:
@@ -15,24 +15,19 @@ class Choices:
     def __init__(self, table: JobTable, folder: Path) -> None:
         self._table, self._settings = table, folder / "restmeter.toml"  # which `replay` reads
         self._lock = threading.Lock()
-        self._stats: object = None
+        self._state: str | None = None
         self._found: dict[str, list[str]] = {}
 
     def get(self) -> dict[str, list[str]]:
         with self._lock:
-            if (stats := self._stat_files()) != self._stats:
-                self._found, self._stats = self._read(), stats
+            if (state := self._state_of_files()) != self._state:
+                self._found, self._state = self._read(), state
             return {key: list(names) for key, names in self._found.items()}
 
-    def _stat_files(self) -> object:
-        table = self._table
-        is_replay = isinstance(table, ReplayJobTable)
-        source, stats = table.given()["replay" if is_replay else "experiment"], []
-        for path in filter(None, (source, *source.glob("*"), table.given().get("spec"))):
-            with suppress(OSError):
-                stat = path.stat()
-                stats.append((path, stat.st_ino, stat.st_size, stat.st_mtime_ns))
-        return stats
+    def _state_of_files(self) -> str:
+        marks = FileMarks()
+        marks.add(*map(self._table.given().get, ("replay", "experiment", "spec")))
+        return marks.digests()
 
     def _read(self) -> dict[str, list[str]]:
         from restmeter.experiment.loading import load

@@ -43,15 +43,13 @@ class Jobs:
         """A replay's `operation`s, or an experiment's `api`s and `tool`s."""
         return self._choices[self._known(name)].get()
 
-    def start(
-        self, name: str, chosen: Mapping[str, Sequence[str]] = {}, trigger: Trigger = "page"
-    ) -> Execution:
+    def start(self, name: str, chosen: Mapping[str, Sequence[str]] = {}) -> Execution:
         """Start a job that is not running, for some of its `choices`. None chosen means all."""
         history, checked = self._histories[self._known(name)], self._check_chosen(name, chosen)
         with history.lock.turn():
             if history.lock.holder():
                 raise RestmeterError(f"the job {name} is already running. Wait, or stop it.")
-            execution_id = self._launch(history, checked, trigger)
+            execution_id = self._launch(history, checked, "page")
         return history.read(execution_id)
 
     def stop(self, name: str, *, kill: bool = False) -> None:

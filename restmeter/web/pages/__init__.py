@@ -24,12 +24,13 @@ class View(NamedTuple):
     tab: str  # the first view of each tab is what the bar links to
     make: Callable[[Visit], Page | Download]
     needs_study: bool = True
+    is_file: bool = False  # a download, for which a browser waits by itself
 
 
 VIEWS = [
     View("/", "Overview", overview.overview),
     View("/api", "Overview", overview.one_api),
-    View("/report", "Overview", overview.report_file),
+    View("/report", "Overview", overview.report_file, is_file=True),
     View("/runs", "Runs", runs.all_runs),
     View("/run", "Runs", runs.one_run),
     View("/compare", "Runs", runs.side_by_side),
@@ -37,7 +38,7 @@ VIEWS = [
     View("/operation", "Operations", operations.one_operation),
     View("/requests", "Requests", requests.found_requests),
     View("/request", "Requests", requests.one_request),
-    View("/request/body", "Requests", requests.body_file),
+    View("/request/body", "Requests", requests.body_file, is_file=True),
     View("/faults", "Faults", faults.all_faults),
     View("/fault", "Faults", faults.one_fault),
     View("/logged", "Faults", faults.logged_errors),
@@ -48,11 +49,11 @@ VIEWS = [
     View("/line", "Code", code.one_line),
     View("/audit", "Audit", overview.audit),
     View("/sql", "SQL", sql.sql_page),
-    View("/sql/rows", "SQL", sql.rows_file),
+    View("/sql/rows", "SQL", sql.rows_file, is_file=True),
     View("/jobs", "Jobs", jobs.all_jobs, needs_study=False),
     View("/job", "Jobs", jobs.one_job, needs_study=False),
     View("/execution", "Jobs", jobs.one_execution, needs_study=False),
-    View("/execution/output", "Jobs", jobs.output_file, needs_study=False),
-    View("/execution/report", "Jobs", jobs.report_file, needs_study=False),
+    View("/execution/output", "Jobs", jobs.output_file, needs_study=False, is_file=True),
+    View("/execution/report", "Jobs", jobs.report_file, needs_study=False, is_file=True),
 ]
 TABS = {view.tab: next(first.path for first in VIEWS if first.tab == view.tab) for view in VIEWS}

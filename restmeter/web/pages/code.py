@@ -3,8 +3,8 @@
 from restmeter.errors import RestmeterError
 from restmeter.metrics.code_coverage import requests_on_line
 from restmeter.metrics.missed_code import list_classes, newest_code
+from restmeter.output.cells import as_percent
 from restmeter.report import missed
-from restmeter.report.numbers import as_percent
 from restmeter.report.parts import Part, Row, Text, alert, shortened, table_parts
 from restmeter.report.summary import KeyNumber
 from restmeter.web.visit import NotFound, Page, Visit, one_section

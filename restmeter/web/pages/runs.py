@@ -1,19 +1,19 @@
 """The list of runs, one run, and two side by side."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import pyarrow as pa
 
 from restmeter.errors import RestmeterError
-from restmeter.output.text import count_with_noun
+from restmeter.metrics.comparison.columns import AREAS, name_of
 from restmeter.queries.registry import METRICS
 from restmeter.report import missed
 from restmeter.report.closing_sections import RUN_COLUMNS
-from restmeter.report.numbers import UNKNOWN, as_percent, told_apart
+from restmeter.report.numbers import UNKNOWN, told_apart
 from restmeter.report.parts import Part, Row, Section, Table, Text, table_parts
 from restmeter.report.report_data import run_name
-from restmeter.report.summary import KeyNumber
-from restmeter.web.links import SCOPE
+from restmeter.report.summary import KeyNumber, coverage_numbers
 from restmeter.web.pages import faults, operations
 from restmeter.web.pages.run_curves import run_charts
 from restmeter.web.visit import NotFound, Page, Visit, one_section, within
@@ -44,9 +44,8 @@ def _compared_runs(visit: Visit) -> Page:
         | {"links": {key: None for key, value in whole[run_name(row)].items() if row[key] != value}}
         for row in rows
     ]
-    areas = " ".join(metric.area for metric in METRICS if metric.area)
     note = "These are the runs without audit errors, each up to the budget."
-    parts = table_parts("Runs", rows, f"{RUN_COLUMNS} {areas}", note=note)
+    parts = table_parts("Runs", rows, " ".join([RUN_COLUMNS, *AREAS]), note=note)
     return Page("Runs, as compared", one_section(parts or [Text("No run counts.")]), visit.scope)
 
 
@@ -62,10 +61,9 @@ def one_run(visit: Visit) -> Page:
         *run_charts(snapshot, "By request", {"": facts}, "requests"),
     ]
     unmatched = missed.unmatched_table(
-        snapshot.select("unmatched_shapes", run_id=facts["run_id"]),
+        [row | visit.scope for row in snapshot.select("unmatched_shapes", run_id=facts["run_id"])],
         "",
         has_specification=run["operations_total"] is not None,
-        shared=visit.scope,
     )
     sections = [
         Section("", [Text(f"Read from {facts['source']}."), *audit]),
@@ -79,7 +77,7 @@ def one_run(visit: Visit) -> Page:
 
 def side_by_side(visit: Visit) -> Page:
     snapshot = visit.snapshot
-    named = {_label(facts): facts for facts in snapshot.run_facts}
+    named = {name_of(facts): facts for facts in snapshot.run_facts}
     chosen = {side: visit.require(side) for side in _SIDES}
     if unknown := [label for label in chosen.values() if label not in named]:
         raise NotFound(f"there is no run {unknown[0]}.")
@@ -87,7 +85,8 @@ def side_by_side(visit: Visit) -> Page:
     first, second = run_facts.values()
     if first is second or first["api"] != second["api"]:
         raise RestmeterError("choose two different runs of one API.")
-    runs = {side: within(_scope(facts), snapshot.data.runs)[0] for side, facts in run_facts.items()}
+    metrics = {name_of(run): run for run in snapshot.data.runs}
+    runs = {side: metrics[name_of(facts)] for side, facts in run_facts.items()}
     labelled = {f"{side}: {p['tool']} / {p['run']}": p for side, p in run_facts.items()}
     alerts: list[Part] = [
         Text(f"The audit finds errors in run {side}.", is_alert=True, see="Audit")
@@ -155,29 +154,17 @@ def _metrics_table(visit: Visit, runs: dict[str, Row]) -> Table:
 
 
 def _headline(run: Row) -> list[KeyNumber]:
-    noun = count_with_noun(run["fault_causes"] or 0, "fault cause").partition(" ")[2]
+    noun = "fault cause" if run["fault_causes"] == 1 else "fault causes"
     figures = [KeyNumber(f"{run['requests']:,}", "requests", "requests")]
     if run["fault_causes"] is not None:
         figures.append(KeyNumber(f"{run['fault_causes']:,}", noun, "fault_causes"))
     if run["operations_total"] is not None:
         covered = "{operations_covered:,} of {operations_total:,}".format(**run)
         figures.append(KeyNumber(covered, "operations covered", "operations_covered"))
-    return figures + [
-        KeyNumber(as_percent(run[name]), name.replace("_", " "), name)
-        for name in ("line_coverage", "branch_coverage")
-        if run[name] is not None
-    ]
+    return figures + coverage_numbers(run)
 
 
 def _choices(run_facts: list[Row]) -> list[str]:
     """The runs that have another of their API to be compared with."""
-    apis = [facts["api"] for facts in run_facts]
-    return [_label(facts) for facts in run_facts if apis.count(facts["api"]) > 1]
-
-
-def _label(facts: Row) -> str:
-    return "/".join(run_name(facts))
-
-
-def _scope(facts: Row) -> Row:
-    return {key: facts[key] for key in SCOPE}
+    runs_by_api = Counter(facts["api"] for facts in run_facts)
+    return [name_of(facts) for facts in run_facts if runs_by_api[facts["api"]] > 1]
