@@ -10,11 +10,11 @@ _IS_IN_SIGHT = """() => {
 
 def tab_to(page, target, key="Tab"):
     """Press the key until the target has the focus. No stop on the way may be hidden."""
-    element = target.first.element_handle()
     for _ in range(400):
         page.keyboard.press(key)
         assert page.evaluate(_IS_IN_SIGHT), page.evaluate("document.activeElement.outerHTML")[:200]
-        if element.evaluate("element => element === document.activeElement"):
+        # Looked up each time, since a live page puts new elements in the place of its old ones.
+        if target.first.evaluate("element => element === document.activeElement"):
             return
     raise AssertionError(f"the keyboard does not reach {target}")
 
