@@ -45,7 +45,7 @@ def source_file(visit: Visit) -> Page:
     total, lost = (sum(row[key] for row in classes) for key in ("lines_total", "lines_missed"))
     headline = [KeyNumber(f"{total - lost:,} of {total:,}", "lines covered", "")]
     if total:
-        headline.append(KeyNumber(as_percent(1 - lost / total), "of this file", ""))
+        headline.append(KeyNumber(as_percent((total - lost) / total), "of this file", ""))
     values = {
         "file": name,
         "problems": [*code.caveats, *filter(None, [problem])],

@@ -11,7 +11,6 @@ from restmeter.web.jobs import Execution, Job
 from restmeter.web.visit import Download, NotFound, Page, Visit, one_section
 
 _OUTPUT_SHOWN = 100_000  # bytes, from the end
-_MOST_COMMANDS = 20
 
 
 def all_jobs(visit: Visit) -> Page:
@@ -69,7 +68,7 @@ def one_execution(visit: Visit) -> Page:
         "row": row,
         "is_running": _is_running(execution),
         "output": COLOURS.sub("", execution.output(_OUTPUT_SHOWN)),
-        "failures": list(failures.items())[:_MOST_COMMANDS],
+        "failures": list(failures.items()),
         "run": next((p for p in run_facts if _is_same(p["source"], execution.run_folder)), None),
     }
     sections = [

@@ -1,9 +1,11 @@
 """Executions as they are read from disk."""
 
+import json
 import time
 from pathlib import Path
 
 import pytest
+from pages import serving
 
 from restmeter import RestmeterError
 
@@ -71,3 +73,14 @@ def test_a_long_history_is_quick_to_read(open_jobs, keep):
     assert len(jobs.history("shop")) == 1000
     assert jobs.stamp() == jobs.stamp()
     assert time.process_time() - before < 1
+
+
+def test_the_page_has_a_reproducer_for_every_failure(open_jobs, keep, tmp_path):
+    open_jobs()
+    keep(f"{OLD}/job.json", FORMAT_1)
+    blank = {"result": "failed", "step": 1, "status": 500, "request": "GET /", "curl": "curl"}
+    tests = [blank | {"test": str(n), "error": f"error {n}"} for n in range(30)]
+    keep(f"{OLD}/tests.json", json.dumps(tests))
+    options = {"config": tmp_path / "ours.toml"}
+    with serving(tmp_path / "restmeter-jobs/runs", options=options) as site:
+        assert len(site.page("/execution", name="shop", id=OLD).xpath("//textarea")) == 30
