@@ -1,0 +1,99 @@
+"""What gRPC adds to HTTP/2: a status in the trailers, and messages with a length before them.
+
+A row holds a call's trailers as further lines of its response headers.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .headers import header_values
+
+CONTENT_TYPE = "application/grpc"
+# Headers under which a message is a call. gRPC-Web is not: its status is in the body.
+GRPC_HEADERS = r"(?im)^content-type[ \t]*:[ \t]*application/grpc(?:[+;\s]|$)"
+# Each code's name and HTTP status, as google/rpc/code.proto gives them.
+CODES = (
+    ("OK", 200),
+    ("CANCELLED", 499),
+    ("UNKNOWN", 500),
+    ("INVALID_ARGUMENT", 400),
+    ("DEADLINE_EXCEEDED", 504),
+    ("NOT_FOUND", 404),
+    ("ALREADY_EXISTS", 409),
+    ("PERMISSION_DENIED", 403),
+    ("RESOURCE_EXHAUSTED", 429),
+    ("FAILED_PRECONDITION", 400),
+    ("ABORTED", 409),
+    ("OUT_OF_RANGE", 400),
+    ("UNIMPLEMENTED", 501),
+    ("INTERNAL", 500),
+    ("UNAVAILABLE", 503),
+    ("DATA_LOSS", 500),
+    ("UNAUTHENTICATED", 401),
+)
+UNKNOWN = 2
+
+_GRPC_HEADERS = re.compile(GRPC_HEADERS.encode())
+_PREFIX = struct.Struct(">BI")  # whether the message is compressed, and its length
+
+
+class Frame(NamedTuple):
+    """One message as it was sent."""
+
+    data: bytes
+    is_compressed: bool
+    is_whole: bool
+
+
+def is_grpc(headers: bytes | None) -> bool:
+    """Whether these are the headers of a gRPC call, or of its answer."""
+    return bool(headers and _GRPC_HEADERS.search(headers))
+
+
+def grpc_status(response_headers: bytes | None) -> int | None:
+    """The code that the API sent. Like clients, this takes one that is no number as UNKNOWN."""
+    if not (sent := header_values(response_headers, "grpc-status")):
+        return None
+    return int(sent[-1]) if re.fullmatch("[0-9]{1,9}", sent[-1]) else UNKNOWN
+
+
+def code_name(code: int) -> str:
+    return CODES[code if code < len(CODES) else UNKNOWN][0]
+
+
+def http_status(code: int) -> int:
+    return CODES[code if code < len(CODES) else UNKNOWN][1]
+
+
+def call_status(
+    status: int | None, response_headers: bytes | None, *, has_messages: bool, has_ended: bool
+) -> int | None:
+    """The status of a call's row, where its answer had the HTTP `status`.
+
+    Every gRPC answer begins with 200. Without a code, that counts only for a stream that gave
+    messages and was then broken off, as a watch is by its client.
+    """
+    if (code := grpc_status(response_headers)) is not None:
+        return http_status(code)
+    return status if status != 200 or (has_messages and not has_ended) else None
+
+
+def frame(message: bytes) -> bytes:
+    """A message as it is sent, uncompressed."""
+    return _PREFIX.pack(0, len(message)) + message
+
+
+def frames(body: bytes) -> Iterator[Frame]:
+    """The messages of one side of a call. Only the last can be cut."""
+    at = 0
+    while at + _PREFIX.size <= len(body):
+        flag, length = _PREFIX.unpack_from(body, at)
+        data = body[at + _PREFIX.size : at + _PREFIX.size + length]
+        yield Frame(data, bool(flag), len(data) == length)
+        at += _PREFIX.size + length
+    if at < len(body):
+        yield Frame(b"", is_compressed=False, is_whole=False)
