@@ -35,7 +35,7 @@ CODES = (
     ("DATA_LOSS", 500),
     ("UNAUTHENTICATED", 401),
 )
-UNKNOWN = 2
+UNKNOWN, UNIMPLEMENTED = 2, 12
 
 _GRPC_HEADERS = re.compile(GRPC_HEADERS.encode())
 _PREFIX = struct.Struct(">BI")  # whether the message is compressed, and its length

@@ -1,0 +1,146 @@
+"""Makes one gRPC call on a connection of its own, with nothing but what mitmproxy installs."""
+
+from __future__ import annotations
+
+import socket
+import ssl
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+from urllib.parse import urlsplit
+
+from h2 import config, connection, events, exceptions
+
+from .grpc_calls import CONTENT_TYPE, call_status, grpc_status
+from .headers import header_lines
+from .in_flight import Body
+from .journal import Row
+
+_STREAM = 1
+
+
+def send_call(
+    target: str,
+    path: bytes,
+    headers: Sequence[tuple[bytes, bytes]],
+    body: bytes,
+    *,
+    tls: ssl.SSLContext | None,
+    timeout_s: float,
+    max_body: int,
+) -> Row:
+    """Send framed messages to `target`, an origin, and read the answer until the timeout.
+
+    The row has the call's status, outcome and answer as a recorder would log them, and none of its
+    request. An https target without `tls` is verified by the system's authorities.
+    """
+    url, call = urlsplit(target), _Call(body, max_body)
+    row, deadline = Row(time.time(), outcome="refused"), time.monotonic() + timeout_s
+    try:
+        with ExitStack() as stack:
+            address = url.hostname, url.port or (443 if url.scheme == "https" else 80)
+            peer = stack.enter_context(socket.create_connection(address, timeout_s))
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if url.scheme == "https":
+                tls = tls or ssl.create_default_context()
+                tls.set_alpn_protocols(["h2"])
+                peer = stack.enter_context(tls.wrap_socket(peer, server_hostname=url.hostname))
+            row = row._replace(outcome="dropped")
+            call.begin(_head(url.scheme, url.netloc, path, headers))
+            call.run(peer, deadline)
+    except socket.timeout:
+        row = row._replace(outcome="timeout", error=f"timeout after {timeout_s:g} s")
+    except (OSError, UnicodeError, exceptions.H2Error) as error:
+        row = row._replace(error=f"{type(error).__name__}: {error}"[:500])
+    return call.added_to(row)
+
+
+def _head(
+    scheme: str, authority: str, path: bytes, headers: Sequence[tuple[bytes, bytes]]
+) -> list[tuple[bytes, bytes]]:
+    fields = [(name.lower(), value) for name, value in headers]
+    fields = [field for field in fields if field[0] not in (b"host", b"te", b"content-length")]
+    if all(name != b"content-type" for name, _ in fields):
+        fields.append((b"content-type", CONTENT_TYPE.encode()))
+    line = {b":method": b"POST", b":scheme": scheme.encode(), b":path": path}
+    return [*line.items(), (b":authority", authority.encode()), (b"te", b"trailers"), *fields]
+
+
+class _Call:
+    """The state of one connection with one stream, from its first byte to the end of the answer."""
+
+    def __init__(self, body: bytes, max_body: int) -> None:
+        self._h2 = connection.H2Connection(config.H2Configuration(header_encoding=None))
+        self._unsent: memoryview | None = memoryview(body)  # None once the request has ended
+        self._fields: list[tuple[bytes, bytes]] = []
+        self._body = Body(max_body)
+        self._responded_at: float | None = None
+        self._has_ended = False
+
+    def begin(self, head: list[tuple[bytes, bytes]]) -> None:
+        self._h2.initiate_connection()
+        self._h2.send_headers(_STREAM, head)
+
+    def run(self, peer: socket.socket, deadline: float) -> None:
+        while not self._has_ended:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise socket.timeout
+            peer.settimeout(left)
+            self._send_what_fits()
+            peer.sendall(self._h2.data_to_send())
+            if not (data := peer.recv(1 << 16)):
+                raise ConnectionError("the API closed the connection")
+            if data.startswith(b"HTTP/1.") and self._responded_at is None:
+                raise ConnectionError("the API does not speak HTTP/2")
+            for event in self._h2.receive_data(data):
+                if not self._has_ended:
+                    self._take(event)
+
+    def added_to(self, row: Row) -> Row:
+        """The row with what came back. It says already what went wrong, if anything did."""
+        sent = dict(self._fields).get(b":status", b"")
+        if not sent.isdigit():
+            return row
+        headers = header_lines(field for field in self._fields if not field[0].startswith(b":"))
+        status = call_status(
+            int(sent), headers, has_messages=bool(self._body.size), has_ended=self._has_ended
+        )
+        if status is not None:
+            is_whole = self._has_ended or grpc_status(headers) is not None
+            row = row._replace(outcome="answered" if is_whole else "cut")
+        return row._replace(
+            responded_at=self._responded_at,
+            status=status,
+            response_headers=headers,
+            response_body=bytes(self._body.kept),
+            response_size=self._body.size,
+            error=None
+            if row.outcome == "answered"
+            else row.error or "the answer has no grpc-status",
+        )
+
+    def _send_what_fits(self) -> None:
+        while self._unsent is not None:
+            room = min(
+                self._h2.local_flow_control_window(_STREAM), self._h2.max_outbound_frame_size
+            )
+            if room <= 0 and len(self._unsent):
+                return
+            piece, rest = self._unsent[:room], self._unsent[room:]
+            self._h2.send_data(_STREAM, bytes(piece), end_stream=not len(rest))
+            self._unsent = rest if len(rest) else None
+
+    def _take(self, event: Any) -> None:
+        if isinstance(event, (events.ResponseReceived, events.TrailersReceived)):
+            self._responded_at = self._responded_at or time.time()
+            self._fields += [(bytes(name), bytes(value)) for name, value in event.headers or ()]
+        elif isinstance(event, events.DataReceived):
+            self._body.add(event.data or b"")
+            self._h2.acknowledge_received_data(event.flow_controlled_length or 0, _STREAM)
+        elif isinstance(event, events.StreamEnded):
+            self._has_ended = True
+        elif isinstance(event, events.StreamReset):
+            raise ConnectionError(f"the API reset the stream with code {event.error_code:d}")
+        elif isinstance(event, events.ConnectionTerminated):
+            raise ConnectionError("the API ended the connection")
