@@ -14,7 +14,7 @@ from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError
 from restmeter.faults.application import Application
 from restmeter.faults.traces import Trace
-from restmeter.ingest.api_folders import find_spec
+from restmeter.ingest.api_folders import find_specs
 from restmeter.ingest.server_logs.files import TRACE_FILE
 from restmeter.openapi import load_specification
 from restmeter.openapi.security import declared_secrets
@@ -34,11 +34,11 @@ def redaction_settings(api: str | None, settings: Settings | None = None) -> dic
     made: dict[str, Any] = {key: list(table.get(key, ())) for key in ("names", "patterns", "keep")}
     api = api or settings.only_api
     api_settings = settings.for_api(api)
-    path = api_settings.spec
-    if not path and api and settings.apis_folder:
-        path = find_spec(settings.apis_folder, api)
-    if path:
-        spec = load_specification(path, settings.remotes.fetch)
+    paths = api_settings.spec
+    if not paths and api and settings.apis_folder:
+        paths = find_specs(settings.apis_folder, api)
+    if paths:
+        spec = load_specification(paths, settings.remotes.fetch)
         document = json.loads(spec.document)
         made["names"] += sorted(set(declared_secrets(document)))
         made["public"] = sorted(set(enum_values(document, read_rules(settings, made["names"]))))

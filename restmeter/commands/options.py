@@ -49,7 +49,12 @@ per_request_option = click.option(
 )
 
 source_options = combine_options(
-    click.option("--spec", metavar="FILE", help="The API's OpenAPI specification."),
+    click.option(
+        "--spec",
+        metavar="FILE",
+        multiple=True,
+        help="The OpenAPI file; or .proto files, their folder or a descriptor set. Repeatable.",
+    ),
     click.option(
         "--apis", metavar="DIR", help="A folder of specifications. Default: apis/ beside results/."
     ),

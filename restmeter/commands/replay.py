@@ -77,7 +77,12 @@ _TABLE_COLUMNS = ("test", "result", "step", "status", "error")
 @click.option("--budget", metavar="DURATION", help="Start no test after this time, such as 10m.")
 @click.option("--allow-remote", is_flag=True, help="Allow a target that is not on loopback.")
 @click.option("--name", metavar="API/TOOL/RUN", help="What the run is called in results.")
-@click.option("--spec", metavar="FILE", help="The specification to keep with the run.")
+@click.option(
+    "--spec",
+    metavar="FILE",
+    multiple=True,
+    help="The specification to keep with the run. Repeatable.",
+)
 @click.option("--api", metavar="NAME", help="Which API of a SOURCE to replay.")
 @click.option(
     "--host", metavar="NAME[:PORT]", multiple=True, help="Only a log's requests to this host."

@@ -94,7 +94,7 @@ class ReplayJobTable(_CommonKeys):
     code_exclude: Globs = UNSET
     per_request: Flag = UNSET
     faults: Flag = UNSET
-    spec: _Path = UNSET
+    spec: _Paths = UNSET
     api: _Word = UNSET
     host: Annotated[list[_Word], ONE_OR_MANY, Wants("a host, or a list of them")] = UNSET
     rate: Amount = UNSET

@@ -25,7 +25,7 @@ T = TypeVar("T")
 class Options(TypedDict, total=False):
     """The keyword arguments of `Study`. Each is the command-line option of the same name."""
 
-    spec: PathLike | None
+    spec: PathLike | Iterable[PathLike] | None
     apis: PathLike | None
     base_path: str | Iterable[str] | None
     ignore_case: bool | None
@@ -54,7 +54,7 @@ class Options(TypedDict, total=False):
 class ApiSettings:
     """How one API's requests are labelled. None and empty mean "not said"."""
 
-    spec: Path | None = None
+    spec: tuple[Path, ...] = ()
     base_paths: tuple[str, ...] = ()
     rules: FaultRules = field(default_factory=FaultRules)
     choices: LogChoices = field(default_factory=LogChoices)
@@ -96,7 +96,7 @@ class Settings:
         self.remotes = Remotes()
 
         self._given = ApiSettings(
-            option("spec", values.read_path, Path(), self.remotes),
+            option("spec", values.read_specs, Path(), self.remotes) or (),
             option("base_path", values.read_texts) or (),
             FaultRules(option("similarity_threshold", values.read_threshold)),
             LogChoices(
@@ -215,7 +215,7 @@ def _overridden_keys(options: Mapping[str, Any]) -> list[str]:
 def _api_settings(checked: Mapping[str, Any], written: Mapping[str, Any]) -> ApiSettings:
     """One table's settings. Fault rules are kept as written, since a study stores that text."""
     return ApiSettings(
-        checked.get("spec"),
+        checked.get("spec", ()),
         checked.get("base_path", ()),
         FaultRules.from_checked(written),
         LogChoices(

@@ -25,6 +25,7 @@ from restmeter.config.values import (
     read_path,
     read_regex,
     read_request_budget,
+    read_specs,
     read_texts,
 )
 from restmeter.queries.checks import CHECKS
@@ -32,6 +33,10 @@ from restmeter.queries.checks import CHECKS
 
 def _path_or_url(value: object, info: ValidationInfo) -> Path:
     return read_path(value, **(info.context or {}))
+
+
+def _specs(value: object, info: ValidationInfo) -> tuple[Path, ...]:
+    return read_specs(value, **(info.context or {}))
 
 
 _PathOrUrl = Annotated[Path, PlainValidator(_path_or_url)]
@@ -47,7 +52,7 @@ class ApiTable(FaultRulesTable):
 
     model_config = ConfigDict(extra="forbid")
 
-    spec: _PathOrUrl = UNSET
+    spec: Annotated[tuple[Path, ...], PlainValidator(_specs)] = UNSET
     base_path: _Texts = UNSET
     ignore_case: Flag = UNSET
     host: _Texts = UNSET

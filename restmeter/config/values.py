@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from restmeter.config.problems import Problem, shown, unwanted
 from restmeter.formats.remote import Remotes, is_url
+from restmeter.proxy_addons.reflection import ASKED
 
 
 def read_path(value: object, folder: Path, remotes: Remotes | None = None) -> Path:
@@ -24,6 +25,22 @@ def read_path(value: object, folder: Path, remotes: Remotes | None = None) -> Pa
         hint = " Download it first." if "://" in str(value) else ""
         raise Problem(f"is {value}, which does not exist.{hint}")
     return path
+
+
+def read_specs(value: object, folder: Path, remotes: Remotes | None = None) -> tuple[Path, ...]:
+    """The files of one specification, from one path or URL or from several."""
+    given = (
+        list(value)
+        if isinstance(value, Iterable) and not isinstance(value, str | dict)
+        else [value]
+    )
+    if ASKED in given and not (folder / ASKED).exists():
+        raise Problem(
+            f"is {ASKED}, but a server is asked only while it is recorded: restmeter record --spec "
+            f"{ASKED}. A run that was recorded so needs no --spec. For another, save a file with "
+            "grpcurl -protoset-out."
+        )
+    return tuple(read_path(each, folder, remotes) for each in given)
 
 
 def read_texts(value: object) -> tuple[str, ...]:

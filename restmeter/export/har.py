@@ -20,13 +20,13 @@ from restmeter.ingest.traffic.har_entry import UNKNOWN_DURATION, UNKNOWN_TIME
 from restmeter.metrics.session import Session
 from restmeter.output.text import count_with_noun
 from restmeter.proxy_addons.headers import header, parse_line, split_lines
-from restmeter.store.bulk import rows_of_run
+from restmeter.store.bulk import as_logged, rows_of_run
 from restmeter.store.database import Database
 
 Json = dict[str, Any]
 _EXCHANGES = (
-    "select * exclude (request_decoded, response_decoded) "
-    "from _store.kept_requests left join _store.request_causes using (run_id, seq)"
+    "select * exclude (request_decoded, response_decoded, request_frames, response_frames) "
+    f"from {as_logged('_store.kept_requests')} left join _store.request_causes using (run_id, seq)"
 )
 _HOST = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[0-9a-f:]+\])(?::([1-9]\d{0,4}))?", re.A)
 _ORIGIN = re.compile(rb"^https?://[^/?]*", re.IGNORECASE)

@@ -1,13 +1,16 @@
-"""Writes a logged request as one line of POSIX shell that sends it again with curl.
+"""Writes a logged request as one line of POSIX shell that sends it again with curl or grpcurl.
 
 The line is printable ASCII whatever the request held, and names no file and no remote host.
 """
 
+import json
 import re
 from collections.abc import Collection
 
-from restmeter.faults.secret_variables import Parts, SecretVariables
+from restmeter.faults.secret_variables import Fields, Parts, SecretVariables
 from restmeter.output.text import in_words
+from restmeter.protos.bodies import is_transcoded
+from restmeter.proxy_addons.grpc_calls import is_grpc
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 
 _DEFAULT_HOST = "localhost:8080"
@@ -19,6 +22,10 @@ _ORIGIN = re.compile(rb"^https?://[^/?]*", re.IGNORECASE)
 _CONNECTION_HEADERS = re.compile(
     rb"host|content-length|connection|keep-alive|transfer-encoding|proxy-.*"
 )
+_GRPCURL_HEADERS = re.compile(rb"host|te|content-type|content-length|user-agent|grpc-.*")
+_WITHOUT_REFLECTION = " # if the server has no reflection, set GRPCURL_FLAGS=-proto=FILE"
+# Its frames could hold a secret that nothing here can find.
+_UNDECODED = "# no grpcurl line, as its message is not decoded. Try --spec, or replay --faults"
 _MOST_SPELT_OUT = 3  # variables, each with a message that names them all
 _GUARD = re.compile(
     r"""^(?:RESTMETER_HINT='[\w, ]+' && )?:((?: "\$\{\w+:\?[\w, $]+\}")+) && """, re.MULTILINE
@@ -47,6 +54,10 @@ def curl_line(
     # curl would read a name such as `@name` as a file.
     fields = [field for field in header_fields(headers) if TOKEN.fullmatch(field[0])]
     named = {name.lower(): value for name, value in fields}
+    if is_grpc(headers):
+        if not body or not is_transcoded(body):
+            return _UNDECODED
+        return _grpcurl_line(target, named.get(b"host", b""), fields, body, variables)
     variables.read_request(target, fields, named.get(b"content-type", b""), body or b"")
     words = ["curl", "-i", "--globoff", "--path-as-is"]
     if method == b"HEAD" and not body:
@@ -87,6 +98,30 @@ def variables_of(line: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"\{(\w+):", "".join(_GUARD.findall(line)))))
 
 
+def _grpcurl_line(
+    path: bytes, host: bytes, fields: Fields, body: bytes, variables: SecretVariables
+) -> str:
+    """`body` is a call's JSON. grpcurl takes the messages of a stream one after another."""
+    value = json.loads(body)
+    body = " ".join(map(json.dumps, value if isinstance(value, list) else [value])).encode()
+    variables.read_request(path, fields, b"", body)
+    words = ["grpcurl", "-plaintext", "$GRPCURL_FLAGS"]
+    for name, text in fields:
+        if not _GRPCURL_HEADERS.fullmatch(name.lower()):
+            words += ["-H", _shell_word([name + b": ", *variables.in_header(name, text)])]
+    parts = variables.in_body(b"", body)
+    if 0 < len(body) <= _LONGEST_ARGUMENT:
+        words += ["-d", _shell_word(parts)]
+    else:
+        words = [_printf_command(parts), "|", *words, "-d", "@"]
+    words += [f'"${{GRPC_ADDRESS:-{_own_host(host)}}}"', _shell_word([path.removeprefix(b"/")])]
+    return _guard(variables.used) + " ".join(words) + _WITHOUT_REFLECTION
+
+
+def _own_host(host: bytes) -> str:
+    return host.decode() if _LOOPBACK.fullmatch(host) else _DEFAULT_HOST
+
+
 def _guard(variables: list[str]) -> str:
     """What stops a line, and names all its variables, if one of them is unset or empty.
 
@@ -101,8 +136,7 @@ def _guard(variables: list[str]) -> str:
 
 
 def _url_arguments(target: bytes, host: bytes, variables: SecretVariables) -> list[str]:
-    default = host.decode() if _LOOPBACK.fullmatch(host) else _DEFAULT_HOST
-    base = f'"${{BASE_URL:-http://{default}}}"'
+    base = f'"${{BASE_URL:-http://{_own_host(host)}}}"'
     target = _ORIGIN.sub(b"", target) or b"/"
     word = _shell_word(variables.in_form(target))
     # In a URL, curl would refuse a space, drop a fragment, and take `@name` for the host.

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from restmeter.formats.bodies import decode_body, decompress_body
+from restmeter.proxy_addons.grpc_calls import is_grpc
 from restmeter.proxy_addons.headers import cookie_pairs, header, header_fields
 
 _MAX_DEPTH = 40  # later steps walk a body by recursion
@@ -51,7 +52,7 @@ def parse_body(headers: bytes | None, body: bytes | None, decompressed: bool) ->
     text = decode_body(headers, body, decompressed).text
     if kind == "application/x-www-form-urlencoded" and not text.startswith(("{", "[")):
         return _group_by_name(parse_qsl(text, keep_blank_values=True))
-    if "json" in kind or (not kind and text.startswith(("{", "["))):
+    if "json" in kind or is_grpc(headers) or (not kind and text.startswith(("{", "["))):
         with suppress(ValueError, RecursionError):
             value = json.loads(text, parse_constant=parse_finite, parse_float=parse_finite)
             if not _too_deep(value):

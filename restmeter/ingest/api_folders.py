@@ -3,22 +3,27 @@
 from functools import cache, partial
 from pathlib import Path
 
+from restmeter import protos
 from restmeter.config.fault_rules import FaultRules
 from restmeter.config.settings import Settings
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.faults.signatures import NO_RULES, parse_rules, rules_for
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.labelling import Labelling
 from restmeter.ingest.manifests import manifest_rules
 from restmeter.ingest.operation_labels import needed_to_match
 from restmeter.openapi import Specification, inference, load_specification
+from restmeter.openapi.grpc_part import has_methods, is_reflected
 from restmeter.openapi.inferred import is_inferred
+from restmeter.openapi.loading import load_reflection, with_methods_of
 from restmeter.proxy_addons.coverage.code_filter import CodeFilter
+from restmeter.proxy_addons.reflection import DESCRIPTORS
 from restmeter.store.database import Database
 from restmeter.store.writer import Row
 
 RUN_SPECIFICATION = "openapi.json"  # a replay keeps its suite's in the run folder
 _SUFFIXES = ("json", "yaml", "yml")
+_GRPC_SUFFIXES = ("proto", "binpb", "protoset")
 
 
 class LabellingChooser:
@@ -29,7 +34,9 @@ class LabellingChooser:
         self.spec_at = cache(partial(load_specification, fetch=settings.remotes.fetch))
         self._stored_spec = cache(self._read_stored_spec)
         self._manifest_rules = cache(manifest_rules)
-        self._find_spec = cache(find_spec)
+        self._find_specs = cache(find_specs)
+        self._with_methods_of = cache(with_methods_of)
+        self._reflections: dict[bytes, Specification] = {}
         written = settings.table.get("signatures")
         self._signature_rules = (
             None if written is None else parse_rules(written, str(settings.file))
@@ -44,14 +51,19 @@ class LabellingChooser:
         spec, base_paths = None, said.base_paths
         known: tuple[str, ...] = ()
         own_rules, from_manifest = said.rules, FaultRules()
-        if path := said.spec or (apis_folder and self._find_spec(apis_folder, api)):
-            spec = self.spec_at(path)
+        if paths := said.spec or (apis_folder and self._find_specs(apis_folder, api)):
+            spec = self.spec_at(paths)
         elif run_folder and (run_folder / RUN_SPECIFICATION).is_file():
             spec = self.spec_at(run_folder / RUN_SPECIFICATION)
             if is_inferred(spec):
                 known, spec = tuple(operation.name for operation in spec.operations), None
+        earlier = self._stored_spec(stored["spec_id"]) if stored and stored["spec_id"] else None
+        if spec and has_methods(spec.document):
+            reflected = None
+        elif not (reflected := self._reflection_in(run_folder)) and spec and earlier:
+            reflected = earlier if is_reflected(earlier.document) else None
+        spec = self._with_methods_of(spec or earlier, reflected) if reflected else spec or earlier
         if stored:
-            spec = spec or (stored["spec_id"] and self._stored_spec(stored["spec_id"]))
             base_paths = base_paths or tuple(stored["base_paths"])
             own_rules = own_rules.over(FaultRules.from_json(stored["own_rules"]))
             from_manifest = FaultRules.from_json(stored["manifest_rules"])
@@ -76,11 +88,11 @@ class LabellingChooser:
 
     def needs_of_copy(self, run: Row) -> Keep:
         """How much of its requests it takes to label a run of the study attached as `other`."""
-        path = self._settings.for_api(run["api"]).spec
-        if not path and (folder := self._settings.apis_folder):
-            path = self._find_spec(folder, run["api"])
-        if path:
-            return needed_to_match(self.spec_at(path))
+        paths = self._settings.for_api(run["api"]).spec
+        if not paths and (folder := self._settings.apis_folder):
+            paths = self._find_specs(folder, run["api"])
+        if paths:
+            return needed_to_match(self.spec_at(paths))
         if not run["spec_id"] and run.get("survey_version") != inference.VERSION:
             return Keep.ALL
         return needed_to_match(run["spec_id"] and self._stored_spec(run["spec_id"], "other."))
@@ -99,6 +111,17 @@ class LabellingChooser:
             _stored_filter(run),
         )
 
+    def _reflection_in(self, run_folder: Path | None) -> Specification | None:
+        """The methods that a run's server named. Most runs of one API have the same."""
+        if not run_folder or not (path := run_folder / DESCRIPTORS).is_file():
+            return None
+        if not protos.has_libraries():
+            warn("a run's %s is not used without the gRPC libraries. %s", path.name, protos.INSTALL)
+            return None
+        if (content := path.read_bytes()) not in self._reflections:
+            self._reflections[content] = load_reflection(path)
+        return self._reflections[content]
+
     def _read_stored_spec(self, spec_id: str, catalog: str = "") -> Specification:
         (row,) = self._database.records(f"from {catalog}_store.specs where spec_id = ?", [spec_id])
         return Specification.from_document(row["document"], row["source"])
@@ -108,8 +131,16 @@ def _stored_filter(run: Row) -> CodeFilter:
     return CodeFilter(tuple(run["code_include"] or ()), tuple(run["code_exclude"] or ()))
 
 
+def find_specs(apis: Path, api: str) -> tuple[Path, ...]:
+    """An API's OpenAPI file in a folder of APIs, and the file of its gRPC methods."""
+    openapi = find_spec(apis, api)
+    folders = (apis / api / "specifications", apis / api, apis)
+    of_grpc = (folder / f"{api}.{suffix}" for folder in folders for suffix in _GRPC_SUFFIXES)
+    return tuple(filter(None, [openapi, next(filter(Path.is_file, of_grpc), None)]))
+
+
 def find_spec(apis: Path, api: str) -> Path | None:
-    """The specification of an API in a folder of APIs, such as a RESTgym checkout has."""
+    """The OpenAPI file of an API in a folder of APIs, such as a RESTgym checkout has."""
     if not apis.is_dir():
         raise RestmeterError(f"--apis is {apis}, which is not a folder. For one file, use --spec.")
     own = apis / api

@@ -1,14 +1,13 @@
 """The text of bodies that were compressed, or are in another character set than UTF-8."""
 
-import sys
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from restmeter.formats.bodies import decode_body
-from restmeter.ingest.facts import BATCH_BYTES
-from restmeter.ingest.masks import as_mask, masked_rows, spread_over_mask
+from restmeter.ingest.masks import as_mask, in_slices, spread_over_mask
 
 # Headers under which a body may be something other than plain UTF-8.
 _ENCODED = r"""(?im)^content-encoding|charset\s*=\s*["']?(?:[^u"']|u[^t]|utf-?[^8-])"""
@@ -19,26 +18,18 @@ _Decoded = tuple[str | None, str | None, str | None]  # the two texts, and a pro
 
 
 def with_decoded_bodies(exchanges: pa.Table, decompressed: bool) -> Iterator[pa.Table]:
-    """The exchanges with the text of bodies that are not plain UTF-8, and why any has none.
-
-    They come in as many slices as their texts need, since a small body may unpack to a large one.
-    """
+    """The exchanges with the text of bodies that are not plain UTF-8, and why any has none."""
     marks = {f"{side}_encoded": _is_encoded(exchanges, side) for side in _SIDES}
-    encoded = pc.or_(*marks.values())
-    marked = pa.table({name: exchanges[name] for name in _MESSAGES} | marks)
-    places = pc.indices_nonzero(encoded).to_pylist()
-    decoded: list[_Decoded] = []
-    start = size = 0
-    for place, row in zip(places, masked_rows(marked, (*_MESSAGES, *marks), encoded), strict=True):
-        if size >= BATCH_BYTES // 2:
-            piece = _with_columns(exchanges[start:place], encoded[start:place], decoded)
-            decoded, start, size = [], place, 0
-            yield piece
+    marked = pa.table(dict(zip(exchanges.column_names, exchanges.columns, strict=True)) | marks)
+
+    def decode(row: tuple[Any, ...]) -> _Decoded:
         sent, sent_problem = _decode("request", row[:2], decompressed) if row[4] else (None, None)
         got, got_problem = _decode("response", row[2:4], decompressed) if row[5] else (None, None)
-        decoded.append((sent, got, got_problem or sent_problem))
-        size += sys.getsizeof(sent) + sys.getsizeof(got)
-    yield _with_columns(exchanges[start:], encoded[start:], decoded)
+        return sent, got, got_problem or sent_problem
+
+    slices = in_slices(marked, pc.or_(*marks.values()), (*_MESSAGES, *marks), decode)
+    for piece, encoded, decoded in slices:
+        yield _with_columns(piece.drop_columns([*marks]), encoded, decoded)
 
 
 def _is_encoded(exchanges: pa.Table, side: str) -> pa.Array:

@@ -16,16 +16,22 @@ from restmeter.ingest.decoded_bodies import with_decoded_bodies
 from restmeter.ingest.facts import Keep, Note
 from restmeter.ingest.found_run import FoundRun
 from restmeter.ingest.graphql import noting_graphql
+from restmeter.ingest.grpc_messages import as_surveyed, with_json_messages
+from restmeter.ingest.grpc_notes import noting_misfits
 from restmeter.ingest.labelling import Labeller, Labelling
 from restmeter.ingest.log_facts import LogFacts
 from restmeter.ingest.span_exceptions import SpanExceptions
 from restmeter.ingest.traffic import registry
 from restmeter.ingest.traffic.log import Log
+from restmeter.openapi import Specification
+from restmeter.openapi.grpc_part import has_methods
 from restmeter.openapi.inference import Survey
 from restmeter.store.writer import Part
 
 _HEADERS = ("request_headers", "response_headers")
-_BODIES = ("request_body", "response_body", "request_decoded", "response_decoded")
+_BODIES = tuple(
+    f"{side}_{form}" for side in ("request", "response") for form in ("body", "decoded", "frames")
+)
 # The stored columns that are NULL, but for 5XX exchanges, at each level.
 DROPPED = {Keep.FAULTS: _HEADERS + _BODIES, Keep.HEADERS: _BODIES, Keep.ALL: ()}
 
@@ -50,8 +56,8 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     """
     notes: list[Note] = []
     keep = max(Keep(job.run["keep"]), job.labelling.needs)
-    if not job.labelling.spec and not job.run["lacks_bodies"]:
-        keep = Keep.ALL  # for the survey, so that every command infers the same operations
+    if _reads_everything(job.labelling.spec) and not job.run["lacks_bodies"]:
+        keep = Keep.ALL
     log = Log(job.found.log, job.found.files, job.choices, keep, notes)
     batches = registry.read_exchanges(job.found.log_format, log)
     batches = noting_graphql(batches, job.run["source"], notes)
@@ -66,8 +72,13 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     elif job.coverage and job.coverage.parent != job.found.folder:
         notes.append(Note("no-coverage", f"{job.coverage} holds no coverage reports."))
     if notes:
-        rows = [{"code": note.code, "message": as_text(note.message)} for note in notes]
-        yield "notes", pa.Table.from_pylist(rows)
+        yield from notes_part(notes)
+
+
+def notes_part(notes: list[Note]) -> Iterator[Part]:
+    """The run's rows of `_store.notes`, as the list is once the parts before have been read."""
+    rows = [{"code": note.code, "message": as_text(note.message)} for note in notes]
+    yield "notes", pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(Note._fields, pa.string())))
 
 
 def label_requests(
@@ -77,15 +88,22 @@ def label_requests(
 
     The `survey`, if any, is shown all of them whole.
     """
+    drops_late = _reads_everything(labeller.spec)
     for batch in batches:
         if batch.num_rows:
             matched = labeller.with_operations(pa.Table.from_batches([batch]))
-            exchanges = matched if survey else _drop_unkept_columns(matched, keep)
-            for piece in with_decoded_bodies(exchanges, labeller.decompressed):
+            exchanges = matched if drops_late else _drop_unkept_columns(matched, keep)
+            decoded = with_decoded_bodies(exchanges, labeller.decompressed)
+            for piece in (p for each in decoded for p in with_json_messages(each, labeller.spec)):
                 if survey:
-                    survey.add(piece)
-                    piece = _drop_unkept_columns(piece, keep)
-                yield "requests", labeller.label(piece)
+                    survey.add(as_surveyed(piece))
+                kept = _drop_unkept_columns(piece, keep) if drops_late else piece
+                yield "requests", labeller.label(kept)
+
+
+def _reads_everything(spec: Specification | None) -> bool:
+    """So that every command infers the same operations, and warns of the same gRPC messages."""
+    return not spec or has_methods(spec.document)
 
 
 def survey_part(survey: Survey | None, labelling: Labelling) -> Iterator[Part]:
@@ -112,6 +130,7 @@ def _label_and_join(
     )
     survey = None if job.labelling.spec else Survey()
     requests = label_requests(batches, labeller, Keep(job.run["keep"]), survey)
+    requests = noting_misfits(requests, job.labelling.spec, job.run["source"], notes)
     exceptions = SpanExceptions(as_text(job.found.log.name))
     requests = _without_exceptions(requests, exceptions)
     yield from with_conformance(requests, job.labelling.spec, job.run)

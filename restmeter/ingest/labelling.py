@@ -92,7 +92,7 @@ class Labeller:
         run: Row,
         index: "RequestIndex | None" = None,
     ) -> None:
-        spec = labelling.spec
+        self.spec = spec = labelling.spec
         self._operations = spec and OperationLabeller(
             spec, labelling.base_paths, labelling.ignore_case
         )

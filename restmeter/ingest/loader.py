@@ -13,15 +13,15 @@ from restmeter.config.names import RunName
 from restmeter.config.settings import Settings
 from restmeter.errors import RestmeterError, warn
 from restmeter.faults.signatures import VERSION
-from restmeter.ingest import conformance
+from restmeter.ingest import conformance, grpc_notes
 from restmeter.ingest.api_folders import LabellingChooser
 from restmeter.ingest.discovery import Search, find_runs
-from restmeter.ingest.facts import STORED_FACTS, Keep
+from restmeter.ingest.facts import STORED_FACTS, Keep, Note
 from restmeter.ingest.failures import Failure, SetupError
 from restmeter.ingest.fingerprints import without_touches
 from restmeter.ingest.found_run import FoundRun
 from restmeter.ingest.inferring import label_with_inferred_operations
-from restmeter.ingest.jobs import DROPPED, Job, label_requests, survey_part
+from restmeter.ingest.jobs import DROPPED, Job, label_requests, notes_part, survey_part
 from restmeter.ingest.labelling import Labeller, Labelling
 from restmeter.ingest.log_facts import stored_log_facts
 from restmeter.ingest.named_files import with_named_files, without_empty_members
@@ -32,7 +32,7 @@ from restmeter.ingest.workers.read_ahead import read_all
 from restmeter.ingest.workers.spool import Task
 from restmeter.openapi import inference
 from restmeter.output.progress import track
-from restmeter.store.bulk import pages_of_run
+from restmeter.store.bulk import as_logged, pages_of_run
 from restmeter.store.database import Database, is_study
 from restmeter.store.writer import Part, Row, Writer, name_of
 
@@ -217,9 +217,14 @@ class Loader:
         facts = stored_log_facts(self._database, run["run_id"])
         measured = self._database.value(queries.read("select/measured_files"), [run["run_id"]])
         labeller = Labeller(labelling, lambda: measured or [], run)
+        of_files = "select code, message from _store.notes where run_id = ? and code <> ?"
+        stored_notes = self._database.records(of_files, [run["run_id"], grpc_notes.CODE])
+        notes = [Note(**note) for note in stored_notes]
         # A second connection goes on seeing the old rows while the first replaces them.
         with self._database.second_connection(self._database.catalog) as before:
-            select = f"select run_id, seq, {', '.join(STORED_FACTS)} from _store.requests"
+            select = (
+                f"select run_id, seq, {', '.join(STORED_FACTS)} from {as_logged('_store.requests')}"
+            )
             batches = (
                 batch
                 for page in pages_of_run(before, select, run["run_id"])
@@ -229,8 +234,14 @@ class Loader:
             is_surveyed = labelling.spec or run["survey_version"] == inference.VERSION
             survey = None if is_surveyed else inference.Survey()
             requests = label_requests(batches, labeller, Keep.ALL, survey)
+            requests = grpc_notes.noting_misfits(requests, labelling.spec, run["source"], notes)
             judged = conformance.with_conformance(requests, labelling.spec, run)
-            parts = chain(judged, survey_part(survey, labelling), labeller.causes.parts(facts))
+            parts = chain(
+                judged,
+                survey_part(survey, labelling),
+                labeller.causes.parts(facts),
+                notes_part(notes),
+            )
             changes = labelling.columns() | {"inferred_id": None}
             with self.writer.relabelling(run, changes, labelling.spec):
                 self.writer.replace_parts(run, parts)

@@ -22,8 +22,10 @@ from restmeter.formats.remote import (
     list_files,
     open_store,
 )
+from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic import restgym
 from restmeter.ingest.traffic.registry import format_by_suffix
+from restmeter.proxy_addons.reflection import DESCRIPTORS
 from restmeter.store.database import is_study
 
 _HEAD_BYTES = 256 << 10  # enough to tell a log's format, even through compression
@@ -89,8 +91,9 @@ def _write_outline(store: Any, mirror: Download, source: str) -> None:
             continue
         in_run = any(key[:at] in runs for at, char in enumerate(key) if char == "/")
         maybe_log = not in_run or key == source or format_by_suffix(path)
-        wanted = path.name in _RUN_FACTS or (maybe_log and path.name not in _OWN_LOGS)
-        end = entry.size if path.name in _RUN_FACTS else min(entry.size, _HEAD_BYTES)
+        is_needed_whole = path.name in (*_RUN_FACTS, RUN_SPECIFICATION, DESCRIPTORS)
+        wanted = is_needed_whole or (maybe_log and path.name not in _OWN_LOGS)
+        end = entry.size if is_needed_whole else min(entry.size, _HEAD_BYTES)
         path.write_bytes(store.cat_file(key, start=0, end=end) if wanted and end else b"")
     inner = tuple(f for f in mirror.files if "/apis/" in f"/{f.key}"[len(source) :])
     fetch_documents(mirror, [file for file in inner if file.size > _HEAD_BYTES])

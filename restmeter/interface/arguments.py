@@ -14,7 +14,7 @@ _PATHS = (*_FILES, *_FILES_OR_FOLDERS, "source", "out", "server_log", "earlier",
 _DURATIONS = ("budget", "timeout", "interval", "log_wait")
 _REPEATED = (
     *("script", "code", "classes", "code_include", "code_exclude"),
-    *("host", "command", "operations"),
+    *("host", "command", "operations", "spec"),
 )
 _FLAGS = ("insecure", "keep_host", "redact", "per_request", "allow_remote", "faults")
 _NUMBERS = {"concurrency": (int,), "rate": (int, float)}

@@ -28,7 +28,7 @@ def replay(
     budget: str | timedelta | None = None,
     allow_remote: bool = False,
     name: str | None = None,
-    spec: PathLike | None = None,
+    spec: PathLike | Sequence[PathLike] | None = None,
     api: str | None = None,
     host: str | Sequence[str] = (),
     faults: bool = False,

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from restmeter.openapi.conditions import Weight
+from restmeter.openapi.grpc_part import GRPC_KEY
 from restmeter.openapi.path_items import (
     ANY_METHOD_KEY,
     METHODS,
@@ -16,7 +17,7 @@ from restmeter.openapi.specification import Operation, Specification
 from restmeter.output.text import in_short
 
 _MOST_NAMED = 5
-_NO_OPERATIONS = (BUNDLE_KEY, "x-components", "x-definitions", "x-ms-examples")
+_NO_OPERATIONS = (BUNDLE_KEY, GRPC_KEY, "x-components", "x-definitions", "x-ms-examples")
 _CALLS_OUT = "which the API calls rather than serves"
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from restmeter.openapi.conditions import Weight
+from restmeter.openapi.message_items import method_items
 from restmeter.openapi.parameter_items import parameter_items
 from restmeter.openapi.parameters import (
     as_sent,
@@ -30,6 +31,11 @@ def documented_items(spec: Specification) -> Iterator[Node]:
     for own, (_, path, item, operation) in zip(
         spec.operations, operation_objects(root), strict=True
     ):
+        if own.rpc:
+            yield from (
+                each | {"operation_id": own.id} for each in method_items(schemas, operation)
+            )
+            continue
         parameters = declared_parameters(schemas, item, operation)
         sent = (as_sent(schemas, parameter, path) for parameter in parameters)
         items = [i for p in sent for i in parameter_items(schemas, p, own.route, swagger)]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from restmeter.openapi.conditions import Condition, Declared, read_conditions
+from restmeter.openapi.grpc_part import RPC_KEY
 from restmeter.openapi.identifiers import KEYWORDS, Identifiers
 from restmeter.openapi.parameters import declared_parameters, read_route, request_media_types
 from restmeter.openapi.path_items import OperationObject, find_operations
@@ -40,6 +41,7 @@ class Operation:
     extension: str | None = None  # the `x-` key that holds it
     matrix_names: tuple[str, ...] = ()  # those that its path may have as `;name=value`
     conditions: tuple[Condition, ...] = ()
+    rpc: str | None = None  # of a gRPC method, its kind: see RPC_KEY
 
     @property
     def name(self) -> str:
@@ -106,6 +108,7 @@ def _read_operations(
                 *(number, method, path, route, bases or shared, _tags(node.get("tags"))),
                 deprecated=str(node.get("deprecated")).lower() in ("true", "yes"),
                 extension=extension,
+                rpc=str(node[RPC_KEY]) if RPC_KEY in node else None,
                 matrix_names=_matrix_names(schemas, path, parameters),
             )
         )

@@ -36,6 +36,7 @@ CODES = (
     ("UNAUTHENTICATED", 401),
 )
 UNKNOWN, UNIMPLEMENTED = 2, 12
+REFLECTION_PATH = "/grpc.reflection."  # how the paths of that service start
 
 _GRPC_HEADERS = re.compile(GRPC_HEADERS.encode())
 _PREFIX = struct.Struct(">BI")  # whether the message is compressed, and its length
@@ -65,12 +66,20 @@ def code_name(code: int) -> str:
     return CODES[code if code < len(CODES) else UNKNOWN][0]
 
 
-def http_status(code: int) -> int:
+def http_status(code: int, path: bytes = b"") -> int:
+    """Clients try by themselves whether reflection and health checks exist. A no is no fault."""
+    if code == UNIMPLEMENTED and path.startswith((REFLECTION_PATH.encode(), b"/grpc.health.")):
+        return 404
     return CODES[code if code < len(CODES) else UNKNOWN][1]
 
 
 def call_status(
-    status: int | None, response_headers: bytes | None, *, has_messages: bool, has_ended: bool
+    status: int | None,
+    response_headers: bytes | None,
+    *,
+    has_messages: bool,
+    has_ended: bool,
+    path: bytes = b"",
 ) -> int | None:
     """The status of a call's row, where its answer had the HTTP `status`.
 
@@ -78,7 +87,7 @@ def call_status(
     messages and was then broken off, as a watch is by its client.
     """
     if (code := grpc_status(response_headers)) is not None:
-        return http_status(code)
+        return http_status(code, path)
     return status if status != 200 or (has_messages and not has_ended) else None
 
 

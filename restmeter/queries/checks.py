@@ -43,6 +43,7 @@ CHECKS = {
     "foreign-server-log": "warning",
     "empty-server-log": "warning",
     "graphql": "warning",
+    "grpc": "warning",
     "odd-lines": "warning",
     "log-gaps": "warning",
     "missing-bodies": "warning",

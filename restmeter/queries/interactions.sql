@@ -10,7 +10,7 @@ create view interactions (
     latency_s,  -- Seconds until the response's headers came. NULL if none did, or the log does not say.
     method,  -- The method, as sent.
     path,  -- The request target as sent, with its query.
-    status,  -- The API's status. NULL if the API did not answer.
+    status,  -- The API's status, or the one that its gRPC code maps to. NULL if the API did not answer.
     outcome,  -- answered, cut (the body broke off), addon, rejected (by the proxy), refused, timeout, dropped or unfinished.
     logged_status,  -- The status in the log, even if the proxy or an addon gave it.
     error,  -- What went wrong with the exchange, or with decoding a body. Otherwise NULL.
@@ -19,15 +19,16 @@ create view interactions (
     fault_signature,  -- An id for what the response says, across runs and tools. NULL unless the response is a 5XX.
     request_headers,  -- Name: value lines, each ending in CRLF.
     request_body,  -- The bytes as logged. NULL if they were not kept.
-    request_text,  -- The body decompressed and decoded.
+    request_text,  -- The body decompressed and decoded. With descriptors, a gRPC call's messages as JSON.
     request_size,  -- The body's true size in bytes, even if it was stored cut.
-    response_headers,  -- Name: value lines, each ending in CRLF.
+    response_headers,  -- Name: value lines, each ending in CRLF. HTTP/2's trailers come last.
     response_body,  -- The bytes as logged. NULL if they were not kept.
-    response_text,  -- The body decompressed and decoded.
+    response_text,  -- The body decompressed and decoded. For gRPC, the messages or a failed call's status as JSON.
     response_size,  -- The body's true size in bytes, even if it was stored cut.
     fault_cause,  -- The id of the 5XX's cause; joins to fault_causes. NULL unless the response is a 5XX.
     fault_evidence,  -- What the cause was told from: server-log, response-trace or, as estimates, response-message or status.
-    test  -- The test that sent it, by the header X-Restmeter-Test or as the log names it. Otherwise NULL.
+    test,  -- The test that sent it, by the header X-Restmeter-Test or as the log names it. Otherwise NULL.
+    grpc_status  -- The code that ended a gRPC call, such as 0 for OK. NULL if the API sent none.
 ) as
 select
     api,
@@ -47,16 +48,17 @@ select
     _store.by_definitions(fault_bucket, restgym_bucket) as fault_bucket,
     fault_signature,
     _store.as_lines(request_headers) as request_headers,
-    request_body,
-    coalesce(request_decoded, _store.as_text(request_body)) as request_text,
-    request_size,
+    coalesce(request_frames, request_body) as request_body,
+    coalesce(request_decoded, _store.as_text(requests.request_body)) as request_text,
+    coalesce(request_frames_size, request_size) as request_size,
     _store.as_lines(response_headers) as response_headers,
-    response_body,
-    coalesce(response_decoded, _store.as_text(response_body)) as response_text,
-    response_size,
+    coalesce(response_frames, response_body) as response_body,
+    coalesce(response_decoded, _store.as_text(requests.response_body)) as response_text,
+    coalesce(response_frames_size, response_size) as response_size,
     fault_cause,
     fault_evidence,
-    coalesce(test_name, _store.test_in(request_headers)) as test
+    coalesce(test_name, _store.test_in(request_headers)) as test,
+    _store.grpc_status_in(response_headers) as grpc_status
 from _store.kept_requests as requests
 left join _store.request_causes using (run_id, seq)
 left join _store.operations

@@ -29,6 +29,14 @@ create or replace macro _store.test_in(headers) as _store.decoded(nullif(trim(re
     _store.as_lines(headers), '(?im)^x-restmeter-test[ \t]*:([^\r\n]*)', 1
 )), ''));
 
+-- gRPC. These are the twins of `is_grpc` and `grpc_status` in grpc_calls.py.
+create or replace macro _store.is_grpc_type(media_type) as
+    regexp_matches(media_type, '^application/grpc(\+|$)');
+create or replace macro _store.grpc_status_in(headers) as list_transform(
+    regexp_extract_all(_store.as_lines(headers), '(?im)^grpc-status[ \t]*:[ \t]*([^\r\n]*)', 1),
+    lambda code: if(regexp_full_match(rtrim(code), '[0-9]{1,9}'), try_cast(code as integer), 2)
+)[-1];
+
 -- What an error's body says: a JSON field that is meant for that, a page's heading, or all of it.
 create or replace macro _store.message_in(body) as coalesce(
     list_filter(

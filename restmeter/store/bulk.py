@@ -57,3 +57,13 @@ def rows_of_run(database: Database, select: str, run_id: int) -> Iterator[dict[s
     for page in pages_of_run(database, select, run_id):
         for batch in page.to_batches(_ROWS_TO_PYTHON):
             yield from batch.to_pylist()
+
+
+def as_logged(requests: str) -> str:
+    """A query for a table or view of requests, with the frames of gRPC calls as their bodies."""
+    restored = (
+        f"coalesce({side}_frames, {side}_body) as {side}_body, "
+        f"coalesce({side}_frames_size, {side}_size) as {side}_size"
+        for side in ("request", "response")
+    )
+    return f"(select * replace ({', '.join(restored)}) from {requests})"

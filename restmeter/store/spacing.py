@@ -14,7 +14,9 @@ ROWS_AT_A_TIME = 2048
 _BULKY_BYTES, _BULKY_BYTES_A_REQUEST = 64 << 20, 4 << 10
 _LIGHT_BYTES = 4 * SPACER_BYTES  # up to here a request needs none, so that most studies have none
 _WEIGHED = [
-    f"{side}_{part}" for side in ("request", "response") for part in ("headers", "body", "decoded")
+    f"{side}_{part}"
+    for side in ("request", "response")
+    for part in ("headers", "body", "decoded", "frames")
 ]
 
 
@@ -27,7 +29,7 @@ def spaced(requests: pa.Table, run_id: int) -> pa.Table:
     """A run's requests with their `run_id`, and with spacers after the heavy ones."""
     weights = pa.repeat(0, len(requests))
     for name in _WEIGHED:
-        if requests[name].null_count < len(requests):
+        if name in requests.column_names and requests[name].null_count < len(requests):
             weights = pc.add(weights, pc.binary_length(requests[name]).fill_null(0))
     heavy = pc.indices_nonzero(pc.greater(weights, _LIGHT_BYTES)).to_pylist()
     if not heavy:

@@ -119,9 +119,12 @@ class Writer:
                 )
 
     def _copy_requests(self, catalog: str, run: Row, run_id: int, dropped: Iterable[str]) -> None:
-        changes = "".join(f", if(status >= 500, {c}, null) as {c}" for c in dropped)
-        select = f"select * replace (seq as seq {changes}) from _store.requests"
         with self._db.second_connection(catalog) as source:
+            stored = source.table("from _store.requests limit 0").column_names  # fewer in format 1
+            changes = "".join(
+                f", if(status >= 500, {c}, null) as {c}" for c in dropped if c in stored
+            )
+            select = f"select * replace (seq as seq {changes}) from _store.requests"
             for page in pages_of_run(source, select, run["run_id"]):
                 self._db.insert("requests", page.drop_columns("run_id"), run_id=run_id)
 

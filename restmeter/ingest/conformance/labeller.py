@@ -54,6 +54,7 @@ class ConformanceLabeller:
         self._found = find_operations(self._document.root)
         operations = [found.operation for found in self._found]
         self._anonymous = AnonymousRequests(self._document.root, operations, log_format)
+        self._methods = [operation.id for operation in spec.operations if operation.rpc]
         self._promises: dict[tuple[int, int], Promise] = {}
         self._rules: dict[int, RequestRules] = {}
         self._seqs: defaultdict[tuple[str, str, str], array[int]] = defaultdict(lambda: array("q"))
@@ -62,6 +63,8 @@ class ConformanceLabeller:
         """Take in the next labelled exchanges. A 5XX is a fault, and is not judged again."""
         is_answer = pc.field("outcome").isin(ANSWERED) & (pc.field("status") < 500)
         judged = exchanges.filter(is_answer & pc.field("operation_id").is_valid())
+        if self._methods:  # protobuf holds a message to its type, and any method may give any code
+            judged = judged.filter(pc.invert(of_operations(judged, self._methods)))
         if not judged.num_rows:
             return
         for number, status, _ in distinct_rows(judged, "operation_id", "status"):

@@ -8,6 +8,7 @@ from typing import Any
 
 from restmeter.ingest.facts import Keep
 from restmeter.proxy_addons.codings import undo_codings
+from restmeter.proxy_addons.grpc_calls import grpc_status, http_status, is_grpc
 from restmeter.proxy_addons.headers import header, header_lines
 
 MAX_ENTRY_BYTES = 512 << 20
@@ -66,14 +67,24 @@ class Exchange:
 
     def row(self, keep: Keep) -> tuple[Any, ...]:
         """The values to store, in the order of facts.ANNOTATED_EXCHANGES. A 5XX is kept whole."""
-        keep = Keep.ALL if (self.status or 0) >= 500 else keep
+        status = self._counted_status()
+        keep = Keep.ALL if (status or 0) >= 500 else keep
         error = self.failure or self.body_problem
         texts = error, self.route, self.test_name, self.client, self.exception
         return (
             *(self.started_at, self.responded_at, self.method, self.target),
-            *(*self.request.columns(keep), self.status, *self.response.columns(keep)),
+            *(*self.request.columns(keep), status, *self.response.columns(keep)),
             self._outcome(),
             *(text and text.encode(errors="backslashreplace").decode() for text in texts),
+        )
+
+    def _counted_status(self) -> int | None:
+        """That of a gRPC call comes from its code, where the log has that."""
+        code = grpc_status(self.response.headers) if self.status == 200 else None
+        return (
+            http_status(code, self.target)
+            if code and is_grpc(self.request.headers)
+            else self.status
         )
 
     def _outcome(self) -> str:

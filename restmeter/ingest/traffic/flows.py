@@ -107,9 +107,11 @@ def _to_exchange(flow: Any) -> Exchange | None:
 
 def _to_message(state: Any, authority: bytes | None = None) -> Message:
     pairs = [(b":authority", authority)] if authority else []
+    trailers = state.get("trailers") or ()
     body = state.get("content", state.get("body"))  # None if it was streamed
     return Message(
-        raw_headers([*pairs, *state["headers"]]), body if isinstance(body, bytes) else None
+        raw_headers([*pairs, *state["headers"], *trailers]),
+        body if isinstance(body, bytes) else None,
     )
 
 

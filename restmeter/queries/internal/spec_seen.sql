@@ -24,7 +24,7 @@ from types
 left join _store.spec_documented as items
     on items.run_id = types.run_id and items.operation_id = types.operation_id
     and items.criterion = types.criterion and (media_type glob item or item = '*/*')
-where media_type <> ''
+where media_type <> '' and not _store.is_grpc_type(media_type)
 group by all
 union all
 select run_id, operation_id, 'status codes', item_id, status::varchar, first_seq, succeeded
@@ -35,4 +35,5 @@ from statuses join _store.spec_documented as items using (run_id, operation_id)
 where criterion = 'status classes' and item = (status // 100) || 'XX'
 union all from _store.spec_seen_parameters
 union all from _store.spec_seen_properties
+union all from _store.spec_seen_fields
 union all from _store.spec_seen_flows;

@@ -16,4 +16,8 @@ alter table _store.requests add column any_case_operation_id integer;
 alter table _store.requests add column route varchar;
 alter table _store.requests add column test_name varchar;
 alter table _store.requests add column client varchar;
+alter table _store.requests add column request_frames blob;
+alter table _store.requests add column request_frames_size bigint;
+alter table _store.requests add column response_frames blob;
+alter table _store.requests add column response_frames_size bigint;
 update _store.meta set format_version = 2;

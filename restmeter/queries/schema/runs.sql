@@ -92,7 +92,12 @@ create table _store.requests (
     any_case_operation_id integer,  -- What --ignore-case would match, only where that differs.
     route varchar,  -- These three are of facts.ANNOTATIONS.
     test_name varchar,
-    client varchar
+    client varchar,
+    -- Where a gRPC call's body and size above are those of its JSON, these are the logged ones.
+    request_frames blob using compression zstd,
+    request_frames_size bigint,
+    response_frames blob using compression zstd,
+    response_frames_size bigint
 );
 
 -- The requests grouped by status and labels, so that totals need not read every request.

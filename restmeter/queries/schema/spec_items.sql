@@ -1,5 +1,7 @@
 
 -- What a specification documents, from openapi/items.py. Paths and operations need no rows here.
+-- A field of a gRPC message has its name in `keys`, the way to its values in `step` (`.`, `[]` or
+-- `*`), what it is when left out in `value`, and no `opens`. Each of its values has the step `=`.
 create table _store.spec_items (
     spec_id varchar not null,
     item_id integer not null,

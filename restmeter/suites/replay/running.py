@@ -16,7 +16,9 @@ from restmeter.config.addresses import parse_address
 from restmeter.config.auth_file import load_accounts
 from restmeter.config.durations import parse_duration
 from restmeter.config.names import parse_run_name
+from restmeter.config.problems import read_named
 from restmeter.config.settings import Options, PathLike, Settings
+from restmeter.config.values import read_specs
 from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic.registry import log_format
@@ -68,7 +70,7 @@ def replay(
     budget: str | None = None,
     allow_remote: bool = False,
     name: str | None = None,
-    spec: PathLike | None = None,
+    spec: PathLike | Sequence[PathLike] | None = None,
     api: str | None = None,
     host: Sequence[str] = (),
     faults: bool = False,
@@ -198,8 +200,8 @@ def load_plan(source: Path, options: Options, only_faults: bool, accounts: int) 
                 raise RestmeterError(f"some runs of {source} are unreadable. Name the others.")
             return plan
     suite = suite_file.read(source)
-    given = options.get("spec")
-    document = load_specification(Path(given)).document if given else suite.specification
+    given = read_named("--spec", read_specs, options.get("spec") or (), Path())
+    document = load_specification(given).document if given else suite.specification
     base_paths = {step.base_path for case in suite.cases for step in case.steps} - {""}
     tests = [
         Test(case.name, case.steps, operation=case.steps[-1].operation) for case in suite.cases

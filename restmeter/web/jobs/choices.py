@@ -26,7 +26,8 @@ class Choices:
 
     def _state_of_files(self) -> str:
         marks = FileMarks()
-        marks.add(*map(self._table.given().get, ("replay", "experiment", "spec")))
+        given = self._table.given()
+        marks.add(given.get("replay"), given.get("experiment"), *given.get("spec", ()))
         return marks.digests()
 
     def _read(self) -> dict[str, list[str]]:

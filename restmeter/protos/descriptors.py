@@ -1,0 +1,139 @@
+"""Makes one set of descriptors from `.proto` files, folders of them and descriptor sets."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from google.protobuf import descriptor_pool
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+from google.protobuf.message import DecodeError
+
+from restmeter.errors import RestmeterError
+from restmeter.formats.files import read_bytes, read_text
+from restmeter.formats.scratch import ScratchFolder
+from restmeter.protos.sources import files_with_services, is_proto_source, with_imports
+
+_MOST_BYTES = 256 << 20
+_MOST_ERRORS = 3
+_NOT_FOUND = re.compile(r'(?m)^(.*?):\d+:\d+: Import "(.*)" was not found')
+
+
+def read_descriptors(paths: Sequence[Path]) -> FileDescriptorSet:
+    """All the files that the paths describe, each after its imports and without comments."""
+    sources = [path for path in paths if is_proto_source(path)]
+    files = _compile(sources) if sources else []
+    files += [file for path in paths if path not in sources for file in _read_set(path)]
+    try:
+        descriptors = FileDescriptorSet(file=in_order(files))
+        pool_of(descriptors)
+    except (TypeError, ValueError) as error:
+        raise RestmeterError(f"{paths[0]} does not describe a whole API: {error}.") from None
+    for file in descriptors.file:
+        file.ClearField("source_code_info")
+    return descriptors
+
+
+def in_order(files: Iterable[FileDescriptorProto]) -> list[FileDescriptorProto]:
+    """The first file of each name, after those that it imports. Google's own are added."""
+    by_name: dict[str, FileDescriptorProto] = {}
+    for file in files:
+        if file.name not in by_name or (file.service and not by_name[file.name].service):
+            by_name[file.name] = file
+    seen: set[str] = set()
+
+    def after_imports(name: str) -> Iterator[FileDescriptorProto]:
+        if name not in seen:
+            seen.add(name)
+            file = by_name.get(name) or googles_file(name)
+            for imported in file.dependency:
+                yield from after_imports(imported)
+            yield file
+
+    return [file for name in sorted(by_name) for file in after_imports(name)]
+
+
+def pool_of(descriptors: FileDescriptorSet) -> descriptor_pool.DescriptorPool:
+    """A pool of its own, so that two APIs may use the same names."""
+    pool = descriptor_pool.DescriptorPool()
+    for file in descriptors.file:
+        pool.Add(file)
+    return pool
+
+
+def googles_file(name: str) -> FileDescriptorProto:
+    """One of the common files that the libraries bring, without its services."""
+    try:
+        if not re.fullmatch(r"google(?:/\w+)+\.proto", name):
+            raise ImportError(name)
+        module = import_module(name.removesuffix(".proto").replace("/", ".") + "_pb2")
+    except ImportError:
+        raise ValueError(
+            f"it imports {name}, but lacks it. Make the set with protoc's --include_imports"
+        ) from None
+    file = FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
+    file.ClearField("service")
+    return file
+
+
+def _read_set(path: Path) -> list[FileDescriptorProto]:
+    try:
+        files = list(FileDescriptorSet.FromString(read_bytes(path, _MOST_BYTES)).file)
+    except DecodeError:
+        files = []
+    if not files or not all(isinstance(file.name, str) and file.name for file in files):
+        raise RestmeterError(
+            f"{path} is not a descriptor set, or is damaged. Make one with: "
+            "protoc --include_imports --descriptor_set_out=api.binpb api.proto"
+        )
+    imported = {name for file in files for name in file.dependency}
+    for file in files:
+        if file.name in imported and file.name.startswith("google/"):  # such as longrunning
+            file.ClearField("service")
+    return files
+
+
+def _compile(paths: Sequence[Path]) -> list[FileDescriptorProto]:
+    """Run protoc on copies, which are UTF-8 and lie where their imports expect them."""
+    wanted = files_with_services(paths)
+    names = with_imports(wanted, [path for path in paths if path.is_dir()])
+    counted = [name for name, file in names.items() if file in wanted]
+    with ScratchFolder() as folder:
+        for name, file in names.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(read_text(file), "utf-8", "replace")
+        options = ["--include_imports", "--descriptor_set_out=.set", "-I.", *_google_roots()]
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "grpc_tools.protoc", *options, *counted],
+            cwd=folder,
+            capture_output=True,
+        )
+        if done.returncode:
+            raise RestmeterError(_explain(done.stderr.decode(errors="replace"), names))
+        files = list(FileDescriptorSet.FromString((folder / ".set").read_bytes()).file)
+    for each in files:
+        if each.name not in counted:
+            each.ClearField("service")
+    return files
+
+
+def _google_roots() -> list[str]:
+    """The option that lets a file import google/api/annotations.proto and its like."""
+    spec = find_spec("google.rpc")
+    folders = [Path(place).parent for place in (spec and spec.submodule_search_locations) or ()]
+    return [f"-Igoogle={folder}" for folder in folders]
+
+
+def _explain(errors: str, names: dict[str, Path]) -> str:
+    lacking = (f for f in _NOT_FOUND.finditer(errors) if f"{f[2]}: File not found" in errors)
+    if found := next(lacking, None):
+        return (
+            f"{names.get(found[1], found[1])} imports {found[2]}, which is neither beside it nor "
+            "in a folder above. Add a folder that holds it: --spec FOLDER"
+        )
+    lines = (line.partition(":") for line in errors.splitlines() if "warning" not in line.lower())
+    shown = [f"{names.get(name, name)}{colon}{rest}" for name, colon, rest in lines]
+    return "protoc refuses " + " ".join(shown[:_MOST_ERRORS])

@@ -1,0 +1,85 @@
+"""Tells `.proto` files and descriptor sets from other specifications, and finds their imports."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from restmeter.errors import RestmeterError
+from restmeter.formats.files import open_binary, read_text, unpacked_name
+
+_SET_SUFFIXES = (".binpb", ".protoset", ".pb", ".desc", ".dsc", ".fds")
+_SET_START = re.compile(rb"\n[\x80-\xff]{0,4}[\x01-\x7f]\n[\x80-\xff]?[\x01-\x7f][ -~]+\.proto")
+_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
+_IMPORT = re.compile(r"""\bimport\s*(?:(?:public|weak|option)\s*)?["']([^"'\n]+)["']\s*;""")
+_SERVICE = re.compile(r"\bservice\s+\w+\s*\{")
+_OTHER_PEOPLES = {"node_modules", "site-packages", "third_party", "vendor"}
+
+
+def is_proto_source(path: Path) -> bool:
+    """Whether this is a `.proto` file, or a folder to look for some in."""
+    return path.is_dir() or unpacked_name(path).lower().endswith(".proto")
+
+
+def is_descriptor_set(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    if unpacked_name(path).lower().endswith(_SET_SUFFIXES):
+        return True
+    with open_binary(path) as file:
+        return bool(_SET_START.match(file.read(1000)))
+
+
+def files_with_services(paths: Sequence[Path]) -> list[Path]:
+    """The files whose methods count: those that are named, or else those in the folders."""
+    if named := [path for path in paths if not path.is_dir()]:
+        return list(dict.fromkeys(path.resolve() for path in named))
+    found = [
+        file.resolve()
+        for folder in paths
+        for file in _files_below(folder)
+        if not any(
+            part in _OTHER_PEOPLES or part.startswith(".")
+            for part in file.relative_to(folder).parts
+        )
+        and _SERVICE.search(_without_comments(file))
+    ]
+    if not found:
+        raise RestmeterError(
+            f"{paths[0]} is a folder, and no .proto file in it has a service. Give --spec a file, "
+            "or use --apis for a folder of OpenAPI specifications."
+        )
+    return list(dict.fromkeys(found))
+
+
+def with_imports(files: Sequence[Path], folders: Sequence[Path]) -> dict[str, Path]:
+    """The files and all that they import, each under the name that protoc is to know it by.
+
+    An import is looked for beside its file and in the folders above, and then anywhere in
+    `folders`. One that is not found is left to protoc, which has Google's and reports the others.
+    """
+    others = [file.resolve() for folder in folders for file in _files_below(folder)]
+    names: dict[str, Path] = {}
+    waiting = list(files)
+    for file in waiting:  # which grows
+        for name in _IMPORT.findall(_without_comments(file)):
+            parts = PurePosixPath(name).parts
+            if name in names or name.startswith(("/", "google/protobuf/")) or ".." in parts:
+                continue
+            above = (folder / name for folder in file.parents if folder / name != file)
+            below = (each for each in (*files, *others) if each.parts[-len(parts) :] == parts)
+            if found := next(filter(Path.is_file, (*above, *below)), None):
+                names[name] = found.resolve()
+                waiting += [] if names[name] in waiting else [names[name]]
+    for file in files:
+        if file not in names.values():
+            name = re.sub(r"^\W|[^\w.-]", "_", unpacked_name(file), flags=re.ASCII)
+            names[name if name not in names else f"{len(names)}/{name}"] = file
+    return names
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    return filter(Path.is_file, sorted(folder.rglob("*.proto")))
+
+
+def _without_comments(file: Path) -> str:
+    return _COMMENT.sub(lambda found: found[1] or " ", read_text(file))
