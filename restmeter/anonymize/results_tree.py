@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet as pq
 
@@ -25,6 +25,7 @@ from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic.mishap_notes import INHERITED_CHECKS, INHERITED_KEY
 from restmeter.metrics.session import Session
 from restmeter.openapi import Specification
+from restmeter.openapi.grpc_part import messages_in
 from restmeter.openapi.security import declared_secrets
 from restmeter.openapi.specification import IGNORE_CASE_KEY
 from restmeter.output.progress import track
@@ -37,12 +38,15 @@ from restmeter.proxy_addons.redaction.paths import TemplateRedactor
 from restmeter.proxy_addons.redaction.rows import Redactor
 from restmeter.proxy_addons.redaction.text import Scrubber
 from restmeter.proxy_addons.written import Written, note_written
-from restmeter.store.bulk import rows_of_run
+from restmeter.store.bulk import as_logged, rows_of_run
 from restmeter.store.database import Database
+
+if TYPE_CHECKING:
+    from restmeter.anonymize.grpc_messages import CallRedactor
 
 log = logging.getLogger("restmeter")
 _COLUMNS = ", ".join(Row._fields)
-_ROWS = f"select run_id, {_COLUMNS}, {annotations.COLUMNS} from _store.kept_requests"
+_ROWS = f"select run_id, {_COLUMNS}, {annotations.COLUMNS} from {as_logged('_store.kept_requests')}"
 _FINDINGS = "select distinct run_id, code from _store.audit_findings where code in ? order by code"
 _COVERAGE_FOLDER = "code-coverage"
 
@@ -66,12 +70,17 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
     scrubber = Scrubber(read_rules(session.settings, names), key)
     scrubber.public.update(enum_values(documents))
 
-    def redactor(run: Run) -> Redactor:
+    def redactor(run: Run) -> "Redactor | CallRedactor":
         spec = specs.get(run["spec_id"])
         paths = (
             TemplateRedactor(describe_paths(spec, run["base_paths"]), scrubber) if spec else None
         )
-        return Redactor(scrubber, paths, run["decompressed"], warn)
+        of_rows = Redactor(scrubber, paths, run["decompressed"], warn)
+        if not (messages := messages_in(spec.document if spec else None)):
+            return of_rows
+        from restmeter.anonymize.grpc_messages import CallRedactor
+
+        return CallRedactor(of_rows, scrubber, messages)
 
     for run in track(runs, "Finding secrets"):
         learn = redactor(run).learn

@@ -10,7 +10,7 @@ from restmeter.ingest.facts import ANSWERED
 from restmeter.ingest.masks import as_mask, in_slices, spread_over_mask
 from restmeter.openapi import Specification
 from restmeter.openapi.grpc_part import messages_in
-from restmeter.protos.bodies import transcode
+from restmeter.protos.bodies import SIDES, transcode
 from restmeter.proxy_addons.grpc_calls import (
     CONTENT_TYPE,
     GRPC_HEADERS,
@@ -20,12 +20,11 @@ from restmeter.proxy_addons.grpc_calls import (
 from restmeter.proxy_addons.journal import Row
 
 METHOD_PATH = r"^/[\w.]+/\w+$"
-_SIDES = ("request", "response")
-_READ = ("path", "status", *(f"{s}_{p}" for s in _SIDES for p in ("headers", "body", "size")))
+_READ = ("path", "status", *(f"{s}_{p}" for s in SIDES for p in ("headers", "body", "size")))
 # What is made of each call. A column stays as it is where this has NULL.
 _MADE = pa.schema(
-    {f"{side}_{part}": pa.binary() for side in _SIDES for part in ("body", "frames")}
-    | {f"{side}_{part}": pa.int64() for side in _SIDES for part in ("size", "frames_size")}
+    {f"{side}_{part}": pa.binary() for side in SIDES for part in ("body", "frames")}
+    | {f"{side}_{part}": pa.int64() for side in SIDES for part in ("size", "frames_size")}
     | dict.fromkeys(("response_decoded", "body_problem"), pa.large_string())
 )
 _UNIMPLEMENTED = rf"(?im)^grpc-status: *{UNIMPLEMENTED}\b"
@@ -42,12 +41,12 @@ def with_json_messages(exchanges: pa.Table, spec: Specification | None) -> Itera
         row = Row(0, **dict(zip(_READ, logged, strict=True)))
         plain, whole_failure, problem = transcode(row, messages)
         made: dict[str, Any] = {"response_decoded": whole_failure, "body_problem": problem}
-        for side in _SIDES:
+        for side in SIDES:
             body, size = f"{side}_body", f"{side}_size"
             if getattr(plain, body) is not getattr(row, body):
                 made |= {body: getattr(plain, body), size: getattr(plain, size)}
-                made[f"{side}_frames"] = getattr(row, body)
-                made[f"{side}_frames_size"] = getattr(row, size) or len(getattr(row, body))
+                made[f"{side}_frames"] = frames = getattr(row, body) or b""
+                made[f"{side}_frames_size"] = getattr(row, size) or len(frames)
         return tuple(map(made.get, _MADE.names))
 
     for piece, chosen, made in in_slices(exchanges, calls, _READ, make):

@@ -4,7 +4,7 @@ A study, and a replay, hold that JSON as the bodies, so that a call is read as a
 """
 
 import json
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 from restmeter.proxy_addons.grpc_calls import code_name, grpc_status, is_grpc
@@ -12,8 +12,10 @@ from restmeter.proxy_addons.headers import header
 from restmeter.proxy_addons.journal import Row
 
 if TYPE_CHECKING:
-    from restmeter.protos.messages import Messages, Side
+    from restmeter.protos.messages import Messages
 
+Side = Literal["request", "response"]
+SIDES: tuple[Side, ...] = ("request", "response")
 PROBLEM_START = "the gRPC "
 
 
@@ -31,42 +33,46 @@ def is_transcoded(body: bytes | None) -> bool:
 
 
 def transcode(row: Row, messages: "Messages | None") -> Transcoded:
-    """A failed call's answer is its status, which takes no descriptors. All else is its messages.
-
-    The size of JSON that holds only some of the messages is one more than its length, which is how
-    any body is known to be cut.
-    """
-    path, values, problems = (row.path or b"").decode(errors="replace"), {}, []
-    code = grpc_status(row.response_headers)
-    sides: tuple[Side, ...] = (
-        ("request", "response") if is_grpc(row.response_headers) else ("request",)
-    )
-    for side in sides:
-        headers, body, size = (
-            getattr(row, f"{side}_{part}") for part in ("headers", "body", "size")
-        )
+    """A failed call's answer is its status, which takes no descriptors. All else is messages."""
+    values, problems = {}, []
+    for side in SIDES if is_grpc(row.response_headers) else SIDES[:1]:
+        headers, body, size = parts_of(row, side)
         if messages and body is not None:
-            value, is_whole, problem = messages.decode(path, side, headers, body, size)
+            values[side], is_whole, problem = messages.decode(
+                path_of(row), side, headers, body, size
+            )
             problems += [f"{PROBLEM_START}{side} {problem}"] if problem else []
-            if value is not None:
-                values[side] = value
-                row = _with_json(row, side, value, is_whole)
-    whole_failure = None
-    if code and row.response_body is not None:
+            if values[side] is not None:
+                row = with_body(row, side, _as_json(values[side]).encode(), is_whole)
+    whole_failure, code = None, grpc_status(row.response_headers)
+    if code and (row.response_body is not None or (row.status or 0) >= 500):
         status = {"code": code, "status": code_name(code)}
         if message := header(row.response_headers, "grpc-message"):
             status["message"] = unquote(message)
         details = messages.error_details(row.response_headers) if messages else None
         if more := {k: v for k, v in (("details", details), ("sent", values.get("response"))) if v}:
             whole_failure = _as_json(status | more)
-        row = _with_json(row, "response", status, is_whole=True)
+        row = with_body(row, "response", _as_json(status).encode())
     return Transcoded(row, whole_failure, next(iter(problems), None))
 
 
-def _with_json(row: Row, side: str, value: Any, is_whole: bool) -> Row:
-    body = _as_json(value).encode()
-    changes: dict[str, Any] = {f"{side}_body": body, f"{side}_size": len(body) + (not is_whole)}
-    return row._replace(**changes)
+def path_of(row: Row) -> str:
+    return (row.path or b"").decode(errors="replace")
+
+
+def parts_of(row: Row, side: Side) -> tuple[bytes | None, bytes | None, int | None]:
+    """One side's headers, body and true size."""
+    if side == "request":
+        return row.request_headers, row.request_body, row.request_size
+    return row.response_headers, row.response_body, row.response_size
+
+
+def with_body(row: Row, side: Side, body: bytes | None, is_whole: bool = True) -> Row:
+    """A body with only some of the messages gets a size above its length, as any cut body has."""
+    size = len(body or b"") + (body is None or not is_whole)
+    if side == "request":
+        return row._replace(request_body=body, request_size=size)
+    return row._replace(response_body=body, response_size=size)
 
 
 def _as_json(value: Any) -> str:

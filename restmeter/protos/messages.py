@@ -5,18 +5,17 @@ import binascii
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from google.protobuf import json_format, message_factory
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.message import DecodeError, EncodeError
 
+from restmeter.protos.bodies import Side
 from restmeter.protos.descriptors import googles_file, pool_of
 from restmeter.proxy_addons.codings import undo_codings
 from restmeter.proxy_addons.grpc_calls import Frame, frame, frames
 from restmeter.proxy_addons.headers import header
-
-Side = Literal["request", "response"]
 
 MAX_BYTES = 16 << 20  # of one side's messages, once unpacked
 _STATUS_FILES = ("google/rpc/status.proto", "google/rpc/error_details.proto")

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import logging
 import re
+import string
 from typing import Callable, Optional
+from urllib.parse import quote, unquote_to_bytes
 
 from ..codings import MAX_SEARCHED, salvage, salvageable_codings
+from ..grpc_calls import is_grpc
 from ..headers import TEST_HEADER, header, parse_line, split_lines
 from ..journal import Row
 from .bodies import redact_body, redact_form, to_bytes, to_text
 from .text import MASK, Scrubber
 
 PathRedactor = Callable[[str, str], Optional[str]]  # method and path; None if it has no opinion
-_STRUCTURAL = ("content-type", "content-length", "content-encoding", "transfer-encoding", "date")
+_STRUCTURAL = (
+    *("content-type", "content-length", "content-encoding", "transfer-encoding"),
+    *("date", "grpc-status"),
+)
 _DIGESTS = ("content-md5", "digest", "content-digest", "repr-digest")
 _COOKIE = re.compile(r'([^=;]*=\s*|)("?)([^;"]*)([^;]*;?)')
+_GRPC_MESSAGE = re.compile(rb"(?im)^(grpc-message: *)([^\r\n]*)")
+_WORD = re.compile(rb"[\w\x80-\xff]{3,}")
+_PRINTABLE = " " + string.punctuation.replace("%", "")
 
 _log = logging.getLogger("restmeter")
 
@@ -36,6 +45,7 @@ class Redactor:
         self._warn = warn
         self._scrubber, self._paths, self._decompressed = scrubber, paths, decompressed
         self.failures = 0
+        self._has_dropped_frames = False
 
     def __call__(self, row: Row) -> Row:
         """The row without its sensitive values.
@@ -72,6 +82,7 @@ class Redactor:
 
     def _redact(self, row: Row) -> Row:
         method, text = to_text(row.method or b""), self._scrubber
+        row = _without_echoes_of_frames(row)
         request = self._redact_message(row.request_headers, row.request_body, row.request_size)
         response = self._redact_message(row.response_headers, row.response_body, row.response_size)
         return row._replace(
@@ -102,6 +113,10 @@ class Redactor:
         new, is_cut = body, body is not None and (size or 0) > len(body)
         if body:
             kind, codings = header(headers, "content-type") or "", salvageable_codings(headers)
+            if is_grpc(headers) and body.startswith(b"["):  # `anonymize` has decoded its messages
+                kind = "application/json"
+            elif is_grpc(headers):
+                self._warn_of_frames()
             plain = body if self._decompressed else _unpacked(body, codings)
             new = plain and redact_body(self._scrubber, kind, plain, is_cut)
             if new is None and self._decompressed and codings:  # the log's writer failed to
@@ -116,6 +131,14 @@ class Redactor:
             for line in split_lines(headers)
         )
         return headers and b"".join(lines), new, size
+
+    def _warn_of_frames(self) -> None:
+        if not self._has_dropped_frames:
+            self._has_dropped_frames = True
+            self._warn(
+                "gRPC messages are dropped where they are not decoded: while recording, without "
+                "--spec, and if they do not fit it. Their calls are kept."
+            )
 
     def _redact_header_line(self, line: bytes, body_changed: bool, size: int | None) -> bytes:
         """One header, redacted and true of the new body. Unless that changes it, its bytes stay."""
@@ -138,6 +161,8 @@ class Redactor:
             return value if value.isdigit() else scrubber.plain(value, is_name=True)
         if name == TEST_HEADER.lower() and not scrubber.rules.is_kept(name):
             return scrubber.name_in_parts(value, "::")
+        if name.endswith("-bin") and not scrubber.rules.is_kept(name):  # gRPC's binary metadata
+            return scrubber.hide(value)
         if name not in ("cookie", "set-cookie") or scrubber.rules.is_kept(name):
             return scrubber.field(name, value)
 
@@ -147,6 +172,22 @@ class Redactor:
             return found[1] + found[2] + scrubber.hide(found[3]) + found[4]
 
         return scrubber.plain(_COOKIE.sub(cookie, value, int(name != "cookie")), is_name=True)
+
+
+def _without_echoes_of_frames(row: Row) -> Row:
+    """Mask each word of a call's error that its undecoded request holds, as any may be a secret."""
+    sent = row.request_body
+    if not sent or sent.startswith(b"[") or not is_grpc(row.request_headers):
+        return row
+
+    def masked(line: re.Match[bytes]) -> bytes:
+        said = _WORD.sub(
+            lambda w: MASK.encode() if w[0] in sent else w[0], unquote_to_bytes(line[2])
+        )
+        return line[1] + quote(said, safe=_PRINTABLE).encode()
+
+    headers = row.response_headers
+    return row._replace(response_headers=headers and _GRPC_MESSAGE.sub(masked, headers))
 
 
 def _unpacked(body: bytes, codings: list[str]) -> bytes | None:

@@ -6,14 +6,22 @@ select
     status as logged_status, outcome, coalesce(error, body_problem) as error,
     routes.method || ' ' || routes.path as operation, fault_cause, fault_evidence,
     coalesce(test_name, _store.test_in(request_headers)) as test,
-    _store.as_lines(request_headers) as request_headers, request_body, request_size,
-    coalesce(request_decoded, _store.as_text(request_body)) as request_text,
-    _store.as_lines(response_headers) as response_headers, response_body, response_size,
-    coalesce(response_decoded, _store.as_text(response_body)) as response_text,
+    _store.as_lines(request_headers) as request_headers,
+    coalesce(request_frames, request_body) as request_body,
+    coalesce(request_frames_size, request_size) as request_size,
+    coalesce(request_decoded, _store.as_text(requests.request_body)) as request_text,
+    _store.as_lines(response_headers) as response_headers,
+    coalesce(response_frames, response_body) as response_body,
+    coalesce(response_frames_size, response_size) as response_size,
+    coalesce(response_decoded, _store.as_text(requests.response_body)) as response_text,
+    _store.grpc_status_in(requests.response_headers) as grpc_status,
     {
         'method': requests.method, 'path': requests.path, 'request_headers': requests.request_headers,
-        'request_body': request_body, 'decompressed': decompressed, 'spec_id': requests.spec_id,
-        'is_cut': coalesce(request_size > coalesce(octet_length(request_body), 0), false)
+        'request_body': requests.request_body,
+        'decompressed': decompressed, 'spec_id': requests.spec_id,
+        'is_cut': coalesce(
+            requests.request_size > coalesce(octet_length(requests.request_body), 0), false
+        )
     } as sent
 from (from _store.kept_requests where run_id = $run_id and seq = $seq) as requests
 join (select run_id, decompressed from _store.runs) using (run_id)

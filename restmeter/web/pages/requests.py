@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from restmeter.errors import RestmeterError
 from restmeter.metrics.exchanges import Position, RequestFilter, find_requests, read_exchange
+from restmeter.proxy_addons.grpc_calls import code_name
 from restmeter.report.parts import Part, Row, Section, Table, shortened, table_parts
 from restmeter.web.links import SCOPE
 from restmeter.web.visit import Download, NotFound, Page, Visit, one_section
@@ -70,15 +71,17 @@ def one_request(visit: Visit) -> Page:
     logged = visit.snapshot.select("errors_of_request", **key)
     lines = visit.snapshot.select("lines_of_request", **key)
     (run,) = visit.in_scope(visit.snapshot.data.runs)
+    code = exchange["grpc_status"]
     values = {
         "exchange": exchange,
         "logged": logged,
+        "grpc_status": None if code is None else f"{code_name(code)} ({code})",
         "longest": _LONGEST_SHOWN,
         "has_next": exchange["seq"] < run["requests"],
     }
-    code = Section("Code that it ran", table_parts("Lines", lines, "file lines line_numbers"))
+    ran = Section("Code that it ran", table_parts("Lines", lines, "file lines line_numbers"))
     title = shortened(f"{exchange['method']} {exchange['path']}", 120)
-    return Page(title, [code], visit.scope, template="exchange.html", values=values)
+    return Page(title, [ran], visit.scope, template="exchange.html", values=values)
 
 
 def body_file(visit: Visit) -> Download:
