@@ -7,6 +7,7 @@ import time
 from typing import TYPE_CHECKING
 
 from .credentials import Credentials
+from .grpc_rows import as_call, is_call, is_http2
 from .headers import header_lines
 from .journal import Row
 
@@ -18,6 +19,7 @@ _NO_FILES = re.compile(r"^(?:Server connection to .*|[^'\"]*)Too many open files
 _ERROR_CHARS = 500  # mitmproxy's messages quote whatever the peer sent
 # An attribute of a request whose answer's headers had to be mended: those that the API sent.
 SENT_HEADERS = "restmeter_sent_headers"
+OUTCOME = "restmeter_outcome"  # a key of `flow.metadata`, where the cause of an error is known
 
 
 class Body:
@@ -48,7 +50,8 @@ class InFlight:
         self.hidden: Credentials | None = None  # logged in place of the real ones
         self.seq = 0  # set once a row has been written for it
         self.request_body, self.response_body = Body(cap), Body(cap)
-        self.invalid = flow.error is not None and not _killed(flow)
+        self.invalid = flow.error is not None and not was_killed(flow)
+        self.is_call = is_call(flow.request)
         self.by_addon = False
         self.status: int | None = None
         self.responded_at: float | None = None
@@ -66,15 +69,16 @@ class InFlight:
     def answered(self) -> Row:
         if self.status is None:
             return self._row("dropped", "the response has no valid status code")
-        return self._row("addon" if self.by_addon else "answered", None)
+        row = self._row("addon" if self.by_addon else "answered", None)
+        return as_call(row) if self.is_call else row
 
     def interrupted(self, outcome: str, error: str) -> Row:
         """`outcome` holds unless the answer had begun."""
-        if self.responded_at is None and self.flow.response and not _killed(self.flow):
+        if self.responded_at is None and self.flow.response and not was_killed(self.flow):
             self.note_response(self.flow.response)  # mitmproxy refused it before any hook
-        if self.status is not None:
-            outcome = "addon" if self.by_addon else "cut"
-        return self._row(outcome, error[:_ERROR_CHARS])
+        begun = "addon" if self.by_addon else "cut"
+        row = self._row(outcome if self.status is None else begun, error[:_ERROR_CHARS])
+        return as_call(row, outcome) if self.is_call else row
 
     @property
     def lacked_files(self) -> bool:
@@ -86,7 +90,7 @@ class InFlight:
         error = flow.error.msg if flow.error else "unknown error"
         if self.invalid or not flow.request:
             return self.interrupted("rejected", error)._replace(status=400)
-        if _killed(flow):
+        if was_killed(flow):
             return self.interrupted("rejected", "an addon killed the flow")
         if error.lower().startswith("client disconnected"):
             return self.interrupted("timeout", "the client stopped waiting")
@@ -94,6 +98,8 @@ class InFlight:
             return self.interrupted("dropped" if "peer closed" in error else "rejected", error)
         if self.lacked_files:
             return self.interrupted("rejected", error)
+        if outcome := flow.metadata.get(OUTCOME):
+            return self.interrupted(outcome, error)
         server = flow.server_conn  # mitmproxy 6 has another name for the peer
         reached = getattr(server, "peername" if hasattr(server, "peername") else "ip_address")
         return self.interrupted("dropped" if reached else "refused", error)
@@ -104,9 +110,14 @@ class InFlight:
         if self.hidden:
             path, headers = self.hidden.in_path(path), self.hidden.in_headers(headers)
         request_body, request_size = self.request_body.stored(request.content)
-        body, size = None, None
+        body, size, response_headers = None, None, self.response_headers
         if response is not None and self.responded_at is not None:
             body, size = self.response_body.stored(response.raw_content)
+        if is_http2(self.request):
+            if request.authority and "host" not in request.headers:
+                headers = ((b"host", request.authority), *headers)
+            if response_headers is not None and response and response.trailers:
+                response_headers += header_lines(response.trailers.fields)
         return Row(
             started_at=request.timestamp_start,
             responded_at=self.responded_at,
@@ -116,7 +127,7 @@ class InFlight:
             request_body=request_body,
             request_size=request_size,
             status=self.status,
-            response_headers=self.response_headers,
+            response_headers=response_headers,
             response_body=body,
             response_size=size,
             outcome=outcome,
@@ -145,5 +156,5 @@ def unparsed_row(raw: bytes, cap: int, status: int | None, error: str) -> Row:
     )
 
 
-def _killed(flow: http.HTTPFlow) -> bool:
+def was_killed(flow: http.HTTPFlow) -> bool:
     return flow.error is not None and flow.error.msg == flow.error.KILLED_MESSAGE

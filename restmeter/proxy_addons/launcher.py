@@ -18,11 +18,15 @@ from typing import TYPE_CHECKING, Any
 
 from . import open_files
 from .folder import RecordingError
+from .greeting import Greeter
+from .http2.client_connection import Http2Proxy
+from .http2.exchange import Services
 from .links import Links
 from .listener import Listener
 from .patches import checked
 from .recorder import Recorder
 from .supervisor import STOP_SIGNALS, Supervisor
+from .tls import CERTIFICATE, Certificate
 
 if TYPE_CHECKING:
     from .coverage.sampler import CoverageSampler
@@ -53,10 +57,12 @@ def serve(
     api: Supervisor | None = None,
     sampler: CoverageSampler | None = None,
     environment: Mapping[str, str] = os.environ,
+    ask_api: Callable[[], dict[str, bytes]] | None = None,
 ) -> None:
     """Record until `api` ends or, without one, until SIGTERM, SIGINT or SIGHUP.
 
     `listening` is given the URL that clients use. `addons` go after the user's scripts.
+    `ask_api` is called before any client is served, and returns files for the run folder.
     """
 
     async def record() -> None:
@@ -82,13 +88,15 @@ def serve(
                 return
             if sampler:
                 await asyncio.to_thread(sampler.confirm)
+            files = await asyncio.to_thread(ask_api) if ask_api else {}
             listener, url = _listen(proxy)
-            recorder.open()
+            greeter = _make_greeter(proxy, recorder, mitmproxy)
+            recorder.open(files | {CERTIFICATE: greeter.certificate.pem})
             opened, console.starting = True, False
             await mitmproxy.start_addons()
             gc.freeze()  # what is loaded by now stays, and need not be searched for garbage
             gc.set_threshold(_GC_OBJECTS)
-            listener.start(mitmproxy.serve, recorder, open_files.raise_limit())
+            listener.start(greeter.serve, recorder, open_files.raise_limit())
             listening(url)
             for notice in notices:
                 logging.getLogger("restmeter").warning("%s", notice)
@@ -112,6 +120,11 @@ def serve(
         root.removeHandler(console)
     if recorder.failure:
         raise recorder.failure
+
+
+def _make_greeter(proxy: Proxy, recorder: Recorder, mitmproxy: EmbeddedProxy) -> Greeter:
+    http2 = Http2Proxy(Services(recorder, mitmproxy.call_hook, proxy.timeout), proxy.target)
+    return Greeter(Certificate(proxy.host), mitmproxy.serve, http2.serve)
 
 
 def _run_event_loop(main: Coroutine[Any, Any, None]) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from .codings import salvage, salvageable_codings
+from .grpc_rows import is_http2
 
 if TYPE_CHECKING:
     from mitmproxy import http
@@ -58,12 +59,16 @@ class Links:
         """Note by which name the client knows the proxy, and set the `Host` that the API gets."""
         if self._host == "replaced":
             return
-        headers = flow.request.headers
-        sent = headers.get("host", "").encode(errors="surrogateescape")
+        request, headers = flow.request.data, flow.request.headers
+        authority = request.authority if is_http2(flow.request) else b""
+        sent = authority or headers.get("host", "").encode(errors="surrogateescape")
         if _HOST.fullmatch(sent):
             flow.metadata[_CLIENT_HOST] = sent
         if self._host == "target" or not sent:
-            headers["Host"] = self._own_host
+            if is_http2(flow.request):
+                request.authority = self._own_host
+            if not is_http2(flow.request) or "host" in headers:
+                headers["Host"] = self._own_host
 
     def point_back(self, flow: http.HTTPFlow, response: http.Response) -> None:
         """Replace the API's address in the headers that clients follow."""

@@ -15,10 +15,9 @@ from contextlib import suppress
 from typing import Any
 
 from . import open_files
-from .paced_reader import PacedReader
 from .recorder import Recorder
 
-Serve = Callable[[Any, asyncio.StreamWriter], Awaitable[None]]
+Serve = Callable[[socket.socket], Awaitable[None]]
 
 _BACKLOG = 1 << 16  # the system lowers it to its own limit
 _OTHER_FILES = 16  # for the log, coverage dumps, logins and modules that are imported late
@@ -60,7 +59,7 @@ class Listener:
                 try:
                     client, _ = server.accept()
                 except BlockingIOError:
-                    await _readable(server)
+                    await readable(server)
                 except OSError:  # the client has left, or an addon has taken the spare files
                     await asyncio.sleep(0.01)
                 else:
@@ -88,14 +87,10 @@ class Listener:
         return True
 
     async def _connect(self, client: socket.socket) -> None:
-        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
-        protocol = asyncio.StreamReaderProtocol(reader)
-        paced = PacedReader(reader, protocol)
         try:
             with suppress(OSError):  # macOS refuses this once the client has left
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            transport, _ = await loop.connect_accepted_socket(lambda: paced, client)
-            await self._serve(paced, asyncio.StreamWriter(transport, protocol, reader, loop))
+            await self._serve(client)
         finally:
             self._places.release()
             self._last_change = time.monotonic()
@@ -103,9 +98,9 @@ class Listener:
     async def _refuse(self, client: socket.socket) -> None:
         """Log the request of a client for which there is no room, and answer 503."""
         try:
-            with client, suppress(OSError, asyncio.TimeoutError):
+            with client, suppress(OSError):
                 self._recorder.mishaps.turned_away()
-                await asyncio.wait_for(_readable(client), _PATIENCE_S)
+                await readable(client, _PATIENCE_S)
                 raw = client.recv(1 << 16)
                 if raw and self._recorder.unparsed(raw, 503, _REASON):
                     client.send(_REFUSAL)
@@ -134,10 +129,14 @@ def _bind(host: str, port: int) -> list[socket.socket]:
     return servers
 
 
-async def _readable(connection: socket.socket) -> None:
+async def readable(connection: socket.socket, at_most_s: float | None = None) -> None:
+    """Wait until there is something to read, or the time has passed."""
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(connection.fileno(), ready.set)
+    timer = loop.call_later(at_most_s, ready.set) if at_most_s else None
     try:
         await ready.wait()
     finally:
         loop.remove_reader(connection.fileno())
+        if timer:
+            timer.cancel()

@@ -58,6 +58,7 @@ class PacedReader(asyncio.BufferedProtocol):
         self._reader, self._protocol = reader, protocol
         self._transport: Any = None
         self._unread = 0
+        self._put_back = b""
         self._paused = False
         self._ticket = self._pieces = 0  # of the large message that is being read
 
@@ -69,7 +70,14 @@ class PacedReader(asyncio.BufferedProtocol):
         transport.set_protocol(paced)
         return paced
 
+    def put_back(self, data: bytes) -> None:
+        """Have the next `read` return this."""
+        self._put_back = data
+
     async def read(self, size: int) -> bytes:
+        if self._put_back:
+            data, self._put_back = self._put_back, b""
+            return data
         if self._paused and not self._unread:
             if self._pieces % _PIECES_A_TICKET == 0:
                 self._ticket = next(_turns.tickets)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,7 +12,7 @@ from mitmproxy import ctx, http
 
 from . import open_files
 from .api_output import OutputSink, TimedLog
-from .folder import RecordingError, RunFolder
+from .folder import RecordingError, RunFolder, write_atomically
 from .in_flight import InFlight, unparsed_row
 from .journal import Row
 from .links import Links
@@ -70,10 +70,15 @@ class Recorder:
         self.masks.append(redactor)
         self.output = output
 
-    def open(self) -> None:
-        """Take the run folder. Call it once the proxy listens, so a failed start leaves no run."""
+    def open(self, files: Mapping[str, bytes] | None = None) -> None:
+        """Take the run folder, and put `files` into it by their names.
+
+        Call it once the proxy listens, so that a failed start leaves no run.
+        """
         try:
             self.folder = RunFolder(self.out, self.facts, self._out_option)
+            for name, content in (files or {}).items():
+                write_atomically(self.out / name, content)
             self.mishaps.open(self.folder)
             self.log = Log(self.out)
         except OSError as error:
@@ -114,8 +119,9 @@ class Recorder:
         if exchange := self.in_flight.pop(flow.id, None):
             row = exchange.answered()
             body = (flow.response and flow.response.raw_content) or row.response_body or b""
-            if self.links and self.links.still_lead_past(flow, row.response_headers or b"", body):
-                self.mishaps.named_target(self.links.advice)
+            links = None if exchange.is_call else self.links  # no client follows a message's links
+            if links and links.still_lead_past(flow, row.response_headers or b"", body):
+                self.mishaps.named_target(links.advice)
             self._write_for(exchange, row)
 
     def error(self, flow: http.HTTPFlow) -> None:

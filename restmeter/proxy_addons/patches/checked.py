@@ -49,7 +49,7 @@ def build_proxy(
     _require(find_changed_signatures(*layers.SUBCLASSES), _LOST_BY_LAYERS)
     proxy = EmbeddedProxy(recorder, target, insecure, ca_file)
     layers.install(recorder, timeout)
-    obstacles = [_try_dispatch(proxy.master), _try_tuning(proxy.master)]
+    obstacles = [_try_dispatch(proxy), _try_tuning(proxy.master)]
     return proxy, [
         f"{_lacks(missing)}, so recording is slower. Nothing is lost."
         for missing in obstacles
@@ -64,13 +64,15 @@ def join_mitmdump(master: Any, first: Any, last: Any) -> None:
         _require(["a ScriptLoader in its chain of addons"], _LOST_IN_MITMDUMP)
 
 
-def _try_dispatch(master: Any) -> list[str]:
+def _try_dispatch(proxy: EmbeddedProxy) -> list[str]:
     """Install the patch, or else return what it lacks."""
     if missing := find_missing(inventory.DISPATCH):
         return missing
     from . import dispatch
 
-    return dispatch.install(master)
+    if not (changed := dispatch.install(proxy.master)):
+        proxy.call_at_once = dispatch.Handler.own.call
+    return changed
 
 
 def _try_tuning(master: Any) -> list[str]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import logging
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, script,
 from mitmproxy.master import Master
 from mitmproxy.proxy import mode_servers
 
-from ..listener import Serve
+from ..greeting import ServeHttp1
 from ..paced_reader import PacedReader
 from ..recorder import Recorder
 
@@ -29,19 +30,27 @@ class EmbeddedProxy:
         parts: list[Any] = [core.Core, disable_h2c.DisableH2C, proxyserver.Proxyserver]
         self.add(*[part() for part in [*parts, next_layer.NextLayer, _ApiTls]])
         server = master.addons.get("proxyserver")
-        self.add(_PacedAnswers(server), recorder)
+        self.add(_Transports(server), recorder)
         master.options.update(
             mode=[f"reverse:{target}"],
             server=False,  # `listener` has the port
             keep_host_header=True,  # `links` sets it, once it has seen the client's
             # Or a refused connection would end before its request is read.
             connection_strategy="lazy",
-            http2=False,
+            http2=False,  # `http2` has those clients, and others get HTTP/1 on both sides
             ssl_insecure=insecure,
             ssl_verify_upstream_trusted_ca=str(ca_file) if ca_file else None,
         )
         instance: Any = mode_servers.ServerInstance.make(f"reverse:{target}", server)
-        self.serve: Serve = instance.handle_stream
+        self.serve: ServeHttp1 = instance.handle_stream
+        self.call_at_once: Callable[[Any], bool] = lambda hook: False  # see `dispatch`
+
+    async def call_hook(self, name: str, flow: Any) -> None:
+        """Call a hook of every addon, for a flow that does not pass mitmproxy's layers."""
+        hook: Any = hooks.all_hooks[name]
+        if not self.call_at_once(hook(flow)):
+            await self.master.addons.handle_lifecycle(hook(flow))
+            await flow.wait_for_resume()
 
     def add(self, *addons: object) -> None:
         self.master.addons.add(*addons)
@@ -62,13 +71,18 @@ class EmbeddedProxy:
         await self.master.done()
 
 
-class _PacedAnswers:
-    """Puts a `PacedReader` on each connection to the API."""
+class _Transports:
+    """Puts a `PacedReader` on each connection to the API, and notes which clients have TLS."""
 
-    name = "restmeter_paced_answers"
+    name = "restmeter_transports"
 
     def __init__(self, server: Any) -> None:
         self._server = server
+
+    def client_connected(self, client: Any) -> None:
+        handler = self._server.connections.get(client.id)
+        if handler and handler.transports[client].writer.get_extra_info("ssl_object"):
+            client.timestamp_tls_setup = time.time()
 
     def server_connected(self, data: Any) -> None:
         if handler := self._server.connections.get(data.client.id):
@@ -88,4 +102,4 @@ class _ApiTls(tlsconfig.TlsConfig):
         """Serve no revocation list, as mitmproxy 12 would for its own authority."""
 
     def tls_start_client(self, tls_start: Any) -> None:
-        logging.warning("A client tried HTTPS. Give it the proxy's http:// address.")
+        """Take no TLS within the TLS that `greeting` has taken off."""

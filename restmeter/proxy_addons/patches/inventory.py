@@ -7,7 +7,9 @@ from .targets import Targets
 _HTTP = "mitmproxy.proxy.layers.http"
 
 EMBEDDING = [
-    Targets("mitmproxy.addonmanager:AddonManager", has="add get invoke_addon_sync"),
+    Targets(
+        "mitmproxy.addonmanager:AddonManager", has="add get handle_lifecycle invoke_addon_sync"
+    ),
     Targets("mitmproxy.addons.core", has="Core"),
     Targets("mitmproxy.addons.disable_h2c", has="DisableH2C"),
     Targets("mitmproxy.addons.next_layer", has="NextLayer"),
@@ -16,7 +18,8 @@ EMBEDDING = [
     Targets(
         "mitmproxy.addons.tlsconfig:TlsConfig", has="configure tls_start_client tls_start_server"
     ),
-    Targets("mitmproxy.hooks", has="ConfigureHook"),
+    Targets("mitmproxy.flow:Flow", has="wait_for_resume"),
+    Targets("mitmproxy.hooks", has="ConfigureHook all_hooks"),
     Targets(
         "mitmproxy.master:Master", has="running done shutdown", sets="addons options should_exit"
     ),

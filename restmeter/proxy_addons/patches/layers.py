@@ -9,8 +9,7 @@ from __future__ import annotations
 import html
 import re
 import time
-from typing import Any, ClassVar
-from weakref import WeakSet
+from typing import Any
 
 import h11
 from h11._readers import ChunkedReader
@@ -27,16 +26,11 @@ from mitmproxy.proxy.layers.http._events import (
     ResponseEndOfMessage,
 )
 
+from .. import holding
+from ..holding import HOLD_BYTES, HOLD_SECONDS
 from ..paced_reader import PIECE, is_holding_back
 from ..recorder import Recorder
 from .api_side import ApiSide
-
-# A body is held whole, where addons can read and change it, unless it is larger or slower.
-HOLD_BYTES = 8 << 20
-HOLD_SECONDS = 1.0
-# All bodies over SMALL_BYTES share this much. One that outgrows its share is streamed too.
-HOLD_BYTES_IN_ALL = 32 << 20
-SMALL_BYTES = 128 << 10
 
 _MOST_CONNECTIONS_KEPT = 8  # for each client; mitmproxy would keep and search all the closed ones
 
@@ -45,7 +39,6 @@ def install(recorder: Recorder, timeout: float | None) -> None:
     """Make every later connection of this process use the layers below."""
     ClientSide.recorder = Stream.recorder = recorder
     ClientSide.timeout = timeout
-    Stream.hold_bytes = max(HOLD_BYTES, recorder.max_body)
     vars(stock).update(Http1Server=ClientSide, Http1Client=ApiSide, HttpStream=Stream)
     vars(_http1).update(ChunkedReader=WithoutTrailers)
 
@@ -129,8 +122,6 @@ class Stream(stock.HttpStream):
     """Holds a body while it is small and quick, and shows the recorder what is streamed."""
 
     recorder: Recorder
-    hold_bytes: int
-    _large: ClassVar[WeakSet[Stream]] = WeakSet()  # those that hold much of an unfinished body
 
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
         if not isinstance(event, events.Wakeup):
@@ -143,7 +134,7 @@ class Stream(stock.HttpStream):
     def state_consume_request_body(self, event: events.Event) -> CommandGenerator[None]:
         yield from super().state_consume_request_body(event)
         if self._holds_too_much(len(self.request_body_buf)) and not self.flow.response:
-            self._large.discard(self)
+            holding.let_go(self)
             held = RequestData(self.stream_id, bytes(self.request_body_buf))
             self.request_body_buf.clear()  # type: ignore[no-untyped-call]
             self.recorder.body_part(self.flow, held.data, of_request=True)
@@ -221,18 +212,13 @@ class Stream(stock.HttpStream):
         yield from super().handle_protocol_error(event)
 
     def _holds_too_much(self, size: int) -> bool:
-        if size <= SMALL_BYTES:
-            self._large.discard(self)
-            return False
-        self._large.add(self)
-        share = max(HOLD_BYTES_IN_ALL, self.hold_bytes) // len(self._large)
-        return size > min(self.hold_bytes, share)
+        return holding.is_too_much(self, size, self.recorder.max_body)
 
     def _release_response(self) -> CommandGenerator[None]:
         """If a response is being held, send on what has come, and stream the rest."""
         if self.server_state != self.state_consume_response_body or not self.flow.response:
             return
-        self._large.discard(self)
+        holding.let_go(self)
         held = ResponseData(self.stream_id, bytes(self.response_body_buf))
         self.response_body_buf.clear()  # type: ignore[no-untyped-call]
         self.recorder.body_part(self.flow, held.data, of_request=False)

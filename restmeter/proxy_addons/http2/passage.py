@@ -1,0 +1,94 @@
+"""One direction of an exchange: a body on its way from one stream to the other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from .. import holding
+from .stream import WINDOW, Stream
+
+if TYPE_CHECKING:
+    from mitmproxy import http
+
+_PREFIX = 5  # bytes before each message of a call: a flag, and its length
+
+
+class Passage:
+    """Holds a body until `stream_to` is called, and from then on passes each part on as it comes.
+
+    `note` is shown each part that is not kept in `message`, as it came.
+    """
+
+    def __init__(self, source: Stream, message: http.Message, note: Callable[[bytes], None]):
+        self._source, self._message, self._note = source, message, note
+        self.held: bytearray | None = bytearray()
+        self.sink: Stream | None = None
+        self.sent: bytearray | None = bytearray()  # all of it, while that is little
+        self._prefix, self._left = b"", 0  # of the call's message that is being sent
+
+    @property
+    def is_between_messages(self) -> bool:
+        return not (self._prefix or self._left)
+
+    def add(self, data: bytearray) -> None:
+        self._source.taken += len(data)
+        if self.held is not None:
+            self.held += data
+        elif data:
+            self._note(bytes(data))
+            self._send(bytes(data))
+        if not (self.sink and self.sink.outbox):
+            self._source.release()
+
+    def holds_too_much(self, max_body: int) -> bool:
+        return self.held is not None and holding.is_too_much(self, len(self.held), max_body)
+
+    def keep_whole(self) -> None:
+        """Put the held body into its message, where addons can read and change it."""
+        self._message.data.content = self._take_held()
+
+    def give_up_holding(self) -> bytes:
+        """Show what was held to `note`, and return it."""
+        self._note(held := self._take_held())
+        return held
+
+    def stream_to(self, sink: Stream, held: bytes) -> None:
+        self.connect(sink)
+        if held:
+            self._send(held)
+
+    def connect(self, sink: Stream) -> None:
+        self.sink, sink.on_drained = sink, self._source.release
+
+    def finish(self) -> None:
+        """Let an addon's `stream` function add what it has kept back."""
+        if callable(self._message.stream):
+            self._send(b"")
+
+    def _take_held(self) -> bytes:
+        held, self.held = bytes(self.held or b""), None
+        holding.let_go(self)
+        return held
+
+    def _send(self, data: bytes) -> None:
+        change = self._message.stream
+        changed = change(data) if callable(change) else data
+        data = changed if isinstance(changed, bytes) else b"".join(changed)
+        if self.sent is not None:
+            self.sent += data
+            self.sent = self.sent if len(self.sent) <= 2 * WINDOW else None
+        self._follow_messages(data)
+        if self.sink:
+            self.sink.send(data)
+
+    def _follow_messages(self, data: bytes) -> None:
+        at = 0
+        while at + self._left < len(data):
+            start = at + self._left
+            at = start + _PREFIX - len(self._prefix)
+            self._prefix, self._left = self._prefix + data[start:at], 0
+            if len(self._prefix) < _PREFIX:
+                return
+            self._prefix, self._left = b"", int.from_bytes(self._prefix[1:], "big")
+        self._left -= len(data) - at
