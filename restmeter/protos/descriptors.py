@@ -1,11 +1,8 @@
 """Makes one set of descriptors from `.proto` files, folders of them and descriptor sets."""
 
 import re
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from google.protobuf import descriptor_pool
@@ -13,19 +10,17 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 from google.protobuf.message import DecodeError
 
 from restmeter.errors import RestmeterError
-from restmeter.formats.files import read_bytes, read_text
-from restmeter.formats.scratch import ScratchFolder
-from restmeter.protos.sources import files_with_services, is_proto_source, with_imports
+from restmeter.formats.files import read_bytes
+from restmeter.protos.compiling import compile_files
+from restmeter.protos.sources import is_proto_source
 
 _MOST_BYTES = 256 << 20
-_MOST_ERRORS = 3
-_NOT_FOUND = re.compile(r'(?m)^(.*?):\d+:\d+: Import "(.*)" was not found')
 
 
 def read_descriptors(paths: Sequence[Path]) -> FileDescriptorSet:
     """All the files that the paths describe, each after its imports and without comments."""
     sources = [path for path in paths if is_proto_source(path)]
-    files = _compile(sources) if sources else []
+    files = compile_files(sources) if sources else []
     files += [file for path in paths if path not in sources for file in _read_set(path)]
     try:
         descriptors = FileDescriptorSet(file=in_order(files))
@@ -94,46 +89,3 @@ def _read_set(path: Path) -> list[FileDescriptorProto]:
         if file.name in imported and file.name.startswith("google/"):  # such as longrunning
             file.ClearField("service")
     return files
-
-
-def _compile(paths: Sequence[Path]) -> list[FileDescriptorProto]:
-    """Run protoc on copies, which are UTF-8 and lie where their imports expect them."""
-    wanted = files_with_services(paths)
-    names = with_imports(wanted, [path for path in paths if path.is_dir()])
-    counted = [name for name, file in names.items() if file in wanted]
-    with ScratchFolder() as folder:
-        for name, file in names.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(read_text(file), "utf-8", "replace")
-        options = ["--include_imports", "--descriptor_set_out=.set", "-I.", *_google_roots()]
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", "grpc_tools.protoc", *options, *counted],
-            cwd=folder,
-            capture_output=True,
-        )
-        if done.returncode:
-            raise RestmeterError(_explain(done.stderr.decode(errors="replace"), names))
-        files = list(FileDescriptorSet.FromString((folder / ".set").read_bytes()).file)
-    for each in files:
-        if each.name not in counted:
-            each.ClearField("service")
-    return files
-
-
-def _google_roots() -> list[str]:
-    """The option that lets a file import google/api/annotations.proto and its like."""
-    spec = find_spec("google.rpc")
-    folders = [Path(place).parent for place in (spec and spec.submodule_search_locations) or ()]
-    return [f"-Igoogle={folder}" for folder in folders]
-
-
-def _explain(errors: str, names: dict[str, Path]) -> str:
-    lacking = (f for f in _NOT_FOUND.finditer(errors) if f"{f[2]}: File not found" in errors)
-    if found := next(lacking, None):
-        return (
-            f"{names.get(found[1], found[1])} imports {found[2]}, which is neither beside it nor "
-            "in a folder above. Add a folder that holds it: --spec FOLDER"
-        )
-    lines = (line.partition(":") for line in errors.splitlines() if "warning" not in line.lower())
-    shown = [f"{names.get(name, name)}{colon}{rest}" for name, colon, rest in lines]
-    return "protoc refuses " + " ".join(shown[:_MOST_ERRORS])

@@ -6,12 +6,10 @@ from pathlib import Path, PurePosixPath
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import open_binary, read_text, unpacked_name
+from restmeter.protos.proto_text import has_service, imports_in
 
 _SET_SUFFIXES = (".binpb", ".protoset", ".pb", ".desc", ".dsc", ".fds")
 _SET_START = re.compile(rb"\n[\x80-\xff]{0,4}[\x01-\x7f]\n[\x80-\xff]?[\x01-\x7f][ -~]+\.proto")
-_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
-_IMPORT = re.compile(r"""\bimport\s*(?:(?:public|weak|option)\s*)?["']([^"'\n]+)["']\s*;""")
-_SERVICE = re.compile(r"\bservice\s+\w+\s*\{")
 _OTHER_PEOPLES = {"node_modules", "site-packages", "third_party", "vendor"}
 
 
@@ -41,14 +39,14 @@ def files_with_services(paths: Sequence[Path]) -> list[Path]:
             part in _OTHER_PEOPLES or part.startswith(".")
             for part in file.relative_to(folder).parts
         )
-        and _SERVICE.search(_without_comments(file))
+        and has_service(read_text(file))
     ]
     if not found:
         raise RestmeterError(
             f"{paths[0]} is a folder, and no .proto file in it has a service. Give --spec a file, "
             "or use --apis for a folder of OpenAPI specifications."
         )
-    return list(dict.fromkeys(found))
+    return list({read_text(file): file for file in reversed(found)}.values())  # without copies
 
 
 def with_imports(files: Sequence[Path], folders: Sequence[Path]) -> dict[str, Path]:
@@ -61,7 +59,7 @@ def with_imports(files: Sequence[Path], folders: Sequence[Path]) -> dict[str, Pa
     names: dict[str, Path] = {}
     waiting = list(files)
     for file in waiting:  # which grows
-        for name in _IMPORT.findall(_without_comments(file)):
+        for name in imports_in(read_text(file)):
             parts = PurePosixPath(name).parts
             if name in names or name.startswith(("/", "google/protobuf/")) or ".." in parts:
                 continue
@@ -79,7 +77,3 @@ def with_imports(files: Sequence[Path], folders: Sequence[Path]) -> dict[str, Pa
 
 def _files_below(folder: Path) -> Iterator[Path]:
     return filter(Path.is_file, sorted(folder.rglob("*.proto")))
-
-
-def _without_comments(file: Path) -> str:
-    return _COMMENT.sub(lambda found: found[1] or " ", read_text(file))

@@ -33,7 +33,7 @@ def test_a_missing_import_is_named_and_a_further_folder_supplies_it(write, tmp_p
     api = write(API, "own/api.proto")
     write(TYPES, "vendor/deep/a/v1/types.proto")
     with pytest.raises(
-        RestmeterError, match=r"api.proto imports a/v1/types.proto, .* --spec FOLDER"
+        RestmeterError, match=r"api.proto needs .*: a/v1/types.proto. .* --spec FOLDER"
     ):
         methods(api)
     assert methods(api, tmp_path / "vendor") == methods(tmp_path) == ["/a.v1.S/Do"]
@@ -41,10 +41,22 @@ def test_a_missing_import_is_named_and_a_further_folder_supplies_it(write, tmp_p
 
 def test_googles_common_files_need_not_be_there_and_comments_import_nothing(write):
     text = """import "google/api/annotations.proto"; import "google/type/money.proto";
+    import "google/longrunning/operations.proto"; message M { google.longrunning.Operation o = 1; }
     /* import "gone.proto"; */ // import "gone.proto";
     service S { rpc Do(google.type.Money) returns (google.type.Money) {
       option (google.api.http) = { post: "/v1/{currency_code=a/*}" }; } }"""
     assert methods(write(HEAD + text, "-my api.proto")) == ["/a.v1.S/Do"]
+
+
+def test_a_missing_import_that_only_defines_options_is_done_without(write):
+    text = """import "gogoproto/gogo.proto"; option (gogo.all) = true;
+    option (doc.api) = { info: { title: "a; b]"; tags: ["}"] }; };
+    message M { string id = 1 [deprecated = true, (rules).string = {in: ["]"]}];
+      repeated int32 options = 2 [packed = false]; }
+    service S { rpc Do(M) returns (M) { option deprecated = true; option(doc.op).id = "x"; } }"""
+    spec = load_specification(write(HEAD + text, "api.proto"))
+    assert [(each.path, each.deprecated) for each in spec.operations] == [("/a.v1.S/Do", True)]
+    assert '"id":{"type":"string"},"options":{"type":"array"' in spec.document
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -75,7 +87,7 @@ def test_a_descriptor_set_is_its_files_under_any_name_and_without_googles(tmp_pa
         ),
         ("a.proto", HEAD + "message M {}", "declares no method"),
         ("a.proto", "", "declares no method"),
-        ("a.proto", HEAD + 'import "../a.proto";', "a.proto"),
+        ("a.proto", HEAD + 'import "../b.proto"; message M { B b = 1; }', "are not allowed"),
         ("a.binpb", "{}", "is not a descriptor set"),
         ("a.binpb", "", "is not a descriptor set"),
         ("a.binpb", "\n\x12\n\x07a.proto\x1a\x07b.proto", "imports b.proto, but lacks it"),
