@@ -28,8 +28,14 @@ class Transcoded(NamedTuple):
 
 
 def is_transcoded(body: bytes | None) -> bool:
-    """Whether a call's body is JSON. A frame begins with a flag, which is 0 or 1."""
-    return bool(body and body[0] in b'{["-0123456789tfn')
+    """Whether a call's body is JSON, and not frames, which begin with a 0 or a 1."""
+    if not body or body[0] <= 1:
+        return False
+    try:
+        json.loads(body)
+    except (ValueError, RecursionError):  # a client may send anything
+        return False
+    return True
 
 
 def transcode(row: Row, messages: "Messages | None") -> Transcoded:

@@ -263,3 +263,25 @@ def test_an_exported_archive_gives_the_same_calls(tmp_path, descriptors):
     (tmp_path / "t.har").write_text(json.dumps(archive))
     with Study(tmp_path / "t.har", spec=descriptors) as study:
         assert column(study, columns) == expected
+
+
+@pytest.mark.parametrize(
+    ("says", "causes"),
+    [
+        ("", 2),
+        ("Application error processing RPC", 2),
+        ("Exception was thrown by handler.", 2),
+        ("Exception calling application: ", 2),
+        ("Exception calling application: division by zero", 1),
+    ],
+)
+def test_a_librarys_stock_message_does_not_unite_the_faults_of_two_methods(tmp_path, says, causes):
+    calls = [call(method, code=2, says=says) for method in ("Shop/GetItem", "Shop/Quote")]
+    with Study(write_calls(tmp_path / "1", calls)) as study:
+        assert study.metrics()["fault_causes"].to_list() == [causes]
+
+
+def test_a_drafted_openapi_document_has_no_methods(tmp_path):
+    with Study(write_calls(tmp_path / "1", [call("Shop/GetItem"), rest("GET", "/pets")])) as study:
+        study.export(to="openapi", out=tmp_path / "draft.json")
+    assert list(json.loads((tmp_path / "draft.json").read_text())["paths"]) == ["/pets"]

@@ -42,7 +42,7 @@ def write(session: Session, out: Path) -> None:
     drafts = {api: draft for api in sorted(apis) if (draft := _draft(database, api))}
     if not drafts:
         raise RestmeterError(
-            "no answered request has an operation, so there is nothing to describe. "
+            "no answered REST request has an operation, so there is nothing to describe. "
             "See why with: restmeter operations SOURCE --unmatched"
         )
     if is_file:

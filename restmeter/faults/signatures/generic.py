@@ -20,6 +20,12 @@ _STOCK_WORDS = """
     were while whitelabel with wrong you your
 """
 _STOCK = frozenset(_STOCK_WORDS.split())
+# All that gRPC's libraries say of a crash, a passed deadline or a method without a handler.
+_OF_GRPC = re.compile(
+    r"(?i)(?:application error processing rpc|exception was thrown by handler"
+    r"|exception (?:calling application|iterating responses)|(?:context )?deadline exceeded"
+    r"|(?:the )?method (?:is )?(?:not implemented|unimplemented|not found))[.!: ]*"
+)
 _DATE = re.compile(r"^[A-Z][a-z]{2} [A-Z][a-z]{2} \d\d [\d:]{8} \S{1,9} \d{4}")
 
 
@@ -32,5 +38,7 @@ def says_nothing(message: str) -> bool:
 def _is_stock(message: str) -> bool:
     if _QUOTED_NAME.search(message):  # as in KeyError: 'status'
         return False
+    if _OF_GRPC.fullmatch(message):
+        return True
     words = _WORD.finditer(_DATE.sub("", message))
     return all(_STOCK.issuperset(_CAMEL.sub(" ", word[0]).lower().split()) for word in words)

@@ -1,0 +1,83 @@
+"""A call's reproducer, run by a real shell and grpcurl."""
+
+import json
+import os
+import subprocess
+
+import needs
+import pytest
+from grpc_harness import SHOP_PROTO, TOKEN, etcd_server, etcdctl, shop_server
+from grpc_runs import GRPC, call, m, write_calls
+
+from restmeter import Study
+from restmeter.faults.reproducers import curl_line, variables_of
+
+ODD = "it's $(touch x) `x` \\ %s \x7f\n\0 lämp 😀"
+
+
+@pytest.fixture(scope="module")
+def shop():
+    needs.program("grpcurl")
+    with shop_server() as server:
+        yield server.url
+
+
+def run(line, url, folder, **variables):
+    variables |= {"PATH": os.environ["PATH"], "GRPC_ADDRESS": url.removeprefix("http://")}
+    return subprocess.run(
+        ["sh", "-c", line], env=variables, cwd=folder, capture_output=True, text=True
+    )
+
+
+def line_for(method, value, headers=b""):
+    return curl_line(b"POST", method.encode(), GRPC + headers, json.dumps(value).encode())
+
+
+def test_a_fault_has_a_grpcurl_line_without_its_secrets_or_none_without_descriptors(tmp_path):
+    headers = b"authorization: Bearer abc123def\r\ngrpc-timeout: 1S\r\nx-tenant: 7\r\n"
+    sent = m.LoginRequest(username="ada", password="hunter2-horse")
+    run = write_calls(tmp_path / "1", [call("Shop/Login", sent, code=13, headers=headers)])
+    with Study(run, spec=SHOP_PROTO) as study:
+        (line,) = study.faults(by="cause")["curl"]
+    assert variables_of(line) == ["API_AUTHORIZATION", "API_PASSWORD"]
+    assert line.partition(" && ")[2].partition(" #")[0] == (
+        "grpcurl -plaintext $GRPCURL_FLAGS -H 'authorization: '\"$API_AUTHORIZATION\" "
+        """-H 'x-tenant: 7' -d '{"password": "'"$API_PASSWORD"'", "username": "ada"}' """
+        "\"${GRPC_ADDRESS:-127.0.0.1:50051}\" 'shop.v1.Shop/Login'"
+    )
+    with Study(run) as study:
+        assert study.faults(by="cause")["curl"][0].startswith("# no grpcurl line")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [ODD, ODD * 2000], ids=["odd", "long"])
+def test_any_text_arrives_as_it_was_logged(shop, tmp_path, name):
+    line = line_for("/shop.v1.Shop/CreateItem", {"item": {"name": name}})
+    assert line.isascii()
+    assert line.isprintable()
+    (tmp_path / "line").write_text(line)
+    assert json.loads(run(". ./line", shop, tmp_path).stdout)["name"] == name
+    assert [file.name for file in tmp_path.iterdir()] == ["line"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_stream_sends_each_of_its_messages(shop, tmp_path, count):
+    line = line_for("/shop.v1.Shop/Import", [{"item": {"name": "a"}}] * count)
+    assert json.loads(run(line, shop, tmp_path).stdout).get("items", 0) == count
+
+
+@pytest.mark.slow
+def test_credentials_come_from_their_variable(shop, tmp_path):
+    line = line_for("/shop.v1.Shop/WhoAmI", {}, b"authorization: Bearer old\r\n")
+    assert "set API_AUTHORIZATION" in run(line, shop, tmp_path).stderr
+    assert "ada" in run(line, shop, tmp_path, API_AUTHORIZATION=f"Bearer {TOKEN}").stdout
+
+
+@pytest.mark.slow
+def test_a_server_without_reflection_takes_the_flags_that_the_line_names(shop, tmp_path):
+    line = line_for("/etcdserverpb.KV/Put", {"key": "YQ==", "value": "Yg=="})
+    assert line.endswith("GRPCURL_FLAGS=-proto=FILE")
+    with etcd_server(tmp_path) as url:
+        run(line, url, SHOP_PROTO.parent, GRPCURL_FLAGS="-proto=etcd.proto")
+        assert etcdctl(url, "get", "a").stdout == "a\nb\n"
