@@ -12,6 +12,9 @@ from google.protobuf.any_pb2 import Any
 from google.rpc import error_details_pb2, status_pb2
 from grpc_harness import SHOP_PROTO
 from grpc_runs import call, framed, m, rest, write_calls
+from mitmproxy.http import Headers
+from mitmproxy.io import FlowWriter
+from mitmproxy.test import tflow
 
 from restmeter import RestmeterError, Study, protos
 from restmeter.protos.descriptors import read_descriptors
@@ -285,3 +288,17 @@ def test_a_drafted_openapi_document_has_no_methods(tmp_path):
     with Study(write_calls(tmp_path / "1", [call("Shop/GetItem"), rest("GET", "/pets")])) as study:
         study.export(to="openapi", out=tmp_path / "draft.json")
     assert list(json.loads((tmp_path / "draft.json").read_text())["paths"]) == ["/pets"]
+
+
+def test_a_flow_file_gives_a_call_the_status_of_its_trailers(tmp_path, descriptors):
+    flow = tflow.tflow(resp=True)
+    flow.request.method, flow.request.path = "POST", "/shop.v1.Shop/GetItem"
+    flow.request.content, flow.response.content = framed(SEVEN), b""
+    for message in (flow.request, flow.response):
+        message.headers["content-type"] = "application/grpc+proto"
+    flow.response.trailers = Headers([(b"grpc-status", b"13"), (b"grpc-message", b"no%20disk")])
+    with (tmp_path / "a.mitm").open("wb") as file:
+        FlowWriter(file).add(flow)
+    with Study(tmp_path / "a.mitm", spec=descriptors) as study:
+        assert study.faults(by="cause")["description"].to_list() == ["no disk"]
+        assert (column(study, "status"), texts(study, "request")) == ([500], [{"item_id": "7"}])

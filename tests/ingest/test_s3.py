@@ -8,10 +8,14 @@ import shutil
 import pytest
 import traffic_logs
 from builders import WORKED_COVERAGE, rows, write_run
+from grpc_harness import SHOP_PROTO
+from grpc_runs import call, write_calls
 from logged_runs import Bug, write_logged_run
 from places import FIXTURES
 
 from restmeter import RestmeterError, Study
+from restmeter.openapi import load_specification
+from restmeter.protos.descriptors import read_descriptors
 
 pytestmark = pytest.mark.slow
 
@@ -155,3 +159,15 @@ def test_a_load_balancers_files_are_one_run(s3, tmp_path):
         with Study.ingest("s3://lab/AWSLogs", db=tmp_path / "s.duckdb") as study:
             found = study.sql("select run, requests from runs").rows()
         assert found == [("1_elasticloadbalancing_eu_app.shop", 5 * (day - 29))]
+
+
+@pytest.mark.parametrize("name", ["descriptors.binpb", "openapi.json"])
+def test_the_specification_that_a_run_keeps_is_read_too(s3, tmp_path, name):
+    run = write_calls(tmp_path / "1", [call("Shop/GetItem")])
+    (run / name).write_bytes(
+        load_specification(SHOP_PROTO).document.encode()
+        if name == "openapi.json"
+        else read_descriptors([SHOP_PROTO]).SerializeToString()
+    )
+    s3.put(f"{run}/", f"lab/with-{name}/1", recursive=True)
+    assert len(rows("operations", f"s3://lab/with-{name}/1")) == 11
