@@ -58,7 +58,7 @@ def test_export_database_writes_the_bodies(source, tmp_path):
     assert restmeter("sql", source, f"export database '{out}' (format parquet)").exit_code == 0
     (requests,) = out.glob("*requests.parquet")
     query = f"select decode(request_body) from '{requests}' where seq = 5"
-    assert duckdb.sql(query).fetchall() == [(BODY,)]
+    assert duckdb.connect().sql(query).fetchall() == [(BODY,)]
 
 
 def test_the_logs_are_read_twice_at_most_and_that_is_said(tmp_path, caplog):

@@ -36,6 +36,7 @@ class LabellingChooser:
         self._manifest_rules = cache(manifest_rules)
         self._find_specs = cache(find_specs)
         self._with_methods_of = cache(with_methods_of)
+        self._chosen: dict[str, Specification] = {}  # by digest; their runs may not be stored yet
         self._reflections: dict[bytes, Specification] = {}
         written = settings.table.get("signatures")
         self._signature_rules = (
@@ -57,12 +58,10 @@ class LabellingChooser:
             spec = self.spec_at(run_folder / RUN_SPECIFICATION)
             if is_inferred(spec):
                 known, spec = tuple(operation.name for operation in spec.operations), None
-        earlier = self._stored_spec(stored["spec_id"]) if stored and stored["spec_id"] else None
-        if spec and has_methods(spec.document):
-            reflected = None
-        elif not (reflected := self._reflection_in(run_folder)) and spec and earlier:
-            reflected = earlier if is_reflected(earlier.document) else None
-        spec = self._with_methods_of(spec or earlier, reflected) if reflected else spec or earlier
+        if not spec or not has_methods(spec.document):
+            spec = self._completed(spec, stored["spec_id"] if stored else None, run_folder)
+        if spec:
+            self._chosen[spec.digest] = spec
         if stored:
             base_paths = base_paths or tuple(stored["base_paths"])
             own_rules = own_rules.over(FaultRules.from_json(stored["own_rules"]))
@@ -110,6 +109,17 @@ class LabellingChooser:
             bool(run["ignore_case"]),
             _stored_filter(run),
         )
+
+    def _completed(
+        self, spec: Specification | None, earlier_id: str | None, run_folder: Path | None
+    ) -> Specification | None:
+        """`spec`, or else the earlier one, with any methods that the server's reflection gave."""
+        earlier = earlier_id and (self._chosen.get(earlier_id) or self._stored_spec(earlier_id))
+        reflected = self._reflection_in(run_folder)
+        if not reflected and spec and earlier and is_reflected(earlier.document):
+            reflected = earlier
+        spec = spec or earlier or None
+        return self._with_methods_of(spec, reflected) if reflected else spec
 
     def _reflection_in(self, run_folder: Path | None) -> Specification | None:
         """The methods that a run's server named. Most runs of one API have the same."""

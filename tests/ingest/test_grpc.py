@@ -302,3 +302,10 @@ def test_a_flow_file_gives_a_call_the_status_of_its_trailers(tmp_path, descripto
     with Study(tmp_path / "a.mitm", spec=descriptors) as study:
         assert study.faults(by="cause")["description"].to_list() == ["no disk"]
         assert (column(study, "status"), texts(study, "request")) == ([500], [{"item_id": "7"}])
+
+
+def test_a_run_without_descriptors_is_labelled_like_one_of_its_api_with_them(tmp_path, descriptors):
+    runs = [write_calls(tmp_path / name, [call("Shop/GetItem", SEVEN, LAMP)]) for name in "12"]
+    shutil.copy(descriptors, runs[0] / "descriptors.binpb")
+    with Study(*runs) as study:
+        assert texts(study, "response") == [LAMP_JSON] * 2

@@ -14,7 +14,7 @@ from builders import Request, write_run
 from restmeter import Study
 from restmeter.config.fault_rules import FaultRules
 from restmeter.faults.buckets import Bucketer
-from restmeter.ingest import decoded_bodies
+from restmeter.ingest import decoded_bodies, masks
 from restmeter.ingest.facts import ANNOTATED_EXCHANGES, to_batch
 from restmeter.ingest.traffic.exchange import Exchange, Message
 from restmeter.proxy_addons.journal import Row
@@ -42,7 +42,7 @@ def text(number):
     ],
 )
 def test_bodies_are_decoded_a_few_at_a_time(monkeypatch, side, headers, pack):
-    monkeypatch.setattr(decoded_bodies, "BATCH_BYTES", 4 * SIZE)
+    monkeypatch.setattr(masks, "BATCH_BYTES", 4 * SIZE)
     exchanges = [Exchange(b"GET", b"/%d" % n, "", Message(), status=500) for n in range(COUNT)]
     for number in range(0, COUNT, 2):
         setattr(exchanges[number], side, Message(headers, pack(text(number))))
