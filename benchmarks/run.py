@@ -4,8 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+NAMES = {"grpc_load": "grpc"}  # a file of that name would hide the library
 SCRIPTS = {
-    path.stem: path
+    NAMES.get(path.stem, path.stem): path
     for path in sorted(Path(__file__).parent.glob("*.py"))
     if path.stem != "run" and '__name__ == "__main__"' in path.read_text(encoding="utf-8")
 }

@@ -3,11 +3,17 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import cache
+from ipaddress import ip_address
 from types import SimpleNamespace
 
 import grpc
 import needs
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from places import ROOT
 from proxy_harness import PATIENCE, wait_for
 from tiny_jvm import free_port
@@ -108,3 +114,20 @@ def etcd_server(folder):
 def etcdctl(url, *arguments, **options):
     command = [needs.program("etcdctl"), "--endpoints", url, *arguments]
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
+
+
+def tls_files(folder):
+    """A certificate for 127.0.0.1 and its key, in the order that `shop_server` takes them."""
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=api")
+    now, own = datetime.now(UTC), x509.IPAddress(ip_address("127.0.0.1"))
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1)
+        .not_valid_before(now - timedelta(1))
+        .not_valid_after(now + timedelta(1))
+        .add_extension(x509.SubjectAlternativeName([own]), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    files = folder / "api.pem", folder / "api.key"
+    files[0].write_bytes(certificate.public_bytes(Encoding.PEM))
+    files[1].write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    return files

@@ -1,6 +1,7 @@
 """Checks what the user asked to record, and runs the proxy."""
 
 import re
+import shlex
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from restmeter.proxy_addons.api_output import OutputSink
 from restmeter.proxy_addons.file_follower import check_followable, is_log_of_run
 from restmeter.proxy_addons.folder import RecordingError
 from restmeter.proxy_addons.journal import Row
+from restmeter.proxy_addons.reflection import ASKED
 
 
 def record(
@@ -38,6 +40,7 @@ def record(
     auth_user: str | None = None,
     command: Sequence[str] = (),
     server_log: Path | None = None,
+    spec: Sequence[str] = (),
     make_redactor: Callable[[str | None], Callable[[Row], Row]] | None = None,
     redacted_output: Callable[[Path], OutputSink] | None = None,
     **sampling: Any,
@@ -55,7 +58,7 @@ def record(
     if budget is not None:
         facts["budget_s"] = parse_duration(budget, "--budget")
     seconds = None if timeout is None else parse_duration(timeout, "--timeout")
-    cap = parse_max_body(max_body)
+    cap, reflection = parse_max_body(max_body), asks_for_reflection(spec)
     if ca_file:
         _check_certificates(ca_file, insecure)
     folder = out or Path("results", *(names.values() or _default_run_name(origin)))
@@ -82,10 +85,23 @@ def record(
             account=account,
             command=command,
             server_log=server_log,
+            reflection=reflection,
         )
     except RecordingError as error:
         raise RestmeterError(str(error)) from error
     return folder, recorder.log.count if recorder.log else None, status
+
+
+def asks_for_reflection(spec: Sequence[str]) -> bool:
+    """Check the values of `--spec`, of which a recording takes only one."""
+    for value in spec:
+        if value != ASKED:
+            raise RestmeterError(
+                f"--spec is {value!r}, but a recording takes only --spec {ASKED}, which asks a "
+                "gRPC server. Give files to the commands that read the run, as in: "
+                f"restmeter metrics results/ --spec {shlex.quote(value)}"
+            )
+    return bool(spec)
 
 
 def _parse_target(target: str, host: str, port: int) -> str:

@@ -32,6 +32,12 @@ _RECORDING_OPTIONS = [
         is_flag=True,
         help="Send the API the client's Host header, so that its links lead to the proxy.",
     ),
+    click.option(
+        "--spec",
+        multiple=True,
+        metavar="reflection",
+        help="Ask a gRPC server for its methods and messages, and keep them with the run.",
+    ),
     click.option("--redact", is_flag=True, help="Log pseudonyms for secrets, as `anonymize` does."),
     click.option("--auth", type=_FILE, help="Log in as this Web Fuzzing Commons auth file says."),
     click.option("--auth-user", metavar="NAME", help="Which user of the auth file to log in as."),

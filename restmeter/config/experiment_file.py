@@ -24,6 +24,7 @@ from restmeter.config.validation import (
     matches,
     satisfies,
 )
+from restmeter.proxy_addons.reflection import ASKED
 
 _RUN_VARIABLES = ("API", "TOOL", "RUN", "HOST", "PORT", "TIME_BUDGET", "SPEC", "PYTHON", "API_PORT")
 _VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_.-]*"
@@ -46,6 +47,10 @@ def _existing_path(text: str, info: ValidationInfo) -> Path:
             f"Write the path as seen from {_base_folder(info)}."
         )
     return path
+
+
+def _existing_path_or_reflection(text: str, info: ValidationInfo) -> Path | str:
+    return text if text == ASKED else _existing_path(text, info)
 
 
 def _existing_file(text: str, info: ValidationInfo) -> Path:
@@ -187,7 +192,11 @@ class ProgramTable(Model):
 class ApiProgramTable(ProgramTable):
     """An `[apis.NAME]` table."""
 
-    spec: _File = UNSET
+    spec: Annotated[
+        list[Annotated[_Trimmed, AfterValidator(_existing_path_or_reflection)]],
+        ONE_OR_MANY,
+        Wants(f'a path in quotes, "{ASKED}", or a list of those'),
+    ] = UNSET
     ready_path: Annotated[
         _Trimmed, matches("/[!-~]*"), Wants('a path as it stands in a URL, such as "/health"')
     ] = UNSET

@@ -13,6 +13,7 @@ from restmeter.experiment.markers import Markers
 from restmeter.experiment.run_setup import RunSetup
 from restmeter.experiment.running_program import RunningProgram
 from restmeter.experiment.variables import explain_missing_variables
+from restmeter.proxy_addons.reflection import ASKED, DESCRIPTORS
 
 INTERRUPTED = "interrupted"
 _POLL_S = 0.2
@@ -93,6 +94,11 @@ def _run_api_and_tool(
     api = setup.api()
     api.start()
     _await_answer(attempt, setup, api, stop)
+    if attempt.api.reflection and not (attempt.folder / DESCRIPTORS).exists():
+        raise RestmeterError(
+            f'spec is "{ASKED}", but the recorder in the image did not ask for that. Make the '
+            "image again with restmeter attach, or set spec to the API's .proto files."
+        )
     tool = setup.tool()
     try:
         # Before the start, so that no request can come before time zero.

@@ -42,7 +42,9 @@ class Api(Program):
     A container records itself on port 9090. A plain command is put behind `restmeter record`.
     """
 
-    spec: Path | None = None
+    spec: Path | None = None  # the OpenAPI file
+    protos: tuple[Path, ...] = ()  # .proto files, folders of them and descriptor sets
+    reflection: bool = False  # whether the recorder asks the server for its descriptors
     ready_path: str = "/"
     start_timeout_s: float = 300
     # For a plain command, which must listen on ${API_PORT}:
@@ -52,6 +54,10 @@ class Api(Program):
     code_exclude: tuple[str, ...] = ()
     per_request: bool = False
     auth: Path | None = None
+
+    @property
+    def spec_files(self) -> list[Path]:
+        return [*([self.spec] if self.spec else []), *self.protos]
 
 
 @dataclass(frozen=True)

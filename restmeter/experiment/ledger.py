@@ -33,8 +33,8 @@ class Ledger:
         # A slip in these would otherwise fail every run, each after its whole budget.
         audit_variables(Settings({"config": experiment.settings}))
         for api in experiment.apis:
-            if api.spec:
-                load_specification(api.spec)
+            if api.spec_files:
+                load_specification(api.spec_files)
 
     def done(self) -> Counter[plan.Pair]:
         """How many runs of each pair completed and pass the audit, whoever made them."""
@@ -139,7 +139,7 @@ class Ledger:
 def study_options(experiment: Experiment, api: Api) -> Options:
     """The options of `Study` under which this API's runs are read."""
     folder, settings = experiment.apis_folder, experiment.settings
-    return {"api": api.name, "spec": api.spec, "apis": folder, "config": settings}
+    return {"api": api.name, "spec": api.spec_files or None, "apis": folder, "config": settings}
 
 
 def _audit_errors(study: Study, folders: Sequence[Path]) -> dict[Path, str | None]:

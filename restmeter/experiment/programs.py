@@ -1,11 +1,14 @@
 """One `[apis.NAME]` or `[tools.NAME]` table, over what a checkout says about that name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from restmeter.errors import RestmeterError
 from restmeter.experiment.definition import Program, Tool
+from restmeter.protos.sources import is_descriptor_set, is_proto_source
+from restmeter.proxy_addons.reflection import ASKED
 
 P = TypeVar("P", bound=Program)
 
@@ -31,6 +34,8 @@ def build_program(
     if "image" in table:
         fields.update(dockerfile=None, context=None)
     fields.update(table)
+    if "spec" in table:
+        fields.update(_sort_specifications(table["spec"], where))
     fields.pop("enabled", None)
     for size in ("cpus", "memory_gb"):
         if size in limits or size in table:  # what the user says is also the limit
@@ -41,6 +46,19 @@ def build_program(
     if problem := _contradiction(program, table):
         raise RestmeterError(f"{where}: {problem}")
     return program
+
+
+def _sort_specifications(given: Sequence[Path | str], where: str) -> dict[str, Any]:
+    """The fields of an API for the entries of its `spec`."""
+    paths = [entry for entry in given if isinstance(entry, Path)]
+    protos = tuple(path for path in paths if is_proto_source(path) or is_descriptor_set(path))
+    openapi = [path for path in paths if path not in protos]
+    if openapi[1:]:
+        raise RestmeterError(
+            f"{where}: spec has {openapi[0].name} and {openapi[1].name}, but an API has one "
+            "OpenAPI file. Keep one."
+        )
+    return {"spec": next(iter(openapi), None), "protos": protos, "reflection": ASKED in given}
 
 
 def _contradiction(program: Program, table: Mapping[str, Any]) -> str | None:

@@ -18,6 +18,7 @@ from restmeter.experiment.processes import Process
 from restmeter.experiment.running_program import RunningProgram
 from restmeter.experiment.variables import HOST, command_and_environment, run_variables
 from restmeter.formats.scratch import ScratchFolder
+from restmeter.proxy_addons.reflection import ASKED
 
 _ABANDON_GRACE_S = 10
 _ports_lock = threading.Lock()
@@ -97,6 +98,7 @@ class RunSetup:
             *(f"--code-include={glob}" for glob in api.code_include),
             *(f"--code-exclude={glob}" for glob in api.code_exclude),
             *["--per-request"] * api.per_request,
+            *[f"--spec={ASKED}"] * api.reflection,
             *([f"--auth={api.auth}"] if api.auth else []),
             "--",
         ]

@@ -11,13 +11,26 @@ import yaml
 from restmeter.experiment.definition import Api, Attempt
 from restmeter.formats.documents import load_document
 from restmeter.openapi.bundling import referenced_files
+from restmeter.protos.sources import files_with_services, is_proto_source, with_imports
+from restmeter.proxy_addons.reflection import DESCRIPTORS
 
 MOUNT_POINT = "/specifications"
 
 
+def path_for_tool(attempt: Attempt) -> Path | None:
+    """${SPEC} on this machine: the OpenAPI file, or else what describes the API's gRPC methods."""
+    reflected = attempt.folder / DESCRIPTORS if attempt.api.reflection else None
+    return next(iter(attempt.api.spec_files), reflected)
+
+
 def path_in_container(api: Api) -> str:
+    if not api.spec and not api.protos:
+        return f"{MOUNT_POINT}/{DESCRIPTORS}"
+    if not api.spec:
+        names = {file: name for name, file in _grpc_files(api).items()}
+        return f"{MOUNT_POINT}/{names.get(api.protos[0], '')}".rstrip("/")  # a folder is all of it
     as_json, as_yaml = _restgym_file_names(api)
-    return f"{MOUNT_POINT}/{as_json if api.spec and api.spec.suffix == '.json' else as_yaml}"
+    return f"{MOUNT_POINT}/{as_json if api.spec.suffix == '.json' else as_yaml}"
 
 
 @contextmanager
@@ -26,12 +39,15 @@ def folder_to_mount(attempt: Attempt) -> Iterator[Path | None]:
 
     It lies beside the run, since an engine that can mount the run's folder can mount this too.
     """
-    if not attempt.api.spec:
+    if not path_for_tool(attempt):
         yield None
         return
     target = attempt.folder.with_name(f".{attempt.run}.specifications")
     try:
-        _write_json_and_yaml(target, attempt.api, attempt.api.spec)
+        target.mkdir(parents=True, exist_ok=True)
+        if attempt.api.spec:
+            _write_json_and_yaml(target, attempt.api, attempt.api.spec)
+        _write_grpc_files(target, attempt)
         for path in (target, *target.rglob("*")):
             path.chmod(0o755 if path.is_dir() else 0o644)
         yield target
@@ -61,6 +77,27 @@ def _write_json_and_yaml(target: Path, api: Api, spec: Path) -> None:
         (target / as_json).write_text(json.dumps(load_document(spec), default=str))
     if not (target / as_yaml).exists():
         (target / as_yaml).write_text(yaml.safe_dump(load_document(spec), sort_keys=False))
+
+
+def _grpc_files(api: Api) -> dict[str, Path]:
+    """The descriptor sets, and the `.proto` files under the names by which they are imported."""
+    files = {path.name: path for path in api.protos if not is_proto_source(path)}
+    if sources := list(filter(is_proto_source, api.protos)):
+        files |= with_imports(files_with_services(sources), list(filter(Path.is_dir, sources)))
+    return files
+
+
+def _write_grpc_files(target: Path, attempt: Attempt) -> None:
+    """Copy what was named, and add one descriptor set that has all of it, with its imports."""
+    for name, file in _grpc_files(attempt.api).items():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target / name)
+    if attempt.api.protos:
+        from restmeter.protos.descriptors import read_descriptors
+
+        (target / DESCRIPTORS).write_bytes(read_descriptors(attempt.api.protos).SerializeToString())
+    elif attempt.api.reflection:
+        shutil.copyfile(attempt.folder / DESCRIPTORS, target / DESCRIPTORS)
 
 
 def _copy_with_references(spec: Path, target: Path) -> None:

@@ -8,6 +8,7 @@ import sys
 from restmeter.errors import RestmeterError
 from restmeter.experiment import specifications
 from restmeter.experiment.definition import Attempt, Program
+from restmeter.proxy_addons.entry import REFLECTION_VARIABLE
 
 HOST = "127.0.0.1"
 
@@ -18,7 +19,7 @@ def format_minutes(seconds: float) -> str:
 
 def run_variables(attempt: Attempt, program: Program, **ports: int) -> dict[str, str]:
     """The variables that a program gets for this run, with the given `ports` among them."""
-    budget_s, spec = attempt.experiment.budget_s, attempt.api.spec
+    budget_s, spec = attempt.experiment.budget_s, specifications.path_for_tool(attempt)
     known = {"API": attempt.api.name, "TOOL": attempt.tool.name, "RUN": attempt.run, "HOST": HOST}
     known |= {name: str(port) for name, port in ports.items()}
     if not program.is_container:
@@ -29,6 +30,8 @@ def run_variables(attempt: Attempt, program: Program, **ports: int) -> dict[str,
     if program is attempt.tool:
         known["PYTHON"] = "python3"
         known |= {"SPEC": specifications.path_in_container(attempt.api)} if spec else {}
+    elif attempt.api.reflection:
+        known[REFLECTION_VARIABLE] = "1"
     return known
 
 

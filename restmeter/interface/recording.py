@@ -52,6 +52,7 @@ def record(
     insecure: bool = False,
     ca_file: PathLike | None = None,
     server_log: PathLike | None = None,
+    spec: str | None = None,
     script: PathLike | Sequence[PathLike] = (),
     max_body: str | int = "1MB",
     keep_host: bool = False,

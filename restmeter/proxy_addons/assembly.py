@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +32,19 @@ def run(
     command: Sequence[str] = (),
     environment: Mapping[str, str] = os.environ,
     server_log: Path | None = None,
+    reflection: bool = False,
 ) -> int:
     """Record until stopped. Returns the command's exit status, or 0 without a command."""
     addons: list[object] = []
+    auth = ask_api = None
     if account:
         from .auth.addon import Auth
 
-        addons.append(Auth(account, proxy.target))
+        addons.append(auth := Auth(account, proxy.target))
+    if reflection:
+        from .asking import ask_for_descriptors
+
+        ask_api = partial(ask_for_descriptors, proxy.target, auth, recorder.out)
     sampler = api = None
     if coverage:
         from .coverage.registry import choose_runtime
@@ -65,7 +72,9 @@ def run(
         if server_log and api:
             _follow(server_log, recorder, stack)
         supervisor = Supervisor(api) if api else None
-        serve(proxy, recorder, follow_and_announce, addons, supervisor, sampler, environment)
+        serve(
+            proxy, recorder, follow_and_announce, addons, supervisor, sampler, environment, ask_api
+        )
     return api.status if api else 0
 
 

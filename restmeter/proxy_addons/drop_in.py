@@ -12,10 +12,11 @@ from typing import Any, NoReturn
 
 from mitmproxy import ctx, version
 
+from . import drop_in_http2, open_files
 from . import drop_in_options as options
-from . import open_files
 from .drop_in_waiting import let_clients_wait
 from .folder import RecordingError
+from .grpc_rows import is_call
 from .patches import checked
 from .recorder import Recorder
 
@@ -76,6 +77,8 @@ class DropIn:
             self.tell("response", flow)  # otherwise the body is still to come: see `Streams`
 
     def error(self, flow: Any) -> None:
+        if not _THREADED:
+            drop_in_http2.note_cancellation(flow)
         self.tell("error", flow)
 
     def done(self) -> None:
@@ -97,6 +100,10 @@ class DropIn:
                 if exchange.flow.client_conn.id == layer.client_conn.id:
                     self.tell("error", exchange.flow)
 
+    else:
+        next_layer = staticmethod(drop_in_http2.notice_preface)
+        server_connect = staticmethod(drop_in_http2.choose_protocol)
+
 
 class Streams:
     """Goes after all scripts, to copy out the bodies that any of them chose to stream."""
@@ -107,10 +114,14 @@ class Streams:
         self._drop_in = drop_in
 
     def requestheaders(self, flow: Any) -> None:
+        if not _THREADED:
+            drop_in_http2.stream_call(flow)
         if flow.request.stream:
             flow.request.stream = self._tap(flow, flow.request.stream, of_request=True)
 
     def responseheaders(self, flow: Any) -> None:
+        if not _THREADED:
+            drop_in_http2.stream_answer(flow)
         if flow.response.stream and flow.response.raw_content is None:
             flow.response.stream = self._tap(flow, flow.response.stream, of_request=False)
             self._drop_in.tell("stream_starts", flow)
@@ -118,9 +129,14 @@ class Streams:
     def _tap(self, flow: Any, stream: Any, *, of_request: bool) -> Any:
         onward = stream if callable(stream) else lambda data: data
         loop = asyncio.get_running_loop()
+        awaits_message = not of_request and is_call(flow.request)
 
         def note(data: bytes) -> bytes:
+            nonlocal awaits_message
             self._drop_in.recorder.body_part(flow, data, of_request=of_request)
+            if awaits_message and data:  # only from now on does the call count as answered
+                awaits_message = False
+                self._drop_in.tell("stream_starts", flow)
             return data
 
         def note_all(chunks: Iterable[bytes]) -> Iterator[bytes]:

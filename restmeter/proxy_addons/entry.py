@@ -19,6 +19,7 @@ from .folder import RecordingError, is_folder_name
 from .supervisor import SIGNALS
 
 SETTINGS_FORMAT = 1
+REFLECTION_VARIABLE = "RESTMETER_REFLECTION"  # by which an experiment asks for that
 _HOME = Path(__file__).resolve().parents[1]
 
 
@@ -88,6 +89,7 @@ def _record(command: list[str], settings: dict[str, Any], environment: dict[str,
         account=settings["account"],
         command=command,
         environment=environment,
+        reflection=bool(settings.get("reflection") or os.environ.get(REFLECTION_VARIABLE)),
     )
 
 

@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 from .headers import TOKEN, parse_line, split_lines
 
+# An API that speaks only HTTP/2 begins with its SETTINGS, or with a GOAWAY, whatever it is sent.
+HTTP2_FRAME = re.compile(rb"(?s)\0..[\x04\x07]\0{5}")
+
 _STATUS = re.compile(rb"(?i)HTTP/(\d(?:\.\d)?)[ \t]+(\d{3})(?!\d)[ \t]*(.*?)\r?\n")
 _WELL_FORMED = re.compile(rb"HTTP/1\.[01] \d{3} [^\n]*\n(?:%s:[^\n]*\n)*" % TOKEN.pattern)
 _FRAMING = re.compile(rb"\n(content-length|transfer-encoding):([^\r\n]*)")

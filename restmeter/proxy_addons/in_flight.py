@@ -19,6 +19,8 @@ _NO_FILES = re.compile(r"^(?:Server connection to .*|[^'\"]*)Too many open files
 _ERROR_CHARS = 500  # mitmproxy's messages quote whatever the peer sent
 # An attribute of a request whose answer's headers had to be mended: those that the API sent.
 SENT_HEADERS = "restmeter_sent_headers"
+# Two more: it asks only whether the API is up, and the API has answered it in HTTP/2.
+IS_PROBE, MET_HTTP2 = "restmeter_is_probe", "restmeter_met_http2"
 OUTCOME = "restmeter_outcome"  # a key of `flow.metadata`, where the cause of an error is known
 
 
@@ -100,6 +102,8 @@ class InFlight:
             return self.interrupted("rejected", error)
         if outcome := flow.metadata.get(OUTCOME):
             return self.interrupted(outcome, error)
+        if getattr(flow.request, MET_HTTP2, False):
+            return self.interrupted("dropped", "the API speaks only HTTP/2")
         server = flow.server_conn  # mitmproxy 6 has another name for the peer
         reached = getattr(server, "peername" if hasattr(server, "peername") else "ip_address")
         return self.interrupted("dropped" if reached else "refused", error)

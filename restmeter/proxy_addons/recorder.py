@@ -13,7 +13,7 @@ from mitmproxy import ctx, http
 from . import open_files
 from .api_output import OutputSink, TimedLog
 from .folder import RecordingError, RunFolder, write_atomically
-from .in_flight import InFlight, unparsed_row
+from .in_flight import IS_PROBE, InFlight, unparsed_row
 from .journal import Row
 from .links import Links
 from .log import Log
@@ -93,6 +93,7 @@ class Recorder:
         if self._takes_probes and PROBE in flow.request.headers:
             del flow.request.headers[PROBE]
             flow.metadata[PROBE] = True
+            setattr(flow.request, IS_PROBE, True)
         else:
             self._takes_probes = False
             self.in_flight[flow.id] = InFlight(flow, self.max_body)

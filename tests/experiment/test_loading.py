@@ -94,7 +94,7 @@ def test_paths_start_from_the_file_and_not_from_the_working_folder(tmp_path, mon
         ("api", API + 'dockerfile = "a/Dockerfile"', "both an image and a dockerfile"),
         ("api", API + 'context = "a"', "Add the dockerfile"),
         ("api", API + 'spec = "gone.json"', "gone.json does not exist"),
-        ("api", API + 'spec = "a"', "a file, not a folder"),
+        ("api", API + 'dockerfile = "a"', "a file, not a folder"),
         ("api", API + 'classes = ["a"]', "classes is for a plain command"),
         ("api", API + 'ready_path = "health"', '"/health"'),
         ("tool", TOOL + "repetitions = 2", "above the first table"),

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import queue
 import shutil
 import signal
 from contextlib import ExitStack, closing
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from grpc_harness import code_of, shop_client, shop_server
 from mitmdumps import INSTALLED, old_mitmdump, started
 from proxy_harness import Api, manifest, read_until, rows, wait_for
 from secured_api import account, every_byte, secured
@@ -200,3 +202,30 @@ def test_it_goes_on_at_the_limit_of_open_files(program, script, api, tmp_path):
     assert "Traceback" not in proxy.output()
     assert len(rows(proxy.out, notes=(notes := []))) == len(heard)
     assert [note.code for note in notes] == ["turned-away"]
+
+
+def test_calls_are_recorded_by_the_installed_mitmdump(script, tmp_path):
+    program = os.environ.get("RESTMETER_TEST_MITMDUMP", INSTALLED)
+    with shop_server() as server, started(program, tmp_path, server.url, "-s", script) as proxy:
+        with shop_client(f"http://127.0.0.1:{proxy.ready().port}") as client:
+            order, orders = client.m.Order, queue.SimpleQueue()
+            assert code_of(client.shop.GetItem, client.m.ItemId()) == "NOT_FOUND"
+            assert code_of(client.probe.Many, order(count=2, code=13)) == "INTERNAL"
+            chat = client.probe.Chat(iter(orders.get, None))
+            orders.put(order(payload=b"hello"))
+            assert next(chat).payload == b"hello"
+            assert outcomes(proxy.out)["/shop.v1.Probe/Chat"] == ("cut", 200)
+            orders.put(None)
+            assert list(chat) == []
+            waiting = client.probe.Once.future(order(wait_s=60))
+            client.shop.Login(client.m.LoginRequest())
+            waiting.cancel()
+            proxy.await_row("/shop.v1.Probe/Once")
+        assert proxy.row("/shop.v1.Probe/Chat")["request_body"].endswith(b"hello")
+    assert {path.rpartition("/")[2]: found for path, found in outcomes(proxy.out).items()} == {
+        "GetItem": ("answered", 404),
+        "Many": ("answered", 500),
+        "Chat": ("answered", 200),
+        "Login": ("answered", 200),
+        "Once": ("timeout", None),
+    }

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from restmeter import proxy_addons
 from restmeter.capture import jacoco
 from restmeter.capture.attach.image import Image, inspect, jar_of
+from restmeter.capture.recording import asks_for_reflection
 from restmeter.capture.sampling import check_code_options
 from restmeter.config.addresses import parse_address
 from restmeter.config.auth_file import read_account
@@ -69,6 +70,7 @@ def attach(
     no_coverage: bool = False,
     scripts: Sequence[Path] = (),
     keep_host: bool = False,
+    spec: Sequence[str] = (),
     make_redaction: Callable[[str], dict[str, Any]] | None = None,
     auth: Path | None = None,
     auth_user: str | None = None,
@@ -99,6 +101,7 @@ def attach(
         "per_request": per_request,
         "max_body": parse_max_body(max_body),
         "keep_host": keep_host,
+        "reflection": asks_for_reflection(spec),
         "redaction": make_redaction(api) if make_redaction else None,
         "account": read_account(auth, auth_user),
         "addons": [f"addons/{number}/{path.name}" for number, path in enumerate(scripts, 1)],

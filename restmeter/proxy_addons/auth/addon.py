@@ -12,6 +12,9 @@ from typing import Any
 from mitmproxy import ctx, http
 
 from ..credentials import Credentials
+from ..grpc_calls import grpc_status, http_status
+from ..grpc_rows import is_call
+from ..headers import header_lines
 from ..recorder import PROBE, Recorder
 from .account_secrets import account_secrets, starred_credentials
 from .accounts import Account
@@ -62,20 +65,31 @@ class Auth:
             loop = asyncio.get_running_loop()
             threading.Thread(target=self._log_in, args=[loop], daemon=True).start()
 
-    def responseheaders(self, flow: http.HTTPFlow) -> None:
+    def response(self, flow: http.HTTPFlow) -> None:
         used = self._used.pop(flow.id, None)
-        if used and flow.response and flow.response.status_code == 401:
+        if used and flow.response and _is_unauthenticated(flow.request, flow.response):
             self.login.rejected(used)
 
-    def error(self, flow: http.HTTPFlow) -> None:
-        self._used.pop(flow.id, None)
+    error = response
+
+    def credentials_for_own_call(self) -> Credentials:
+        """Log in if that is due, and wait for it. Call this only before clients are served."""
+        self.join(None)
+        self._release_waiting(self._try_login())
+        return self.login.credentials
+
+    def _try_login(self) -> str | None:
+        """Returns why it failed, if it did."""
+        try:
+            self.login.refresh()
+        except LoginError as error:
+            return str(error)
+        return None
 
     def _log_in(self, loop: asyncio.AbstractEventLoop) -> None:
         complaint = None
         try:
-            self.login.refresh()
-        except LoginError as error:
-            complaint = str(error)
+            complaint = self._try_login()
         finally:
             with suppress(RuntimeError):  # the proxy has stopped
                 loop.call_soon_threadsafe(self._release_waiting, complaint)
@@ -96,8 +110,18 @@ class Auth:
 
     def _add_credentials(self, flow: Any) -> None:
         used, request = self.login.credentials, flow.request.data
+        if is_call(flow.request):  # its path names the method, and can have no query
+            used = used._replace(query=())
         request.headers.fields = used.in_headers(request.headers.fields)
         request.path = used.in_path(request.path)
-        self._used[flow.id] = used
+        self._used[flow.id] = self.login.credentials
         if self._recorder and (exchange := self._recorder.in_flight.get(flow.id)):
             exchange.hidden = starred_credentials(used)
+
+
+def _is_unauthenticated(request: http.Request, response: http.Response) -> bool:
+    if is_call(request):
+        code = grpc_status(header_lines((response.trailers or response.headers).fields))
+        if code is not None:
+            return http_status(code) == 401
+    return response.status_code == 401

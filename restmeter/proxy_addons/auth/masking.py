@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 from ..codings import MAX_SEARCHED, salvage, salvageable_codings
+from ..grpc_calls import frame, frames, is_grpc
+from ..headers import header
 from ..journal import Row
 
 try:
@@ -77,6 +79,9 @@ class Mask:
         """
         if not body:
             return body, size
+        if is_grpc(headers):
+            masked = self._mask_compressed_messages(body, header(headers, "grpc-encoding"))
+            body, size = masked, len(masked) if size == len(body) else size
         codings = salvageable_codings(headers)
         plain, too_large = body, False
         for coding in reversed(codings):
@@ -90,6 +95,24 @@ class Mask:
         for coding in codings:
             masked = encoding.encode(masked, coding)
         return masked, len(masked) if size == len(body) else size
+
+    def _mask_compressed_messages(self, body: bytes, coding: str | None) -> bytes:
+        """A call's messages. One that hid a secret by its compression is stored without that."""
+        if coding not in ("gzip", "deflate", "zstd"):
+            return body
+        parts, at = [], 0
+        for message in frames(body):
+            sent = body[at : at + len(frame(b"")) + len(message.data)]
+            at += len(sent)
+            plain = salvage(message.data, coding, MAX_SEARCHED) if message.is_compressed else b""
+            masked = self.mask_bytes(plain, not message.is_whole)
+            if masked == plain and len(plain) <= MAX_SEARCHED:
+                parts.append(sent)
+            elif message.is_whole and len(plain) <= MAX_SEARCHED:
+                parts.append(frame(masked))
+            else:  # it stays a cut one, and so the last
+                return b"".join([*parts, frame(masked + b"*")[:-1]])
+        return b"".join(parts)
 
 
 def _spellings(secrets: Iterable[bytes]) -> set[bytes]:

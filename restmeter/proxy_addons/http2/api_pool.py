@@ -17,6 +17,7 @@ from .codec import FRAME_HEAD, SETTINGS, Codec
 from .http1_request import Http1Request
 from .stream import Broken, Stream
 
+_MOST_UNUSED = 3
 _NO_HTTP2 = Broken("refused", "the API did not take up HTTP/2, which gRPC needs")
 
 
@@ -49,7 +50,8 @@ class ApiPool:
         self._prefers_http1 = prefers_http1
         self.current: ApiConnection | None = None
         self._waiting: deque[tuple[Stream, bool]] = deque()  # each with whether it is a call
-        self._connecting: asyncio.Future[None] | None = None
+        self._is_connecting = False
+        self._unused = 0  # connections in a row that ended before they had carried a request
         self._tasks: set[asyncio.Future[None]] = set()
 
     def open(self, stream: Stream, *, is_call: bool) -> None:
@@ -73,19 +75,29 @@ class ApiPool:
         for task in self._tasks:
             task.cancel()
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Future[None]:
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        return task
 
     def _dispatch(self) -> None:
         while self._waiting and self.current and self.current.has_room:
             stream, _ = self._waiting.popleft()
             if not stream.is_cancelled:
                 self.current.open(stream)
-        if self._waiting and not self._connecting and (not self.current or self.current.is_spent):
-            self._connecting = self._spawn(self._connect_and_read())
+        if not self._waiting or self._is_connecting or (self.current and not self.current.is_spent):
+            return
+        if self.current and self.current.codec.highest_outbound_stream_id:
+            self._unused = 0
+        elif self.current:
+            self._unused += 1
+        self.current = None
+        if self._unused < _MOST_UNUSED:
+            self._is_connecting = True
+            self._spawn(self._connect_and_read())
+        else:
+            self._unused = 0
+            self._turn_away(Broken("refused", "the API closes each connection at once"))
 
     async def _connect_and_read(self) -> None:
         try:
@@ -98,10 +110,8 @@ class ApiPool:
             return
         connection, first = greeted
         connection.before_flush, connection.ping_answered = self._dispatch, self._ping_answered
-        self.current, self._connecting = connection, None
+        self.current, self._is_connecting = connection, False
         await connection.read_all(first)
-        if self.current is connection and not connection.codec.highest_outbound_stream_id:
-            self._turn_away(Broken("refused", "the API closed the connection at once"))
         self._dispatch()
 
     async def _connect(self) -> tuple[ApiConnection, bytes] | None:
@@ -129,7 +139,7 @@ class ApiPool:
                 writer.close()
 
     def _turn_away(self, why: Broken) -> None:
-        waiting, self._waiting, self._connecting = self._waiting, deque(), None
+        waiting, self._waiting, self._is_connecting = self._waiting, deque(), False
         for stream, is_call in waiting:
             if why is _NO_HTTP2 and not is_call:
                 self._spawn(self._send_over_http1(stream))

@@ -42,7 +42,7 @@ class _HeaderWriter(hpack.Encoder):
         return super().encode(headers, huffman=False)
 
 
-class Codec(H2Connection):
+class Codec(H2Connection):  # type: ignore[misc, unused-ignore]  # h2 has types from 4.2 on
     """The state of one connection, with its opening frames ready to be sent."""
 
     MAX_CLOSED_STREAMS = 1 << 12  # remembered, for frames that cross a reset

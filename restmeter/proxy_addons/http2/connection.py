@@ -26,6 +26,7 @@ class Connection:
 
     def __init__(self, codec: Codec, reader: Any, writer: asyncio.StreamWriter) -> None:
         self.codec, self._reader, self._writer = codec, reader, writer
+        writer.transport.set_write_buffer_limits(_BACKLOG // 2)  # so that `drain` waits in time
         self.streams: dict[int, Stream] = {}
         self.is_closed = False
         self.has_sent_data = False
@@ -78,12 +79,16 @@ class Connection:
             return
         room = _BACKLOG - self._writer.transport.get_write_buffer_size()
         due, self._due = self._due, {}
-        served = {}
+        served: dict[Stream, None] = {}
         for stream in due:
-            if stream.id in self.streams:
+            if stream.id not in self.streams:
+                continue
+            try:
                 room -= (size := self.send_some(stream, room))
-                if stream.outbox:
-                    (served if size else self._due)[stream] = None
+            except ProtocolError:  # h2 has closed it over a faulty frame
+                self.break_off(stream, Broken("dropped", f"{self.peer} broke the rules of HTTP/2"))
+            if stream.outbox:
+                (served if size else self._due)[stream] = None
         self._due.update(served)  # behind those that got nothing
         self.write()
         if room <= 0 and self._due and not self._draining:

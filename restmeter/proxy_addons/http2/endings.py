@@ -47,9 +47,9 @@ def tell_failure(client: Stream, why: Broken, answer: Passage | None, *, is_call
             client.send(why.reason.encode(errors="replace"))
         client.end([])
         client.reset(ErrorCodes.NO_ERROR)  # if it is still sending
-    elif not is_call:
+    elif not answer.messages:
         client.reset(ErrorCodes.INTERNAL_ERROR)
-    elif answer.is_between_messages:
+    elif not answer.messages.is_in_message:
         client.end(failed_call_fields(code, why.reason, has_begun=True))
         client.reset(ErrorCodes.NO_ERROR)
     elif client.carrier:  # after half a message, clients take any other ending as INTERNAL

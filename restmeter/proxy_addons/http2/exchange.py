@@ -20,7 +20,7 @@ from ..in_flight import OUTCOME, was_killed
 from ..recorder import Recorder
 from . import messages
 from .endings import explain_reset, tell_failure
-from .passage import Passage
+from .passage import MessageBounds, Passage
 from .stream import Broken, End, Event, Head, Stream
 
 _MOST_TRIES = 4  # of a request that the API has not heard
@@ -206,6 +206,7 @@ class Exchange:
         note = partial(self._recorder.body_part, self._flow, of_request=False)
         self._download = Passage(self._api, self._flow.response, note)
         self._download.sent = None
+        self._download.messages = MessageBounds() if self._is_call else None
         streams = self._flow.response.stream and not head.is_all
         self._set_timer(None if streams or head.is_all else HOLD_SECONDS, False, None)
         if streams:

@@ -8,14 +8,12 @@ from contextlib import suppress
 
 import h11
 
-from ..framing import mend
+from ..framing import HTTP2_FRAME, mend
 from ..paced_reader import PIECE
-from .codec import GOAWAY, SETTINGS
 from .stream import WINDOW, Broken, End, Fields, Head, Stream
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _INTERIM = re.compile(rb"HTTP/[\d.]+ +1\d\d\b")
-_HTTP2_FRAME = re.compile(rb"(?s)\0..[%c%c]\0{5}" % (SETTINGS, GOAWAY))
 _HEAD_BYTES = 1 << 20
 
 
@@ -87,7 +85,7 @@ class Http1Request:
 
     async def _read_answer(self) -> bool:
         stream, start = self._stream, await self._read_head()
-        if _HTTP2_FRAME.match(start):
+        if HTTP2_FRAME.match(start):
             return False
         self._codec.receive_data(start)
         try:
@@ -114,7 +112,7 @@ class Http1Request:
     async def _read_head(self) -> bytes:
         """The first bytes of the final answer, with its head mended."""
         raw = b""
-        while len(raw) < _HEAD_BYTES and not _HTTP2_FRAME.match(raw):
+        while len(raw) < _HEAD_BYTES and not HTTP2_FRAME.match(raw):
             if end := _HEAD_END.search(raw):
                 if not _INTERIM.match(raw):
                     mended = mend(raw[: end.start() + 1])

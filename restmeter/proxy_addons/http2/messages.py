@@ -35,8 +35,18 @@ def read_request(fields: Fields, scheme: str, host: str, port: int) -> http.Requ
         if not TOKEN.fullmatch(name) or name != name.lower() or name in _ONLY_HTTP1:
             raise MalformedError(f"HTTP/2 does not allow the header {name!r} there")
     return http.Request(
-        *(host, port, pseudo[b":method"], scheme.encode(), pseudo.get(b":authority", b"")),
-        *(pseudo[b":path"], b"HTTP/2.0", http.Headers(headers), None, None, time.time(), None),
+        host=host,
+        port=port,
+        method=pseudo[b":method"],
+        scheme=scheme.encode(),
+        authority=pseudo.get(b":authority", b""),
+        path=pseudo[b":path"],
+        http_version=b"HTTP/2.0",
+        headers=http.Headers(headers),
+        content=None,
+        trailers=None,
+        timestamp_start=time.time(),
+        timestamp_end=None,
     )
 
 

@@ -14,6 +14,27 @@ if TYPE_CHECKING:
 _PREFIX = 5  # bytes before each message of a call: a flag, and its length
 
 
+class MessageBounds:
+    """Knows whether the bytes of a call so far end with a whole message."""
+
+    def __init__(self) -> None:
+        self._prefix, self._left = b"", 0  # of the present message
+
+    @property
+    def is_in_message(self) -> bool:
+        return bool(self._prefix or self._left)
+
+    def follow(self, data: bytes) -> None:
+        at = 0
+        while (start := at + self._left) < len(data):
+            at = start + _PREFIX - len(self._prefix)
+            self._prefix, self._left = self._prefix + data[start:at], 0
+            if len(self._prefix) < _PREFIX:
+                return
+            self._prefix, self._left = b"", int.from_bytes(self._prefix[1:], "big")
+        self._left -= len(data) - at
+
+
 class Passage:
     """Holds a body until `stream_to` is called, and from then on passes each part on as it comes.
 
@@ -25,11 +46,7 @@ class Passage:
         self.held: bytearray | None = bytearray()
         self.sink: Stream | None = None
         self.sent: bytearray | None = bytearray()  # all of it, while that is little
-        self._prefix, self._left = b"", 0  # of the call's message that is being sent
-
-    @property
-    def is_between_messages(self) -> bool:
-        return not (self._prefix or self._left)
+        self.messages: MessageBounds | None = None  # of a call's answer
 
     def add(self, data: bytearray) -> None:
         self._source.taken += len(data)
@@ -78,17 +95,7 @@ class Passage:
         if self.sent is not None:
             self.sent += data
             self.sent = self.sent if len(self.sent) <= 2 * WINDOW else None
-        self._follow_messages(data)
+        if self.messages:
+            self.messages.follow(data)
         if self.sink:
             self.sink.send(data)
-
-    def _follow_messages(self, data: bytes) -> None:
-        at = 0
-        while at + self._left < len(data):
-            start = at + self._left
-            at = start + _PREFIX - len(self._prefix)
-            self._prefix, self._left = self._prefix + data[start:at], 0
-            if len(self._prefix) < _PREFIX:
-                return
-            self._prefix, self._left = b"", int.from_bytes(self._prefix[1:], "big")
-        self._left -= len(data) - at

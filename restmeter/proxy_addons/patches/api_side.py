@@ -14,8 +14,8 @@ from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layer import CommandGenerator
 from mitmproxy.proxy.layers.http import _http1
 
-from ..framing import mend
-from ..in_flight import SENT_HEADERS
+from ..framing import HTTP2_FRAME, mend
+from ..in_flight import IS_PROBE, MET_HTTP2, SENT_HEADERS
 
 _INTERIM = re.compile(rb"(?i)HTTP/[\d.]+ +1(?!01)\d\d\b")
 _BEGUN_HEAD = re.compile(rb"(?s)HTTP/1\.[01] [2-5]\d\d\b.*\n")
@@ -24,6 +24,7 @@ _CHUNK_SIZE = re.compile(rb"[ \t]*([\da-fA-F]{1,16})(?:[ \t;][^\n]*)?\r?\n")
 _LONGEST_LINE = 1 << 16
 # After an exception it closes the connection without saying so, under the next request.
 _CLOSES_UNANNOUNCED = re.compile(rb"(?is)HTTP/1\.1 500 .*\nserver: uvicorn")
+_ONLY_HTTP2 = b"HTTP/1.1 505 HTTP Version Not Supported\r\nContent-Length: 0\r\n\r\n"
 
 
 class ApiSide(_http1.Http1Client):
@@ -64,6 +65,9 @@ class ApiSide(_http1.Http1Client):
                 self.buf.maybe_extract_at_most(blank)
             elif not (_INTERIM.match(raw) and self.buf.maybe_extract_lines()):
                 break
+        if HTTP2_FRAME.match(raw):
+            self._note_http2()
+            return
         if not (end := _EMPTY_LINE.search(raw)):
             return
         head = raw[: end.start() + 1]
@@ -73,6 +77,14 @@ class ApiSide(_http1.Http1Client):
             setattr(self.request, SENT_HEADERS, mended.sent_headers)
             self.buf.maybe_extract_at_most(len(raw))
             self.buf += mended.head + b"\r\n" + raw[end.end() :]
+
+    def _note_http2(self) -> None:
+        """The API is up, which is all that a probe asks. Any other request fails."""
+        setattr(self.request, MET_HTTP2, True)
+        if getattr(self.request, IS_PROBE, False):
+            self._is_spent = True
+            self.buf.maybe_extract_at_most(len(bytes(self.buf)))
+            self.buf += _ONLY_HTTP2
 
 
 class TolerantChunks:

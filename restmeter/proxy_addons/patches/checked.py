@@ -62,6 +62,10 @@ def join_mitmdump(master: Any, first: Any, last: Any) -> None:
     _require(find_missing(inventory.MITMDUMP), _LOST_IN_MITMDUMP)
     if not mitmdump.surround_scripts(master, first, last):
         _require(["a ScriptLoader in its chain of addons"], _LOST_IN_MITMDUMP)
+    if not find_missing(inventory.STOCK_HTTP2):  # it is missing before version 7
+        from . import stock_http2
+
+        stock_http2.install()
 
 
 def _try_dispatch(proxy: EmbeddedProxy) -> list[str]:

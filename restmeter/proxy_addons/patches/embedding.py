@@ -12,10 +12,19 @@ from mitmproxy import hooks, options
 from mitmproxy.addons import core, disable_h2c, next_layer, proxyserver, script, tlsconfig
 from mitmproxy.master import Master
 from mitmproxy.proxy import mode_servers
+from mitmproxy.proxy.layers.http import _hooks
 
 from ..greeting import ServeHttp1
 from ..paced_reader import PacedReader
 from ..recorder import Recorder
+
+_FLOW_HOOKS: dict[str, Any] = {
+    "requestheaders": _hooks.HttpRequestHeadersHook,
+    "request": _hooks.HttpRequestHook,
+    "responseheaders": _hooks.HttpResponseHeadersHook,
+    "response": _hooks.HttpResponseHook,
+    "error": _hooks.HttpErrorHook,
+}
 
 
 class EmbeddedProxy:
@@ -47,7 +56,7 @@ class EmbeddedProxy:
 
     async def call_hook(self, name: str, flow: Any) -> None:
         """Call a hook of every addon, for a flow that does not pass mitmproxy's layers."""
-        hook: Any = hooks.all_hooks[name]
+        hook = _FLOW_HOOKS[name]
         if not self.call_at_once(hook(flow)):
             await self.master.addons.handle_lifecycle(hook(flow))
             await flow.wait_for_resume()

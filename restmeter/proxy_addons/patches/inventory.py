@@ -19,11 +19,18 @@ EMBEDDING = [
         "mitmproxy.addons.tlsconfig:TlsConfig", has="configure tls_start_client tls_start_server"
     ),
     Targets("mitmproxy.flow:Flow", has="wait_for_resume"),
-    Targets("mitmproxy.hooks", has="ConfigureHook all_hooks"),
+    Targets("mitmproxy.hooks", has="ConfigureHook"),
     Targets(
         "mitmproxy.master:Master", has="running done shutdown", sets="addons options should_exit"
     ),
     Targets("mitmproxy.options:Options", has="keys update"),
+    Targets(
+        f"{_HTTP}._hooks",
+        has="""
+            HttpErrorHook HttpRequestHeadersHook HttpRequestHook HttpResponseHeadersHook
+            HttpResponseHook
+        """,
+    ),
     Targets("mitmproxy.proxy.mode_servers:ServerInstance", has="handle_stream make"),
     Targets("mitmproxy.proxy.server:ConnectionHandler", sets="transports"),
     Targets("mitmproxy.proxy.server:ConnectionIO", has="reader writer"),
@@ -119,3 +126,5 @@ MITMDUMP = [
     Targets("mitmproxy.optmanager:OptManager", sets="deferred"),
     Targets("mitmproxy.utils.human", has="parse_size"),
 ]
+
+STOCK_HTTP2 = [Targets(f"{_HTTP}._http2:Http2Client", has="h2_conf")]

@@ -2,8 +2,10 @@
 
 import json
 import time
+from pathlib import Path
 
 import containers
+import needs
 import proxy_harness as harness
 import pytest
 import spring_example
@@ -163,3 +165,25 @@ def test_a_node_image_has_its_code_measured(tmp_path):
     run, _ = record_in(image, tmp_path / "results", "/a")
     assert final_counts(run)[:2] == [5, 7]
     assert rows("metrics", run)[0]["line_coverage_at_start"] == 2 / 7
+
+
+def test_an_image_records_grpc_with_and_without_tls(tmp_path):
+    files = {name: needs.program(name) for name in ("etcd", "etcdctl")}
+    url = "http://127.0.0.1:2379"
+    dockerfile = (
+        f"FROM {containers.python_image()}\nCOPY etcd etcdctl /bin/\nEXPOSE 2379\n"
+        f'CMD ["etcd", "--listen-client-urls={url}", "--advertise-client-urls={url}"]\n'
+    )
+    base = containers.build("etcd", dockerfile, {name: Path(path) for name, path in files.items()})
+    (results := tmp_path / "results").mkdir()
+    image = containers.attached("etcd-attached", base)
+    with container(image, mounted(results), "-eAPI=etcd", "-eTOOL=t", "-eRUN=1") as name:
+        await_proxy(name)
+        secure = ["--endpoints=https://localhost:9090", "--cacert=/results/etcd/t/1/proxy.pem"]
+        podman("exec", name, "etcdctl", "--endpoints=127.0.0.1:9090", "put", "a", "1")
+        assert podman("exec", name, "etcdctl", *secure, "get", "a").stdout == "a\n1\n"
+        podman("kill", name)
+    assert [(row["path"], row["status"]) for row in harness.rows(results / "etcd/t/1")] == [
+        (b"/etcdserverpb.KV/Put", 200),
+        (b"/etcdserverpb.KV/Range", 200),
+    ]

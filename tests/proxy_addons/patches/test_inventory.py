@@ -9,7 +9,7 @@ import pytest
 from restmeter.proxy_addons.patches import inventory
 from restmeter.proxy_addons.patches.targets import Targets, find_missing
 
-PATCHES = ["embedding", "layers", "api_side", "dispatch", "tuning", "mitmdump"]
+PATCHES = ["embedding", "layers", "api_side", "dispatch", "tuning", "mitmdump", "stock_http2"]
 # A hook of mitmproxy 12 alone, and names that are part of its interface for addons.
 UNLISTED = {"embedding": {"request"}, "mitmdump": {"options"}}
 
