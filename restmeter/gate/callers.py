@@ -86,7 +86,7 @@ class Callers:
             thing = self._ownership(exchange, operation, _account(credential))
         # Once the wrong account has deleted or created a thing, its owner no longer can. That is
         # the only sign of it where the log does not show whose the thing is.
-        is_too_late = exchange.status == 409 or exchange.method == "DELETE"
+        is_too_late = exchange.status == 409 or exchange.deletes
         is_unclear = credential == _STARS or (
             not thing.is_created and thing.owner not in (None, _account(credential or ""))
         )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from restmeter.formats.shapes import OTHER_KEYS, Shape
 from restmeter.gate.behaviour import NO_BODY, ROOT, TEXT, Behaviour, Fields
 from restmeter.gate.changes import Change, Outcome
+from restmeter.gate.message_fields import MessageFields, fields_of_method
 from restmeter.gate.observing import Observation
 from restmeter.gate.response_shapes import ResponseShapes, merged_fields
 
@@ -17,8 +18,12 @@ def compare_fields(old: Behaviour, seen: Observation) -> Outcome:
     """Compare each operation's responses of a status with the baseline's of that status."""
     changes: dict[tuple[str, str], Change] = {}
     compared, bodies = 0, seen.bodies
-    for name, was, _ in seen.behaviour.paired_with(old):
+    is_alike = seen.behaviour.has_traffic_like(old)
+    for name, was, current in seen.behaviour.paired_with(old):
         shapes = bodies.shapes.get(name, {})
+        declared = fields_of_method(
+            seen.document, name, is_alike and was.requests == current.requests
+        )
         for status, fields in sorted(was.responses.items()):
             # An operation's only status may have been replaced, as 200 by 201.
             is_replaced = len(shapes) == len(was.responses) == 1
@@ -27,7 +32,7 @@ def compare_fields(old: Behaviour, seen: Observation) -> Outcome:
             if now == "204" and ROOT in fields and "array" in fields[ROOT].types:
                 continue  # as some APIs answer for an empty list
             compared += 1
-            for title, path, problem in breaches(fields, shapes[now], name, bodies):
+            for title, path, problem in breaches(fields, shapes[now], name, bodies, declared):
                 message = f"{name} answers {now}, but {problem}."
                 change = Change(title, name, path, message, bodies.examples[name, now], problem)
                 changes.setdefault((name, path), change)
@@ -41,11 +46,16 @@ def compare_fields(old: Behaviour, seen: Observation) -> Outcome:
 
 
 def breaches(
-    fields: Fields, shape: Shape, operation: str, bodies: ResponseShapes
+    fields: Fields,
+    shape: Shape,
+    operation: str,
+    bodies: ResponseShapes,
+    declared: MessageFields | None = None,
 ) -> Iterator[tuple[str, str, str]]:
     """A title, a path and what is wrong there, for each field that no response keeps to.
 
     Nothing is said of what lies inside such a field, a null or an empty list.
+    `declared` are the fields of a gRPC method's answer.
     """
     steps: dict[str, list[str]] = defaultdict(list)
     for path in sorted(fields):
@@ -71,6 +81,11 @@ def breaches(
                 yield from visit(path + step, name, merged_fields(here))
             elif key in here.fields:
                 yield from visit(path + step, key, here.fields[key])
+            elif declared and declared.lacks(path + step):
+                said = f"{path_in_words(path + step)} is no longer in the specification"
+                yield "lost field", path + step, said
+            elif declared and declared.may_be_zero(path + step, here.types["object"]):
+                continue
             elif not field.is_optional and not (
                 field.is_sent and bodies.is_left_out(operation, key)
             ):
@@ -78,10 +93,11 @@ def breaches(
         before_by_key = {key: fields[path + step].types for step, key in keys.items()}
         # Several texts are likelier an address or a name than a map, which mostly holds counts.
         are_texts = len(keys) > 1 and set(before_by_key.values()) == {frozenset({"string"})}
-        may_be_map = OTHER_KEYS in here.fields or not (path == ROOT or are_texts)
+        may_be_map = OTHER_KEYS in here.fields or not (path == ROOT or are_texts or declared)
         is_map = may_be_map and here.may_be_map(before_by_key)
         if "object" in types and not here.is_full and not is_map:
-            yield from (("lost field", each, f"{path_in_words(each)} is missing") for each in lost)
+            gone = "is missing, or always zero" if declared else "is missing"
+            yield from (("lost field", each, f"{path_in_words(each)} {gone}") for each in lost)
 
     return visit(ROOT, "", shape) if ROOT in fields else iter(())
 

@@ -54,6 +54,7 @@ class Observation:
     calls: dict[str, Calls] = field(default_factory=dict)
     bodies: ResponseShapes = field(default_factory=ResponseShapes)
     has_headers: bool = False
+    document: str | None = None  # the specification of the latest run that has one
     # By operation, the documented items that were not tested, and those that may have been.
     untested: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     unknown: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -85,6 +86,7 @@ def _observe_api(
     database: Database, runs: list[Row], calls: list[Row], known: Iterable[str]
 ) -> Observation:
     seen = Observation(learn_operations(database, runs, known))
+    seen.document = next(filter(None, (run["document"] for run in reversed(runs))), None)
     _count_calls(seen, calls, len(runs))
 
     counts: dict[tuple[str, str], Counter[bool]] = defaultdict(Counter)

@@ -9,6 +9,7 @@ from restmeter.formats.shapes import OTHER_KEYS, Shape, type_name
 from restmeter.gate.behaviour import NO_BODY, ROOT, TEXT, Example, Field, Fields
 from restmeter.gate.exchanges import EMPTY, NOT_JSON, UNREAD, Exchange
 from restmeter.openapi.inference import is_api_prefix
+from restmeter.protos.method_names import MethodName
 
 _CHOOSES_FIELDS = re.compile(r"[?&](?:_|\$|%24)?(?:fields|select)(?:=|\[|%5B)", re.IGNORECASE)
 _MOST_BODIES, _MOST_BYTES = 500, 8 << 20  # that are read of one run, operation and status
@@ -26,6 +27,7 @@ class ResponseShapes:
         self.has_unread = False  # whether a body was cut or not kept
         self._sent: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._values: set[str] = set()  # texts in bodies and ids in paths, which may key a map
+        self._nouns: dict[str, str] = {}  # of the gRPC methods
         self._bodies: Counter[tuple[int, str, str]] = Counter()
         self._bytes: Counter[tuple[int, str, str]] = Counter()
         self._varying: list[tuple[str, set[str], set[str]]] | None = None
@@ -33,13 +35,15 @@ class ResponseShapes:
     def add(self, exchange: Exchange, operation: str) -> None:
         """Take in a response, unless its request asked for only a part of it."""
         status = str(exchange.status)
+        if exchange.is_call and operation not in self._nouns:
+            self._nouns[operation] = MethodName(operation).noun.removesuffix("s")
         key = exchange.example[0], operation, status
         is_part = exchange.method == "HEAD" or status == "206"
         is_enough = self._bodies[key] >= _MOST_BODIES or self._bytes[key] >= _MOST_BYTES
         if is_part or is_enough or _CHOOSES_FIELDS.search(exchange.target):
             return
         for name, value in _members(exchange.sent):
-            self._sent[_resource(operation)][name].add(type_name(value))
+            self._sent[self._resource(operation)][name].add(type_name(value))
             self._note_value(value, name)
         answer = EMPTY if status == "204" else exchange.answer
         if answer is UNREAD:
@@ -67,11 +71,11 @@ class ResponseShapes:
 
     def sent_types(self, operation: str, name: str) -> set[str]:
         """The types that requests to the operation's resource gave a field of this name."""
-        return self._sent[_resource(operation)].get(name, set())
+        return self._sent[self._resource(operation)].get(name, set())
 
     def is_left_out(self, operation: str, name: str) -> bool:
         """Whether requests to the operation's resource had fields, but none of this name."""
-        sent = self._sent[_resource(operation)]
+        sent = self._sent[self._resource(operation)]
         return name not in sent and any(sent)
 
     def fields(self, operation: str) -> dict[str, Fields]:
@@ -92,7 +96,7 @@ class ResponseShapes:
             values = merged_fields(shape)
             inside.append((child_path(path, OTHER_KEYS), values, own._replace(is_optional=True)))
         elif always := _always(shape):  # without one, nothing shows that the keys are fields
-            required = always - self._optional_elsewhere(always, _resource(operation))
+            required = always - self._optional_elsewhere(always, self._resource(operation))
             for name, inner in shape.fields.items():
                 times = inner.types.total()
                 is_usual = times >= max(2, _RAREST_FIELD * shape.types["object"])
@@ -123,7 +127,7 @@ class ResponseShapes:
         """
         if self._varying is None:
             self._varying = [
-                (_resource(operation), core, set(shape.fields))
+                (self._resource(operation), core, set(shape.fields))
                 for operation, by_status in self.shapes.items()
                 for root in by_status.values()
                 for shape in _within(root)
@@ -141,6 +145,11 @@ class ResponseShapes:
         is_short_text = isinstance(value, str) and len(value) <= _LONGEST_VALUE
         if is_short_text and value != name and len(self._values) < _MOST_VALUES:
             self._values.add(value)
+
+    def _resource(self, operation: str) -> str:
+        """The last word of the path, which `POST /notes` shares with `GET /notes/{id}`."""
+        words = [part for part in operation.split("/")[1:] if part and "{" not in part]
+        return self._nouns.get(operation, words[-1] if words else "")
 
 
 def child_path(path: str, name: str) -> str:
@@ -175,9 +184,3 @@ def _members(value: Any, name: str = "", depth: int = 8) -> Iterator[tuple[str, 
     elif depth and isinstance(value, list):
         for inner in value[:50]:
             yield from _members(inner, name, depth - 1)
-
-
-def _resource(operation: str) -> str:
-    """The last word of the path, which `POST /notes` shares with `GET /notes/{id}`."""
-    words = [part for part in operation.split("/")[1:] if part and "{" not in part]
-    return words[-1] if words else ""

@@ -2,7 +2,7 @@
 
 import base64
 import binascii
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from google.protobuf import json_format, message_factory
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.message import DecodeError, EncodeError
 
+from restmeter.protos import typed_values
 from restmeter.protos.bodies import Side
 from restmeter.protos.descriptors import googles_file, pool_of
 from restmeter.proxy_addons.codings import undo_codings
@@ -91,12 +92,26 @@ class Messages:
         for each in values:
             message = message_factory.GetMessageClass(kind)()
             try:
-                json_format.ParseDict(each, message, descriptor_pool=self._pool)
+                fitted = typed_values.as_declared(kind, each)
+                json_format.ParseDict(fitted, message, descriptor_pool=self._pool)
                 encoded.append(frame(message.SerializePartialToString(deterministic=True)))
             except (*_REFUSALS, AttributeError, RecursionError) as error:
                 said = str(error).partition("\n")[0].rstrip(".")
                 raise ValueError(f"it does not fit {kind.full_name}: {said}") from None
         return b"".join(encoded)
+
+    def zero_in_answer(self, path: str, keys: Sequence[str]) -> Any:
+        """As `typed_values.zero_value`, for a field of a method's answer."""
+        return typed_values.zero_value(self.message_type(path, "response"), keys)
+
+    def rivals_in_request(self, path: str, value: Any) -> list[list[typed_values.Keys]]:
+        """As `typed_values.rival_fields`, for a method's request."""
+        return list(typed_values.rival_fields(self.message_type(path, "request"), value))
+
+    def wire_layout(self, path: str) -> list[set[tuple[str, ...]]]:
+        """As `typed_values.wire_layout`, for both sides of a method."""
+        kinds = self.message_type(path, "request"), self.message_type(path, "response")
+        return [typed_values.wire_layout(kind) for kind in kinds if kind]
 
     def error_details(self, response_headers: bytes | None) -> list[Any]:
         """What a failed call's `grpc-status-details-bin` says, as far as that can be read."""

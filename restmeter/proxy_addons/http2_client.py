@@ -18,6 +18,8 @@ from .in_flight import Body
 from .journal import Row
 
 _STREAM = 1
+LEFT_OPEN = "the stream was still open when the client left"
+_FIRST_WAIT = 4  # times the quiet, for the first message
 
 
 def send_call(
@@ -29,11 +31,14 @@ def send_call(
     tls: ssl.SSLContext | None,
     timeout_s: float,
     max_body: int,
+    quiet_s: float | None = None,
 ) -> Row:
     """Send framed messages to `target`, an origin, and read the answer until the timeout.
 
     The row has the call's status, outcome and answer as a recorder would log them, and none of its
     request. An https target without `tls` is verified by the system's authorities.
+    With `quiet_s`, the answer is a stream that may never end, and is left once it is silent for so
+    long.
     """
     url, call = urlsplit(target), _Call(body, max_body)
     row, deadline = Row(time.time(), outcome="refused"), time.monotonic() + timeout_s
@@ -48,12 +53,15 @@ def send_call(
                 peer = stack.enter_context(tls.wrap_socket(peer, server_hostname=url.hostname))
             row = row._replace(outcome="dropped")
             call.begin(_head(url.scheme, url.netloc, path, headers))
-            call.run(peer, deadline)
+            call.run(peer, deadline, quiet_s)
     except socket.timeout:
-        row = row._replace(outcome="timeout", error=f"timeout after {timeout_s:g} s")
+        if quiet_s is None or row.outcome == "refused" or not call.has_peer:
+            row = row._replace(outcome="timeout", error=f"timeout after {timeout_s:g} s")
+        else:
+            row = row._replace(outcome="timeout", error=LEFT_OPEN)
     except (OSError, UnicodeError, exceptions.H2Error) as error:
         row = row._replace(error=f"{type(error).__name__}: {error}"[:500])
-    return call.added_to(row)
+    return call.added_to(row, path)
 
 
 def _head(
@@ -77,13 +85,18 @@ class _Call:
         self._body = Body(max_body)
         self._responded_at: float | None = None
         self._has_ended = False
+        self.has_peer = False  # whether the API has said anything, be it only its settings
 
     def begin(self, head: list[tuple[bytes, bytes]]) -> None:
         self._h2.initiate_connection()
         self._h2.send_headers(_STREAM, head)
 
-    def run(self, peer: socket.socket, deadline: float) -> None:
+    def run(self, peer: socket.socket, last: float, quiet_s: float | None) -> None:
+        deadline, size = last, -1
         while not self._has_ended:
+            if quiet_s is not None and self.has_peer and size != self._body.size:
+                size = self._body.size
+                deadline = min(last, time.monotonic() + quiet_s * (1 if size else _FIRST_WAIT))
             if (left := deadline - time.monotonic()) <= 0:
                 raise socket.timeout
             peer.settimeout(left)
@@ -93,18 +106,23 @@ class _Call:
                 raise ConnectionError("the API closed the connection")
             if data.startswith(b"HTTP/1.") and self._responded_at is None:
                 raise ConnectionError("the API does not speak HTTP/2")
+            self.has_peer = True
             for event in self._h2.receive_data(data):
                 if not self._has_ended:
                     self._take(event)
 
-    def added_to(self, row: Row) -> Row:
+    def added_to(self, row: Row, path: bytes) -> Row:
         """The row with what came back. It says already what went wrong, if anything did."""
         sent = dict(self._fields).get(b":status", b"")
         if not sent.isdigit():
             return row
         headers = header_lines(field for field in self._fields if not field[0].startswith(b":"))
         status = call_status(
-            int(sent), headers, has_messages=bool(self._body.size), has_ended=self._has_ended
+            int(sent),
+            headers,
+            has_messages=bool(self._body.size),
+            has_ended=self._has_ended,
+            path=path,
         )
         if status is not None:
             is_whole = self._has_ended or grpc_status(headers) is not None

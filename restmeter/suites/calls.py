@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -16,11 +17,14 @@ from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.credentials import declared_places, sent_credentials, user_credential
 from restmeter.openapi.sent_parameters import is_routine_header
+from restmeter.output.text import count_with_noun, in_short
+from restmeter.protos.bodies import PROBLEM_START, is_transcoded
+from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc
 from restmeter.proxy_addons.headers import cookies_set, header_values
 from restmeter.store.bulk import rows_of_run
 from restmeter.suites.large_bodies import LargeBodies
 from restmeter.suites.model import Step
-from restmeter.suites.targets import Targets
+from restmeter.suites.targets import STREAM_OUT, STREAMS_IN, Targets
 
 # An access log may have many millions, and a run's calls are held together.
 _MOST_CALLS_WITHOUT_BODIES = 200_000
@@ -56,7 +60,7 @@ class Call:
     def adds_several(self) -> bool:
         """Whether a list in its answer may hold new things. That of a POST's search does not."""
         is_batch = self.status == 201 or isinstance(self.step.body, list)
-        return self.step.method == "POST" and is_batch
+        return self.step.verb == "POST" and is_batch
 
     def response(self) -> dict[str, Any]:
         """The answer as `header` and `body`, parsed only when asked for."""
@@ -89,7 +93,7 @@ def runs_to_learn_from(session: Session) -> list[dict[str, Any]]:
 
 def read_calls(session: Session) -> Iterator[Call]:
     """Each request that matched an operation, in order. The sources must be of one API."""
-    large = LargeBodies()
+    large, left_out = LargeBodies(), defaultdict[str, Counter[str]](Counter)
     for run in runs_to_learn_from(session):
         if run["keep"] < Keep.ALL and not run["lacks_bodies"]:
             warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
@@ -97,12 +101,33 @@ def read_calls(session: Session) -> Iterator[Call]:
         database, targets = session.database(Keep.ALL), Targets.of_document(run["document"])
         rows = rows_of_run(database, queries.read("select/replay_calls"), run["run_id"])
         for row in islice(rows, _MOST_CALLS_WITHOUT_BODIES if run["lacks_bodies"] else None):
-            yield _parse_call(row, keys, targets, large)
+            if reason := _why_no_step(row, targets):
+                left_out[reason][row["template"]] += 1
+            else:
+                yield _parse_call(row, keys, targets, large)
         if next(rows, None):
             warn(
                 "only the first %s requests of %s are read. Choose others with --path-prefix.",
                 *(f"{_MOST_CALLS_WITHOUT_BODIES:,}", run["run"]),
             )
+    for reason, counts in left_out.items():
+        calls = count_with_noun(counts.total(), "gRPC call")
+        warn("left out %s of %s: %s", calls, in_short(sorted(counts), 3), reason)
+
+
+def _why_no_step(row: dict[str, Any], targets: Targets) -> str | None:
+    """What keeps a gRPC call from being a step, if anything does."""
+    kind = targets.operation(f"{row['method']} {row['template']}").rpc
+    if kind in STREAMS_IN:
+        return "a step cannot send a stream. `replay RUN` sends such calls as they were logged."
+    if not is_grpc(row["request_headers"]):
+        is_other = kind and row["request_headers"] is not None
+        return "they came by another protocol, such as gRPC-Web." if is_other else None
+    if not kind:
+        return "their messages cannot be read without descriptors. Try: --spec FILE.proto"
+    if row["request_body"] is not None and not is_transcoded(row["request_body"]):
+        return "their requests cannot be decoded. Give --spec the .proto that the clients use."
+    return None
 
 
 def _parse_call(
@@ -112,16 +137,21 @@ def _parse_call(
     headers = messages.headers_by_name(row["request_headers"])
     query = messages.query_fields(row["target"])
     found = sent_credentials(headers, query, keys)
+    operation = targets.step_name(f"{row['method']} {row['template']}")
+    rpc = targets.operation(operation).rpc
+    if rpc and not is_transcoded(row["response_body"]):
+        row = row | {"response_body": None}
     meaningful = {
         name: value
         for name, value in headers.items()
         if ("header", name) not in found
         and not is_routine_header(name)
         and (name, value) != ("accept", "*/*")
+        and not (rpc and name.startswith("grpc-"))
     }
     query = {name: value for name, value in query.items() if ("query", name) not in found}
     credential = user_credential(found)
-    operation, unlogged = f"{row['method']} {row['template']}", _unlogged_parts(row, headers)
+    unlogged = _unlogged_parts(row, headers)
     role = 1 if credential or HEADERS in unlogged else None  # it may well have had credentials
     base_path, path = targets.path_fields(operation, row["target"])
     body = messages.parse_body(row["request_headers"], row["request_body"], row["decompressed"])
@@ -134,6 +164,13 @@ def _parse_call(
     step = Step(operation, base_path, role, path, query, meaningful, content_type, body)
     if "multipart" in (content_type or "") and _FILE_PART.search(row["request_body"] or b""):
         step = replace(step, may_be_refused=True)  # a step sends a file as a plain field
+    if rpc:
+        step = replace(
+            step,
+            content_type=CONTENT_TYPE,
+            may_be_refused=(row["body_problem"] or "").startswith(f"{PROBLEM_START}request"),
+            stays_open=rpc == STREAM_OUT and row["outcome"] == "cut",
+        )
     answer = (row["response_headers"], large.response(row["response_body"]), row["decompressed"])
     place = (row["run_id"], row["seq"], row["started_at"])
     labels = row["client"], row["test"]

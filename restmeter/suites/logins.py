@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
+from restmeter.protos.method_names import MethodName
 from restmeter.proxy_addons.redaction.names import words_of
 from restmeter.proxy_addons.redaction.secret_names import identifies_user, is_password
 from restmeter.suites.fields import split_pointer, walk
@@ -35,10 +36,16 @@ _MOST_FIELDS = 500
 
 def is_login(operation: str) -> bool:
     """Whether an operation's name says that it logs in."""
+    if isinstance(operation, MethodName):
+        return not operation.deed and bool(
+            {"login", "signin", "logon", "authenticate"} & {*operation.words}
+        )
     return bool(_LOGIN.search(operation))
 
 
 def is_logout(operation: str) -> bool:
+    if isinstance(operation, MethodName):
+        return bool({"logout", "signout", "logoff"} & {*operation.words})
     return bool(_LOGOUT.search(operation))
 
 

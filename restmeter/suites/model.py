@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from restmeter.formats.shapes import Outline
+from restmeter.protos.method_names import verb_of
 
 Role = int | str  # an ordinary test account's number, from 1, or one of the next two
 ADMIN = "admin"
@@ -75,15 +76,22 @@ class Step:
     expect: str | None = None  # a status class such as 2XX. Without one, only a crash fails
     may_be_refused: bool = False  # the traffic never held this very request
     signs_up: bool = False  # it makes the account of the role NEW
+    # It is a gRPC stream that need not end. A test's digest is made of its steps' repr.
+    stays_open: bool = field(default=False, repr=False)
 
     @property
     def method(self) -> str:
         return self.operation.partition(" ")[0]
 
     @property
+    def verb(self) -> str:
+        """What it does, as an HTTP method. Every gRPC call is a POST, so there its name says it."""
+        return verb_of(self.operation)
+
+    @property
     def is_write(self) -> bool:
-        """Whether its method may change anything."""
-        return self.method not in ("GET", "HEAD", "OPTIONS")
+        """Whether it may change anything."""
+        return self.verb not in ("GET", "HEAD", "OPTIONS")
 
     def references(self) -> Iterator[tuple[str, Reference]]:
         """Each field that is filled at replay, with each thing that it is filled from."""

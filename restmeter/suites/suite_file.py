@@ -11,6 +11,7 @@ import yaml
 from restmeter.errors import RestmeterError
 from restmeter.formats.documents import load_document
 from restmeter.output.files import replacing
+from restmeter.protos.method_names import MethodName
 from restmeter.suites.fields import PLACES
 from restmeter.suites.model import JSON, OR_REFUSED, Step, Suite
 from restmeter.suites.placeholders import with_placeholders
@@ -39,7 +40,7 @@ class _Dumper(yaml.SafeDumper):
         Version 1.2 takes `1e3` and `089` for numbers.
         """
         plain = data.isprintable() and re.match(r"[A-Za-z_/]|[1-5]XX", data)
-        return self.represent_scalar("tag:yaml.org,2002:str", data, None if plain else '"')
+        return self.represent_scalar("tag:yaml.org,2002:str", str(data), None if plain else '"')
 
     def represent_one_line(self, data: _OneLine) -> yaml.Node:
         if isinstance(data.value, dict):
@@ -48,6 +49,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(MethodName, _Dumper.represent_text)
 _Dumper.add_representer(_OneLine, _Dumper.represent_one_line)
 
 
@@ -81,7 +83,8 @@ def _as_written(step: Step, base_path: str) -> dict[str, Any]:
     keys: dict[str, Any] = {"operation": step.operation}
     if step.base_path != base_path:
         keys["base_path"] = step.base_path
-    keys |= {key: getattr(step, key) for key in ("role", "signs_up") if getattr(step, key)}
+    flags = ("role", "signs_up", "stays_open")
+    keys |= {key: getattr(step, key) for key in flags if getattr(step, key)}
     keys |= {key: _short(getattr(step, key)) for key in PLACES[:3] if getattr(step, key)}
     if step.content_type and (step.content_type != JSON or not isinstance(step.body, dict | list)):
         keys["content_type"] = step.content_type

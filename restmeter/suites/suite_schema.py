@@ -102,6 +102,7 @@ class _Step(_Mapping):
     base_path: _Text = UNSET
     role: _Role = UNSET
     signs_up: Flag = UNSET
+    stays_open: Flag = UNSET
     path: _Values = Field(default_factory=dict)
     query: _Values = UNSET
     header: _Values = Field(default_factory=dict)

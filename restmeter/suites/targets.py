@@ -3,17 +3,26 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 from restmeter.openapi import Operation, Specification
 from restmeter.openapi.conditions import Condition, Weight, key_fields
 from restmeter.openapi.doubts import indistinguishable
 from restmeter.openapi.extents import ONE
+from restmeter.openapi.grpc_part import messages_in
 from restmeter.openapi.path_items import ANY_METHOD
 from restmeter.openapi.routes import UNNAMED, Hole, Route
 from restmeter.openapi.sent_parameters import path_values
+from restmeter.protos.method_names import MethodName
 from restmeter.suites.model import Step
+
+if TYPE_CHECKING:
+    from restmeter.protos.messages import Messages
+
+STREAM_OUT = "server-streaming"
+STREAMS_IN = ("client-streaming", "bidirectional")  # the kinds of method that no step can call
 
 
 class Targets:
@@ -24,10 +33,21 @@ class Targets:
         self._by_name = {operation.name: operation for operation in operations}
         self._matrix_names = {name.encode() for op in operations for name in op.matrix_names}
         self._told_by_label = {operation.name for operation, _ in indistinguishable(operations)}
+        self._methods = {op.name: MethodName(op.name) for op in operations if op.rpc}
+        self._document = specification.document if specification and self._methods else None
 
     @classmethod
     def of_document(cls, document: str | None) -> Self:
         return cls(Specification.from_document(document, "") if document else None)
+
+    @cached_property
+    def messages(self) -> "Messages | None":
+        """Those of the specification's gRPC methods, if it has any."""
+        return messages_in(self._document)
+
+    def step_name(self, name: str) -> str:
+        """An operation's name as a step has it, which is a MethodName if it is a gRPC method."""
+        return self._methods.get(name, name)
 
     def operation(self, name: str) -> Operation:
         """The operation of a step. One that the specification lacks is read from its name alone."""

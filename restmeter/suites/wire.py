@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from restmeter.proxy_addons.credentials import Pairs
-from restmeter.proxy_addons.headers import TEST_HEADER, TOKEN
-from restmeter.suites.fields import with_values
+from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc
+from restmeter.proxy_addons.headers import TEST_HEADER, TOKEN, header_lines
+from restmeter.suites.fields import with_values, without_fields
 from restmeter.suites.model import Role, Step
-from restmeter.suites.targets import Targets, fill_route
+from restmeter.suites.targets import STREAMS_IN, Targets, fill_route
 
 LABEL_NAME, _LONGEST_LABEL = TEST_HEADER.encode(), 1000
 _CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
@@ -36,6 +38,12 @@ class Request(NamedTuple):
     role: Role | None = None
     passwords: tuple[str, ...] = ()  # of accounts, which it holds in its target or its body
     test: str | None = None  # the name that it is to be labelled with
+    stays_open: bool = False  # as of a Step
+
+    @property
+    def is_call(self) -> bool:
+        """Whether it is a gRPC call, whose body is frames."""
+        return is_grpc(header_lines(self.headers))
 
 
 def labelled(request: Request) -> Pairs:
@@ -79,16 +87,18 @@ def from_step(step: Step, targets: Targets | None = None) -> Request:
         path = fill_route(targets.operation(step.operation).route, values)
     except KeyError as error:
         raise Blocked(f"it has no value for /path/{error.args[0]}") from None
-    target = step.base_path.rstrip("/") + path
+    is_call = targets.operation(step.operation).rpc or step.content_type == CONTENT_TYPE
+    target = path if is_call else step.base_path.rstrip("/") + path
     if query := urlencode(list(_form_pairs(step.query)), quote_via=quote):
         target += "?" + query
     headers = dict(step.header)
-    kind, body = _encode_body(step)
+    kind, body = (CONTENT_TYPE, _encode_message(step, targets)) if is_call else _encode_body(step)
     if kind:
         headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
         headers["Content-Type"] = kind
     pairs = tuple((_as_bytes(name), _as_bytes(as_text(value))) for name, value in headers.items())
-    return Request(_as_bytes(step.method), _as_bytes(target), pairs, body, step.role)
+    request = Request(_as_bytes(step.method), _as_bytes(target), pairs, body, step.role)
+    return request._replace(stays_open=step.stays_open)
 
 
 def can_be_sent(step: Step, targets: Targets) -> bool:
@@ -97,11 +107,38 @@ def can_be_sent(step: Step, targets: Targets) -> bool:
         field: "".join(p if isinstance(p, str) else "x" for p in getattr(bound, "parts", "x"))
         for field, bound in step.bind.items()
     }
+    if targets.operation(step.operation).rpc:  # a sample would not suit each type of field
+        step = without_fields(step, [field for field in step.bind if field.startswith("/body/")])
+        samples = {field: text for field, text in samples.items() if not field.startswith("/body/")}
+        step = replace(step, body=_without_gaps(step.body))
     try:
         checked(from_step(with_values(step, samples), targets))
     except Blocked:
         return False
     return True
+
+
+def _without_gaps(value: Any) -> Any:
+    """A copy without the None that stands in a list for what is bound."""
+    if isinstance(value, dict):
+        return {name: _without_gaps(inner) for name, inner in value.items()}
+    return [_without_gaps(v) for v in value if v is not None] if isinstance(value, list) else value
+
+
+def _encode_message(step: Step, targets: Targets) -> bytes:
+    operation = targets.operation(step.operation)
+    if not operation.rpc or not targets.messages:
+        raise Blocked(f"the specification has no method {operation.path}. Try: --spec FILE.proto")
+    if operation.rpc in STREAMS_IN:
+        raise Blocked(f"{operation.path} is {operation.rpc}, and a step sends only one message")
+    if step.query:
+        raise Blocked("it has a query, which a gRPC call cannot have. Put its fields under `body`")
+    try:
+        return targets.messages.encode(
+            operation.path, "request", {} if step.body is None else step.body
+        )
+    except ValueError as error:
+        raise Blocked(f"its body cannot be sent: {error}") from None
 
 
 def _encode_body(step: Step) -> tuple[str | None, bytes]:

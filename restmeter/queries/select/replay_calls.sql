@@ -6,7 +6,7 @@ select
     if(operations.method = 'ANY', upper(_store.as_text(kept_requests.method)), operations.method)
         as method,
     operations.path as template, kept_requests.path as target,
-    _store.counted_status(status, outcome) as status,
+    _store.counted_status(status, outcome) as status, outcome, body_problem,
     coalesce(strlen(request_decoded), octet_length(request_body), 0) as request_bytes,
     request_headers, request_body, request_size, response_headers, response_body, response_size
 from _store.kept_requests

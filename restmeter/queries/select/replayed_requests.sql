@@ -6,8 +6,14 @@ with chosen as (
 select
     concat(chosen.tool, '/', chosen.run, ' #', seq) as name,
     operations.method || ' ' || operations.path as operation,
-    decompressed, requests.method, requests.path, request_headers, request_body,
-    coalesce(request_size > coalesce(octet_length(request_body), 0), false) as is_cut
+    decompressed, requests.method, requests.path, request_headers,
+    coalesce(request_frames, request_body) as request_body,
+    coalesce(
+        coalesce(request_frames_size, request_size)
+            > coalesce(octet_length(coalesce(request_frames, request_body)), 0),
+        false
+    ) as is_cut,
+    outcome, _store.grpc_status_in(response_headers) as grpc_status
 from chosen
 join _store.requests using (run_id, seq)
 join _store.runs using (run_id)

@@ -19,6 +19,7 @@ from restmeter.metrics.session import Session
 from restmeter.openapi import Specification, load_specification
 from restmeter.openapi.path_items import ANY_METHOD
 from restmeter.openapi.specification import to_document
+from restmeter.output.text import in_short
 from restmeter.suites import suite_file
 from restmeter.suites.calls import Call, read_calls, runs_to_learn_from
 from restmeter.suites.generation.budget import Candidates, spend
@@ -35,7 +36,7 @@ from restmeter.suites.scenarios.episodes import Episode, find_episodes
 from restmeter.suites.scenarios.finding import linked_runs
 from restmeter.suites.scenarios.sequences import Scenario, common_scenarios
 from restmeter.suites.scenarios.titles import numbered_apart
-from restmeter.suites.targets import Targets
+from restmeter.suites.targets import STREAMS_IN, Targets
 
 log = logging.getLogger("restmeter")
 
@@ -68,11 +69,16 @@ def generate(
     specification = Specification.from_document(runs[-1]["document"], runs[-1]["spec_source"] or "")
     wanted = _select_operations(specification, operations, changed_since)
     inputs, targets = read_inputs(specification), Targets(specification)
+    wanted = list(map(targets.step_name, wanted))
     if is_inferred:  # the fields' types are those of the traffic
         draft = to_document(draft_document(session.database(Keep.ALL), runs))
         inputs |= read_inputs(Specification.from_document(draft, ""))
     table = session.settings.command_table("generate")
     excluded = _match_excluded(list(inputs), [*table.get("exclude", ()), *exclude])
+    streams = [name for name in inputs if targets.operation(name).rpc in STREAMS_IN]
+    if untestable := [name for name in streams if name in wanted and name not in excluded]:
+        warn("no test of %s, since a step cannot send a stream.", in_short(untestable, 5))
+    excluded.update(streams)
     if max_tests is not None:
         max_tests = read_named("--max-tests", read_whole_number, max_tests, 0)
 
@@ -152,7 +158,7 @@ def _in_safe_order(cases: Sequence[Case], lessons: Lessons) -> tuple[Case, ...]:
     def risk(case: Case) -> tuple[bool, bool]:
         writes = [step for step in case.steps if step.is_write]
         return (
-            any(step.method == "DELETE" and not step.bind for step in writes),
+            any(step.verb == "DELETE" and not step.bind for step in writes),
             not all(lessons.passed(step.operation) for step in writes),
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import replace
 from itertools import islice
 
+from restmeter.protos.method_names import MethodName
 from restmeter.proxy_addons.redaction.text import MASK, is_masked
 from restmeter.suites import chains
 from restmeter.suites.fields import child_pointer, request_fields, without_fields
@@ -15,12 +16,18 @@ from restmeter.suites.generation.finishing import Finisher
 from restmeter.suites.generation.inputs import OperationInputs
 from restmeter.suites.generation.lessons import Lessons, kind_of
 from restmeter.suites.generation.makers import Makers
+from restmeter.suites.generation.method_inputs import with_one_of_each
 from restmeter.suites.generation.names import name_of_test, name_of_variant
 from restmeter.suites.generation.probes import with_probes
 from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.generation.value_factory import ValueFactory
 from restmeter.suites.model import ADMIN, Binding, Case, Step, Steps
-from restmeter.suites.scenarios.naming import OWNER_WORDS, collection_of, guess_meaning
+from restmeter.suites.scenarios.naming import (
+    OWNER_WORDS,
+    collection_of,
+    guess_meaning,
+    picking_fields,
+)
 from restmeter.suites.scenarios.sequences import Scenario
 from restmeter.suites.scenarios.values import any_position
 from restmeter.suites.targets import Targets
@@ -46,7 +53,9 @@ class Proposer:
         self._user_values, self._seed = user_values, seed
         self._drawn = DrawnRequests(inputs, targets, lessons, seed)
         allowed = [operation for operation in inputs if operation not in excluded]
-        makers = Makers(lessons, allowed, self._plainest_request, user_values)
+        makers = Makers(
+            lessons, {name: inputs[name] for name in allowed}, self._plainest_request, user_values
+        )
         self.finisher = Finisher(lessons, makers, factory, inputs, targets, excluded)
         self._targets, self._ranked = targets, dict[str, list[Steps]]()
         self._given: set[tuple[str, ...]] = set()
@@ -78,7 +87,7 @@ class Proposer:
             yield Candidates(
                 Priority.SCENARIO, traffic, self._cases([(name, self._with_user_values(steps))])
             )
-            rows = pools.combine(steps, list(map(self._pools, steps)), self._seed)
+            rows = self._combine(steps, list(map(self._pools, steps)))
             varied = (
                 (name_of_variant(name, steps, row), _unsure_from_change(steps, row)) for row in rows
             )
@@ -100,7 +109,7 @@ class Proposer:
             found = [(step,) for step in [self._drawn.request(operation)] if step]
         for steps in found:
             if whole := self.finisher.self_contained(steps):
-                used = [n for n, s in enumerate(whole, 1) if s.method != "GET" or n == len(whole)]
+                used = [n for n, s in enumerate(whole, 1) if s.verb != "GET" or n == len(whole)]
                 yield self._with_user_values(chains.only(whole, used))
 
     def _recorded(self, operation: str) -> list[Steps]:
@@ -145,10 +154,14 @@ class Proposer:
         """Tests that hold each pair of values. One that the traffic had is sent as it was then."""
         recorded = {_values_key(steps[-1]): steps for steps in reversed(recipes)}
         for steps in _first_of_each(recipes, lambda steps: steps[-1].content_type):
-            for (step,) in pools.combine(steps[-1:], [self._pools(steps[-1])], self._seed):
+            for (step,) in self._combine(steps[-1:], [self._pools(steps[-1])]):
                 new = (*steps[:-1], replace(step, may_be_refused=True))
                 test = recorded.get(_values_key(step), new)
                 yield name_of_test(operation, recipes[0], test), test
+
+    def _combine(self, steps: Steps, pooled: list[pools.Pools]) -> Iterator[Steps]:
+        for turn, row in enumerate(pools.combine(steps, pooled, self._seed)):
+            yield tuple(with_one_of_each(step, self._targets, turn) for step in row)
 
     def _with_user_values(self, steps: Steps) -> Steps:
         """The steps with the first of the user's values in each field that has some."""
@@ -157,7 +170,7 @@ class Proposer:
             {f: values[:1] for f, values in each if pools.ABSENT not in values} for each in given
         ]
         pooled = list(map(pools.with_own_values, steps, firsts))
-        return _unsure_from_change(steps, next(pools.combine(steps, pooled, self._seed)))
+        return _unsure_from_change(steps, next(self._combine(steps, pooled)))
 
     def _pools(self, step: Step) -> pools.Pools:
         """The values to try in each field of a step. The user's replace those of the traffic."""
@@ -175,7 +188,23 @@ class Proposer:
                     found[field] = [own[field], *(v for v in found[field] if v is pools.ABSENT)]
         else:
             found = self._drawn.listed_values(step)
+        if isinstance(step.operation, MethodName):
+            found = self._pools_of_call(step, found)
         return pools.with_own_values(step, found | self._user_pools(step, found))
+
+    def _pools_of_call(self, step: Step, found: pools.Pools) -> pools.Pools:
+        """A read also tries the declared values that no client sent, as they can harm nothing.
+
+        A delete varies only its enums and booleans. Its other fields together say what it hits.
+        """
+        listed = self._drawn.listed_values(step)
+        if step.verb == "DELETE":
+            return {field: found[field] for field in found if field in listed}
+        for field, values in listed.items() if step.verb == "GET" else ():
+            seen = found.get(field, [])
+            more = [value for value in values if value not in seen]
+            found[field] = [*seen, *more][: max(len(seen), self._user_values.cap)]
+        return found
 
     def _user_pools(self, step: Step, found: pools.Pools) -> pools.Pools:
         inputs, own = self._inputs.get(step.operation), request_fields(step, lists=False)
@@ -199,8 +228,8 @@ class Proposer:
 def _rank(steps: Steps) -> tuple[object, ...]:
     """Sorts first the recipes that must pass, need no admin, make their ids and are short."""
     last = steps[-1]
-    unmade = len(last.path) - sum(field.startswith("/path/") for field in last.bind)
-    unmade -= bool(unmade and last.method == "PUT")  # it may make its own
+    unmade = sum(field not in last.bind for field in picking_fields(last))
+    unmade -= bool(unmade and last.verb == "PUT")  # it may make its own
     senders = {step.role for step in steps}
     needs_admin = any(ADMIN in step.roles() for step in steps)
     simplicity = last.may_be_refused, last.role == ADMIN, needs_admin, len(senders), unmade

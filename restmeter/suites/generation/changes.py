@@ -5,6 +5,8 @@ import re
 from typing import Any
 
 from restmeter.openapi import Specification, operation_objects, resolve
+from restmeter.openapi.grpc_part import messages_in
+from restmeter.openapi.loading import with_methods_of
 from restmeter.openapi.parameters import declared_parameters
 from restmeter.openapi.references import overridden_targets
 from restmeter.openapi.schemas import Schemas
@@ -32,10 +34,19 @@ def changed_operations(old: Specification, new: Specification) -> set[str]:
     """Name the operations that are new, or whose contract differs, also behind a `$ref`.
 
     Prose does not count. A property, header or response that is only named like prose does.
+    An `old` that has only gRPC methods says nothing about the other operations.
     """
+    if old.operations and all(operation.rpc for operation in old.operations):
+        old = with_methods_of(new, old)
     roots = json.loads(old.document), json.loads(new.document)
     before, after = map(_contracts, roots)
-    return {name for name in after if not _is_same_contract(roots, before.get(name), after[name])}
+    changed = {n for n in after if not _is_same_contract(roots, before.get(n), after[n])}
+    if (was := messages_in(old.document)) and (now := messages_in(new.document)):
+        methods = (operation for operation in new.operations if operation.rpc)
+        changed |= {
+            op.name for op in methods if was.wire_layout(op.path) != now.wire_layout(op.path)
+        }
+    return changed
 
 
 def _contracts(root: Any) -> dict[str, Any]:

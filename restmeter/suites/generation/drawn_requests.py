@@ -7,11 +7,13 @@ from typing import Any
 
 from restmeter.errors import warn
 from restmeter.openapi.schemas import Node, as_list
+from restmeter.protos.method_names import MethodName
 from restmeter.proxy_addons.redaction.text import MASK
 from restmeter.suites.fields import request_fields
 from restmeter.suites.generation import schema_values
 from restmeter.suites.generation.inputs import OperationInputs, narrow_to_plausible
 from restmeter.suites.generation.lessons import Lessons
+from restmeter.suites.generation.method_inputs import with_one_of_each
 from restmeter.suites.generation.pools import ABSENT, Pools
 from restmeter.suites.model import ADMIN, Role, Step
 from restmeter.suites.scenarios.naming import collection_of, segments_of
@@ -48,6 +50,8 @@ class DrawnRequests:
             has_holder = holder in ("/query", "/header") or any(f.startswith(holder) for f in own)
             if has_holder and (values := _listed_values(inputs.schema_at(field))):
                 first = own.get(field, ABSENT)
+                if isinstance(step.operation, MethodName):  # the first is as good as none
+                    values = [ABSENT, *values[1:]] if values != [True, False] else [ABSENT, True]
                 pools[field] = [first, *(value for value in values if value != first)]
         return pools
 
@@ -56,6 +60,7 @@ class DrawnRequests:
         declared = self._targets.operation(operation).base_paths or ("",)
         used = [base for base, _ in lessons.base_paths.most_common()]
         base = next((base for base in used if base in declared), (*used, *declared)[0])
+        base = "" if isinstance(operation, MethodName) else base
         role: Role | None = 1 if inputs.secured or lessons.wants_credentials else None
         # An administrator only reads, since nothing shows what an unseen write of theirs would do.
         if operation.startswith("GET ") and "admin" in segments_of(operation) and lessons.has_admin:
@@ -63,7 +68,7 @@ class DrawnRequests:
         blank = Step(operation, base, role, content_type=inputs.content_type)
         blank = replace(blank, expect="2XX", may_be_refused=True)
         places = {
-            place: _least(schema, is_body=place == "body")
+            place: _least(schema, is_body=place == "body" and not isinstance(operation, MethodName))
             for place, schema in inputs.schema["properties"].items()
         }
         schema = narrow_to_plausible(inputs.schema | {"properties": places}, MASK)
@@ -71,12 +76,14 @@ class DrawnRequests:
         for attempt in (_with_whole_patterns(schema), schema):
             for request in schema_values.draw(attempt, _DRAWS, self._seed):
                 if all(value != "" for value in request.get("path", {}).values()):
-                    step = replace(blank, **request | borrowed)
+                    step = with_one_of_each(replace(blank, **request | borrowed), self._targets)
                     yield self._targets.with_conditions(step, overwrite=True)
 
     def _body_of_sibling(self, operation: str) -> dict[str, Any]:
         """A body that passed in another write to the same collection, if it fits this one."""
         schema = self._inputs[operation].schema_at("/body")
+        if isinstance(operation, MethodName):  # each has a message of its own
+            return {}
         for other, lesson in self._lessons.by_operation.items():
             if collection_of(other).segments == collection_of(operation).segments:
                 for step in (recipe[-1] for recipe in lesson.recipes):

@@ -4,14 +4,20 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
+from restmeter.protos.method_names import MethodName
 from restmeter.suites import chains
 from restmeter.suites.fields import child_pointer, field_name, request_fields
 from restmeter.suites.generation.fixed_names import FixedName
 from restmeter.suites.generation.inputs import OperationInputs
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.makers import Makers
-from restmeter.suites.generation.safety import may_harm_others, protect_accounts, victim_of
-from restmeter.suites.generation.uniques import unique_like
+from restmeter.suites.generation.safety import (
+    may_harm_others,
+    may_harm_server,
+    protect_accounts,
+    victim_of,
+)
+from restmeter.suites.generation.uniques import unique_in_message, unique_like
 from restmeter.suites.generation.value_factory import ValueFactory, fits_schema
 from restmeter.suites.logins import is_login, login_field, password_fields
 from restmeter.suites.model import NEW, PASSING, AccountFact, Binding, Reference, Role, Step, Steps
@@ -19,10 +25,12 @@ from restmeter.suites.scenarios.lookups import key_in_body
 from restmeter.suites.scenarios.naming import (
     ACCOUNT_WORDS,
     collection_of,
+    guess_meaning,
     last_parameter,
     names_its_thing,
+    picking_fields,
 )
-from restmeter.suites.targets import Targets
+from restmeter.suites.targets import STREAM_OUT, Targets
 from restmeter.suites.wire import can_be_sent
 
 
@@ -79,17 +87,24 @@ class Finisher:
                 signs_up=has_newcomer and step.signs_up and at == _first_sign_up(steps),
                 may_be_refused=(step.may_be_refused or _is_inexact(step))
                 and step.expect in PASSING,
+                stays_open=self._may_stay_open(step.operation),
             )
             for at, step in enumerate(steps)
         )
 
+    def _may_stay_open(self, operation: str) -> bool:
+        """Whether it is a gRPC stream that the traffic did not always read to its end."""
+        if self._lessons.passed(operation):
+            return self._lessons.by_operation[operation].stays_open
+        return self._targets.operation(operation).rpc == STREAM_OUT
+
     def _writes_blindly(self, step: Step) -> bool:
         """Whether a step without traffic may change or delete what the test did not make."""
-        if self._lessons.passed(step.operation) or (step.role == NEW and not step.path):
+        in_path = picking_fields(step)
+        if self._lessons.passed(step.operation) or (step.role == NEW and not in_path):
             return False
-        in_path = [child_pointer("/path", name) for name in step.path]
         is_aimed = any(f in step.bind or self._factory.is_given(step, f) for f in in_path)
-        return not is_aimed and may_harm_others(step)
+        return may_harm_server(step) or (not is_aimed and may_harm_others(step))
 
     def _ask_who_am_i(self, steps: Steps) -> Steps:
         """Where no login tells an account its id, the test asks for it as the traffic did."""
@@ -110,7 +125,7 @@ class Finisher:
         return tuple(chains.with_references(step, asked) for step in steps)
 
     def _with_unique_names(self, step: Step, test: Steps) -> Step:
-        if step.method not in ("POST", "PUT", "PATCH") or is_login(step.operation):
+        if step.verb not in ("POST", "PUT", "PATCH") or is_login(step.operation):
             return step
         bind, inputs = dict(step.bind), self._inputs.get(step.operation)
         fixed = [self._lessons.fixed_names.of(other.operation) for other in test]
@@ -121,6 +136,8 @@ class Finisher:
             if field not in bind and self.must_be_unique(step, field):
                 is_bounded = type(value) is int and schema.keys() & {"maximum", "enum"}
                 unique = unique_like(value, partial(fits_schema, schema=schema))
+                if isinstance(step.operation, MethodName):
+                    unique = unique_in_message(value, schema) or unique
                 if unique and not is_bounded and not self._factory.is_given(step, field):
                     bind[field] = unique
         return replace(step, bind=bind)
@@ -131,20 +148,31 @@ class Finisher:
         is_account = step.signs_up or (
             password_fields(sent) and collection_of(step.operation).things & ACCOUNT_WORDS
         )
-        if is_account and field == login_field(sent) and step.method != "PATCH":
+        if is_account and field == login_field(sent) and step.verb != "PATCH":
             return True
         if (step.operation, field) in lessons.repeats.allowed:
             return False
         if (step.operation, field) in lessons.repeats.refused:
             return True
         is_drawn = not lessons.passed(step.operation)
+        if isinstance(step.operation, MethodName) and not step.operation.creates:
+            return _gives_new_name(step, field, is_drawn)
         if parameter := last_parameter(step.operation):
             if field == child_pointer("/path", parameter):
-                return step.method != "PATCH" and (is_drawn or lessons.creates(step.operation))
+                return step.verb != "PATCH" and (is_drawn or lessons.creates(step.operation))
             if field_name(field).lower() in ("id", "_id"):
                 return False  # that of the path
         is_key = key_in_body(step.operation, field) in lessons.keys
         return is_key or names_its_thing(step.operation, field)
+
+
+def _gives_new_name(step: Step, field: str, is_drawn: bool) -> bool:
+    """Whether a field of a gRPC call names a thing anew, and does not pick one that is there."""
+    if not names_its_thing(step.operation, field):
+        return False
+    keys = [each for each in picking_fields(step) if guess_meaning(step.operation, each).is_key]
+    is_renaming = step.verb in ("PUT", "PATCH") and bool(keys) and field not in keys
+    return is_renaming or (is_drawn and step.verb == "PUT")
 
 
 def _first_sign_up(steps: Steps) -> int:
@@ -154,5 +182,5 @@ def _first_sign_up(steps: Steps) -> int:
 def _is_inexact(step: Step) -> bool:
     """Whether a step cannot repeat its recording: bytes are not kept, and a thing is gone once."""
     has_bytes = "\ufffd" in str(step.body)
-    is_kept = any(child_pointer("/path", name) not in step.bind for name in step.path)
-    return has_bytes or (step.method == "DELETE" and is_kept)
+    is_kept = any(field not in step.bind for field in picking_fields(step))
+    return has_bytes or (step.verb == "DELETE" and is_kept)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from restmeter.openapi import Operation, Specification, operation_objects
@@ -10,7 +10,9 @@ from restmeter.openapi.extents import ANY, ONE, SEVERAL
 from restmeter.openapi.parameters import as_sent, declared_parameters
 from restmeter.openapi.schemas import Node, Schemas, as_list
 from restmeter.openapi.security import required_schemes
+from restmeter.protos.method_names import MethodName
 from restmeter.suites.fields import child_pointer, split_pointer
+from restmeter.suites.generation.method_inputs import request_schema
 
 _DEEPEST_OPTIONAL, _DEEPEST = 4, 8
 _ROUTINE_HEADERS = ("accept", "content-type", "authorization", "cookie", "host", "content-length")
@@ -35,6 +37,7 @@ class OperationInputs:
     schema: Node  # an object of `path`, `query`, `header` and `body`, without references
     content_type: str | None
     secured: bool
+    answer_fields: tuple[str, ...] = ()  # of a gRPC method, the pointers that its answer declares
 
     def schema_at(self, field: str) -> Node:
         """The schema of a field. Empty if it is not declared."""
@@ -56,10 +59,29 @@ def read_inputs(specification: Specification) -> dict[str, OperationInputs]:
     root = json.loads(specification.document)
     schemas = Schemas(root)
     objects = zip(specification.operations, operation_objects(root), strict=True)
-    return {
-        own.name: _operation_inputs(schemas, root, own, item, operation)
-        for own, (_, _, item, operation) in objects
-    }
+    found: dict[str, OperationInputs] = {}
+    for own, (_, _, item, operation) in objects:
+        inputs = _operation_inputs(schemas, root, own, item, operation)
+        if own.rpc:
+            name = MethodName(own.name)
+            found[name] = _method_inputs(schemas, name, operation, inputs)
+        else:
+            found[own.name] = inputs
+    return found
+
+
+def _method_inputs(
+    schemas: Schemas, name: MethodName, operation: Node, inputs: OperationInputs
+) -> OperationInputs:
+    gives = operation["responses"]["200"]["content"][inputs.content_type]["schema"]
+    answer = _object_schema({"body": _flatten_schema(schemas, [gives], _DEEPEST_OPTIONAL - 2)}, [])
+    places = {"body": request_schema(name, inputs.schema_at("/body"))}
+    return replace(
+        inputs,
+        schema=_object_schema(places, ["body"]),
+        secured=False,  # a .proto does not say
+        answer_fields=tuple(replace(inputs, schema=answer).fields()),
+    )
 
 
 def _operation_inputs(

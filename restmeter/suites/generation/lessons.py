@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from restmeter.formats.shapes import ANY, Outline, Shape
+from restmeter.protos.method_names import MethodName
 from restmeter.suites import logins
 from restmeter.suites.calls import ANSWER, HEADERS, Call
 from restmeter.suites.fields import field_name, request_fields, walk, without_fields
@@ -23,6 +24,7 @@ from restmeter.suites.scenarios.naming import (
     guess_meaning,
     is_own_id,
     last_parameter,
+    picks_thing,
     segments_of,
 )
 from restmeter.suites.scenarios.values import any_position
@@ -45,6 +47,7 @@ class Lesson:
     shape: Shape = field(default_factory=Shape)  # of its 2XX answers
     statuses: set[int | None] = field(default_factory=set)  # of those that passed
     id_source: str | None = None  # where its answer has the id of a new thing
+    stays_open: bool = False  # it is a stream, and a client left it before its end
     # Of `anyone` without credentials, a `user`, the `admin`, and a `stranger` to what it acts on.
     let_in: set[str] = field(default_factory=set)
     kept_out: set[str] = field(default_factory=set)
@@ -89,7 +92,9 @@ class Lessons:
         return self.by_operation[operation].passed if operation in self.by_operation else 0
 
     def creates(self, operation: str) -> bool:
-        """Whether an operation was seen to answer 201."""
+        """Whether an operation was seen to answer 201, or is a gRPC method that is named so."""
+        if isinstance(operation, MethodName):
+            return operation.creates
         return operation in self.by_operation and 201 in self.by_operation[operation].statuses
 
     def origins_of_name(self, name: str) -> Counter[tuple[str, str, bool]]:
@@ -147,13 +152,15 @@ class Lessons:
         lesson = self.by_operation[call.step.operation]
         lesson.passed += 1
         lesson.statuses.add(call.status)
-        self.base_paths[call.step.base_path] += 1
+        lesson.stays_open |= call.step.stays_open
+        if not isinstance(call.step.operation, MethodName):
+            self.base_paths[call.step.base_path] += 1
         # Of a long log, ever fewer answers are read, but its late ones too.
         if lesson.passed % (lesson.passed // _MOST_ANSWERS + 1) == 0:
             response = call.response()
             if (call.status or 0) < 300 and ANSWER not in call.unlogged:
                 lesson.shape.add(response["body"], data_keys)
-            if call.step.method == "POST" and not lesson.id_source:
+            if call.step.verb == "POST" and not lesson.id_source:
                 lesson.id_source = _id_source(call, response)
 
     def _learn_request(
@@ -214,8 +221,9 @@ def _callers(run: LinkedRun, at: int) -> set[str]:
         return set()
     if visit.user in run.people.admins:
         return {ADMIN}
-    in_path = [link for link in run.inputs.get(at, ()) if link.field.startswith("/path/")]
-    named = [m.user for m in run.mentions.get(at, ()) if m.field.startswith("/path/")]
+    operation = call.step.operation
+    in_path = [link for link in run.inputs.get(at, ()) if picks_thing(operation, link.field)]
+    named = [m.user for m in run.mentions.get(at, ()) if picks_thing(operation, m.field)]
     is_strange = any(link.created and _is_anothers(run, link) for link in in_path)
     return {"stranger" if is_strange or set(named) - {visit.user} else "user"}
 

@@ -4,21 +4,25 @@ A log seldom begins with an empty server, and an operation without traffic has n
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
+from restmeter.protos.method_names import MethodName, verb_of
 from restmeter.suites import chains
 from restmeter.suites.fields import (
     child_pointer,
     field_name,
     request_fields,
     split_pointer,
+    walk,
     with_values,
 )
 from restmeter.suites.generation.fixed_names import FixedName
+from restmeter.suites.generation.inputs import OperationInputs
 from restmeter.suites.generation.lessons import Lessons
+from restmeter.suites.generation.method_inputs import picks_range
 from restmeter.suites.generation.path_lessons import Origin
 from restmeter.suites.generation.user_values import UserValues
 from restmeter.suites.logins import login_field
@@ -30,6 +34,9 @@ from restmeter.suites.scenarios.naming import (
     guess_meaning,
     last_parameter,
     names_its_thing,
+    picking_fields,
+    picks_own_thing,
+    picks_thing,
     stems,
 )
 from restmeter.suites.scenarios.values import any_position
@@ -54,7 +61,7 @@ class Makers:
     def __init__(
         self,
         lessons: Lessons,
-        operations: Sequence[str],
+        operations: Mapping[str, OperationInputs],
         request_of: Callable[[str], Step | None],
         user_values: UserValues,
     ) -> None:
@@ -76,10 +83,12 @@ class Makers:
         """Whether the suite may have an operation, which is to say that it is not excluded."""
         return operation in self._operations
 
-    def of_list(self, operation: str) -> _Maker | None:
-        """What adds to the collection that an operation lists, if the traffic shows that."""
+    def of_list(self, step: Step) -> _Maker | None:
+        """What adds to the collection that a step lists, if the traffic shows that."""
+        operation = step.operation
         maker = self._by_collection.get(collection_of(operation).segments)
-        is_list = operation.startswith("GET ") and not last_parameter(operation)
+        is_list = verb_of(operation) == "GET" and not last_parameter(operation)
+        is_list &= not any(picks_own_thing(operation, field) for field in picking_fields(step))
         return maker if maker and is_list and self.lessons.passed(maker.operation) else None
 
     def of_field(self, step: Step, field: str) -> _Maker | None:
@@ -95,6 +104,8 @@ class Makers:
             picked = collection_of(step.operation, split_pointer(field)[-1])
             if maker := self._by_collection.get(picked.segments):
                 return maker if maker.operation != step.operation else None
+        if picks_own_thing(step.operation, field):
+            return self._of_own_thing(step, field)
         meaning = guess_meaning(step.operation, field)
         is_recorded = self.lessons.passed(step.operation)
         if not is_recorded and not meaning.is_key:  # such as the `project` of other requests
@@ -102,7 +113,10 @@ class Makers:
                 is_so_called = collection_of(origin).things == meaning.things
                 if is_so_called and origin in self._operations:
                     return _Maker(origin, source)
-        if not meaning.is_key or (step.method == "POST" and names_its_thing(step.operation, field)):
+            if isinstance(step.operation, MethodName):  # the `topic` of `Publish`
+                maker = self._by_collection.get((field_name(field).removesuffix("_name"),))
+                return maker if maker and maker.operation != step.operation else None
+        if not meaning.is_key or (step.verb == "POST" and names_its_thing(step.operation, field)):
             return None
         for maker in self._by_collection.values():
             is_known = self.lessons.passed(maker.operation) or not is_recorded
@@ -114,7 +128,35 @@ class Makers:
                 return maker if maker.operation != step.operation else None
         return None
 
-    def _candidates(self, operations: Sequence[str]) -> Iterator[tuple[tuple[int, ...], _Maker]]:
+    def _of_own_thing(self, step: Step, field: str) -> _Maker | None:
+        """What makes the thing that a gRPC call acts on, if this field takes what that gives."""
+        collection = collection_of(step.operation)
+        maker = self._by_collection.get(collection.segments)
+        if not maker or maker.operation == step.operation or picks_range(step):
+            return None
+        takes, gives = (stems(field_name(p)) - collection.things for p in (field, maker.source))
+        return maker if takes <= gives else None
+
+    def _source_of_method(self, operation: str, inputs: OperationInputs) -> str | None:
+        """Where a gRPC method has the id or the name of what it makes: best in its answer."""
+        lesson = self.lessons.by_operation[operation] if self.lessons.passed(operation) else None
+        if lesson and lesson.id_source and names_its_thing(operation, lesson.id_source):
+            return lesson.id_source
+        given, sent = list(inputs.answer_fields), inputs.fields("/body")
+        if lesson:
+            given = [pointer for pointer, _ in walk(lesson.shape.outline(), "/body")]
+            sent = [field for step in lesson.requests.values() for field in request_fields(step)]
+        ranked = [
+            (start, not guess_meaning(operation, field).is_key, field)
+            for start, fields in (("", given), (SENT, sent))
+            for field in fields
+            if names_its_thing(operation, field)
+        ]
+        return "".join(min(ranked)[::2]) if ranked else None
+
+    def _candidates(
+        self, operations: Mapping[str, OperationInputs]
+    ) -> Iterator[tuple[tuple[int, ...], _Maker]]:
         """Each operation that may make a thing, with a rank that puts the surest first."""
         sources = Counter(
             filter(None, (each.id_source for each in self.lessons.by_operation.values()))
@@ -124,7 +166,12 @@ class Makers:
             method, parameter = operation.partition(" ")[0], last_parameter(operation)
             passed, depth = self.lessons.passed(operation), len(collection_of(operation).parents)
             lesson = self.lessons.by_operation[operation] if passed else None
-            if method in ("PUT", "POST") and parameter:
+            if isinstance(operation, MethodName):
+                may_make = operation.creates or operation.verb == "PUT"
+                if may_make and (found := self._source_of_method(operation, operations[operation])):
+                    rank = (0 if lesson else 2) if operation.creates else 3
+                    yield (rank, depth, -passed), _Maker(operation, found)
+            elif method in ("PUT", "POST") and parameter:
                 creates = self.lessons.creates(operation)
                 source = child_pointer(f"{SENT}/path", parameter)
                 yield (0 if creates else 3, depth, -passed), _Maker(operation, source)
@@ -157,7 +204,7 @@ class _GrowingTest:
                 if number := self._make(maker, step, thing, (*making, step.operation)):
                     step = _bound(step, field, Binding(number, maker.source))
                     # An action may need more of the thing than that it exists.
-                    is_action = step.method == "POST" and not self._lessons.creates(step.operation)
+                    is_action = step.verb == "POST" and not self._lessons.creates(step.operation)
                     is_unsure = is_action and not making
                     is_unsure |= self.steps[number - 1].may_be_refused
                     step = replace(step, may_be_refused=step.may_be_refused or is_unsure)
@@ -174,8 +221,8 @@ class _GrowingTest:
         if not isinstance(bound, Binding):
             return bound is None
         lookup = self.steps[bound.step - 1]
-        is_from_list = lookup.method == "GET" and bound.source != any_position(bound.source)
-        return is_from_list and not any(f.startswith("/path/") for f in lookup.bind)
+        is_from_list = lookup.verb == "GET" and bound.source != any_position(bound.source)
+        return is_from_list and not any(picks_thing(lookup.operation, f) for f in lookup.bind)
 
     def _own_id(self, step: Step) -> str | None:
         """The path field in which a step names what it creates."""
@@ -195,7 +242,7 @@ class _GrowingTest:
         is_signed_up = made and (made.signs_up or not lessons.passed(made.operation))
         if made and not is_signed_up:
             return None  # such as a bank account
-        if field.startswith("/path/"):
+        if field.startswith("/path/") or picks_own_thing(step.operation, field):
             things = collection_of(step.operation, field_name(field)).things
             if not things & ACCOUNT_WORDS and not meaning.things & stems("username email"):
                 return None
@@ -205,6 +252,8 @@ class _GrowingTest:
         fact = next((f for f in ("username", "email") if stems(f) <= set(meaning.words)), "id")
         if (login_field(sign_up) or "").startswith("/path/") or meaning.words == ("name",):
             fact = "login"
+        elif fact == "id" and picks_own_thing(step.operation, field) and not meaning.is_key:
+            fact = "login"  # as in `GetUser` with a `name`
         return AccountFact(role, fact)
 
     def _make_named(self, name: FixedName, consumer: Step, making: Collection[str]) -> bool:
@@ -260,11 +309,11 @@ class _GrowingTest:
 
     def _fill_list(self, step: Step) -> None:
         """An empty list shows nothing of its items, so put one there first."""
-        maker = self._makers.of_list(step.operation)
+        maker = self._makers.of_list(step)
         made = maker and self._makers.request_of(maker.operation)
         if maker and made and not made.signs_up:
             collections = (
-                collection_of(s.operation).segments for s in self.steps if s.method != "GET"
+                collection_of(s.operation).segments for s in self.steps if s.verb != "GET"
             )
             if collection_of(step.operation).segments not in collections:
                 self._make(maker, step, None, (step.operation,))

@@ -66,7 +66,7 @@ def _without_deleted(calls: Sequence[Call]) -> Iterator[Call]:
     deleted, stale = set[tuple[str, ...]](), set[int]()
     for at in reversed(range(len(calls))):
         step = calls[at].step
-        if calls[at].passed and step.method == "DELETE":
+        if calls[at].passed and step.verb == "DELETE":
             deleted.add(filled_path(step))
         elif deleted and calls[at].passed and ANSWER in calls[at].unlogged and not step.is_write:
             path = filled_path(step)

@@ -10,6 +10,7 @@ from restmeter.suites import chains
 from restmeter.suites.generation.lessons import UNKNOWN_CALLER, Lesson
 from restmeter.suites.generation.safety import victim_of
 from restmeter.suites.model import ADMIN, NEW, Role, Step, Steps, Unique
+from restmeter.suites.scenarios.naming import picks_thing
 
 
 def with_probes(steps: Steps, lesson: Lesson, users: int) -> Steps | None:
@@ -26,7 +27,7 @@ def with_probes(steps: Steps, lesson: Lesson, users: int) -> Steps | None:
     roles = {role for step in steps for role in step.roles()}
     stranger: Role = 2 if 1 in roles and last.role != 2 else 1
     taken = [field for field, to in last.references() if not isinstance(to, Unique)]
-    has_thing = any(field.startswith("/path/") for field in taken)
+    has_thing = any(picks_thing(last.operation, field) for field in taken)
     is_harmless = has_thing or not victim_of(last, steps)
     if last.role == ADMIN and is_harmless and not lesson.let_in & {"user", "stranger"}:
         is_known = bool(lesson.kept_out & {"user", "stranger"}) and stranger not in roles
@@ -34,11 +35,11 @@ def with_probes(steps: Steps, lesson: Lesson, users: int) -> Steps | None:
     elif taken and is_harmless and (users > 1 or last.role == NEW) and last.role != ADMIN:
         is_known = "stranger" in lesson.kept_out - lesson.let_in and stranger not in roles
         # One who has a part in the test may be allowed, and would leave nothing to delete.
-        if stranger not in roles or last.method != "DELETE":
+        if stranger not in roles or last.verb != "DELETE":
             probes.append(_probe(last, stranger, is_known and has_thing))
     if not probes:
         return None
-    is_unsure = last.method != "GET" and any(probe.expect is None for probe in probes)
+    is_unsure = last.verb != "GET" and any(probe.expect is None for probe in probes)
     return (*setup, *probes, replace(last, may_be_refused=last.may_be_refused or is_unsure))
 
 
@@ -46,7 +47,7 @@ def _without_bystanders(steps: Steps) -> Steps:
     """A write without the steps that only bring in a second account, so that one is a stranger."""
     core = chains.only(steps, [len(steps)])
     roles, own = ({role for step in each for role in step.roles()} for each in (steps, core))
-    if steps[-1].method == "GET" or not {1, 2} <= roles or {1, 2} <= own:
+    if steps[-1].verb == "GET" or not {1, 2} <= roles or {1, 2} <= own:
         return steps
     return (*core[:-1], replace(core[-1], may_be_refused=True))
 

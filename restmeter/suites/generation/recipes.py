@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import replace
 
+from restmeter.protos.method_names import MethodName
 from restmeter.suites.model import Steps
 from restmeter.suites.scenarios.linked_run import MAX_ROLES, MAX_STEPS, LinkedRun
 from restmeter.suites.scenarios.naming import collection_of, stems
@@ -24,7 +25,7 @@ class RecipeFinder:
                 made = [link.producer for link in run.inputs.get(at, ()) if link.created]
                 if made:
                     self._writes[max(made)].append(at)
-                if call.step.method != "DELETE" and stems(call.step.operation) & _CART:
+                if call.step.verb != "DELETE" and stems(call.step.operation) & _CART:
                     self._to_cart[visit.user].append(at)
 
     def recipe(self, at: int) -> Steps | None:
@@ -39,7 +40,7 @@ class RecipeFinder:
         if run.fits(whole := self._with_history(needed)):
             return run.steps(whole)
         *setup, last = run.steps(needed)
-        return (*setup, replace(last, may_be_refused=last.method != "GET"))
+        return (*setup, replace(last, may_be_refused=last.verb != "GET"))
 
     def refusal(self, at: int) -> Steps | None:
         """A call that was refused, as a test that expects so. None unless all of its past fits."""
@@ -77,7 +78,7 @@ class RecipeFinder:
     def _cart_before(self, at: int) -> list[int]:
         """A checkout acts on what its user last put into a cart, though no value shows that."""
         call, visit = self._run.calls[at]
-        if call.step.method == "GET" or not collection_of(call.step.operation).things & _CHECKOUT:
+        if call.step.verb == "GET" or not collection_of(call.step.operation).things & _CHECKOUT:
             return []
         filled = self._to_cart[visit.user]
         last = filled[: bisect_left(filled, at)][-1:]
@@ -85,4 +86,6 @@ class RecipeFinder:
 
 
 def _adds_to_list(operation: str) -> bool:
+    if isinstance(operation, MethodName):
+        return operation.creates
     return operation.startswith("POST ") and operation.rstrip("/").endswith("s")

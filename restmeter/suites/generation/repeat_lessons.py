@@ -29,10 +29,10 @@ class RepeatLessons:
             if not call.passed:
                 repeated = {field for _, field, _ in _sent(call) & taken[collection]}
                 self.refused.update((step.operation, field) for field in _blamed(call, repeated))
-            elif step.method == "DELETE":
+            elif step.verb == "DELETE":
                 for within in [key for key in taken if key[: len(collection)] == collection]:
                     del taken[within]
-            elif call.status == 201 or step.method == "POST":
+            elif call.status == 201 or step.verb == "POST":
                 sent = _sent(call)
                 self.allowed.update(each[:2] for each in sent & taken[collection])
                 taken[collection] |= sent

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from restmeter.errors import warn
 from restmeter.output.text import count_with_noun, in_short
+from restmeter.protos.method_names import MethodName
 from restmeter.suites.fields import child_pointer, field_name
 from restmeter.suites.generation.lessons import Lessons
+from restmeter.suites.generation.method_inputs import picks_range
 from restmeter.suites.model import ADMIN, Suite
-from restmeter.suites.scenarios.naming import collection_of, guess_meaning, stems
+from restmeter.suites.scenarios.naming import collection_of, guess_meaning, picking_fields, stems
 
 log = logging.getLogger("restmeter")
 _NAMED = 5
@@ -51,8 +53,15 @@ def report_suite(
         for name in step.path
         if (field := child_pointer("/path", name)) not in step.bind
         and _names_a_thing(step.operation, field)
-        and step.method != "PUT"
+        and step.verb != "PUT"
         and lessons.passed(step.operation)
+    }
+    kept |= {
+        f"{field_name(field)} of {step.operation}": None
+        for step in steps
+        if isinstance(step.operation, MethodName) and lessons.passed(step.operation)
+        for field in picking_fields(step)
+        if field not in step.bind and step.verb != "PUT" and not picks_range(step)
     }
     if kept:
         warn(

@@ -6,6 +6,7 @@ the test signs up for that purpose. Operations and fields are known by their Eng
 
 from dataclasses import replace
 
+from restmeter.protos.method_names import MethodName
 from restmeter.suites import chains
 from restmeter.suites.fields import child_pointer, field_name, request_fields
 from restmeter.suites.logins import is_login, is_logout, password_fields
@@ -15,6 +16,8 @@ from restmeter.suites.scenarios.naming import (
     SELF_WORDS,
     guess_meaning,
     last_parameter,
+    picking_fields,
+    picks_thing,
     segments_of,
     stems,
 )
@@ -37,6 +40,14 @@ _SETTINGS = stems(
     "setting config configuration policy flag feature security jwt sso saml ldap license "
     "maintenance"
 )
+# A gRPC API often serves its own administration too.
+_CLUSTER = stems("cluster raft maintenance")
+_MEMBERSHIP = stems("member node peer replica leader leadership voter")
+_UPKEEP = stems(
+    "admin debug defragment defrag restore migrate failover drain upgrade downgrade reload kill "
+    "stop halt terminate quit exit"
+)
+_SWITCHES = stems("enable disable")
 
 
 def protect_accounts(steps: Steps, sign_up: Step | None) -> Steps | None:
@@ -59,15 +70,28 @@ def may_harm_others(step: Step) -> bool:
     """
     if not step.is_write:
         return False
+    if isinstance(name := step.operation, MethodName):
+        is_settings = stems(*name.words, *name.service) & _SETTINGS
+        is_change = step.verb in ("DELETE", "PATCH") or stems(*name.words) & _DELETES
+        return bool(is_settings or is_change)
     names = [segment for segment in segments_of(step.operation) if "{" not in segment]
-    if step.method == "DELETE" or stems(*names[-2:]) & _SETTINGS:
+    if step.verb == "DELETE" or stems(*names[-2:]) & _SETTINGS:
         return True
-    if step.method == "POST":  # an action, as in `/tasks/delete` or `?action=purge`
+    if step.verb == "POST":  # an action, as in `/tasks/delete` or `?action=purge`
         said = [*names[-1:], *(value for value in step.query.values() if isinstance(value, str))]
         return bool(stems(*said) & _DELETES) and not step.bind
     # A PUT gives the last parameter a value of its own, and so makes a new thing.
-    guessed = step.path.keys() - {last_parameter(step.operation) if step.method == "PUT" else None}
+    guessed = step.path.keys() - {last_parameter(step.operation) if step.verb == "PUT" else None}
     return any(guess_meaning(step.operation, child_pointer("/path", n)).is_key for n in guessed)
+
+
+def may_harm_server(step: Step) -> bool:
+    """Whether a made-up gRPC call may act on the server itself, whatever its fields name."""
+    name = step.operation
+    if not isinstance(name, MethodName) or not step.is_write:
+        return False
+    is_of_server = not picking_fields(step) and stems(*name.words, *name.service) & _UPKEEP
+    return bool(is_of_server or stems(*name.service) & _CLUSTER)
 
 
 def victim_of(step: Step, steps: Steps) -> Role | None:
@@ -76,6 +100,8 @@ def victim_of(step: Step, steps: Steps) -> Role | None:
         return step.role
     if not step.is_write or (step.signs_up and not _names_account(step)):
         return None
+    if isinstance(step.operation, MethodName):
+        return _victim_of_call(step, step.operation, steps)
     names = [segment for segment in segments_of(step.operation) if "{" not in segment]
     if not step.path and stems(*names[-2:]) & _WIPES and stems(*names) <= _WIPES | _ALL_DATA:
         return _EVERYONE
@@ -89,37 +115,53 @@ def victim_of(step: Step, steps: Steps) -> Role | None:
     is_plural = (
         "".join(names[-1:]).endswith(("s", "people")) and stems(*names[-1:]) <= ACCOUNT_WORDS
     )
-    if step.path or (is_plural and step.method != "POST"):
+    if step.path or (is_plural and step.verb != "POST"):
         return _EVERYONE
     return None if is_plural else step.role
+
+
+def _victim_of_call(step: Step, name: MethodName, steps: Steps) -> Role | None:
+    """A method's name is read as the path `/noun/other-words`, and its picking fields as ids."""
+    words, picking = stems(*name.words), picking_fields(step)
+    wipes = words & (_WIPES | stems("compact")) and words <= _WIPES | _ALL_DATA | stems("compact")
+    switches_access = words & _SWITCHES and words <= _SWITCHES | _ACCESS | stems("authentication")
+    regroups = words & _MEMBERSHIP and stems(*name.service) & _CLUSTER
+    if regroups or ((wipes or switches_access) and not picking):
+        return _EVERYONE
+    rest = [word for word in name.words if word not in (name.deed, *name.noun.split())]
+    if name.creates or not _may_lock_out(step, [name.noun, *([" ".join(rest)] if rest else [])]):
+        return None
+    if any(isinstance(to := step.bind.get(f), Binding) and _is_made(to, steps) for f in picking):
+        return None
+    return _names_account(step) or (_EVERYONE if picking else step.role)
 
 
 def _may_lock_out(step: Step, names: list[str]) -> bool:
     last, whole = stems(*names[-1:]), stems(*names)
     is_lock_out = last & _LOCKS_OUT and whole & (_ACCOUNTS | _ACCESS)
-    if step.method == "DELETE":
+    if step.verb == "DELETE":
         is_own_key = last & stems("key") and whole & (_ACCOUNTS | stems("api access"))
         return bool(last & (_ACCOUNTS | _ACCESS) or is_own_key or is_lock_out)
     if is_login(step.operation) or not (step.role or step.bind):
         return False
     if last & stems("password") or is_lock_out:
         return True
-    if step.method == "POST" and last & _ACCESS:  # it makes one more token or session
+    if step.verb == "POST" and last & _ACCESS:  # it makes one more token or session
         return False
     sent = request_fields(step) | dict.fromkeys(step.bind, "")
     in_body = [field for field in sent if field.startswith("/body/")]
     if step.role and password_fields(sent) and (not step.path or last_parameter(step.operation)):
-        return step.method != "POST" or bool(whole & (_ACCOUNTS | _ACCESS))
+        return step.verb != "POST" or bool(whole & (_ACCOUNTS | _ACCESS))
     changes_login = stems(*map(field_name, in_body)) & _LOGIN_FIELDS
     is_action = stems(*names[-2:-1]) & _ACCOUNTS and not names[-1].endswith("s")
-    is_replaced = last & _ACCOUNTS and step.method == "PUT"
+    is_replaced = last & _ACCOUNTS and step.verb == "PUT"
     return bool(is_replaced or (changes_login and (last & _ACCOUNTS or is_action)))
 
 
 def _names_account(step: Step) -> Role | None:
     """The account that a step's path names or, if it sends no credentials, any of its fields."""
     for field, taken in step.references():
-        if isinstance(taken, AccountFact) and (field.startswith("/path/") or not step.role):
+        if isinstance(taken, AccountFact) and (picks_thing(step.operation, field) or not step.role):
             return taken.role
         if isinstance(taken, AccountFact) and step.role == ADMIN and not step.signs_up:
             return taken.role
@@ -129,9 +171,7 @@ def _names_account(step: Step) -> Role | None:
 def _is_made(binding: Binding, steps: Steps) -> bool:
     """Whether a value names something that the test itself created."""
     maker = steps[binding.step - 1]
-    if maker.method not in ("POST", "PUT") or stems(field_name(binding.source)) & stems(
-        "user owner"
-    ):
+    if maker.verb not in ("POST", "PUT") or stems(field_name(binding.source)) & stems("user owner"):
         return False
     # A PUT may as well have replaced what was there.
-    return maker.method == "POST" or maker.signs_up or not stems(maker.operation) & _ACCOUNTS
+    return maker.verb == "POST" or maker.signs_up or not stems(maker.operation) & _ACCOUNTS

@@ -1,7 +1,8 @@
 """Turns a name that may exist only once into one that each replay makes anew."""
 
+import base64
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -29,6 +30,25 @@ def unique_like(value: Any, fits: Callable[[str], bool]) -> Unique | Text | None
             if fits(head + joint + UNIQUE_SAMPLE + tail):
                 return Text(tuple(filter(None, (head + joint, Unique(), tail))))
     return _varied_in_place(value, len(head), fits)
+
+
+def unique_in_message(value: Any, schema: Mapping[str, Any]) -> Unique | Text | None:
+    """The like for the texts of a gRPC message that are none: bytes in base64, and long numbers."""
+    if schema.get("format") in ("int64", "uint64"):
+        return Unique("number")
+    if schema.get("format") != "byte" or not isinstance(value, str):
+        return None
+    start = bytes_in(value)
+    start += b"-" * (-len(start) % 3)  # so that no padding comes before the eight letters
+    return Text((base64.b64encode(start).decode(), Unique())) if start else Unique()
+
+
+def bytes_in(text: str) -> bytes:
+    """What a text of base64 stands for, or nothing if it is none."""
+    try:
+        return base64.b64decode(text + "==", altchars=b"-_")
+    except ValueError:
+        return b""
 
 
 def _varied_in_place(value: str, end: int, fits: Callable[[str], bool]) -> Unique | Text | None:

@@ -9,9 +9,10 @@ from restmeter.config.problems import read_named
 from restmeter.config.settings import Settings
 from restmeter.config.values import read_field_values, read_max_values, read_regex
 from restmeter.errors import RestmeterError
+from restmeter.protos.method_names import verb_of
 from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.fields import field_name
-from restmeter.suites.scenarios.naming import last_parameter
+from restmeter.suites.scenarios.naming import last_parameter, picks_own_thing
 
 MAX_VALUES = 6
 Rule = list[Any] | str
@@ -51,8 +52,11 @@ class UserValues:
         """
         name = field_name(field)
         keys = [f"{operation} {field}", f"{operation} {name}", field, name]
-        is_deleted = operation.startswith("DELETE ") and name == last_parameter(operation)
-        for key in keys[: 2 if is_deleted and field.startswith("/path/") else None]:
+        is_last = field.startswith("/path/") and name == last_parameter(operation)
+        is_deleted = verb_of(operation) == "DELETE" and (
+            is_last or picks_own_thing(operation, field)
+        )
+        for key in keys[: 2 if is_deleted else None]:
             if key in self._rules:
                 self.unused.discard(key)
                 return self._rules[key]

@@ -9,13 +9,14 @@ from functools import partial
 from typing import Any
 
 from restmeter.errors import RestmeterError
+from restmeter.protos.method_names import MethodName
 from restmeter.proxy_addons.redaction.secret_names import is_secret, may_be_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
 from restmeter.suites.fields import PLACES, field_name, request_fields, split_pointer, with_values
 from restmeter.suites.generation import schema_values
 from restmeter.suites.generation.inputs import OperationInputs, narrow_to_plausible
-from restmeter.suites.generation.uniques import unique_like
+from restmeter.suites.generation.uniques import bytes_in, unique_in_message, unique_like
 from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.model import UNIQUE_SAMPLE, Step, Steps, Text, Unique
 
@@ -74,6 +75,10 @@ class ValueFactory:
         for field, value in request_fields(step).items():
             if self._is_secret(step, field) and type(value) in (str, int, float) and value != "":
                 hidden[field] = MASK
+            elif isinstance(value, str) and self._holds_bytes(step.operation, field):
+                plain = bytes_in(value).decode(errors="replace")
+                if is_masked(value) or is_masked(self._clean(plain)) or plain in self._secrets:
+                    hidden[field] = MASK
             elif isinstance(value, str):
                 text = self._clean(value)
                 is_address = field.startswith("/body/") and _EMAIL.fullmatch(value)
@@ -135,6 +140,10 @@ class ValueFactory:
     def _schema(self, operation: str, field: str) -> dict[str, Any]:
         return self._inputs[operation].schema_at(field) if operation in self._inputs else {}
 
+    def _holds_bytes(self, operation: str, field: str) -> bool:
+        is_call = isinstance(operation, MethodName)
+        return is_call and self._schema(operation, field).get("format") == "byte"
+
     def _is_secret(self, step: Step, field: str) -> bool:
         schema = self._schema(step.operation, field)
         named = is_secret(field_name(field)) or any(map(may_be_secret, split_pointer(field)[1:]))
@@ -154,6 +163,8 @@ class ValueFactory:
             return value
         if field == "/body":
             return MASKED.sub(f"x{digest[:8]}", masked)
+        if isinstance(operation, MethodName) and (unique := unique_in_message("", schema)):
+            return unique
         hints = ("email" * ("@" in masked), str(schema.get("format")), field_name(field))
         forms = (
             f for h in hints for name, f in _TEMPLATES_BY_NAME.items() if re.search(name, h, re.I)

@@ -15,6 +15,8 @@ from restmeter.proxy_addons.auth.login import Login, LoginError, login_body
 from restmeter.suites import logins
 from restmeter.suites.fields import request_fields, with_values
 from restmeter.suites.model import ADMIN, NEW, Role, Step
+from restmeter.suites.replay.call_logins import login_for
+from restmeter.suites.targets import Targets
 from restmeter.suites.wire import Blocked
 
 
@@ -57,12 +59,19 @@ class Cast:
     If the tests have the role `admin`, an account that is named so plays it and takes no number.
     """
 
-    def __init__(self, accounts: Sequence[Account], target: str, roles: Collection[Role]) -> None:
-        self._target, self._players = target, dict[Role, Player]()
+    def __init__(
+        self,
+        accounts: Sequence[Account],
+        target: str,
+        roles: Collection[Role],
+        targets: Targets | None = None,
+    ) -> None:
+        targets = targets or Targets()
+        self._target, self._targets, self._players = target, targets, dict[Role, Player]()
         for account in accounts:
             is_admin = ADMIN in roles and logins.is_admin_name(account["name"])
             role = ADMIN if is_admin else len(self._players.keys() - {ADMIN}) + 1
-            self._players.setdefault(role, Player(Login(account, target)))
+            self._players.setdefault(role, Player(login_for(account, target, targets)))
 
     def player(self, role: Role) -> Player | None:
         return self._players.get(role)
@@ -89,7 +98,7 @@ class Cast:
                 account = _with_other_login(model, sign_up[name], sign_up[passwords[0]])
                 known = {fact: value for fact, (_, value) in logins.facts_in(answer).items()}
                 known = logins.account_names(sign_up) | known | {"login": sign_up[name]}
-                return Player(Login(account, self._target), known)
+                return Player(login_for(account, self._target, self._targets), known)
         raise Blocked("it signs up an account, but no account of --auth shows how to log in as it")
 
 

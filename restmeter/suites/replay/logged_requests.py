@@ -8,10 +8,12 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
+from restmeter.proxy_addons.grpc_calls import code_name, is_grpc
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 from restmeter.proxy_addons.redaction.secret_names import is_credential
 from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.replay.plans import Plan, Test
+from restmeter.suites.targets import STREAM_OUT, Targets
 from restmeter.suites.wire import Request
 
 
@@ -35,11 +37,16 @@ def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
         smallest: dict[str, dict[str, Any]] = {}
         for row in session.select(queries.read("select/fault_examples")).to_pylist():
             smallest.setdefault(row["fault_signature"], row | {"name": row["fault_signature"]})
-        rows = list(smallest.values())
+        rows = _with_frames(session, list(smallest.values()))
     else:
         rows = session.select(queries.read("select/replayed_requests"), keep=Keep.ALL).to_pylist()
     keys = {key.name.lower().encode() for key in api_keys(json.loads(runs[0]["document"] or "{}"))}
     split = [_without_credentials(row, keys) for row in rows]
+    targets = Targets.of_document(runs[0]["document"])
+    split = [
+        (_as_call(request, row, targets) if request.is_call else request, user)
+        for row, (request, user) in zip(rows, split, strict=True)
+    ]
     users = {user: 0 for _, user in split if user}
     users = {user: number % (accounts or 1) + 1 for number, user in enumerate(users)}
     if len(users) > accounts > 1:
@@ -60,6 +67,31 @@ def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
     ]
     base_paths, ignore_case = tuple(runs[0]["base_paths"] or ()), bool(runs[0]["ignore_case"])
     return Plan(apis[0], runs[0]["document"], base_paths, tests, ignore_case)
+
+
+def _with_frames(session: Session, faults: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The faults' requests, with each gRPC call's frames in the place of their JSON."""
+    if not any(is_grpc(row["request_headers"]) for row in faults):
+        return faults
+    bodies = {"bodies": [row["request_body"] for row in faults if is_grpc(row["request_headers"])]}
+    found = session.select(queries.read("select/replayed_frames"), bodies).to_pylist()
+    logged = {(row["fault_signature"], row["path"], row.pop("json")): row for row in found}
+    return [
+        row | logged.get((row["fault_signature"], row["path"], row["request_body"]), {})
+        for row in faults
+    ]
+
+
+def _as_call(request: Request, row: dict[str, Any], targets: Targets) -> Request:
+    """A logged call, which stays open if it was a stream that its client ended."""
+    kind = row["operation"] and targets.operation(row["operation"]).rpc
+    code = row.get("grpc_status", 0)
+    was_left = code is None or code_name(code) in ("CANCELLED", "DEADLINE_EXCEEDED")
+    is_stream = kind in (STREAM_OUT, "bidirectional") or (not kind and row.get("outcome") == "cut")
+    if not (was_left and is_stream):
+        return request
+    headers = tuple(pair for pair in request.headers if pair[0].lower() != b"grpc-timeout")
+    return request._replace(headers=headers, stays_open=True)
 
 
 def _lacks_body(row: dict[str, Any]) -> bool:

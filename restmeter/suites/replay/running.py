@@ -45,6 +45,7 @@ from restmeter.suites.replay.server_log import ServerLog
 from restmeter.suites.replay.summary import log_summary
 from restmeter.suites.replay.target import check_host, check_target
 from restmeter.suites.replay.tester import Tester
+from restmeter.suites.targets import Targets
 
 FAILING_RESULTS = ("failed", "remains")
 _COLUMNS = pa.schema(
@@ -123,7 +124,8 @@ def replay(
     if diff is not None or earlier is not None:
         change = TestedChange(diff, earlier, plan, own=[Path(source), folder])
         plan, facts = change.plan, facts | change.facts
-    cast = Cast(accounts, str(address), all_roles)
+    sender.targets = Targets.of_document(plan.specification)
+    cast = Cast(accounts, str(address), all_roles, sender.targets)
     _require_accounts(plan, len(accounts), source, auth)
     if concurrency > 1 and (server_log or per_request):
         lines = (

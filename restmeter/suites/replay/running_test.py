@@ -30,6 +30,7 @@ from restmeter.suites.model import (
     Unique,
 )
 from restmeter.suites.replay.cast import Cast, Player
+from restmeter.suites.replay.expectations import status_in_words
 from restmeter.suites.targets import Targets
 from restmeter.suites.wire import Blocked, Request, as_text, from_step
 
@@ -102,12 +103,24 @@ class RunningTest:
                 value = fields.value_at(vars(self._steps[at]), source.removeprefix(SENT))
             else:
                 value = _value_in_answer(answer, source)
+                value = self._zero_id(self._steps[at], answer, source) if value is None else value
         if value is None:
             raise Blocked(
                 f"{name} needs {source} of step {binding.step}, whose answer "
-                f"({answer.status if answer else 'none'}) did not give it"
+                f"({status_in_words(answer) if answer else 'none'}) did not give it"
             )
         return value
+
+    def _zero_id(self, step: Step, answer: Row, source: str) -> Any:
+        """The 0 that a gRPC call's answer leaves out, if the field is a number. Else None."""
+        operation, messages = self._targets.operation(step.operation), self._targets.messages
+        holder = _value_in_answer(answer, source.rpartition("/")[0])
+        if operation.rpc and messages and source.startswith("/body/") and isinstance(holder, dict):
+            keys = [key for key in fields.split_pointer(source)[1:] if not key.isdigit()]
+            with suppress(KeyError, IndexError):
+                zero = messages.zero_in_answer(operation.path, keys)
+                return zero if zero in (0, "0") else None
+        return None
 
 
 def _value_in_answer(answer: Row, source: str) -> Any:

@@ -4,6 +4,7 @@ import http.client
 import json
 import re
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -14,21 +15,26 @@ from urllib.parse import quote, quote_plus
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats.bodies import decode_body
 from restmeter.formats.messages import parse_response
+from restmeter.protos.bodies import transcode
 from restmeter.proxy_addons.auth.account_secrets import account_secrets, starred_credentials
 from restmeter.proxy_addons.auth.accounts import Account
 from restmeter.proxy_addons.auth.login import Login, LoginError
 from restmeter.proxy_addons.auth.masking import Mask
 from restmeter.proxy_addons.credentials import Credentials
+from restmeter.proxy_addons.grpc_calls import is_grpc
 from restmeter.proxy_addons.headers import cookies_set, header_lines, header_values
+from restmeter.proxy_addons.http2_client import send_call
 from restmeter.proxy_addons.in_flight import Body
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
 from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.logins import tokens_in
 from restmeter.suites.replay.target import Target, origin_of
+from restmeter.suites.targets import Targets
 from restmeter.suites.wire import Blocked, Request, checked, labelled
 
 _MAX_BODY = 1 << 20
+_QUIET_STREAM_S = 0.25  # after which one that stays open is left
 # Around a whole value in a query, a form or JSON.
 _BEFORE_VALUE, _AFTER_VALUE = rb'(?:(?<=[=\n])|(?<=: "))', rb'(?=["&\r]|$)'
 
@@ -55,13 +61,14 @@ class Sender:
         )
         # Given a test's name and digest just before a request, it returns that request's start.
         self.begin_request: Callable[[str, str], float] = lambda *_: time.time()
+        self.targets = Targets()  # whose methods' messages are decoded
         self._lock = threading.Lock()
         self._spacing_s, self._next_at = 1 / rate if rate else 0.0, 0.0
 
     def prepare(self, logins: Iterable[Login]) -> None:
         """Connect and log in, to fail early if the API is away or an account is wrong."""
         try:
-            with closing(self._connection()) as connection:
+            with closing(self._connection(("http/1.1", "h2"))) as connection:
                 connection.connect()
         except (OSError, UnicodeError) as error:
             raise RestmeterError(
@@ -81,6 +88,7 @@ class Sender:
         """Send a request, and once more if a 401 leads to new credentials.
 
         Returns the exchange as it was, and as it was logged: without the accounts' secrets.
+        Of a gRPC call, both have JSON for the frames that the log has.
         """
         request = checked(request)
         used = login.credentials if login else Credentials()
@@ -116,13 +124,16 @@ class Sender:
             self._next_at = at + self._spacing_s
         time.sleep(max(0, at - time.monotonic()))
         headers = [(b"Host", self.target.authority.encode()), *labelled(request)]
-        if request.body or request.method in (b"POST", b"PUT", b"PATCH"):
+        if request.is_call:
+            used = used._replace(query=())
+        elif request.body or request.method in (b"POST", b"PUT", b"PATCH"):
             headers.append((b"Content-Length", b"%d" % len(request.body)))
         signed = request._replace(
             target=used.in_path(request.target), headers=used.in_headers(headers)
         )
         hidden = starred_credentials(used)
-        row = self._exchange(signed, begin())._replace(
+        exchange = self._call if request.is_call else self._exchange
+        row = exchange(signed, begin())._replace(
             method=request.method,
             path=hidden.in_path(signed.target),
             request_headers=header_lines(hidden.in_headers(signed.headers)),
@@ -132,17 +143,25 @@ class Sender:
         with self._lock:
             logged = self._mask(self._without_login(row, request.passwords))
             log.append(logged)
-        return row, logged
+        return self._readable(row), self._readable(logged)
+
+    def _readable(self, row: Row) -> Row:
+        return transcode(row, self.targets.messages).row if is_grpc(row.request_headers) else row
 
     def _without_login(self, row: Row, passwords: Sequence[str]) -> Row:
         """Star out even a short password where it was sent, and from now on the tokens it got."""
         if not passwords:
             return row
-        answer = parse_response(row.response_headers, row.response_body)
+        answer = parse_response(row.response_headers, self._readable(row).response_body)
         tokens = [*tokens_in(answer).values()]
         tokens += cookies_set(header_values(row.response_headers, "set-cookie")).values()
         self._mask.add(text.encode(errors="replace") for text in (*tokens, *passwords))
         path, body = row.path or b"", row.request_body or b""
+        if is_grpc(row.request_headers):
+            for text in (each.encode() for each in passwords):
+                length = bytes([len(text)]) if len(text) < 128 else b""  # as a field has it
+                body = body.replace(length + text, length + b"*" * len(text))
+            return row._replace(request_body=body)
         for password in passwords:
             for form in {
                 password,
@@ -154,14 +173,27 @@ class Sender:
                 path, body = (alone.sub(b"*" * len(form.encode()), text) for text in (path, body))
         return row._replace(path=path, request_body=body)
 
-    def _connection(self) -> http.client.HTTPConnection:
-        """Make a connection to the target.
+    def _connection(self, protocols: Sequence[str] = ("http/1.1",)) -> http.client.HTTPConnection:
+        """Make a connection to the target. Over TLS, it offers these `protocols`.
 
         Unlike urllib, this follows no redirect and reads no proxy variable.
         """
-        is_tls = self.target.scheme == "https"
-        kind = http.client.HTTPSConnection if is_tls else http.client.HTTPConnection
-        return kind(self.target.host, self.target.port, timeout=self._timeout_s)
+        address = self.target.host, self.target.port
+        if self.target.scheme != "https":
+            return http.client.HTTPConnection(*address, timeout=self._timeout_s)
+        tls = ssl.create_default_context()
+        tls.set_alpn_protocols(protocols)
+        return http.client.HTTPSConnection(*address, timeout=self._timeout_s, context=tls)
+
+    def _call(self, request: Request, started_at: float) -> Row:
+        """As `_exchange`, for a gRPC call."""
+        return send_call(
+            *(str(self.target), request.target, request.headers, request.body),
+            tls=None,
+            timeout_s=self._timeout_s,
+            max_body=_MAX_BODY,
+            quiet_s=_QUIET_STREAM_S if request.stays_open else None,
+        )._replace(started_at=started_at)
 
     def _exchange(self, request: Request, started_at: float) -> Row:
         """Send one request, and read its answer until the timeout. A failure is told in the row."""

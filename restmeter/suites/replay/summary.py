@@ -78,6 +78,8 @@ def _why_not(outcome: TestOutcome) -> str:
     status = outcome.status
     if outcome.result == "skipped":
         return "skipped"
+    if status is None and outcome.result == "passed":
+        return "stayed open without a message"
     if status is None:
         return "got no answer" if outcome.result == "failed" else "lacked a value or an account"
     if status in TURNED_AWAY:

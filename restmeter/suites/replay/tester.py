@@ -10,7 +10,9 @@ from restmeter.faults.traces import trace_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.openapi.security import declared_secrets
 from restmeter.proxy_addons.auth.login import Login
+from restmeter.proxy_addons.grpc_calls import grpc_status, is_grpc
 from restmeter.proxy_addons.headers import header, header_fields, header_lines
+from restmeter.proxy_addons.http2_client import LEFT_OPEN
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
 from restmeter.suites.model import PASSING, Binding, Step
@@ -20,7 +22,6 @@ from restmeter.suites.replay.plans import Plan, Test, TestOutcome
 from restmeter.suites.replay.running_test import RunningTest
 from restmeter.suites.replay.sending import Sender
 from restmeter.suites.replay.server_log import Finding, ServerLog, find_error, finding_of
-from restmeter.suites.targets import Targets
 from restmeter.suites.wire import LABEL_NAME, Blocked, Request
 
 _PATIENCE_S = 1.0  # for the stack of a request that has already failed
@@ -51,7 +52,7 @@ class Tester:
         quiet_s: float,
     ) -> None:
         self._declared = set(declared_secrets(json.loads(plan.specification or "{}")))
-        self._targets = Targets.of_document(plan.specification)
+        self._targets = sender.targets
         self._outlines = plan.suite.answers if plan.suite else {}
         self._sender, self._cast, self._log = sender, cast, log
         self._server, self._quiet_s = server, quiet_s
@@ -101,15 +102,18 @@ class Tester:
             had_reached = outcome.reached
             outcome.reached |= number in subject and 200 <= (row.status or 0) <= 299
             if finding := self._judge(row):
-                return self._fail(outcome, sent, finding)
+                return self._fail(outcome, sent, _with_code(finding, row))
             turned_away = (401, 403) if isinstance(step, Step) and step.expect else (401,)
             if row.status in turned_away and request.role and not login:
-                reason = f"it got {row.status} and needs an account. Add --auth FILE"
+                named = expectations.status_in_words(row)
+                reason = f"it got {named} and needs an account. Add --auth FILE"
                 if isinstance(step, Step) and step.expect in PASSING and not step.may_be_refused:
                     return self._fail(outcome, sent, Finding(reason))
                 raise Blocked(reason)
             if isinstance(step, Request) or (had_reached and (step.may_be_refused or wrong)):
                 continue  # an account before this one got through, and may have used the thing up
+            if row.error == LEFT_OPEN and row.status is None:
+                continue  # a watch that had nothing to tell
             verdict = expectations.judge_status(step, row)
             if verdict and verdict.result == "failed" and step.expect not in PASSING:
                 wrong.append((number, verdict.reason))
@@ -118,7 +122,7 @@ class Tester:
                     return self._fail(outcome, sent, Finding(verdict.reason))
                 outcome.result, outcome.error = verdict.result, self._shown(verdict.reason, sent)
                 return None
-            if problem := expectations.judge_shape(step, answer, self._outlines):
+            if problem := expectations.judge_shape(step, answer, self._outlines, self._targets):
                 wrong.append((number, problem))
         return None
 
@@ -193,11 +197,24 @@ def _last_steps(steps: Sequence[Step | Request]) -> range:
     return range(first, len(steps) + 1)
 
 
+def _with_code(finding: Finding, row: Row) -> Finding:
+    """An exception says nothing of the code that a gRPC call then ended with."""
+    named = expectations.status_in_words(row)
+    if (
+        not is_grpc(row.request_headers)
+        or not grpc_status(row.response_headers)
+        or named in finding.error
+    ):
+        return finding
+    return finding._replace(error=f"status {named}: {finding.error}")
+
+
 def _error_in_answer(row: Row) -> Finding | None:
-    if row.error:
+    if row.error and row.error != LEFT_OPEN:
         return Finding(row.error if row.status else f"no answer: {row.error}")
     if not 500 <= (row.status or 0) <= 599:
         return None
     text = decode_body(row.response_headers, row.response_body).text
-    brief = f"status {row.status}: {' '.join(text.split())}".removesuffix(": ")
+    brief = f"status {expectations.status_in_words(row)}: {expectations.failure_text(row)}"
+    brief = brief.removesuffix(": ")
     return finding_of(trace) if (trace := trace_in_body(text)) else Finding(brief)

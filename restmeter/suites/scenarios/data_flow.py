@@ -17,6 +17,7 @@ from restmeter.suites.scenarios.naming import (
     guess_meaning,
     is_namespace,
     last_parameter,
+    picks_own_thing,
     stems,
 )
 from restmeter.suites.scenarios.offers import Offer, find_offers, is_new_key, names_new_thing
@@ -136,7 +137,7 @@ class _Guesser:
         if call.passed:
             self._latest[operation, visit.user] = self._latest[operation] = at
             chosen = {field: sent[field] for field in sent if field in unknown}
-            if found and call.step.method == "POST":
+            if found and call.step.verb == "POST":
                 self._sources[at] = {guess.link.producer for guesses in found for guess in guesses}
             for value, offer in find_offers(at, call, chosen, self._keys):
                 is_new_id = offer.created and offer.is_own_id
@@ -153,7 +154,8 @@ class _Guesser:
         return [*ids, *others]
 
     def _guess_whole(self, at: int, field: str, value: str) -> Iterator[_Guess]:
-        (call, visit), in_path = self._calls[at], field.startswith("/path/")
+        call, visit = self._calls[at]
+        in_path = field.startswith("/path/") or picks_own_thing(call.step.operation, field)
         wanted = guess_meaning(call.step.operation, field)
         picked = collection_of(call.step.operation, fields.field_name(field)).things
         for offer in self._offers_of(value):
@@ -170,7 +172,7 @@ class _Guesser:
             named = is_member or given.feeds(wanted, in_path)
             if is_chosen:  # such as `product` or `productName`, or a search for that `name`
                 things = collection_of(producer.operation).things
-                is_search = call.step.method == "GET" and given.words == wanted.words
+                is_search = call.step.verb == "GET" and given.words == wanted.words
                 is_called = set(wanted.words) in (things, things | set(given.words))
                 is_owner = things & _GROUP_WORDS and wanted.things & stems("owner namespace")
                 is_picked = in_path and (things == picked or bool(is_owner))

@@ -58,7 +58,7 @@ def _choose_members(run: LinkedRun) -> Iterator[tuple[list[int], bool]]:
         for at in members:
             if at in group_of:
                 group = group_of[at]
-            elif group is None or calls[at][0].step.method in ("GET", "HEAD"):
+            elif group is None or calls[at][0].step.verb in ("GET", "HEAD"):
                 rest.append(at)
             else:  # a write, such as a checkout, may act on what the server remembers
                 beside[group].append(at)

@@ -27,7 +27,7 @@ class Key(NamedTuple):
     words: frozenset[str]  # of the field's name
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def key_in_path(operation: str, pointer: str) -> tuple[Key, Collection] | None:
     """The key that a path field would be, if the word before it is a field's name.
 
@@ -46,7 +46,7 @@ def key_in_path(operation: str, pointer: str) -> tuple[Key, Collection] | None:
     return Key(collection.segments, words), collection
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def key_in_body(operation: str, pointer: str) -> Key | None:
     """The key that a field of a body would be, in a call that adds to a collection."""
     if not is_own_field(operation, pointer):
@@ -59,7 +59,7 @@ def keys_looked_up(calls: Iterable[Call]) -> set[Key]:
     found, asked = set[Key](), set[str]()
     for call in calls:
         operation, name = call.step.operation, last_parameter(call.step.operation)
-        if name and call.passed and call.step.method == "GET" and operation not in asked:
+        if name and call.passed and call.step.verb == "GET" and operation not in asked:
             asked.add(operation)
             if looked_up := key_in_path(operation, fields.child_pointer("/path", name)):
                 key, value = looked_up[0], str(call.step.path.get(name))

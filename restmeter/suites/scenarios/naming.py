@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from restmeter.openapi.templates import BRACES, parameter_names, split_key
-from restmeter.suites.fields import split_pointer
+from restmeter.protos.method_names import MethodName
+from restmeter.suites.fields import child_pointer, request_fields, split_pointer
 from restmeter.suites.model import Step
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -44,11 +45,12 @@ class Collection(NamedTuple):
         return next(filter(None, (stems(s) - _VERBS for s in self.segments[::-1])), frozenset())
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def guess_meaning(operation: str, pointer: str) -> FieldMeaning:
     """Guess what a field identifies from its name, else from what holds it, else from the path."""
     place, *keys = (key for key in split_pointer(pointer) if not key.isdigit())
     template = split_key(operation.partition(" ")[2])[0]
+    template = operation.noun if isinstance(operation, MethodName) else template
     own = _stemmed_words(keys[-1]) if keys else ("id",)  # a body that is one bare value
     own = _stemmed_words("owner") if is_namespace(operation, pointer) else own
     things = set(own) - KEY_WORDS
@@ -74,7 +76,7 @@ def is_namespace(operation: str, pointer: str) -> bool:
     return f"/{{{name}}}/{{{name}_2}}" in operation and f"/{{{name}_3}}" not in operation
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def segments_of(operation: str) -> tuple[str, ...]:
     """The parts of an operation's path between its slashes."""
     return tuple(filter(None, split_key(operation.partition(" ")[2])[0].split("/")))
@@ -88,12 +90,15 @@ def filled_path(step: Step) -> tuple[str, ...]:
     )
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def collection_of(operation: str, parameter: str | None = None) -> Collection:
     """What a path parameter picks a member of.
 
     Without one, it is what the operation adds to, lists, or changes a member of.
+    A gRPC method's is the noun of its name.
     """
+    if isinstance(operation, MethodName):
+        return Collection((singular(operation.noun),), ())
     segments, end = segments_of(operation), len(segments_of(operation))
     if parameter is not None:
         end = next((at for at, s in enumerate(segments) if parameter in parameter_names(s)), end)
@@ -103,13 +108,13 @@ def collection_of(operation: str, parameter: str | None = None) -> Collection:
     return Collection(tuple(BRACES.sub("{}", segment) for segment in segments[:end]), parents)
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def last_parameter(operation: str) -> str | None:
     """The parameter that an operation's path ends in, if it does."""
     return next(iter(parameter_names("".join(segments_of(operation)[-1:]))), None)
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def is_own_id(operation: str, pointer: str) -> bool:
     """Whether an answer's field is a key of what the operation's collection holds."""
     meaning = guess_meaning(operation, pointer)
@@ -123,10 +128,12 @@ def is_made_at(operation: str, status: int | None, pointer: str) -> bool:
 
 def is_adding(operation: str, status: int | None) -> bool:
     """Whether a call got a 201, or is a POST to a collection and not to one of its members."""
+    if isinstance(operation, MethodName):
+        return operation.creates
     return status == 201 or (operation.startswith("POST ") and not last_parameter(operation))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def names_its_thing(operation: str, pointer: str) -> bool:
     """Whether a body field is a name or a key of the thing that the operation writes.
 
@@ -134,6 +141,34 @@ def names_its_thing(operation: str, pointer: str) -> bool:
     """
     words = stems(split_pointer(pointer)[-1]) - _own_words(operation)
     return is_own_field(operation, pointer) and len(words) == 1 and words <= _NAME_WORDS
+
+
+def picks_own_thing(operation: str, pointer: str) -> bool:
+    """Whether a field says which thing a gRPC method acts on, as the end of a path does in REST.
+
+    So do `id`, `name`, `item_id` and `item` in `GetItem`.
+    """
+    if not isinstance(operation, MethodName) or operation.creates:
+        return False
+    is_noun = stems(split_pointer(pointer)[-1]) == collection_of(operation).things
+    return names_its_thing(operation, pointer) or (is_noun and is_own_field(operation, pointer))
+
+
+def picks_thing(operation: str, pointer: str) -> bool:
+    """Whether a field is of the path or, in a gRPC call, is one that REST would have there."""
+    if not isinstance(operation, MethodName):
+        return pointer.startswith("/path/")
+    is_id = pointer.count("/") == 2 and guess_meaning(operation, pointer).words[-1:] == ("id",)
+    is_parent = is_id and pointer.startswith("/body/") and not names_its_thing(operation, pointer)
+    return is_parent or picks_own_thing(operation, pointer)
+
+
+def picking_fields(step: Step) -> list[str]:
+    """The fields of a step that `picks_thing`."""
+    if not isinstance(step.operation, MethodName):
+        return [child_pointer("/path", name) for name in step.path]
+    sent = (field for field, value in request_fields(step).items() if type(value) in (str, int))
+    return [field for field in sent if picks_thing(step.operation, field)]
 
 
 def is_own_field(operation: str, pointer: str) -> bool:
@@ -148,12 +183,17 @@ def _own_words(operation: str) -> frozenset[str]:
     return collection_of(operation).things | _WRAPPERS | stems("attributes")
 
 
+def singular(word: str) -> str:
+    word = re.sub(r"(?<=[^aeiouv])ies$", "y", word)
+    return re.sub(r"(?:(?<=ch|sh|ss)es|(?<=x)es|(?<![sui])s)$", "", word)
+
+
 def stems(*names: str) -> frozenset[str]:
     """The words of some names, in a form that the singular and the plural share."""
     return frozenset(word for name in names for word in _stemmed_words(name))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=16384, typed=True)
 def _stemmed_words(name: str) -> tuple[str, ...]:
     return tuple(_stem(word.lower()) for word in _WORD.findall(name))
 

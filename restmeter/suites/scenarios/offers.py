@@ -15,6 +15,7 @@ from restmeter.suites.scenarios.naming import (
     is_own_id,
     last_parameter,
     names_its_thing,
+    picks_own_thing,
 )
 from restmeter.suites.scenarios.values import any_position, is_rare, linkable_values
 
@@ -51,11 +52,12 @@ def find_offers(
     `chosen` has the fields of its request that came from no earlier call.
     """
     step, response = call.step, call.response()
-    operation, writes = step.operation, step.method in ("POST", "PUT")
+    operation, writes = step.operation, step.verb in ("POST", "PUT")
     own_id = f"/path/{last_parameter(operation)}"
     for field, value in chosen.items():
         is_name = names_new_thing(call, field) or is_new_key(call, field, keys)
-        if is_name or (step.method == "PUT" and field == own_id):  # a PUT may create with a 200
+        is_own = field == own_id or picks_own_thing(operation, field)
+        if is_name or (step.verb == "PUT" and is_own):  # a PUT may create with a 200
             yield value, Offer(at, SENT + field, True)
     sent = linkable_values(fields.request_fields(step).items())
     if call.status == 201:  # the new thing's id may happen to equal a short one of its parent

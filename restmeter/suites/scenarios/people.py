@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from restmeter.openapi.credentials import basic_login, token_claims
+from restmeter.protos.method_names import MethodName
 from restmeter.suites import fields, logins
 from restmeter.suites.calls import Call
 from restmeter.suites.scenarios.naming import (
@@ -20,6 +21,7 @@ from restmeter.suites.scenarios.naming import (
     is_adding,
     is_made_at,
     is_namespace,
+    picks_own_thing,
     segments_of,
     stems,
 )
@@ -103,7 +105,7 @@ class People:
             return None
         meaning = guess_meaning(call.step.operation, field)
         things = meaning.things
-        if field.startswith("/path/"):
+        if field.startswith("/path/") or picks_own_thing(call.step.operation, field):
             things |= collection_of(call.step.operation, fields.field_name(field)).things
         is_for_account = bool(things & (OWNER_WORDS | stems("username login email")))
         for owner in sorted(owners, key=lambda owner: owner[0] != user):
@@ -176,9 +178,13 @@ def _names_new_account(call: Call, field: str) -> bool:
 
 def _asks_who_am_i(call: Call) -> bool:
     last = "".join(segments_of(call.step.operation)[-1:])
+    if isinstance(name := call.step.operation, MethodName):
+        if call.step.body:
+            return False
+        last = " ".join(name.words) if stems(*name.words) & SELF_WORDS else name.noun
     is_singular = stems(last) <= ACCOUNT_WORDS and not last.endswith(("s", "people"))
     is_about_self = is_singular or bool(stems(last) & SELF_WORDS)
-    return call.step.method == "GET" and not call.step.path and bool(last) and is_about_self
+    return call.step.verb == "GET" and not call.step.path and bool(last) and is_about_self
 
 
 def _adds_to_top_collection(call: Call) -> bool:

@@ -1,12 +1,12 @@
 """Names scenarios by what they do: `create book; role 2: create loan; role 1: accept loan`."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from restmeter.protos.method_names import MethodName
 from restmeter.suites.model import ADMIN, Role, Step, Steps
-from restmeter.suites.scenarios.naming import last_parameter, segments_of
+from restmeter.suites.scenarios.naming import last_parameter, segments_of, singular
 
 _VERBS = {"GET": "read", "POST": "create", "PATCH": "update"}
 
@@ -55,16 +55,14 @@ def _title(steps: Steps) -> str:
 
 def _deed(step: Step) -> tuple[str, str]:
     """A verb and a noun for a step."""
+    if isinstance(name := step.operation, MethodName):
+        is_plain = name.deed and {*name.words} <= {name.deed, *name.noun.split()}
+        return (name.deed, name.noun) if is_plain else (" ".join(name.words), "")
     *before, last = [s for s in segments_of(step.operation) if "{" not in s] or ["/"]
-    verb = _VERBS.get(step.method, step.method.lower())
-    is_plural = _singular(last) != last
-    if last_parameter(step.operation) or (is_plural and step.method == "POST"):
-        return verb, _singular(last)
-    if step.method == "POST":
-        return last, _singular(before[-1]) if before and step.path else ""
-    return "list" if is_plural and step.method == "GET" else verb, last
-
-
-def _singular(word: str) -> str:
-    word = re.sub(r"(?<=[^aeiouv])ies$", "y", word)
-    return re.sub(r"(?:(?<=ch|sh|ss)es|(?<=x)es|(?<![sui])s)$", "", word)
+    verb = _VERBS.get(step.verb, step.verb.lower())
+    is_plural = singular(last) != last
+    if last_parameter(step.operation) or (is_plural and step.verb == "POST"):
+        return verb, singular(last)
+    if step.verb == "POST":
+        return last, singular(before[-1]) if before and step.path else ""
+    return "list" if is_plural and step.verb == "GET" else verb, last

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats import messages
 from restmeter.openapi.credentials import basic_login
+from restmeter.protos.method_names import MethodName
 from restmeter.proxy_addons.redaction.replacements import FOREIGN_MASK
 from restmeter.suites import fields, logins
 from restmeter.suites.calls import Call
@@ -104,12 +105,15 @@ def is_idle(since: float | None, now: float | None, gap_s: float) -> bool:
 
 def _is_sign_up(call: Call, sent: Mapping[str, Any]) -> bool:
     """Whether a call made an account that can log in. `sent` has its fields."""
-    operation, method = call.step.operation, call.step.method
+    operation, method = call.step.operation, call.step.verb
     if method not in ("POST", "PUT") or not call.passed or logins.is_login(operation):
         return False
     if not logins.password_fields(sent) or not logins.login_field(sent):
         return False
     collection = collection_of(operation)
+    if isinstance(operation, MethodName):
+        is_account = operation.creates and collection.things & ACCOUNT_WORDS
+        return bool(is_account or _SIGN_UP.search("".join(operation.words)))
     if _SIGN_UP.search("".join(collection.segments[-1:])):
         return True
     is_plural = "".join(collection.segments[-1:]).lower().endswith(("s", "people"))
@@ -139,7 +143,7 @@ def _note_account(call: Call, sent: Mapping[str, Any], accounts: dict[str, str])
 
 def _makes_key(call: Call) -> bool:
     """Whether a call made a further credential, as `POST /tokens` does."""
-    is_post = call.passed and call.step.method == "POST"
+    is_post = call.passed and call.step.verb == "POST"
     return is_post and bool(collection_of(call.step.operation).things & _KEY_COLLECTIONS)
 
 

@@ -1,0 +1,75 @@
+"""The gate on gRPC calls, whose answers leave out each field that is zero."""
+
+import pytest
+from builders import restmeter
+from grpc_harness import SHOP_PROTO
+from grpc_runs import call, m, write_calls
+
+FULL = {"name": "lamp", "cents": 5, "size": m.LARGE, "tags": ["a"], "labels": {"room": "hall"}}
+FULL["owner"] = m.Owner(email="a@example.org")
+
+
+def reads(times=3, without=(), **more):
+    fields = {name: value for name, value in FULL.items() if name not in without}
+    items = [m.Item(item_id=f"item-{number}", **fields) for number in range(times)]
+    return [call("Shop/GetItem", m.ItemId(item_id=i.item_id), i, **more) for i in items]
+
+
+LISTED = call("Shop/ListItems", response=[m.Item(item_id="1", **FULL)])
+COUNTED = call("Shop/Import", response=m.Count(items=2))
+REFUSED = call("Shop/WhoAmI", code=16)
+OTHERS = [LISTED, COUNTED, REFUSED]
+
+
+@pytest.fixture(scope="module")
+def baseline(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("baseline")
+    run, path = write_calls(folder / "run", [*reads(), *OTHERS]), folder / "baseline.json"
+    assert restmeter("gate", run, "--spec", SHOP_PROTO, "--save-baseline", path).exit_code == 0
+    return path
+
+
+def failures(folder, baseline, calls, spec=SHOP_PROTO):
+    run = write_calls(folder / "run", calls)
+    result = restmeter("gate", run, "--spec", spec, "--baseline", baseline)
+    found = [line for line in result.stdout.splitlines() if line.lower().startswith("fail")]
+    assert result.exit_code == bool(found), result.output
+    return found
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        pytest.param(
+            [
+                *reads(without=("tags", "labels"), trailers=b"x-took: 3\r\n"),
+                *(call("Shop/ListItems"), call("Shop/Import", response=m.Count()), REFUSED),
+            ],
+            id="empty lists, maps and streams, a zero, and trailers",
+        ),
+        pytest.param([*reads(4, ("name", "cents", "size")), *OTHERS], id="zeros in other tests"),
+    ],
+)
+def test_what_protobuf_leaves_out_is_no_alarm(tmp_path, baseline, calls):
+    assert failures(tmp_path, baseline, calls) == []
+
+
+def test_what_got_worse_is_an_alarm(tmp_path, baseline):
+    calls = [
+        *reads(without=("owner", "cents")),
+        call("Shop/ListItems", code=13, says="the shelf fell"),
+        *(COUNTED, call("Shop/WhoAmI", response=m.Session(username="ada"))),
+    ]
+    found = failures(tmp_path, baseline, calls)
+    wanted = ("Lost: POST /shop.v1.Shop/ListItems", "cents is missing", "owner is missing")
+    for text in (*wanted, "WhoAmI now succeeds without credentials", "new fault"):
+        assert sum(text in line for line in found) == 1, found
+    assert len(found) == 5
+
+
+def test_a_field_that_the_proto_lost_or_retyped_is_an_alarm(tmp_path, baseline):
+    text = SHOP_PROTO.read_text().replace("repeated string tags = 5;", "")
+    (proto := tmp_path / "shop.proto").write_text(text.replace("int32 items", "int64 items"))
+    found = "\n".join(failures(tmp_path, baseline, [*reads(without=["tags"]), *OTHERS], proto))
+    assert "GetItem answers 200, but tags is no longer in the specification" in found
+    assert "items is now string, and was number" in found
