@@ -10,8 +10,8 @@ from typing import Any
 from google.protobuf import json_format, message_factory
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-from restmeter.protos.bodies import SIDES, Side, parts_of, path_of, with_body
 from restmeter.protos.messages import Messages
+from restmeter.protos.sides import SIDES, Side, parts_of, path_of, with_body
 from restmeter.protos.walking import with_values_changed
 from restmeter.proxy_addons.grpc_calls import is_grpc
 from restmeter.proxy_addons.journal import Row

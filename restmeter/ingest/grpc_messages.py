@@ -10,7 +10,8 @@ from restmeter.ingest.facts import ANSWERED
 from restmeter.ingest.masks import as_mask, in_slices, spread_over_mask
 from restmeter.openapi import Specification
 from restmeter.openapi.grpc_part import messages_in
-from restmeter.protos.bodies import SIDES, transcode
+from restmeter.protos.bodies import transcode
+from restmeter.protos.sides import SIDES
 from restmeter.proxy_addons.grpc_calls import (
     CONTENT_TYPE,
     GRPC_HEADERS,

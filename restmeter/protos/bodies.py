@@ -4,9 +4,10 @@ A study, and a replay, hold that JSON as the bodies, so that a call is read as a
 """
 
 import json
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
+from restmeter.protos.sides import SIDES, parts_of, path_of, with_body
 from restmeter.proxy_addons.grpc_calls import code_name, grpc_status, is_grpc
 from restmeter.proxy_addons.headers import header
 from restmeter.proxy_addons.journal import Row
@@ -14,8 +15,6 @@ from restmeter.proxy_addons.journal import Row
 if TYPE_CHECKING:
     from restmeter.protos.messages import Messages
 
-Side = Literal["request", "response"]
-SIDES: tuple[Side, ...] = ("request", "response")
 PROBLEM_START = "the gRPC "
 
 
@@ -60,25 +59,6 @@ def transcode(row: Row, messages: "Messages | None") -> Transcoded:
             whole_failure = _as_json(status | more)
         row = with_body(row, "response", _as_json(status).encode())
     return Transcoded(row, whole_failure, next(iter(problems), None))
-
-
-def path_of(row: Row) -> str:
-    return (row.path or b"").decode(errors="replace")
-
-
-def parts_of(row: Row, side: Side) -> tuple[bytes | None, bytes | None, int | None]:
-    """One side's headers, body and true size."""
-    if side == "request":
-        return row.request_headers, row.request_body, row.request_size
-    return row.response_headers, row.response_body, row.response_size
-
-
-def with_body(row: Row, side: Side, body: bytes | None, is_whole: bool = True) -> Row:
-    """A body with only some of the messages gets a size above its length, as any cut body has."""
-    size = len(body or b"") + (body is None or not is_whole)
-    if side == "request":
-        return row._replace(request_body=body, request_size=size)
-    return row._replace(response_body=body, response_size=size)
 
 
 def _as_json(value: Any) -> str:

@@ -12,8 +12,8 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.message import DecodeError, EncodeError
 
 from restmeter.protos import typed_values
-from restmeter.protos.bodies import Side
 from restmeter.protos.descriptors import googles_file, pool_of
+from restmeter.protos.sides import Side
 from restmeter.proxy_addons.codings import undo_codings
 from restmeter.proxy_addons.grpc_calls import Frame, frame, frames
 from restmeter.proxy_addons.headers import header
