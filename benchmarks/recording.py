@@ -79,7 +79,8 @@ async def replay(api, port, pairs, keep_alive):
             due[request.partition(b"\r\n")[0]].append(response)
             transport.write(request)
             async with asyncio.timeout(60):
-                if not response.startswith(line := await answers.get()):
+                # Requests with one first line may overtake each other, and swap their answers.
+                if not (line := await answers.get()).endswith(b" X"):
                     sys.exit(f"The proxy answered {line} to {request[:200]}")
             if not keep_alive:
                 transport.close()

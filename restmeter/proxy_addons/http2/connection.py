@@ -45,7 +45,8 @@ class Connection:
                 if self._writer.transport.get_write_buffer_size() > _FLOOD:
                     await self._writer.drain()
         except ProtocolError as error:
-            ending = self.on_violation(f"{self.peer} broke the rules of HTTP/2: {error}")
+            cause = f"stream {error} is not open" if str(error).isdigit() else error
+            ending = self.on_violation(f"{self.peer} broke the rules of HTTP/2: {cause}")
         except OSError:
             pass
         finally:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -20,6 +18,7 @@ from ..in_flight import OUTCOME, was_killed
 from ..recorder import Recorder
 from . import messages
 from .endings import explain_reset, tell_failure
+from .inbox import API, CLIENT, Inbox
 from .passage import MessageBounds, Passage
 from .stream import Broken, End, Event, Head, Stream
 
@@ -43,11 +42,7 @@ class _OverError(Exception):
 
 
 class Exchange:
-    """One flow, from its first headers until both sides have ended.
-
-    The events of both sides are taken in the order of their coming. None stands for a body that
-    has been held for long enough.
-    """
+    """One flow, from its first headers until both sides have ended."""
 
     def __init__(
         self,
@@ -59,16 +54,14 @@ class Exchange:
         self._services, self._flow, self._client = services, flow, client
         self._send_to_api, self._recorder = send_to_api, services.recorder
         self._is_call = is_call(flow.request)
-        self._events: deque[tuple[bool, Event | None]] = deque()  # True for the client's
-        self._arrival = asyncio.Event()
-        self._timer: asyncio.TimerHandle | None = None
+        self._inbox = Inbox()
         note = partial(self._recorder.body_part, flow, of_request=True)
         self._upload = Passage(client, flow.request, note)
         self._download: Passage | None = None
         self._api = Stream()
         self._tries = 0
         self._has_row = self._is_answered = False
-        client.deliver = partial(self._add_event, True)
+        client.deliver = partial(self._inbox.add, CLIENT)
 
     async def run(self) -> None:
         flow = self._flow
@@ -80,13 +73,10 @@ class Exchange:
             if self._is_call or flow.request.stream:
                 await self._stream_request()
             elif not self._client.has_received_end:
-                self._set_timer(HOLD_SECONDS, True, None)
+                self._inbox.add_later(HOLD_SECONDS, CLIENT)
             while not (self._is_answered and flow.request.timestamp_end):
-                if not self._events:
-                    self._arrival.clear()
-                    await self._arrival.wait()
-                is_from_client, event = self._events.popleft()
-                await (self._from_client if is_from_client else self._from_api)(event)
+                side, event = await self._inbox.take()
+                await (self._from_client if side == CLIENT else self._from_api)(event)
         except _OverError as over:
             await self._end_early(over.why, over.by_client)
         except Exception as error:  # as from an addon's `stream` function
@@ -94,23 +84,9 @@ class Exchange:
             raise
         finally:
             flow.live = False
-            self._set_timer(None, True, None)
+            self._inbox.stop_timer()
             for stream in (self._client, self._api):
                 stream.detach()
-
-    def _add_event(self, is_from_client: bool, event: Event | None) -> None:
-        side, last = self._events[-1] if self._events else (None, None)
-        if side is is_from_client and isinstance(last, bytearray) and isinstance(event, bytearray):
-            last += event
-        else:
-            self._events.append((is_from_client, event))
-        self._arrival.set()
-
-    def _set_timer(self, seconds: float | None, is_for_client: bool, event: Broken | None) -> None:
-        if self._timer:
-            self._timer.cancel()
-        later = asyncio.get_running_loop().call_later
-        self._timer = later(seconds, self._add_event, is_for_client, event) if seconds else None
 
     async def _hook(self, name: str) -> None:
         await self._services.call_hook(name, self._flow)
@@ -135,7 +111,7 @@ class Exchange:
             if not self._flow.response:
                 seconds = self._services.timeout
                 late = Broken("timeout", f"the API did not answer within {seconds or 0:g} s")
-                self._set_timer(seconds, False, late)
+                self._inbox.add_later(seconds, API, late)
         elif upload.held is not None and (
             event is None or upload.holds_too_much(self._recorder.max_body)
         ):
@@ -149,7 +125,7 @@ class Exchange:
         await self._hook("request")
         if response := self._flow.response:  # an addon's
             response.timestamp_start = time.time()
-            self._note_queued_body()
+            self._upload.note(self._inbox.waiting_upload())
             await self._hook("responseheaders")
             await self._end_answer(has_begun=False)
             raise _OverError(Broken("addon", "", ErrorCodes.NO_ERROR))
@@ -160,7 +136,7 @@ class Exchange:
         """Send the API all that has come of the request so far."""
         request, self._api = self._flow.request, Stream()
         self._tries += 1
-        self._api.deliver = partial(self._add_event, False)
+        self._api.deliver = partial(self._inbox.add, API)
         self._api.send_head(messages.request_fields(request))
         self._api.send(request.raw_content or self._upload.sent or b"")
         if request.timestamp_end:
@@ -192,8 +168,10 @@ class Exchange:
             if download.held is not None:
                 if event is None or download.holds_too_much(self._recorder.max_body):
                     self._stream_answer(download)
-            elif event and not self._has_row and not self._end_is_queued():
-                self._write_provisional_row()  # the data leaves only in the loop's next turn
+            elif event and not (self._has_row or self._inbox.answer_ends_next):
+                # The data leaves only in the loop's next turn. By then this row is written or, if
+                # the end is here, the last one: the recorder's hook comes before any that waits.
+                self._write_provisional_row()
 
     async def _begin_answer(self, head: Head) -> None:
         try:
@@ -208,7 +186,7 @@ class Exchange:
         self._download.sent = None
         self._download.messages = MessageBounds() if self._is_call else None
         streams = self._flow.response.stream and not head.is_all
-        self._set_timer(None if streams or head.is_all else HOLD_SECONDS, False, None)
+        self._inbox.add_later(None if streams or head.is_all else HOLD_SECONDS, API)
         if streams:
             self._stream_answer(self._download)
 
@@ -227,13 +205,6 @@ class Exchange:
         if was_killed(self._flow):
             raise _OverError(_KILLED)
 
-    def _end_is_queued(self) -> bool:
-        """Whether the last row comes at once, and so before the loop's next turn sends anything.
-
-        The recorder's hook is the first, and nothing waits before it.
-        """
-        return bool(self._events) and isinstance(self._events[0][1], End) and not self._events[0][0]
-
     async def _end_answer(self, *, has_begun: bool) -> None:
         assert self._flow.response
         self._flow.response.timestamp_end = time.time()
@@ -245,11 +216,6 @@ class Exchange:
             self._client.send(response.raw_content or b"")
         self._client.end(messages.header_fields(response.trailers))
 
-    def _note_queued_body(self) -> None:
-        for is_from_client, event in self._events:
-            if is_from_client and isinstance(event, bytearray):
-                self._recorder.body_part(self._flow, bytes(event), of_request=True)
-
     async def _end_early(self, why: Broken, by_client: bool) -> None:
         flow, download = self._flow, self._download
         is_clients_reset = by_client and why.reset_code is not None
@@ -260,7 +226,7 @@ class Exchange:
         if not self._is_answered:
             if self._upload.held is not None:
                 self._upload.give_up_holding()
-            self._note_queued_body()
+            self._upload.note(self._inbox.waiting_upload())
             if download and download.held is not None and not was_killed(flow):
                 with suppress(_OverError):  # the client gets the cut answer as the API sent it
                     self._stream_answer(download)

@@ -42,7 +42,7 @@ class Passage:
     """
 
     def __init__(self, source: Stream, message: http.Message, note: Callable[[bytes], None]):
-        self._source, self._message, self._note = source, message, note
+        self._source, self._message, self.note = source, message, note
         self.held: bytearray | None = bytearray()
         self.sink: Stream | None = None
         self.sent: bytearray | None = bytearray()  # all of it, while that is little
@@ -53,7 +53,7 @@ class Passage:
         if self.held is not None:
             self.held += data
         elif data:
-            self._note(bytes(data))
+            self.note(bytes(data))
             self._send(bytes(data))
         if not (self.sink and self.sink.outbox):
             self._source.release()
@@ -67,7 +67,7 @@ class Passage:
 
     def give_up_holding(self) -> bytes:
         """Show what was held to `note`, and return it."""
-        self._note(held := self._take_held())
+        self.note(held := self._take_held())
         return held
 
     def stream_to(self, sink: Stream, held: bytes) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from builders import restmeter
+from grpc_harness import SERVER
 from places import FIXTURES
 from proxy_harness import Proxy, rows
 from tiny_jvm import free_port
@@ -153,3 +154,26 @@ def test_the_entry_point_redacts_and_keeps_the_host(attach, tmp_path):
     assert b"Host: a:1\r\n" in row["request_headers"]
     assert ("'RUN': '1'" in shown, key in shown) == (True, False)
     assert not (proxy.out / "logs").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the entry point is for Linux images")
+@pytest.mark.parametrize(
+    ("options", "environment"),
+    [(["--spec", "reflection"], {}), ([], {"RESTMETER_REFLECTION": "1"})],
+)
+def test_the_entry_point_asks_for_reflection(attach, tmp_path, options, environment):
+    assert attach(*options, "--listen", "127.0.0.1:0").exit_code == 0
+    settings, port = json.loads(written("app/settings.json")), free_port()
+    settings |= {"results": str(tmp_path), "target": f"http://127.0.0.1:{port}"}
+    Path("shop-restmeter/app/settings.json").write_text(json.dumps(settings))
+    with subprocess.Popen(
+        [sys.executable, "-m", "proxy_addons.entry", sys.executable, SERVER, str(port)],
+        cwd="shop-restmeter/app",
+        env={"RUN": "1", **environment},
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        proxy = Proxy(process, tmp_path / "shop/unknown/1")
+        proxy.stop()
+    assert b"ListItemsRequest" in (proxy.out / "descriptors.binpb").read_bytes()
+    assert rows(proxy.out) == []

@@ -124,6 +124,16 @@ def test_an_api_that_dies_or_is_down_is_unavailable(tmp_path):
     }
 
 
+def test_calls_that_outlast_the_recording_have_rows(server, tmp_path):
+    with recording(server.url, tmp_path) as proxy, shop_client(proxy.url) as client:
+        silent = client.probe.Once.future(client.m.Order(wait_s=PATIENCE))
+        begun = client.probe.Many(client.m.Order(count=1, wait_s=PATIENCE))
+        next(begun)
+        status, output = proxy.stop()
+        assert (status, output.count("\n"), silent.code().name) == (0, 1, "UNAVAILABLE")
+    assert Counter(verdicts(tmp_path)) == {("unfinished", None): 1, ("cut", 200): 1}
+
+
 def test_an_api_without_http2_is_named_as_such(tmp_path):
     with Api() as api, recording(api.url, tmp_path) as proxy, shop_client(proxy.url) as client:
         assert code_of(client.probe.Once, client.m.Order()) == "UNAVAILABLE"
