@@ -66,7 +66,7 @@ def code_name(code: int) -> str:
     return CODES[code if code < len(CODES) else UNKNOWN][0]
 
 
-def http_status(code: int, path: bytes = b"") -> int:
+def http_status(code: int, path: bytes) -> int:
     """Clients try by themselves whether reflection and health checks exist. A no is no fault."""
     if code == UNIMPLEMENTED and path.startswith((REFLECTION_PATH.encode(), b"/grpc.health.")):
         return 404
@@ -79,7 +79,7 @@ def call_status(
     *,
     has_messages: bool,
     has_ended: bool,
-    path: bytes = b"",
+    path: bytes,
 ) -> int | None:
     """The status of a call's row, where its answer had the HTTP `status`.
 

@@ -27,6 +27,7 @@ def as_call(row: Row, outcome_without_status: str | None = None) -> Row:
         row.response_headers,
         has_messages=bool(row.response_size),
         has_ended=outcome_without_status is None,
+        path=row.path or b"",
     )
     if row.outcome in ("addon", "rejected"):
         return row._replace(status=status)

@@ -64,6 +64,12 @@ def test_a_client_gets_what_it_gets_without_the_proxy(server, proxy, client):
     assert imported["response_body"] == frame(client.m.Count(items=50).SerializeToString())
 
 
+def test_a_missing_method_is_501_unless_clients_try_it_by_themselves(proxy, client):
+    for path in ("/shop.v1.Shop/Nope", "/grpc.health.v1.Health/Check", "/grpc.reflection.v9.R/Do"):
+        assert code_of(client.channel.unary_unary(path), b"") == "UNIMPLEMENTED"
+    assert verdicts(proxy.out)[-3:] == [("answered", 501), ("answered", 404), ("answered", 404)]
+
+
 def test_large_messages_pass_whole_and_are_stored_cut(proxy, client):
     order = client.m.Order(payload=bytes(range(256)) * 12_000)
     assert client.probe.Once(order).payload == order.payload
