@@ -10,7 +10,7 @@ from collections.abc import Collection
 from restmeter.faults.secret_variables import Fields, Parts, SecretVariables
 from restmeter.output.text import in_words
 from restmeter.protos.bodies import is_transcoded
-from restmeter.proxy_addons.grpc_calls import is_grpc
+from restmeter.proxy_addons.grpc_calls import is_grpc_request
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 
 _DEFAULT_HOST = "localhost:8080"
@@ -54,7 +54,7 @@ def curl_line(
     # curl would read a name such as `@name` as a file.
     fields = [field for field in header_fields(headers) if TOKEN.fullmatch(field[0])]
     named = {name.lower(): value for name, value in fields}
-    if is_grpc(headers):
+    if is_grpc_request(headers):
         if not body or not is_transcoded(body):
             return _UNDECODED
         return _grpcurl_line(target, named.get(b"host", b""), fields, body, variables)

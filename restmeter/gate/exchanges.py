@@ -12,7 +12,7 @@ from restmeter.formats.messages import ids_in, location_id, parse_body
 from restmeter.openapi.templates import split_target
 from restmeter.protos.bodies import is_transcoded
 from restmeter.protos.method_names import MethodName
-from restmeter.proxy_addons.grpc_calls import is_grpc
+from restmeter.proxy_addons.grpc_calls import is_grpc_request
 from restmeter.proxy_addons.headers import header
 from restmeter.store.bulk import rows_of_run
 from restmeter.store.database import Database
@@ -33,13 +33,13 @@ class Exchange:
         self.route: str | None = row["route"]
         self.operation: str | None = row["operation"]  # the specification's
         self.request_headers: bytes | None = row["request_headers"]
-        self.is_call = is_grpc(self.request_headers)
+        self.is_grpc_call = is_grpc_request(self.request_headers)
         self.succeeded = self.status < 300
         self.size = len(row["response_body"] or b"") + len(row["request_body"] or b"")
 
     @property
     def deletes(self) -> bool:
-        return (MethodName(self.target).verb if self.is_call else self.method) == "DELETE"
+        return (MethodName(self.target).verb if self.is_grpc_call else self.method) == "DELETE"
 
     @cached_property
     def segments(self) -> Segments:
@@ -54,11 +54,11 @@ class Exchange:
     def answer(self) -> Any:
         """The response's JSON, whatever type it is declared as, or UNREAD, NOT_JSON or EMPTY."""
         headers, body = self._row["response_headers"], self._row["response_body"]
-        if self.is_call and not is_transcoded(body):
+        if self.is_grpc_call and not is_transcoded(body):
             return UNREAD
         text = decode_body(headers, body, self._decompressed).text.lstrip("\ufeff \t\r\n")
         # Plain text may be a number by chance, and so may the start of a longer body.
-        is_declared = "json" in (header(headers, "content-type") or "").lower() or self.is_call
+        is_declared = "json" in (header(headers, "content-type") or "").lower() or self.is_grpc_call
         if text.startswith(("{", "[")) or (is_declared and not self._row["is_cut"]):
             with suppress(ValueError, RecursionError):
                 return json.loads(text)

@@ -35,7 +35,7 @@ class ResponseShapes:
     def add(self, exchange: Exchange, operation: str) -> None:
         """Take in a response, unless its request asked for only a part of it."""
         status = str(exchange.status)
-        if exchange.is_call and operation not in self._nouns:
+        if exchange.is_grpc_call and operation not in self._nouns:
             self._nouns[operation] = MethodName(operation).noun.removesuffix("s")
         key = exchange.example[0], operation, status
         is_part = exchange.method == "HEAD" or status == "206"

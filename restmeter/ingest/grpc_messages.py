@@ -16,6 +16,7 @@ from restmeter.proxy_addons.grpc_calls import (
     CONTENT_TYPE,
     GRPC_HEADERS,
     REFLECTION_PATH,
+    TE_HEADER,
     UNIMPLEMENTED,
 )
 from restmeter.proxy_addons.journal import Row
@@ -86,5 +87,8 @@ def are_calls(exchanges: pa.Table) -> pa.Array:
     may_be = as_mask(pc.match_substring(headers, CONTENT_TYPE))  # much quicker than the expression
     if not may_be.true_count:
         return may_be
-    are = as_mask(pc.match_substring_regex(headers.filter(may_be), GRPC_HEADERS))
+    has = (
+        pc.match_substring_regex(headers.filter(may_be), line) for line in (GRPC_HEADERS, TE_HEADER)
+    )
+    are = as_mask(pc.and_(*has))
     return pc.replace_with_mask(may_be, may_be, are)

@@ -20,9 +20,7 @@ if TYPE_CHECKING:
     from restmeter.protos.messages import Messages
 
 GRPC_KEY = "x-restmeter-grpc"  # at the top of the document
-RPC_KEY = (
-    "x-restmeter-rpc"  # of an operation: unary, server-streaming, client-streaming or bidirectional
-)
+RPC_KEY = "x-restmeter-rpc"  # of an operation, with its RpcKind
 
 
 def read_grpc_part(paths: Sequence[Path], *, is_reflected: bool = False) -> Node:

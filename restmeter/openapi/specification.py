@@ -41,7 +41,7 @@ class Operation:
     extension: str | None = None  # the `x-` key that holds it
     matrix_names: tuple[str, ...] = ()  # those that its path may have as `;name=value`
     conditions: tuple[Condition, ...] = ()
-    rpc: str | None = None  # of a gRPC method, its kind: see RPC_KEY
+    rpc: str | None = None  # of a gRPC method, its RpcKind
 
     @property
     def name(self) -> str:

@@ -16,6 +16,10 @@ _WORDS_BY_VERB = {
 _VERBS = {word: verb for verb, words in _WORDS_BY_VERB.items() for word in words.split()}
 # These end the name of a read that has no verb, and end others too, as in `SetStatus`.
 _REPORTS = {"status", "stats", "info", "version", "health", "ping", "me"}
+_OTHER_VERB = re.compile(
+    "clear|reset|flush|wipe|truncate|clean|prune|empty|sort|shuffle|merge|move|copy|share|archive"
+    "|restore|import|sync|refresh|reload|block|allow|deny|white|black"
+)
 _FILLERS = {"batch", "bulk", "all", "stream", "service", "svc", "api", "grpc", "rpc", "v"}
 _JOINTS = {"and", "or", "modify"}  # they show that a read goes on to write
 _PREPOSITIONS = {"by", "for", "from", "to", "with", "of", "in", "if", "and", "or"}
@@ -76,6 +80,12 @@ def _place_of_verb(words: list[str]) -> int | None:
     is_plain = words[:1] in (["get"], ["list"], ["watch"]) and _JOINTS.isdisjoint(words)
     # `MemberList` reads, but `ResetCount` does not.
     reads = [at for at in places if at == 0 or words[at:] in (["get"], ["list"])]
+    # In `ClearWishList`, `SortList` and `GetAndReset`, some other verb may be the one that counts.
+    if not _JOINTS.isdisjoint(words[1:2]) or (
+        reads and reads[0] and _OTHER_VERB.fullmatch(words[0])
+    ):
+        reads = []
+    reads = [at for at in reads if at <= 1]
     if writes and not is_plain:
         is_noun = writes[0] == len(words) - 1 > 0 and words[-1] in ("issue", "store", "place")
         return next(iter(reads if is_noun else writes), None)

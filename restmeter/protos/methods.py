@@ -5,14 +5,15 @@ from typing import Any
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from restmeter.protos.descriptors import pool_of
+from restmeter.protos.rpc_kinds import RpcKind
 from restmeter.protos.schemas import MessageSchemas, Node
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE
 
 _KINDS = {
-    (False, False): "unary",
-    (False, True): "server-streaming",
-    (True, False): "client-streaming",
-    (True, True): "bidirectional",
+    (False, False): RpcKind.UNARY,
+    (False, True): RpcKind.SERVER_STREAMING,
+    (True, False): RpcKind.CLIENT_STREAMING,
+    (True, True): RpcKind.BIDIRECTIONAL,
 }
 
 

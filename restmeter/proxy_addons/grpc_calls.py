@@ -6,15 +6,20 @@ A row holds a call's trailers as further lines of its response headers.
 from __future__ import annotations
 
 import re
+import string
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import quote
 
 from .headers import header_values
+from .journal import Row
 
 CONTENT_TYPE = "application/grpc"
-# Headers under which a message is a call. gRPC-Web is not: its status is in the body.
+# The header of a call's request, and of its answer. gRPC-Web is not: its status is in the body.
 GRPC_HEADERS = r"(?im)^content-type[ \t]*:[ \t]*application/grpc(?:[+;\s]|$)"
+# Every gRPC client sends this. A REST fuzzer that tries gRPC's content type does not.
+TE_HEADER = r"(?im)^te[ \t]*:[ \t]*trailers"
 # Each code's name and HTTP status, as google/rpc/code.proto gives them.
 CODES = (
     ("OK", 200),
@@ -35,10 +40,12 @@ CODES = (
     ("DATA_LOSS", 500),
     ("UNAUTHENTICATED", 401),
 )
-UNKNOWN, UNIMPLEMENTED = 2, 12
+UNKNOWN, UNIMPLEMENTED, UNAUTHENTICATED = 2, 12, 16
 REFLECTION_PATH = "/grpc.reflection."  # how the paths of that service start
 
 _GRPC_HEADERS = re.compile(GRPC_HEADERS.encode())
+_TE_HEADER = re.compile(TE_HEADER.encode())
+_UNQUOTED = " " + string.punctuation.replace("%", "")
 _PREFIX = struct.Struct(">BI")  # whether the message is compressed, and its length
 
 
@@ -51,8 +58,18 @@ class Frame(NamedTuple):
 
 
 def is_grpc(headers: bytes | None) -> bool:
-    """Whether these are the headers of a gRPC call, or of its answer."""
+    """Whether a request or a response has gRPC's content type."""
     return bool(headers and _GRPC_HEADERS.search(headers))
+
+
+def is_grpc_request(headers: bytes | None) -> bool:
+    """Whether a logged request is a gRPC call. A log does not say which HTTP it came in."""
+    return is_grpc(headers) and bool(_TE_HEADER.search(headers or b""))
+
+
+def quote_message(text: bytes) -> bytes:
+    """A text as `grpc-message` has it."""
+    return quote(text, safe=_UNQUOTED).encode()
 
 
 def grpc_status(response_headers: bytes | None) -> int | None:
@@ -73,22 +90,19 @@ def http_status(code: int, path: bytes) -> int:
     return CODES[code if code < len(CODES) else UNKNOWN][1]
 
 
-def call_status(
-    status: int | None,
-    response_headers: bytes | None,
-    *,
-    has_messages: bool,
-    has_ended: bool,
-    path: bytes,
-) -> int | None:
-    """The status of a call's row, where its answer had the HTTP `status`.
+def call_status(row: Row, *, was_left: bool) -> int | None:
+    """The status that counts for a call whose row has the HTTP one.
 
-    Every gRPC answer begins with 200. Without a code, that counts only for a stream that gave
-    messages and was then broken off, as a watch is by its client.
+    Every gRPC answer begins with 200. Without a code, that counts only for a stream that gave a
+    message and `was_left` by its client or the recorder, as a watch is.
     """
-    if (code := grpc_status(response_headers)) is not None:
-        return http_status(code, path)
-    return status if status != 200 or (has_messages and not has_ended) else None
+    if (code := grpc_status(row.response_headers)) is not None:
+        return http_status(code, row.path or b"")
+    if row.status != 200:
+        return row.status
+    start = (row.response_body or b"")[: _PREFIX.size].ljust(_PREFIX.size, b"\0")
+    has_message = (row.response_size or 0) >= _PREFIX.size + _PREFIX.unpack(start)[1]
+    return 200 if was_left and has_message else None
 
 
 def frame(message: bytes) -> bytes:

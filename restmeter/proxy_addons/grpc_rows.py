@@ -22,13 +22,7 @@ def is_call(request: http.Request) -> bool:
 
 def as_call(row: Row, outcome_without_status: str | None = None) -> Row:
     """The row with the call's own status. Give `outcome_without_status` if it was broken off."""
-    status = call_status(
-        row.status,
-        row.response_headers,
-        has_messages=bool(row.response_size),
-        has_ended=outcome_without_status is None,
-        path=row.path or b"",
-    )
+    status = call_status(row, was_left=outcome_without_status in ("timeout", "unfinished"))
     if row.outcome in ("addon", "rejected"):
         return row._replace(status=status)
     if grpc_status(row.response_headers) is not None:

@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 
 from h2 import config, connection, events, exceptions
 
-from .grpc_calls import CONTENT_TYPE, call_status, grpc_status
+from .grpc_calls import CONTENT_TYPE
+from .grpc_rows import as_call
 from .headers import header_lines
 from .in_flight import Body
 from .journal import Row
@@ -35,8 +36,8 @@ def send_call(
 ) -> Row:
     """Send framed messages to `target`, an origin, and read the answer until the timeout.
 
-    The row has the call's status, outcome and answer as a recorder would log them, and none of its
-    request. An https target without `tls` is verified by the system's authorities.
+    The row has the call's status, outcome and answer as a recorder would log them, and of its
+    request only the path. An https target without `tls` is verified by the system's authorities.
     With `quiet_s`, the answer is a stream that may never end, and is left once it is silent for so
     long.
     """
@@ -116,27 +117,16 @@ class _Call:
         sent = dict(self._fields).get(b":status", b"")
         if not sent.isdigit():
             return row
-        headers = header_lines(field for field in self._fields if not field[0].startswith(b":"))
-        status = call_status(
-            int(sent),
-            headers,
-            has_messages=bool(self._body.size),
-            has_ended=self._has_ended,
+        answered = row._replace(
             path=path,
-        )
-        if status is not None:
-            is_whole = self._has_ended or grpc_status(headers) is not None
-            row = row._replace(outcome="answered" if is_whole else "cut")
-        return row._replace(
             responded_at=self._responded_at,
-            status=status,
-            response_headers=headers,
+            status=int(sent),
+            response_headers=header_lines(f for f in self._fields if not f[0].startswith(b":")),
             response_body=bytes(self._body.kept),
             response_size=self._body.size,
-            error=None
-            if row.outcome == "answered"
-            else row.error or "the answer has no grpc-status",
+            outcome="answered" if self._has_ended else "cut",
         )
+        return as_call(answered, None if self._has_ended else row.outcome)
 
     def _send_what_fits(self) -> None:
         while self._unsent is not None:

@@ -19,12 +19,13 @@ from restmeter.openapi.credentials import declared_places, sent_credentials, use
 from restmeter.openapi.sent_parameters import is_routine_header
 from restmeter.output.text import count_with_noun, in_short
 from restmeter.protos.bodies import PROBLEM_START, is_transcoded
-from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc
+from restmeter.protos.rpc_kinds import STREAMS_IN, STREAMS_OUT
+from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc_request
 from restmeter.proxy_addons.headers import cookies_set, header_values
 from restmeter.store.bulk import rows_of_run
 from restmeter.suites.large_bodies import LargeBodies
 from restmeter.suites.model import Step
-from restmeter.suites.targets import STREAM_OUT, STREAMS_IN, Targets
+from restmeter.suites.targets import Targets
 
 # An access log may have many millions, and a run's calls are held together.
 _MOST_CALLS_WITHOUT_BODIES = 200_000
@@ -120,7 +121,7 @@ def _why_no_step(row: dict[str, Any], targets: Targets) -> str | None:
     kind = targets.operation(f"{row['method']} {row['template']}").rpc
     if kind in STREAMS_IN:
         return "a step cannot send a stream. `replay RUN` sends such calls as they were logged."
-    if not is_grpc(row["request_headers"]):
+    if not is_grpc_request(row["request_headers"]):
         is_other = kind and row["request_headers"] is not None
         return "they came by another protocol, such as gRPC-Web." if is_other else None
     if not kind:
@@ -169,7 +170,7 @@ def _parse_call(
             step,
             content_type=CONTENT_TYPE,
             may_be_refused=(row["body_problem"] or "").startswith(f"{PROBLEM_START}request"),
-            stays_open=rpc == STREAM_OUT and row["outcome"] == "cut",
+            stays_open=rpc in STREAMS_OUT and row["outcome"] == "cut",
         )
     answer = (row["response_headers"], large.response(row["response_body"]), row["decompressed"])
     place = (row["run_id"], row["seq"], row["started_at"])

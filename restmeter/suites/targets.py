@@ -21,9 +21,6 @@ from restmeter.suites.model import Step
 if TYPE_CHECKING:
     from restmeter.protos.messages import Messages
 
-STREAM_OUT = "server-streaming"
-STREAMS_IN = ("client-streaming", "bidirectional")  # the kinds of method that no step can call
-
 
 class Targets:
     """The operations of one specification, as the steps of a suite name them."""

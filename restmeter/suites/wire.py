@@ -7,12 +7,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
+from restmeter.protos.rpc_kinds import STREAMS_IN
 from restmeter.proxy_addons.credentials import Pairs
-from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc
+from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc_request
 from restmeter.proxy_addons.headers import TEST_HEADER, TOKEN, header_lines
 from restmeter.suites.fields import with_values, without_fields
 from restmeter.suites.model import Role, Step
-from restmeter.suites.targets import STREAMS_IN, Targets, fill_route
+from restmeter.suites.targets import Targets, fill_route
 
 LABEL_NAME, _LONGEST_LABEL = TEST_HEADER.encode(), 1000
 _CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
@@ -41,9 +42,9 @@ class Request(NamedTuple):
     stays_open: bool = False  # as of a Step
 
     @property
-    def is_call(self) -> bool:
+    def is_grpc_call(self) -> bool:
         """Whether it is a gRPC call, whose body is frames."""
-        return is_grpc(header_lines(self.headers))
+        return is_grpc_request(header_lines(self.headers))
 
 
 def labelled(request: Request) -> Pairs:
@@ -65,6 +66,7 @@ def checked(request: Request) -> Request:
     headers = tuple(
         pair for pair in request.headers if not _RESERVED_HEADER.fullmatch(pair[0].lower())
     )
+    headers += ((b"te", b"trailers"),) if request.is_grpc_call else ()
     for name, value in headers:
         if not TOKEN.fullmatch(name) or _CONTROL_CHARACTER.search(value):
             raise Blocked(f"its header {name.decode('latin-1')!a} is not one valid line")
@@ -87,15 +89,19 @@ def from_step(step: Step, targets: Targets | None = None) -> Request:
         path = fill_route(targets.operation(step.operation).route, values)
     except KeyError as error:
         raise Blocked(f"it has no value for /path/{error.args[0]}") from None
-    is_call = targets.operation(step.operation).rpc or step.content_type == CONTENT_TYPE
-    target = path if is_call else step.base_path.rstrip("/") + path
+    is_grpc_call = targets.operation(step.operation).rpc or step.content_type == CONTENT_TYPE
+    target = path if is_grpc_call else step.base_path.rstrip("/") + path
     if query := urlencode(list(_form_pairs(step.query)), quote_via=quote):
         target += "?" + query
     headers = dict(step.header)
-    kind, body = (CONTENT_TYPE, _encode_message(step, targets)) if is_call else _encode_body(step)
+    kind, body = (
+        (CONTENT_TYPE, _encode_message(step, targets)) if is_grpc_call else _encode_body(step)
+    )
     if kind:
         headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
         headers["Content-Type"] = kind
+    if is_grpc_call:
+        headers["te"] = "trailers"
     pairs = tuple((_as_bytes(name), _as_bytes(as_text(value))) for name, value in headers.items())
     request = Request(_as_bytes(step.method), _as_bytes(target), pairs, body, step.role)
     return request._replace(stays_open=step.stays_open)

@@ -1,6 +1,7 @@
 """An anonymised copy of gRPC calls."""
 
 import base64
+import gzip
 import json
 
 import pytest
@@ -117,3 +118,23 @@ def test_a_secret_is_found_and_replaced_in_a_field_of_any_type(tmp_path, write):
     )
     assert (copy["birth_date"][:3], "at" in copy["password"]) == ("190", False)
     assert copy["pin"] != 4711
+
+
+def test_an_error_loses_what_it_quotes_of_a_dropped_request_and_stays_one_fault(tmp_path):
+    names = ["theatre", "the disk", "is gone", "a full room"]
+    calls = [
+        call("Shop/Login", m.LoginRequest(username=name), code=13, says="no disk, the end")
+        for name in names
+    ]
+    plain = m.LoginRequest(
+        username="ada", password='{"pin": "squeezedOtter55"}'
+    ).SerializeToString()
+    packed = gzip.compress(plain)
+    refusal = {"code": 3, "says": "ada may not use squeezedOtter55"}
+    for coding in (b"gzip", b"snappy"):
+        body, headers = b"\1\0\0\0%c%s" % (len(packed), packed), b"grpc-encoding: %s\r\n" % coding
+        calls.append(call("Shop/Login", body, headers=headers, **refusal))
+    anonymized(tmp_path, None, calls)
+    with Study(tmp_path / "copy") as study:
+        said = [answer["message"] for answer in texts(study, "response")]
+    assert said == ["no disk, the end"] * 4 + ["*** may not use ***", "***"]

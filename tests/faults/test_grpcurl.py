@@ -30,7 +30,9 @@ def run(line, url, folder, **variables):
 
 
 def line_for(method, value, headers=b""):
-    return curl_line(b"POST", method.encode(), GRPC + headers, json.dumps(value).encode())
+    return curl_line(
+        b"POST", method.encode(), GRPC + b"te: trailers\r\n" + headers, json.dumps(value).encode()
+    )
 
 
 def test_a_fault_has_a_grpcurl_line_without_its_secrets_or_none_without_descriptors(tmp_path):
@@ -47,6 +49,10 @@ def test_a_fault_has_a_grpcurl_line_without_its_secrets_or_none_without_descript
     )
     with Study(run) as study:
         assert study.faults(by="cause")["curl"][0].startswith("# no grpcurl line")
+
+
+def test_a_rest_request_that_only_has_grpcs_content_type_keeps_its_curl_line():
+    assert curl_line(b"POST", b"/api/pets", GRPC, b"{}").startswith("curl ")
 
 
 @pytest.mark.slow

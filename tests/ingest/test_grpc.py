@@ -296,12 +296,16 @@ def test_a_flow_file_gives_a_call_the_status_of_its_trailers(tmp_path, descripto
     flow.request.content, flow.response.content = framed(SEVEN), b""
     for message in (flow.request, flow.response):
         message.headers["content-type"] = "application/grpc+proto"
+    flow.request.headers["te"] = "trailers"
     flow.response.trailers = Headers([(b"grpc-status", b"13"), (b"grpc-message", b"no%20disk")])
     with (tmp_path / "a.mitm").open("wb") as file:
         FlowWriter(file).add(flow)
+        flow.response.trailers, flow.response.content = None, framed(LAMP)
+        FlowWriter(file).add(flow)
     with Study(tmp_path / "a.mitm", spec=descriptors) as study:
         assert study.faults(by="cause")["description"].to_list() == ["no disk"]
-        assert (column(study, "status"), texts(study, "request")) == ([500], [{"item_id": "7"}])
+        assert texts(study, "request") == [{"item_id": "7"}] * 2
+        assert (column(study, "status"), column(study, "outcome")[1]) == ([500, None], "unfinished")
 
 
 def test_a_run_without_descriptors_is_labelled_like_one_of_its_api_with_them(tmp_path, descriptors):

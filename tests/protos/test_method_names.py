@@ -26,6 +26,11 @@ from restmeter.protos.method_names import MethodName, verb_of
         ("a.Auth/WhoAmI", "GET", "auth", False),
         ("a.Node/Status", "GET", "node", False),
         ("a.Node/SetStatus", "PUT", "status", False),
+        ("a.Shop/ClearWishList", "POST", "wish list", False),
+        ("a.Shop/ClearList", "POST", "list", False),
+        ("a.Shop/ZapAllowList", "POST", "allow list", False),
+        ("a.Counter/GetAndReset", "POST", "reset", False),
+        ("a.Counter/FetchAndIncrement", "POST", "increment", False),
         ("a.B/_1", "POST", "b", False),
     ],
 )

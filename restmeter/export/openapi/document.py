@@ -12,7 +12,7 @@ from restmeter.export.openapi.seen_operation import SeenOperation
 from restmeter.openapi import Operation, Specification
 from restmeter.openapi.path_items import ANY_METHOD
 from restmeter.openapi.schemas import Node
-from restmeter.proxy_addons.grpc_calls import is_grpc
+from restmeter.proxy_addons.grpc_calls import is_grpc_request
 from restmeter.store.bulk import rows_of_run
 from restmeter.store.database import Database
 
@@ -82,7 +82,7 @@ def _sample(database: Database, runs: Sequence[Run]) -> Iterator[tuple[Run, Oper
         for run in runs:
             operations = Specification.from_document(run["document"], "").operations
             for row in rows_of_run(database, queries.read("select/draft_exchanges"), run["run_id"]):
-                if not is_grpc(row["request_headers"]):  # OpenAPI cannot describe a method
+                if not is_grpc_request(row["request_headers"]):  # OpenAPI cannot describe a method
                     yield run, operations[row["operation_id"]], row
     finally:
         database.connection.unregister("_drafted")

@@ -8,8 +8,9 @@ from typing import Any
 
 from restmeter.ingest.facts import Keep
 from restmeter.proxy_addons.codings import undo_codings
-from restmeter.proxy_addons.grpc_calls import grpc_status, http_status, is_grpc
+from restmeter.proxy_addons.grpc_calls import call_status, is_grpc_request
 from restmeter.proxy_addons.headers import header, header_lines
+from restmeter.proxy_addons.journal import Row
 
 MAX_ENTRY_BYTES = 512 << 20
 # What a field of the wrong type or range raises, on its way into an exchange.
@@ -23,6 +24,7 @@ _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # gzip and zstd; the others ha
 _REFUSED = re.compile(
     r"refused|connect call failed|not.resolved|name or service|getaddrinfo|unreachable", re.I
 )
+_LEFT = re.compile(r"client|cancel|deadline|recording ended", re.I)
 _TIMEOUT = re.compile(r"timed?.?out|client disconnected", re.I)
 
 
@@ -67,25 +69,26 @@ class Exchange:
 
     def row(self, keep: Keep) -> tuple[Any, ...]:
         """The values to store, in the order of facts.ANNOTATED_EXCHANGES. A 5XX is kept whole."""
-        status = self._counted_status()
-        keep = Keep.ALL if (status or 0) >= 500 else keep
+        if self.status == 200 and is_grpc_request(self.request.headers):
+            self._take_status_of_call()
+        keep = Keep.ALL if (self.status or 0) >= 500 else keep
         error = self.failure or self.body_problem
         texts = error, self.route, self.test_name, self.client, self.exception
         return (
             *(self.started_at, self.responded_at, self.method, self.target),
-            *(*self.request.columns(keep), status, *self.response.columns(keep)),
+            *(*self.request.columns(keep), self.status, *self.response.columns(keep)),
             self._outcome(),
             *(text and text.encode(errors="backslashreplace").decode() for text in texts),
         )
 
-    def _counted_status(self) -> int | None:
-        """That of a gRPC call comes from its code, where the log has that."""
-        code = grpc_status(self.response.headers) if self.status == 200 else None
-        return (
-            http_status(code, self.target)
-            if code and is_grpc(self.request.headers)
-            else self.status
-        )
+    def _take_status_of_call(self) -> None:
+        """A gRPC call's status comes from its code. A log without trailers does not have that."""
+        headers, body, size = self.response.columns(Keep.ALL)
+        row = Row(0, path=self.target, status=self.status, response_headers=headers)
+        row = row._replace(response_body=body, response_size=size)
+        self.status = call_status(row, was_left=bool(_LEFT.search(self.failure or "")))
+        if self.status is None and not self.failure:
+            self.is_unfinished, self.failure = True, "the log has no grpc-status for this call"
 
     def _outcome(self) -> str:
         if self.status:

@@ -12,7 +12,7 @@ from typing import Any
 from mitmproxy import ctx, http
 
 from ..credentials import Credentials
-from ..grpc_calls import grpc_status, http_status
+from ..grpc_calls import UNAUTHENTICATED, grpc_status
 from ..grpc_rows import is_call
 from ..headers import header_lines
 from ..recorder import PROBE, Recorder
@@ -123,5 +123,5 @@ def _is_unauthenticated(request: http.Request, response: http.Response) -> bool:
     if is_call(request):
         code = grpc_status(header_lines((response.trailers or response.headers).fields))
         if code is not None:
-            return http_status(code) == 401
+            return code == UNAUTHENTICATED
     return response.status_code == 401

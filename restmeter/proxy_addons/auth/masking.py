@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 from ..codings import MAX_SEARCHED, salvage, salvageable_codings
-from ..grpc_calls import frame, frames, is_grpc
+from ..grpc_calls import frame, frames, is_grpc, quote_message
 from ..headers import header
 from ..journal import Row
 
@@ -116,7 +116,7 @@ class Mask:
 
 
 def _spellings(secrets: Iterable[bytes]) -> set[bytes]:
-    """Each secret as URLs, JSON and HTML write it, also without a scheme such as `Bearer`."""
+    """Each secret as URLs, JSON, HTML and gRPC write it, also without a scheme like `Bearer`."""
     found = set()
     for secret in {form for whole in secrets for form in (whole, whole.split(b" ", 1)[-1])}:
         secret = secret.strip(b'"')
@@ -126,5 +126,5 @@ def _spellings(secrets: Iterable[bytes]) -> set[bytes]:
             forms = [quote(secret), quote(secret, ""), quote_plus(secret), html.escape(text)]
             forms += [escaped, escaped.replace("/", "\\/"), escaped.replace("=", "\\u003d")]
             forms += [escaped.replace("+", "\\u002B")]
-            found |= {secret, *map(str.encode, forms)}
+            found |= {secret, quote_message(secret), *map(str.encode, forms)}
     return found

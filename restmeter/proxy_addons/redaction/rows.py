@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import logging
 import re
-import string
 from typing import Callable, Optional
-from urllib.parse import quote, unquote_to_bytes
 
 from ..codings import MAX_SEARCHED, salvage, salvageable_codings
 from ..grpc_calls import is_grpc
 from ..headers import TEST_HEADER, header, parse_line, split_lines
 from ..journal import Row
 from .bodies import redact_body, redact_form, to_bytes, to_text
+from .call_errors import without_quoted_values
 from .text import MASK, Scrubber
 
 PathRedactor = Callable[[str, str], Optional[str]]  # method and path; None if it has no opinion
@@ -22,9 +21,6 @@ _STRUCTURAL = (
 )
 _DIGESTS = ("content-md5", "digest", "content-digest", "repr-digest")
 _COOKIE = re.compile(r'([^=;]*=\s*|)("?)([^;"]*)([^;]*;?)')
-_GRPC_MESSAGE = re.compile(rb"(?im)^(grpc-message: *)([^\r\n]*)")
-_WORD = re.compile(rb"[\w\x80-\xff]{3,}")
-_PRINTABLE = " " + string.punctuation.replace("%", "")
 
 _log = logging.getLogger("restmeter")
 
@@ -82,7 +78,8 @@ class Redactor:
 
     def _redact(self, row: Row) -> Row:
         method, text = to_text(row.method or b""), self._scrubber
-        row = _without_echoes_of_frames(row)
+        if is_grpc(row.request_headers) and not _is_decoded(row.request_body):
+            row = without_quoted_values(row)
         request = self._redact_message(row.request_headers, row.request_body, row.request_size)
         response = self._redact_message(row.response_headers, row.response_body, row.response_size)
         return row._replace(
@@ -113,7 +110,7 @@ class Redactor:
         new, is_cut = body, body is not None and (size or 0) > len(body)
         if body:
             kind, codings = header(headers, "content-type") or "", salvageable_codings(headers)
-            if is_grpc(headers) and body.startswith(b"["):  # `anonymize` has decoded its messages
+            if is_grpc(headers) and _is_decoded(body):
                 kind = "application/json"
             elif is_grpc(headers):
                 self._warn_of_frames()
@@ -174,20 +171,9 @@ class Redactor:
         return scrubber.plain(_COOKIE.sub(cookie, value, int(name != "cookie")), is_name=True)
 
 
-def _without_echoes_of_frames(row: Row) -> Row:
-    """Mask each word of a call's error that its undecoded request holds, as any may be a secret."""
-    sent = row.request_body
-    if not sent or sent.startswith(b"[") or not is_grpc(row.request_headers):
-        return row
-
-    def masked(line: re.Match[bytes]) -> bytes:
-        said = _WORD.sub(
-            lambda w: MASK.encode() if w[0] in sent else w[0], unquote_to_bytes(line[2])
-        )
-        return line[1] + quote(said, safe=_PRINTABLE).encode()
-
-    headers = row.response_headers
-    return row._replace(response_headers=headers and _GRPC_MESSAGE.sub(masked, headers))
+def _is_decoded(messages: bytes | None) -> bool:
+    """`anonymize` hands a call's messages over as a JSON list, where it can decode them."""
+    return bool(messages and messages.startswith(b"["))
 
 
 def _unpacked(body: bytes, codings: list[str]) -> bytes | None:

@@ -20,6 +20,7 @@ from restmeter.openapi import Specification, load_specification
 from restmeter.openapi.path_items import ANY_METHOD
 from restmeter.openapi.specification import to_document
 from restmeter.output.text import in_short
+from restmeter.protos.rpc_kinds import STREAMS_IN
 from restmeter.suites import suite_file
 from restmeter.suites.calls import Call, read_calls, runs_to_learn_from
 from restmeter.suites.generation.budget import Candidates, spend
@@ -36,7 +37,7 @@ from restmeter.suites.scenarios.episodes import Episode, find_episodes
 from restmeter.suites.scenarios.finding import linked_runs
 from restmeter.suites.scenarios.sequences import Scenario, common_scenarios
 from restmeter.suites.scenarios.titles import numbered_apart
-from restmeter.suites.targets import STREAMS_IN, Targets
+from restmeter.suites.targets import Targets
 
 log = logging.getLogger("restmeter")
 

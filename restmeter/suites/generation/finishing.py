@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from restmeter.protos.method_names import MethodName
+from restmeter.protos.rpc_kinds import STREAMS_OUT
 from restmeter.suites import chains
 from restmeter.suites.fields import child_pointer, field_name, request_fields
 from restmeter.suites.generation.fixed_names import FixedName
@@ -30,7 +31,7 @@ from restmeter.suites.scenarios.naming import (
     names_its_thing,
     picking_fields,
 )
-from restmeter.suites.targets import STREAM_OUT, Targets
+from restmeter.suites.targets import Targets
 from restmeter.suites.wire import can_be_sent
 
 
@@ -96,7 +97,7 @@ class Finisher:
         """Whether it is a gRPC stream that the traffic did not always read to its end."""
         if self._lessons.passed(operation):
             return self._lessons.by_operation[operation].stays_open
-        return self._targets.operation(operation).rpc == STREAM_OUT
+        return self._targets.operation(operation).rpc in STREAMS_OUT
 
     def _writes_blindly(self, step: Step) -> bool:
         """Whether a step without traffic may change or delete what the test did not make."""

@@ -141,8 +141,8 @@ class ValueFactory:
         return self._inputs[operation].schema_at(field) if operation in self._inputs else {}
 
     def _holds_bytes(self, operation: str, field: str) -> bool:
-        is_call = isinstance(operation, MethodName)
-        return is_call and self._schema(operation, field).get("format") == "byte"
+        is_grpc_call = isinstance(operation, MethodName)
+        return is_grpc_call and self._schema(operation, field).get("format") == "byte"
 
     def _is_secret(self, step: Step, field: str) -> bool:
         schema = self._schema(step.operation, field)

@@ -11,7 +11,7 @@ from restmeter.formats.messages import parse_body
 from restmeter.formats.shapes import ANY, Outline, Shape
 from restmeter.output.text import in_short
 from restmeter.protos.bodies import is_transcoded
-from restmeter.proxy_addons.grpc_calls import code_name, grpc_status, is_grpc
+from restmeter.proxy_addons.grpc_calls import code_name, grpc_status, is_grpc_request
 from restmeter.proxy_addons.headers import header
 from restmeter.proxy_addons.journal import Row
 from restmeter.suites.model import Step
@@ -30,14 +30,14 @@ class Verdict(NamedTuple):
 
 def status_in_words(answer: Row) -> str:
     """Such as `404` or, of a gRPC call, `NOT_FOUND (404)`."""
-    code = grpc_status(answer.response_headers) if is_grpc(answer.request_headers) else None
+    code = grpc_status(answer.response_headers) if is_grpc_request(answer.request_headers) else None
     return str(answer.status) if code is None else f"{code_name(code)} ({answer.status})"
 
 
 def failure_text(answer: Row) -> str:
     """What an answer that is no success says, on one line."""
     text = decode_body(answer.response_headers, answer.response_body).text
-    if is_grpc(answer.request_headers) and grpc_status(answer.response_headers):
+    if is_grpc_request(answer.request_headers) and grpc_status(answer.response_headers):
         text = unquote(header(answer.response_headers, "grpc-message") or "")
     return " ".join(text.split())
 

@@ -8,12 +8,13 @@ from restmeter.errors import RestmeterError, warn
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
-from restmeter.proxy_addons.grpc_calls import code_name, is_grpc
+from restmeter.protos.rpc_kinds import STREAMS_OUT
+from restmeter.proxy_addons.grpc_calls import code_name, is_grpc_request
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 from restmeter.proxy_addons.redaction.secret_names import is_credential
 from restmeter.proxy_addons.redaction.text import is_masked
 from restmeter.suites.replay.plans import Plan, Test
-from restmeter.suites.targets import STREAM_OUT, Targets
+from restmeter.suites.targets import Targets
 from restmeter.suites.wire import Request
 
 
@@ -44,7 +45,7 @@ def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
     split = [_without_credentials(row, keys) for row in rows]
     targets = Targets.of_document(runs[0]["document"])
     split = [
-        (_as_call(request, row, targets) if request.is_call else request, user)
+        (_as_call(request, row, targets) if request.is_grpc_call else request, user)
         for row, (request, user) in zip(rows, split, strict=True)
     ]
     users = {user: 0 for _, user in split if user}
@@ -71,9 +72,11 @@ def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
 
 def _with_frames(session: Session, faults: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The faults' requests, with each gRPC call's frames in the place of their JSON."""
-    if not any(is_grpc(row["request_headers"]) for row in faults):
+    if not any(is_grpc_request(row["request_headers"]) for row in faults):
         return faults
-    bodies = {"bodies": [row["request_body"] for row in faults if is_grpc(row["request_headers"])]}
+    bodies = {
+        "bodies": [row["request_body"] for row in faults if is_grpc_request(row["request_headers"])]
+    }
     found = session.select(queries.read("select/replayed_frames"), bodies).to_pylist()
     logged = {(row["fault_signature"], row["path"], row.pop("json")): row for row in found}
     return [
@@ -86,8 +89,10 @@ def _as_call(request: Request, row: dict[str, Any], targets: Targets) -> Request
     """A logged call, which stays open if it was a stream that its client ended."""
     kind = row["operation"] and targets.operation(row["operation"]).rpc
     code = row.get("grpc_status", 0)
-    was_left = code is None or code_name(code) in ("CANCELLED", "DEADLINE_EXCEEDED")
-    is_stream = kind in (STREAM_OUT, "bidirectional") or (not kind and row.get("outcome") == "cut")
+    was_left = row.get("outcome") in ("cut", "timeout", "unfinished") or (
+        code is not None and code_name(code) in ("CANCELLED", "DEADLINE_EXCEEDED")
+    )
+    is_stream = kind in STREAMS_OUT or (not kind and row.get("outcome") == "cut")
     if not (was_left and is_stream):
         return request
     headers = tuple(pair for pair in request.headers if pair[0].lower() != b"grpc-timeout")

@@ -21,7 +21,7 @@ from restmeter.proxy_addons.auth.accounts import Account
 from restmeter.proxy_addons.auth.login import Login, LoginError
 from restmeter.proxy_addons.auth.masking import Mask
 from restmeter.proxy_addons.credentials import Credentials
-from restmeter.proxy_addons.grpc_calls import is_grpc
+from restmeter.proxy_addons.grpc_calls import is_grpc_request
 from restmeter.proxy_addons.headers import cookies_set, header_lines, header_values
 from restmeter.proxy_addons.http2_client import send_call
 from restmeter.proxy_addons.in_flight import Body
@@ -124,7 +124,7 @@ class Sender:
             self._next_at = at + self._spacing_s
         time.sleep(max(0, at - time.monotonic()))
         headers = [(b"Host", self.target.authority.encode()), *labelled(request)]
-        if request.is_call:
+        if request.is_grpc_call:
             used = used._replace(query=())
         elif request.body or request.method in (b"POST", b"PUT", b"PATCH"):
             headers.append((b"Content-Length", b"%d" % len(request.body)))
@@ -132,7 +132,7 @@ class Sender:
             target=used.in_path(request.target), headers=used.in_headers(headers)
         )
         hidden = starred_credentials(used)
-        exchange = self._call if request.is_call else self._exchange
+        exchange = self._call if request.is_grpc_call else self._exchange
         row = exchange(signed, begin())._replace(
             method=request.method,
             path=hidden.in_path(signed.target),
@@ -146,7 +146,11 @@ class Sender:
         return self._readable(row), self._readable(logged)
 
     def _readable(self, row: Row) -> Row:
-        return transcode(row, self.targets.messages).row if is_grpc(row.request_headers) else row
+        return (
+            transcode(row, self.targets.messages).row
+            if is_grpc_request(row.request_headers)
+            else row
+        )
 
     def _without_login(self, row: Row, passwords: Sequence[str]) -> Row:
         """Star out even a short password where it was sent, and from now on the tokens it got."""
@@ -157,7 +161,7 @@ class Sender:
         tokens += cookies_set(header_values(row.response_headers, "set-cookie")).values()
         self._mask.add(text.encode(errors="replace") for text in (*tokens, *passwords))
         path, body = row.path or b"", row.request_body or b""
-        if is_grpc(row.request_headers):
+        if is_grpc_request(row.request_headers):
             for text in (each.encode() for each in passwords):
                 length = bytes([len(text)]) if len(text) < 128 else b""  # as a field has it
                 body = body.replace(length + text, length + b"*" * len(text))

@@ -10,7 +10,7 @@ from restmeter.faults.traces import trace_in_body
 from restmeter.formats.bodies import decode_body
 from restmeter.openapi.security import declared_secrets
 from restmeter.proxy_addons.auth.login import Login
-from restmeter.proxy_addons.grpc_calls import grpc_status, is_grpc
+from restmeter.proxy_addons.grpc_calls import grpc_status, is_grpc_request
 from restmeter.proxy_addons.headers import header, header_fields, header_lines
 from restmeter.proxy_addons.http2_client import LEFT_OPEN
 from restmeter.proxy_addons.journal import Row
@@ -201,7 +201,7 @@ def _with_code(finding: Finding, row: Row) -> Finding:
     """An exception says nothing of the code that a gRPC call then ended with."""
     named = expectations.status_in_words(row)
     if (
-        not is_grpc(row.request_headers)
+        not is_grpc_request(row.request_headers)
         or not grpc_status(row.response_headers)
         or named in finding.error
     ):

@@ -36,3 +36,8 @@ def test_a_compressed_body_changes_only_if_it_holds_a_secret(coding):
     assert encoding.decode(masked(secret, header), coding) == b"*" * 12 * 99
     assert masked(harmless, header) == harmless
     assert b"def+123" not in masked(b"not packed: abc/def+123=", header)
+
+
+def test_a_secret_is_masked_as_a_grpc_error_spells_it():
+    row = Mask([b"100%Walrus!Tango"])(Row(0, response_headers=b"grpc-message: 100%25Walrus!Tango"))
+    assert row.response_headers == b"grpc-message: " + b"*" * 18

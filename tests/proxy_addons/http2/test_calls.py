@@ -124,8 +124,7 @@ def test_an_api_that_dies_or_is_down_is_unavailable(tmp_path):
         assert {silent.code().name, code_of(lambda: begun)} == {"UNAVAILABLE"}
         assert code_of(client.probe.Once, client.m.Order()) == "UNAVAILABLE"
     assert Counter(verdicts(tmp_path)) == {
-        ("dropped", None): 1,
-        ("cut", 200): 1,
+        ("dropped", None): 2,
         ("refused", None): 1,
     }
 

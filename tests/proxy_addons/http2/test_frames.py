@@ -61,7 +61,7 @@ def test_an_answer_before_the_end_of_the_request_passes(proxy, client, server, p
         (ErrorCodes.ENHANCE_YOUR_CALM, 0, ("dropped", None)),
         (ErrorCodes.REFUSED_STREAM, 0, ("refused", None)),
         (ErrorCodes.CANCEL, 1, ("dropped", None)),
-        (ErrorCodes.INTERNAL_ERROR, 2, ("cut", 200)),
+        (ErrorCodes.INTERNAL_ERROR, 2, ("dropped", None)),
     ],
 )
 def test_the_apis_reset_reaches_the_client(proxy, client, server, path, code, sends, expected):
@@ -115,7 +115,7 @@ def test_an_api_that_dies_in_a_stream_is_unavailable(proxy, client, server, path
         "14" if sent == MESSAGE else None
     )
     row = proxy.row(path)
-    assert (verdict(row), b"grpc-status" in row["response_headers"]) == (("cut", 200), False)
+    assert (verdict(row), b"grpc-status" in row["response_headers"]) == (("dropped", None), False)
 
 
 def test_goaway_ends_no_call(api, proxy, client, server, path):
