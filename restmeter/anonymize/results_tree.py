@@ -5,6 +5,7 @@ import logging
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -70,12 +71,14 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
     scrubber = Scrubber(read_rules(session.settings, names), key)
     scrubber.public.update(enum_values(documents))
 
+    warn_once = cache(warn)
+
     def redactor(run: Run) -> "Redactor | CallRedactor":
         spec = specs.get(run["spec_id"])
         paths = (
             TemplateRedactor(describe_paths(spec, run["base_paths"]), scrubber) if spec else None
         )
-        of_rows = Redactor(scrubber, paths, run["decompressed"], warn)
+        of_rows = Redactor(scrubber, paths, run["decompressed"], warn_once)
         if not (messages := messages_in(spec.document if spec else None)):
             return of_rows
         from restmeter.anonymize.grpc_messages import CallRedactor

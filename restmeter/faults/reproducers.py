@@ -10,7 +10,7 @@ from collections.abc import Collection
 from restmeter.faults.secret_variables import Fields, Parts, SecretVariables
 from restmeter.output.text import in_words
 from restmeter.protos.bodies import is_transcoded
-from restmeter.proxy_addons.grpc_calls import is_grpc_request
+from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc_request
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 
 _DEFAULT_HOST = "localhost:8080"
@@ -104,12 +104,12 @@ def _grpcurl_line(
     """`body` is a call's JSON. grpcurl takes the messages of a stream one after another."""
     value = json.loads(body)
     body = " ".join(map(json.dumps, value if isinstance(value, list) else [value])).encode()
-    variables.read_request(path, fields, b"", body)
+    variables.read_request(path, fields, CONTENT_TYPE.encode(), body)
     words = ["grpcurl", "-plaintext", "$GRPCURL_FLAGS"]
     for name, text in fields:
         if not _GRPCURL_HEADERS.fullmatch(name.lower()):
             words += ["-H", _shell_word([name + b": ", *variables.in_header(name, text)])]
-    parts = variables.in_body(b"", body)
+    parts = variables.in_body(CONTENT_TYPE.encode(), body)
     if 0 < len(body) <= _LONGEST_ARGUMENT:
         words += ["-d", _shell_word(parts)]
     else:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Iterable
 from urllib.parse import unquote_plus
 
+from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE
 from restmeter.proxy_addons.redaction.named_values import NamedValue, named_values
+from restmeter.proxy_addons.redaction.replacements import from_base64
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
 
 # Bytes to send, or the name of the shell variable that stands for them.
@@ -14,6 +16,7 @@ Fields = Iterable[tuple[bytes, bytes]]
 _LONGEST_NAME = 60
 _SHORTEST_REPEATED = 8  # a shorter secret, or a plain word, may stand elsewhere by chance
 _BARE_PART = re.compile(rb"(?:^\w+ |=)([^\s;]+)")
+_BASE64_VALUE = re.compile(r'"([A-Za-z0-9+/]{12,}={0,2})"(?!:)')
 _FORM_FIELD = re.compile(r"(?:^|[?&])([^?&=]{1,200})=([^&]+)")
 _MULTIPART_FIELD = re.compile(
     r'; ?name="?([^";\r\n]{1,200})"?\r?\n(?:[^\r\n]{1,200}\r?\n){0,4}\r?\n([^\r\n]+)'
@@ -28,6 +31,7 @@ class SecretVariables:
         self._declared, self._suffix = {name.lower() for name in declared}, suffix
         self._numbers: dict[str, dict[bytes, int]] = {}
         self._names: dict[bytes, str] = {}  # of each secret
+        self._inner: set[bytes] = set()  # within a variable that is Base64
         self._repeatable: dict[bytes, str] = {}
         self.used: list[str] = []  # each variable that was handed out since `read_request`
 
@@ -62,17 +66,26 @@ class SecretVariables:
         if b"x-www-form-urlencoded" in kind:
             return self.in_form(body)
         parts = self._secret_fields(_MULTIPART_FIELD, body) if b"multipart" in kind else []
+        if content_type.startswith(CONTENT_TYPE.encode()):
+            parts = list(self._bytes_with_secrets(body))
         return self._with_variables(body, [*parts, *self._named_secrets(body)])
 
     def values(self) -> list[bytes]:
         """What the variables so far stand for, as it was sent."""
-        return [value for numbers in self._numbers.values() for value in numbers]
+        return [value for numbers in (*self._numbers.values(), self._inner) for value in numbers]
 
     def is_secret(self, name: str) -> bool:
         return name.lower() in self._declared or is_secret(name)
 
     def _named_secrets(self, data: bytes) -> Iterable[NamedValue]:
         return named_values(_as_latin1(data), self.is_secret, is_wholly_secret)
+
+    def _bytes_with_secrets(self, messages: bytes) -> Iterable[NamedValue]:
+        """Each whole bytes field of a gRPC call's JSON that holds a text with a secret."""
+        for found in _BASE64_VALUE.finditer(_as_latin1(messages)):
+            if inner := [*self._named_secrets(from_base64(found[1]).encode())]:
+                self._inner.update(each.value.encode("latin-1", "replace") for each in inner)
+                yield NamedValue(*found.span(1), found[1], f"base64_with_{inner[0].name}")
 
     def _secret_fields(self, field: re.Pattern[str], data: bytes) -> list[NamedValue]:
         found = (

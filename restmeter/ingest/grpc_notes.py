@@ -46,13 +46,14 @@ def noting_misfits(
         for problem, count in problems.most_common(_MOST_PROBLEMS)
     ]
     if methods:
+        calls = count_with_noun(methods.total(), "gRPC call")
         found.append(
-            f"{count_with_noun(methods.total(), 'gRPC call')} passed on methods that the "
-            f"specification lacks, such as {min(methods).decode()}. Try: --spec FILE.proto"
+            f"the specification lacks the method of {calls} that succeeded, such as "
+            f"{min(methods).decode()}. Try: --spec FILE.proto"
         )
     if of_rest and kinds == {True}:
         found.append(
-            f"{count_with_noun(of_rest, 'REST request')} passed, but the specification has only "
+            f"{count_with_noun(of_rest, 'REST request')} succeeded, but the specification has only "
             "gRPC methods. Add the OpenAPI file as a further --spec."
         )
     notes += [Note(CODE, f"{log}: {message}") for message in found]

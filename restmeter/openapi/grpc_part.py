@@ -35,7 +35,7 @@ def read_grpc_part(paths: Sequence[Path], *, is_reflected: bool = False) -> Node
         raise RestmeterError(
             f"{paths[0]} declares no method. Give --spec the .proto file that has the `service`."
         )
-    service = min(operations).split("/")[1]
+    service = min(operations, key=lambda path: (path.startswith("/grpc."), path)).split("/")[1]
     return {
         "openapi": "3.1.0",
         "info": {"title": service.rpartition(".")[0] or service, "version": ""},

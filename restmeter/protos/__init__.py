@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from restmeter.errors import RestmeterError
 
-INSTALL = "Try: pip install 'restmeter[grpc]'"
+INSTALL = "In restmeter's clone, run: pip install '.[grpc]'"
 
 
 def has_libraries() -> bool:

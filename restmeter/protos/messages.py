@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError, EncodeError
 from restmeter.protos import typed_values
 from restmeter.protos.descriptors import googles_file, pool_of
 from restmeter.protos.sides import Side
+from restmeter.protos.unknown_fields import discard_unknown_fields
 from restmeter.proxy_addons.codings import undo_codings
 from restmeter.proxy_addons.grpc_calls import Frame, frame, frames
 from restmeter.proxy_addons.headers import header
@@ -67,7 +68,8 @@ class Messages:
         try:
             for data in _unpacked(frames(body), headers):
                 message = _parse(kind, data)
-                problem = problem or _discard_unknown_fields(message)
+                if (unknown := discard_unknown_fields(message)) and not problem:
+                    problem = f"has fields that do not fit the specification, such as {unknown}"
                 values.append(self._as_json(message))
         except EOFError:
             problem, is_whole = "breaks off within a message", False
@@ -161,12 +163,3 @@ def _parse(kind: Any, data: bytes) -> Any:
         return message_factory.GetMessageClass(kind).FromString(data)
     except (DecodeError, UnicodeDecodeError):
         raise ValueError(f"does not fit the specification's {kind.full_name}") from None
-
-
-def _discard_unknown_fields(message: Any) -> str | None:
-    """Take out what the specification does not describe, and say so if there was some."""
-    size = len(message.SerializePartialToString())
-    message.DiscardUnknownFields()
-    if len(message.SerializePartialToString()) == size:
-        return None
-    return f"has fields that do not fit the specification's {message.DESCRIPTOR.full_name}"

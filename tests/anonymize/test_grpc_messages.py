@@ -76,6 +76,18 @@ def test_the_copy_has_messages_that_decode_with_each_value_in_its_type(tmp_path)
     assert (got[4], got[5], sent[7]) == ({}, None, None)
 
 
+def test_the_contents_of_a_thing_named_password_are_a_secret(tmp_path, write):
+    text = "service S { rpc Do(M) returns (M); }\n"
+    text += "message M { optional string name = 1; repeated bytes contents = 2; }"
+    sent = [
+        b"\0\0\0\0\x12\x0a\x08%s\x12\x06%s" % pair
+        for pair in ((b"password", b"otters"), (b"features", b"plenty"))
+    ]
+    anonymized(tmp_path, write(text, "t.proto"), [call("/S/Do", body) for body in sent])
+    hidden, kept = (row["request_body"] for row in rows(tmp_path / "copy/results/shop/client/1"))
+    assert (b"otters" in hidden, b"anon_" in hidden, kept) == (False, True, sent[1])
+
+
 TYPES = """syntax = "proto3"; package t;
 import "google/protobuf/any.proto"; import "google/protobuf/struct.proto";
 import "google/protobuf/timestamp.proto"; import "google/protobuf/wrappers.proto";

@@ -51,6 +51,16 @@ def test_a_fault_has_a_grpcurl_line_without_its_secrets_or_none_without_descript
         assert study.faults(by="cause")["curl"][0].startswith("# no grpcurl line")
 
 
+def test_bytes_that_hold_a_secret_are_a_variable_and_the_error_does_not_show_it(tmp_path):
+    item = m.Item(name="bookshelvesandlamps", photo=b'{"password": "hunter2-horse"}')
+    row = call("Shop/CreateItem", m.CreateItemRequest(item=item), code=13, says="no hunter2-horse")
+    with Study(write_calls(tmp_path / "1", [row]), spec=SHOP_PROTO) as study:
+        (fault,) = study.faults(by="cause").to_dicts()
+    assert variables_of(fault["curl"]) == ["API_BASE64_WITH_PASSWORD"]
+    assert item.name in fault["curl"]
+    assert "hunter2" not in fault["response"] + fault["message"]
+
+
 def test_a_rest_request_that_only_has_grpcs_content_type_keeps_its_curl_line():
     assert curl_line(b"POST", b"/api/pets", GRPC, b"{}").startswith("curl ")
 

@@ -143,7 +143,9 @@ LATE = m.Item(created_at={"seconds": 2**60})
             {"response": frame(b"\x0a\x09a")}, "not fit the specification's shop.v1.Item", id="junk"
         ),
         pytest.param(
-            {"response": frame(b"\xf8\x01\x01")}, "has fields that do not fit", id="new field"
+            {"response": frame(b"\x32\x03\xf8\x01\x01")},
+            "such as field 31 of shop.v1.Owner",
+            id="new field",
         ),
         pytest.param(
             {"response": frame(b"\x08\x01")}, "has fields that do not fit", id="other type"
@@ -190,10 +192,10 @@ def test_an_api_has_both_kinds_of_operation(tmp_path, descriptors, write):
         }
         assert (texts(study, "response")[0], study.warnings) == (LAMP_JSON, [])
     for spec, warning in [
-        (descriptors, "1 REST request passed, but the specification has only gRPC methods"),
+        (descriptors, "1 REST request succeeded, but the specification has only gRPC methods"),
         (
             write(OPENAPI),
-            "1 gRPC call passed on methods that the specification lacks, such as /shop",
+            "lacks the method of 1 gRPC call that succeeded, such as /shop",
         ),
     ]:
         with Study(run, spec=spec) as study:
@@ -250,8 +252,8 @@ def test_without_the_libraries_the_extra_is_named_and_counts_work(
     with Study(run) as study:
         assert study.metrics()["fault_causes"].to_list() == [1]
         assert covered(study) == {"POST /shop.v1.Shop/GetItem": True}
-        assert "pip install 'restmeter[grpc]'" in study.warnings[0]
-    with pytest.raises(RestmeterError, match=r"pip install 'restmeter\[grpc\]'"):
+        assert "pip install '.[grpc]'" in study.warnings[0]
+    with pytest.raises(RestmeterError, match=r"pip install '\.\[grpc\]'"):
         Study(run, spec=SHOP_PROTO).metrics()
 
 

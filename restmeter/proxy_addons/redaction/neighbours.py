@@ -12,6 +12,7 @@ _DIRECTORY_NAMES = {"sn": "surname", "cn": "fullName", "gecos": "fullName", "l":
 _OF_A_DIRECTORY = {"givenname", "mail", "samaccountname", "userprincipalname", "telephonenumber"}
 _OF_A_PERSON = {"givenname", "familyname", "firstname", "lastname", "surname", "preferredusername"}
 _PERSON_KEY = re.compile(r'"(?:(?:given|family|first|last|sur|preferred_?user)[_-]?name|sub)"')
+_CONTENTS = ("contents", "data")  # of a thing with a `name`, such as a model's input
 _PATH_SYNTAX = re.compile(r"\[[^\[\]]*\]|^urn:.*:")  # SCIM's filters and schemas
 _LONGEST = 256  # of a key or a path
 
@@ -39,6 +40,7 @@ def implied_json_names(text: str, rules: Rules) -> dict[int, str]:
     if not (
         ('"path"' in lower and '"value"' in lower)
         or ('"sn"' in lower or '"cn"' in lower)
+        or ('"name"' in lower and ('"contents"' in lower or '"datatype"' in lower))
         or ('"name"' in lower and _PERSON_KEY.search(lower))
     ):
         return {}
@@ -48,6 +50,8 @@ def implied_json_names(text: str, rules: Rules) -> dict[int, str]:
         values = {key: value for _, key, value in fields}
         for at, key, value in fields:
             name = _patched_name(values, value, rules) if key == "value" else implied.get(key)
+            if key in _CONTENTS and rules.hides_all(values.get("name", "")):
+                name = values["name"]
             is_label = key == "name" and "value" in values and rules.is_sensitive(value)
             if name and not (is_label or rules.is_kept(key) or rules.is_sensitive(key)):
                 found[at] = name
