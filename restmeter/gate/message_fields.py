@@ -36,8 +36,10 @@ class MessageFields(NamedTuple):
 
         The wire cannot tell a zero from a field that the server no longer fills. So a text, a
         number or an enum counts as lost only if the very tests that always got one now never do.
+        The same goes for a nested message in a list, whose items are whatever the server has.
         """
-        if (zero := self._zero_value(path)) is None:
+        is_in_list = "[]" in path.removeprefix("$[]")  # the first is a stream
+        if (zero := self._zero_value(path)) is None and not is_in_list:
             return False
         is_plain = isinstance(zero, bool | list | dict) or _COUNT.search(path.rpartition(".")[2])
         return bool(is_plain or not self.has_same_tests or messages < _BEYOND_CHANCE)

@@ -106,6 +106,11 @@ class Messages:
         """As `typed_values.zero_value`, for a field of a method's answer."""
         return typed_values.zero_value(self.message_type(path, "response"), keys)
 
+    def schema_in_request(self, path: str, value: Any, keys: Sequence[str]) -> dict[str, Any]:
+        """As `typed_values.schema_at`, for a method's request."""
+        kind = self.message_type(path, "request")
+        return typed_values.schema_at(kind, value, keys) if kind else {}
+
     def rivals_in_request(self, path: str, value: Any) -> list[list[typed_values.Keys]]:
         """As `typed_values.rival_fields`, for a method's request."""
         return list(typed_values.rival_fields(self.message_type(path, "request"), value))

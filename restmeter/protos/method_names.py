@@ -4,7 +4,9 @@ import re
 from itertools import takewhile
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_COMPOUND = re.compile(r"\b(?:(?:log|sign|check) (?:in|on|out|off|up)|look up|who am i)\b")
+_COMPOUND = re.compile(
+    r"\b(?:(?:log|sign|check) (?:in|on|out|off|up)|look up|shut down|who am i)\b"
+)
 _WORDS_BY_VERB = {
     "GET": "get list read range search find fetch query lookup describe watch subscribe count "
     "check exists has is show view scan download whoami",
@@ -20,6 +22,25 @@ _OTHER_VERB = re.compile(
     "clear|reset|flush|wipe|truncate|clean|prune|empty|sort|shuffle|merge|move|copy|share|archive"
     "|restore|import|sync|refresh|reload|block|allow|deny|white|black"
 )
+# Each action that takes a thing out of use, with those that bring it back.
+_TAKING_AWAY = {
+    "unload": "load reload",
+    "disable": "enable",
+    "deactivate": "activate reactivate",
+    "close": "open reopen",
+    "archive": "unarchive restore",
+    "unpublish": "publish",
+    "undeploy": "deploy",
+    "uninstall": "install",
+    "unmount": "mount",
+    "detach": "attach",
+    "disconnect": "connect",
+    **dict.fromkeys(("stop", "halt", "shutdown"), "start"),
+    **dict.fromkeys(("pause", "suspend"), "resume unpause unsuspend"),
+    **dict.fromkeys(("cancel", "terminate", "abort", "kill", "evict", "expire", "deprecate"), ""),
+}
+_STARTS = {"start", "begin", "launch", "spawn", "enqueue"}
+_WAITS = {"poll", "pull", "receive", "wait", "await", "watch", "subscribe", "listen"}
 _FILLERS = {"batch", "bulk", "all", "stream", "service", "svc", "api", "grpc", "rpc", "v"}
 _JOINTS = {"and", "or", "modify"}  # they show that a read goes on to write
 _PREPOSITIONS = {"by", "for", "from", "to", "with", "of", "in", "if", "and", "or"}
@@ -37,12 +58,26 @@ class MethodName(str):
         self.service = _words(re.split("[./]", service)[-1])
         at = _place_of_verb(self.words)
         self.deed = self.words[at] if at is not None else ""  # the verb as it is written
+        actions = (word for word in self.words if word in _TAKING_AWAY and not self.deed)
+        self.takes_away = next(actions, "")  # the word that says so, as in `ModelUnload`
         is_report = not self.deed and len(self.words) == 1 and self.words[0] in _REPORTS
         self.verb = "GET" if is_report else _VERBS.get(self.deed, "POST")  # what REST would use
         self.noun = " ".join(self._noun_words(at))
+        # Such an action may well make its thing, as a PUT may.
+        self.starts = not self.deed and self.words[:1] != [] and self.words[0] in _STARTS
+        self.waits = not _WAITS.isdisjoint(self.words)  # it may be a long poll
         # In `UserGrantRole`, the user is there already.
         adds_part = bool(at and self.words[at + 1 :]) and not self._has_noun_last(at)
         self.creates = _VERBS.get(self.deed) == "POST" and not adds_part
+
+    def undoes(self, other: str) -> bool:
+        """Whether it brings back what another method takes away, as `LoadModel` does."""
+        if not isinstance(other, MethodName) or not other.takes_away:
+            return False
+        return self.service == other.service and any(
+            self.words == [back if word == other.takes_away else word for word in other.words]
+            for back in _TAKING_AWAY[other.takes_away].split()
+        )
 
     def _has_noun_last(self, verb_at: int | None) -> bool:
         """So have `GetItem`, `ArchiveItem`, `GetOrAddItem` and `AdminCreateItem`."""
@@ -54,7 +89,10 @@ class MethodName(str):
         if verb_at is None and self.words[: len(self.service)] == self.service:
             return self.service
         words = self.words[:verb_at]
-        if self._has_noun_last(verb_at):
+        if self.takes_away:
+            at = self.words.index(self.takes_away)
+            words = self.words[at + 1 :] or self.words[:at]
+        elif self._has_noun_last(verb_at):
             words = self.words[(verb_at or 0) + 1 :]
         while words[1:] and (words[0] in _JOINTS or words[0] in _VERBS):  # `CreateOrUpdateItem`
             words = words[1:]
@@ -75,6 +113,8 @@ def _words(name: str) -> list[str]:
 
 def _place_of_verb(words: list[str]) -> int | None:
     """In doubt a write wins, as in `GetOrCreateUser` and `RangeDelete`, but not in `GetUpdate`."""
+    if words and words[0] in _TAKING_AWAY and _JOINTS.isdisjoint(words):  # `CancelUpload`
+        return None
     places = [at for at, word in enumerate(words) if word in _VERBS]
     writes = [at for at in places if _VERBS[words[at]] != "GET"]
     is_plain = words[:1] in (["get"], ["list"], ["watch"]) and _JOINTS.isdisjoint(words)

@@ -6,7 +6,7 @@ from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-from restmeter.protos.schemas import is_repeated, is_well_known, map_value
+from restmeter.protos.schemas import MessageSchemas, Node, is_repeated, is_well_known, map_value
 
 Keys = tuple[str, ...]
 
@@ -16,6 +16,13 @@ _ZEROS = {
     Field.CPPTYPE_STRING: "",
     Field.CPPTYPE_INT64: "0",
     Field.CPPTYPE_UINT64: "0",
+}
+_NUMBER: Node = {"type": "integer"}
+_TYPES: dict[int, Node] = {
+    Field.CPPTYPE_BOOL: {"type": "boolean"},
+    Field.CPPTYPE_STRING: {"type": "string"},
+    Field.CPPTYPE_INT64: {"type": "string", "format": "int64"},
+    Field.CPPTYPE_UINT64: {"type": "string", "format": "uint64"},
 }
 
 
@@ -36,6 +43,34 @@ def zero_value(message: Any, keys: Sequence[str]) -> Any:
     if field.has_presence:
         return None
     return field.enum_type.values[0].name if field.enum_type else _ZEROS.get(field.cpp_type, 0)
+
+
+def schema_at(message: Any, value: Any, keys: Sequence[str]) -> Node:
+    """The type of one value in a message's JSON, at any depth, also in a map or an `Any`.
+
+    `keys` lead to it, with positions in lists. Empty if it is not declared.
+    """
+    if message.full_name == "google.protobuf.Any" and keys and keys[0] != "@type":
+        try:
+            name = str(_inside(value, ["@type"])).rpartition("/")[2]
+            message = message.file.pool.FindMessageTypeByName(name)
+        except KeyError:
+            return {}
+        if is_well_known(message):
+            value, keys = _inside(value, keys[:1]), keys[1:]
+    if is_well_known(message):
+        return {} if keys else MessageSchemas("").reference(message)
+    if not keys or not (field := message.fields_by_name.get(keys[0])):
+        return {}
+    depth, field = 1 + is_repeated(field), map_value(field) or field
+    if len(keys) < depth:
+        return {}
+    if field.message_type:
+        return schema_at(field.message_type, _inside(value, keys[:depth]), keys[depth:])
+    if field.enum_type:
+        return {"type": "string", "enum": list(field.enum_type.values_by_name)}
+    is_bytes = field.type == Field.TYPE_BYTES
+    return {"type": "string", "format": "byte"} if is_bytes else _TYPES.get(field.cpp_type, _NUMBER)
 
 
 def rival_fields(message: Any, value: Any, holder: Keys = ()) -> Iterator[list[Keys]]:
@@ -77,6 +112,15 @@ def wire_layout(message: Any) -> set[tuple[str, ...]]:
             if field.message_type and field.message_type not in messages:
                 messages.append(field.message_type)
     return found
+
+
+def _inside(value: Any, keys: Sequence[str]) -> Any:
+    for key in keys:
+        if isinstance(value, list):
+            value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def _field_as_declared(field: Any, value: Any) -> Any:

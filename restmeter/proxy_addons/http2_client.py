@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import socket
 import ssl
 import time
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 
 from h2 import config, connection, events, exceptions
 
-from .grpc_calls import CONTENT_TYPE
+from .grpc_calls import CONTENT_TYPE, code_name, grpc_status
 from .grpc_rows import as_call
 from .headers import header_lines
 from .in_flight import Body
@@ -21,6 +22,8 @@ from .journal import Row
 _STREAM = 1
 LEFT_OPEN = "the stream was still open when the client left"
 _FIRST_WAIT = 4  # times the quiet, for the first message
+_NEARLY = 0.95  # of the timeout. A server that gives up after that does so for the deadline
+_MOST_UNITS = 10**8 - 1  # in a grpc-timeout
 
 
 def send_call(
@@ -39,7 +42,7 @@ def send_call(
     The row has the call's status, outcome and answer as a recorder would log them, and of its
     request only the path. An https target without `tls` is verified by the system's authorities.
     With `quiet_s`, the answer is a stream that may never end, and is left once it is silent for so
-    long.
+    long. The API is told the timeout as the call's deadline, unless `headers` have one.
     """
     url, call = urlsplit(target), _Call(body, max_body)
     row, deadline = Row(time.time(), outcome="refused"), time.monotonic() + timeout_s
@@ -53,8 +56,8 @@ def send_call(
                 tls.set_alpn_protocols(["h2"])
                 peer = stack.enter_context(tls.wrap_socket(peer, server_hostname=url.hostname))
             row = row._replace(outcome="dropped")
-            call.begin(_head(url.scheme, url.netloc, path, headers))
-            call.run(peer, deadline, quiet_s)
+            call.begin(_head(url.scheme, url.netloc, path, with_deadline(headers, timeout_s)))
+            call.run(peer, deadline, quiet_s, deadline - timeout_s * (1 - _NEARLY))
     except socket.timeout:
         if quiet_s is None or row.outcome == "refused" or not call.has_peer:
             row = row._replace(outcome="timeout", error=f"timeout after {timeout_s:g} s")
@@ -63,6 +66,24 @@ def send_call(
     except (OSError, UnicodeError, exceptions.H2Error) as error:
         row = row._replace(error=f"{type(error).__name__}: {error}"[:500])
     return call.added_to(row, path)
+
+
+def with_deadline(
+    headers: Sequence[tuple[bytes, bytes]], timeout_s: float
+) -> list[tuple[bytes, bytes]]:
+    """The headers with a `grpc-timeout`. Some servers refuse a call that has none."""
+    if any(name.lower() == b"grpc-timeout" for name, _ in headers):
+        return list(headers)
+    count, unit = (timeout_s * 1000, b"m") if timeout_s * 1000 < _MOST_UNITS else (timeout_s, b"S")
+    return [*headers, (b"grpc-timeout", b"%d%s" % (math.ceil(min(count, _MOST_UNITS)), unit))]
+
+
+def _gives_up(event: Any) -> bool:
+    """Whether it is one of the ways in which servers end a call whose deadline has passed."""
+    if isinstance(event, (events.ResponseReceived, events.TrailersReceived)):
+        code = grpc_status(header_lines((bytes(n), bytes(v)) for n, v in event.headers or ()))
+        return code is not None and code_name(code) in ("DEADLINE_EXCEEDED", "CANCELLED")
+    return isinstance(event, events.StreamReset)
 
 
 def _head(
@@ -92,7 +113,7 @@ class _Call:
         self._h2.initiate_connection()
         self._h2.send_headers(_STREAM, head)
 
-    def run(self, peer: socket.socket, last: float, quiet_s: float | None) -> None:
+    def run(self, peer: socket.socket, last: float, quiet_s: float | None, nearly: float) -> None:
         deadline, size = last, -1
         while not self._has_ended:
             if quiet_s is not None and self.has_peer and size != self._body.size:
@@ -110,6 +131,8 @@ class _Call:
             self.has_peer = True
             for event in self._h2.receive_data(data):
                 if not self._has_ended:
+                    if time.monotonic() >= nearly and _gives_up(event):
+                        raise socket.timeout
                     self._take(event)
 
     def added_to(self, row: Row, path: bytes) -> Row:

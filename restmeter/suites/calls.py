@@ -19,6 +19,7 @@ from restmeter.openapi.credentials import declared_places, sent_credentials, use
 from restmeter.openapi.sent_parameters import is_routine_header
 from restmeter.output.text import count_with_noun, in_short
 from restmeter.protos.bodies import PROBLEM_START, is_transcoded
+from restmeter.protos.method_names import MethodName
 from restmeter.protos.rpc_kinds import STREAMS_IN, STREAMS_OUT
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc_request
 from restmeter.proxy_addons.headers import cookies_set, header_values
@@ -166,11 +167,12 @@ def _parse_call(
     if "multipart" in (content_type or "") and _FILE_PART.search(row["request_body"] or b""):
         step = replace(step, may_be_refused=True)  # a step sends a file as a plain field
     if rpc:
+        is_left_poll = row["status"] is None and MethodName(operation).waits
         step = replace(
             step,
             content_type=CONTENT_TYPE,
             may_be_refused=(row["body_problem"] or "").startswith(f"{PROBLEM_START}request"),
-            stays_open=rpc in STREAMS_OUT and row["outcome"] == "cut",
+            stays_open=(rpc in STREAMS_OUT and row["outcome"] == "cut") or is_left_poll,
         )
     answer = (row["response_headers"], large.response(row["response_body"]), row["decompressed"])
     place = (row["run_id"], row["seq"], row["started_at"])

@@ -10,6 +10,7 @@ from restmeter.errors import warn
 
 _LARGE_BYTES = 16 << 10
 _HELD_BYTES = 16 << 20  # of large request bodies; parsed, they take several times as much
+_BULKY_CHARS = 64 << 10
 _KEPT_CHARS, _KEPT_ITEMS, _KEPT_FIELDS = 1000, 10, 200
 
 
@@ -48,6 +49,11 @@ class LargeBodies:
         assert self._file
         self._file.seek(start)
         return self._file.read(size)
+
+
+def is_bulky(value: Any) -> bool:
+    """Whether a body, or a value of one, is too large to be written into test after test."""
+    return len(str(value)) > _BULKY_CHARS
 
 
 def _abridged(value: Any) -> Any:

@@ -76,7 +76,7 @@ class Step:
     expect: str | None = None  # a status class such as 2XX. Without one, only a crash fails
     may_be_refused: bool = False  # the traffic never held this very request
     signs_up: bool = False  # it makes the account of the role NEW
-    # It is a gRPC stream that need not end. A test's digest is made of its steps' repr.
+    # A gRPC stream or long poll that need not end. A test's digest is made of its steps' repr.
     stays_open: bool = field(default=False, repr=False)
 
     @property

@@ -41,3 +41,23 @@ def test_a_name_says_what_a_method_does(path, verb, noun, creates):
 
 def test_a_rest_path_that_looks_like_a_method_keeps_its_own_verb():
     assert verb_of("POST /Users/GetAll") == "POST"
+
+
+@pytest.mark.parametrize(
+    ("method", "word", "noun", "opposite"),
+    [
+        ("RepositoryModelUnload", "unload", "repository model", "RepositoryModelLoad"),
+        ("CloseIssue", "close", "issue", "ReopenIssue"),
+        ("ShutDownWorker", "shutdown", "worker", "StartWorker"),
+        ("RequestCancelJob", "cancel", "job", None),
+        ("CancelUpload", "cancel", "upload", None),
+        ("GetStopTimes", "", "stop times", None),
+        ("CreateArchive", "", "archive", None),
+    ],
+)
+def test_a_name_says_what_takes_a_thing_away_and_what_undoes_that(method, word, noun, opposite):
+    name = MethodName(f"POST /a.Works/{method}")
+    assert (name.takes_away, name.noun) == (word, noun)
+    others = ["RepositoryModelLoad", "ReopenIssue", "StartWorker", "StartJob"]
+    undoing = [other for other in others if MethodName(f"POST /a.Works/{other}").undoes(name)]
+    assert undoing == ([opposite] if opposite else [])

@@ -30,6 +30,7 @@ from restmeter.suites.generation.inputs import read_inputs
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.partial_calls import PartialCalls
 from restmeter.suites.generation.reporting import report_suite
+from restmeter.suites.generation.taking_away import takes_shared_thing
 from restmeter.suites.generation.user_values import UserValues
 from restmeter.suites.generation.value_factory import ValueFactory
 from restmeter.suites.model import Case, Suite
@@ -83,7 +84,7 @@ def generate(
     if max_tests is not None:
         max_tests = read_named("--max-tests", read_whole_number, max_tests, 0)
 
-    factory, lessons = ValueFactory(inputs, user_values, seed), Lessons()
+    factory, lessons = ValueFactory(inputs, targets, user_values, seed), Lessons()
     partial = PartialCalls()
     calls = partial.usable(read_calls(session))
     scenarios = _learn(session, calls, lessons, factory, identity, gap)
@@ -140,6 +141,7 @@ def _learn(
     def noting_secrets() -> Iterator[Call]:
         for call in calls:
             factory.learn_secrets(call.step, call.credential)
+            lessons.note_if_left(call)
             yield call
 
     def episodes() -> Iterator[Episode]:
@@ -153,13 +155,15 @@ def _learn(
 def _in_safe_order(cases: Sequence[Case], lessons: Lessons) -> tuple[Case, ...]:
     """The tests under distinct names, with those last that may spoil the server for others.
 
-    They are the writes that no traffic showed, and then the deletes of what a test did not make.
+    They are the writes that no traffic showed, and then those that take away what a test did not
+    make.
     """
 
     def risk(case: Case) -> tuple[bool, bool]:
         writes = [step for step in case.steps if step.is_write]
         return (
-            any(step.verb == "DELETE" and not step.bind for step in writes),
+            any(step.verb == "DELETE" and not step.bind for step in writes)
+            or any(takes_shared_thing(step, case.steps) for step in writes),
             not all(lessons.passed(step.operation) for step in writes),
         )
 

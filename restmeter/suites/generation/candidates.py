@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 
 from restmeter.protos.method_names import MethodName
 from restmeter.proxy_addons.redaction.text import MASK, is_masked
@@ -21,6 +21,7 @@ from restmeter.suites.generation.names import name_of_test, name_of_variant
 from restmeter.suites.generation.probes import with_probes
 from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.generation.value_factory import ValueFactory
+from restmeter.suites.large_bodies import is_bulky
 from restmeter.suites.model import ADMIN, Binding, Case, Step, Steps
 from restmeter.suites.scenarios.naming import (
     OWNER_WORDS,
@@ -56,7 +57,7 @@ class Proposer:
         makers = Makers(
             lessons, {name: inputs[name] for name in allowed}, self._plainest_request, user_values
         )
-        self.finisher = Finisher(lessons, makers, factory, inputs, targets, excluded)
+        self.finisher = Finisher(lessons, makers, factory, targets, excluded)
         self._targets, self._ranked = targets, dict[str, list[Steps]]()
         self._given: set[tuple[str, ...]] = set()
 
@@ -87,7 +88,7 @@ class Proposer:
             yield Candidates(
                 Priority.SCENARIO, traffic, self._cases([(name, self._with_user_values(steps))])
             )
-            rows = self._combine(steps, list(map(self._pools, steps)))
+            rows = filterfalse(_has_bulky_call, self._combine(steps, list(map(self._pools, steps))))
             varied = (
                 (name_of_variant(name, steps, row), _unsure_from_change(steps, row)) for row in rows
             )
@@ -157,7 +158,8 @@ class Proposer:
             for (step,) in self._combine(steps[-1:], [self._pools(steps[-1])]):
                 new = (*steps[:-1], replace(step, may_be_refused=True))
                 test = recorded.get(_values_key(step), new)
-                yield name_of_test(operation, recipes[0], test), test
+                if not _has_bulky_call(test):
+                    yield name_of_test(operation, recipes[0], test), test
 
     def _combine(self, steps: Steps, pooled: list[pools.Pools]) -> Iterator[Steps]:
         for turn, row in enumerate(pools.combine(steps, pooled, self._seed)):
@@ -198,6 +200,7 @@ class Proposer:
         A delete varies only its enums and booleans. Its other fields together say what it hits.
         """
         listed = self._drawn.listed_values(step)
+        found = {f: small for f in found if (small := list(filterfalse(is_bulky, found[f])))}
         if step.verb == "DELETE":
             return {field: found[field] for field in found if field in listed}
         for field, values in listed.items() if step.verb == "GET" else ():
@@ -233,7 +236,11 @@ def _rank(steps: Steps) -> tuple[object, ...]:
     senders = {step.role for step in steps}
     needs_admin = any(ADMIN in step.roles() for step in steps)
     simplicity = last.may_be_refused, last.role == ADMIN, needs_admin, len(senders), unmade
-    return *simplicity, len(steps), len(request_fields(last))
+    return _has_bulky_call(steps), *simplicity, len(steps), len(request_fields(last))
+
+
+def _has_bulky_call(steps: Steps) -> bool:
+    return any(isinstance(step.operation, MethodName) and is_bulky(step.body) for step in steps)
 
 
 def _nested_ids(step: Step) -> set[str]:

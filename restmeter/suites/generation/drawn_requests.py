@@ -76,7 +76,10 @@ class DrawnRequests:
         for attempt in (_with_whole_patterns(schema), schema):
             for request in schema_values.draw(attempt, _DRAWS, self._seed):
                 if all(value != "" for value in request.get("path", {}).values()):
-                    step = with_one_of_each(replace(blank, **request | borrowed), self._targets)
+                    step = replace(blank, **request | borrowed)
+                    if isinstance(operation, MethodName):
+                        step = lessons.shared.filled_in(step, inputs)
+                    step = with_one_of_each(step, self._targets)
                     yield self._targets.with_conditions(step, overwrite=True)
 
     def _body_of_sibling(self, operation: str) -> dict[str, Any]:

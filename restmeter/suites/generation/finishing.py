@@ -1,6 +1,6 @@
 """Makes some steps into a test that can run anywhere, and again and again."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -9,15 +9,16 @@ from restmeter.protos.rpc_kinds import STREAMS_OUT
 from restmeter.suites import chains
 from restmeter.suites.fields import child_pointer, field_name, request_fields
 from restmeter.suites.generation.fixed_names import FixedName
-from restmeter.suites.generation.inputs import OperationInputs
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.makers import Makers
+from restmeter.suites.generation.renamed_values import with_renames_followed
 from restmeter.suites.generation.safety import (
     may_harm_others,
     may_harm_server,
     protect_accounts,
     victim_of,
 )
+from restmeter.suites.generation.taking_away import TakingAway
 from restmeter.suites.generation.uniques import unique_in_message, unique_like
 from restmeter.suites.generation.value_factory import ValueFactory, fits_schema
 from restmeter.suites.logins import is_login, login_field, password_fields
@@ -27,6 +28,7 @@ from restmeter.suites.scenarios.naming import (
     ACCOUNT_WORDS,
     collection_of,
     guess_meaning,
+    is_own_field,
     last_parameter,
     names_its_thing,
     picking_fields,
@@ -43,13 +45,13 @@ class Finisher:
         lessons: Lessons,
         makers: Makers,
         factory: ValueFactory,
-        inputs: Mapping[str, OperationInputs],
         targets: Targets,
         excluded: Collection[str],
     ) -> None:
         self.unsafe: set[str] = set()
         self._lessons, self._makers, self._factory = lessons, makers, factory
-        self._inputs, self._targets, self._excluded = inputs, targets, excluded
+        self._targets, self._excluded = targets, excluded
+        self._taking_away = TakingAway(lessons, factory, excluded)
         self._sign_up = None
         if lessons.sign_up and lessons.sign_up.operation not in excluded:
             self._sign_up = factory.mask_secrets(lessons.sign_up)
@@ -64,6 +66,7 @@ class Finisher:
         whole = self._makers.complete(tuple(map(self._factory.mask_secrets, kept)))
         last = whole[-1]
         safe = protect_accounts(whole, self._sign_up)
+        safe = safe and self._taking_away.without_lasting_harm(safe)
         if not safe or any(map(self._writes_blindly, safe)):
             self.unsafe.add(last.operation)
             return None
@@ -76,9 +79,12 @@ class Finisher:
             steps = protect_accounts(steps, self._sign_up) or ()
             if not steps:
                 return None
+        if not (steps := self._taking_away.undone(steps) or ()):
+            return None
         steps = self._ask_who_am_i(chains.with_roles_in_order(steps))
         has_newcomer = any(NEW in step.roles() for step in steps)
         steps = tuple(self._with_unique_names(step, steps) for step in steps)
+        steps = with_renames_followed(steps, self._factory.schema_of)
         steps = self._factory.fill_masks(steps, name)
         if not all(can_be_sent(step, self._targets) for step in steps):
             return None
@@ -94,10 +100,11 @@ class Finisher:
         )
 
     def _may_stay_open(self, operation: str) -> bool:
-        """Whether it is a gRPC stream that the traffic did not always read to its end."""
+        """Whether it is a gRPC stream or a long poll that the traffic did not always wait out."""
         if self._lessons.passed(operation):
             return self._lessons.by_operation[operation].stays_open
-        return self._targets.operation(operation).rpc in STREAMS_OUT
+        may_wait = isinstance(operation, MethodName) and operation.waits
+        return may_wait or self._targets.operation(operation).rpc in STREAMS_OUT
 
     def _writes_blindly(self, step: Step) -> bool:
         """Whether a step without traffic may change or delete what the test did not make."""
@@ -128,13 +135,13 @@ class Finisher:
     def _with_unique_names(self, step: Step, test: Steps) -> Step:
         if step.verb not in ("POST", "PUT", "PATCH") or is_login(step.operation):
             return step
-        bind, inputs = dict(step.bind), self._inputs.get(step.operation)
+        bind = dict(step.bind)
         fixed = [self._lessons.fixed_names.of(other.operation) for other in test]
         for field, value in request_fields(step).items():
             if step.path and FixedName(step.operation, field, value) in fixed:
                 continue  # a step's path needs this very name, and the parent is new each time
-            schema = inputs.schema_at(field) if inputs else {}
             if field not in bind and self.must_be_unique(step, field):
+                schema = self._factory.schema_of(step, field)
                 is_bounded = type(value) is int and schema.keys() & {"maximum", "enum"}
                 unique = unique_like(value, partial(fits_schema, schema=schema))
                 if isinstance(step.operation, MethodName):
@@ -145,6 +152,8 @@ class Finisher:
 
     def must_be_unique(self, step: Step, field: str) -> bool:
         """Whether a field names what a step makes or drew a conflict, and no two shared a value."""
+        if self._factory.holds_bytes(step, field) and not is_own_field(step.operation, field):
+            return False  # they are content, which only its reader can vary
         lessons, sent = self._lessons, request_fields(step)
         is_account = step.signs_up or (
             password_fields(sent) and collection_of(step.operation).things & ACCOUNT_WORDS

@@ -15,6 +15,7 @@ from restmeter.suites.generation.path_lessons import PathLessons
 from restmeter.suites.generation.pools import request_key
 from restmeter.suites.generation.recipes import RecipeFinder
 from restmeter.suites.generation.repeat_lessons import RepeatLessons
+from restmeter.suites.generation.shared_values import SharedValues
 from restmeter.suites.model import ADMIN, LOCATION_ID, AccountFact, Step, Steps
 from restmeter.suites.scenarios.data_flow import Link
 from restmeter.suites.scenarios.linked_run import LinkedRun
@@ -47,7 +48,7 @@ class Lesson:
     shape: Shape = field(default_factory=Shape)  # of its 2XX answers
     statuses: set[int | None] = field(default_factory=set)  # of those that passed
     id_source: str | None = None  # where its answer has the id of a new thing
-    stays_open: bool = False  # it is a stream, and a client left it before its end
+    stays_open: bool = False  # it is a stream or a long poll, and a client left it before its end
     # Of `anyone` without credentials, a `user`, the `admin`, and a `stranger` to what it acts on.
     let_in: set[str] = field(default_factory=set)
     kept_out: set[str] = field(default_factory=set)
@@ -67,7 +68,7 @@ class Lessons:
         self.sign_up: Step | None = None
         self.who_am_i: tuple[Step, dict[str, str]] | None = None  # with each fact's source
         self.most_users = 0  # ordinary ones, in one run
-        self.repeats = RepeatLessons()
+        self.repeats, self.shared = RepeatLessons(), SharedValues()
 
     def learn(self, run: LinkedRun) -> None:
         finder, data_keys = RecipeFinder(run), run.people.values()
@@ -84,9 +85,15 @@ class Lessons:
         for call, _ in run.logins:
             self._learn_login(call, data_keys)
         self.repeats.learn(run)
+        self.shared.learn(run)
         self.fixed_names.learn(run)
         self.keys |= run.keys
         self._learn_accounts(run)
+
+    def note_if_left(self, call: Call) -> None:
+        """Take in a long poll that its client gave up, which no linked run holds."""
+        if call.step.stays_open and call.status is None:
+            self.by_operation[call.step.operation].stays_open = True
 
     def passed(self, operation: str) -> int:
         return self.by_operation[operation].passed if operation in self.by_operation else 0

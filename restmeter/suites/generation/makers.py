@@ -196,6 +196,9 @@ class _GrowingTest:
                 continue
             if field == self._own_id(step) or self._makers.user_values.rule(step.operation, field):
                 continue
+            is_call = isinstance(step.operation, MethodName)
+            if is_drawn and is_call and value == self._lessons.shared.value_of(field):
+                continue
             maker = self._makers.of_field(step, field)
             if fact := self._account_fact(step, field, maker):
                 step = _bound(step, field, fact)

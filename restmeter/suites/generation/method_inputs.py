@@ -1,6 +1,7 @@
 """What to put into a gRPC request. A `.proto` requires no field, so names must say which matter."""
 
 import base64
+import re
 from typing import Any
 
 from restmeter.openapi.schemas import Node
@@ -18,6 +19,7 @@ from restmeter.suites.targets import Targets
 # A made-up value in such a field is refused, or narrows a request down to nothing.
 _ONLY_IF_KNOWN = stems("token cursor etag filter mask revision version options metadata")
 _RANGE = stems("end prefix")
+_HOSTS = stems("address addr host hostname ip url uri endpoint dsn server broker peer webhook")
 _EXAMPLES = {"int64": "60", "uint64": "60", "byte": base64.b64encode(b"restmeter").decode()}
 _BOUNDS = ("minimum", "maximum")  # those of a number's type, which no person would send
 
@@ -44,6 +46,13 @@ def picks_range(step: Step) -> bool:
     return any(stems(field_name(field)) & _RANGE for field in request_fields(step))
 
 
+def names_host(field: str) -> bool:
+    """Whether a text in this field may name a cluster, or a place for the server to connect to."""
+    name = field_name(field)
+    last = stems(re.sub(r"_names?$", "", name).rpartition("_")[2])
+    return bool(stems(name) & stems("cluster") or (last & _HOSTS and "mail" not in name.lower()))
+
+
 def with_one_of_each(step: Step, targets: Targets, turn: int = 0) -> Step:
     """A call with only one field of each `oneof`: one that is bound, or else each in its turn."""
     operation = targets.operation(step.operation)
@@ -64,6 +73,8 @@ def _is_filled(method: MethodName, field: str, schema: dict[str, Any], position:
     is_message = kind == "object"
     is_choice = kind == "boolean" or "enum" in schema
     if words & _ONLY_IF_KNOWN or is_choice or (is_message and not schema["properties"]):
+        return False
+    if names_host(field) and schema.get("items", schema)["type"] == "string":
         return False
     if picks_thing(method, field) or field == "/body/parent":
         return kind != "integer" or not words & stems("code")  # that one is an enum in disguise

@@ -10,11 +10,12 @@ from restmeter.protos.method_names import MethodName
 from restmeter.suites.fields import child_pointer, field_name
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.method_inputs import picks_range
+from restmeter.suites.large_bodies import is_bulky
 from restmeter.suites.model import ADMIN, Suite
 from restmeter.suites.scenarios.naming import collection_of, guess_meaning, picking_fields, stems
 
 log = logging.getLogger("restmeter")
-_NAMED = 5
+_NAMED, _NOTABLE_BYTES = 5, 10**6
 
 
 def report_suite(
@@ -43,6 +44,12 @@ def report_suite(
             log.info("To replay it, give --auth a file with %s.", " and ".join(needs))
     if is_cut:
         log.info("The budget left out further tests. Raise it with --max-tests.")
+    bulky = [step for step in steps if is_bulky(step.body)]
+    if (size := sum(len(str(step.body)) for step in bulky)) > _NOTABLE_BYTES:
+        warn(
+            "%.1f MB of the suite are large bodies of %s. To do without, use --exclude.",
+            *(size / 10**6, in_short(sorted({step.operation for step in bulky}), _NAMED)),
+        )
     if left := [name for name in wanted if name in unsafe and name not in called]:
         log.info(
             "No test, since it could destroy an account or shared data: %s.", in_short(left, _NAMED)

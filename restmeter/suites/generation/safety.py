@@ -9,6 +9,7 @@ from dataclasses import replace
 from restmeter.protos.method_names import MethodName
 from restmeter.suites import chains
 from restmeter.suites.fields import child_pointer, field_name, request_fields
+from restmeter.suites.generation.method_inputs import names_host
 from restmeter.suites.logins import is_login, is_logout, password_fields
 from restmeter.suites.model import ADMIN, NEW, AccountFact, Binding, Role, Step, Steps
 from restmeter.suites.scenarios.naming import (
@@ -42,6 +43,7 @@ _SETTINGS = stems(
 )
 # A gRPC API often serves its own administration too.
 _CLUSTER = stems("cluster raft maintenance")
+_OTHER_SERVERS = stems("cluster raft peer remote replica replication")
 _MEMBERSHIP = stems("member node peer replica leader leadership voter")
 _UPKEEP = stems(
     "admin debug defragment defrag restore migrate failover drain upgrade downgrade reload kill "
@@ -86,12 +88,14 @@ def may_harm_others(step: Step) -> bool:
 
 
 def may_harm_server(step: Step) -> bool:
-    """Whether a made-up gRPC call may act on the server itself, whatever its fields name."""
+    """Whether a made-up gRPC call may act on the server itself, or make it connect to another."""
     name = step.operation
     if not isinstance(name, MethodName) or not step.is_write:
         return False
     is_of_server = not picking_fields(step) and stems(*name.words, *name.service) & _UPKEEP
-    return bool(is_of_server or stems(*name.service) & _CLUSTER)
+    texts = (field for field, value in request_fields(step).items() if isinstance(value, str))
+    may_connect = stems(*name.words) & _OTHER_SERVERS or any(map(names_host, texts))
+    return bool(is_of_server or may_connect or stems(*name.service) & _CLUSTER)
 
 
 def victim_of(step: Step, steps: Steps) -> Role | None:

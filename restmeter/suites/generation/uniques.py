@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 from typing import Any
 
+from restmeter.suites.generation.bytes_fields import bytes_in
 from restmeter.suites.model import UNIQUE_ALPHABETS, UNIQUE_SAMPLE, Text, Unique
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -41,14 +42,6 @@ def unique_in_message(value: Any, schema: Mapping[str, Any]) -> Unique | Text | 
     start = bytes_in(value)
     start += b"-" * (-len(start) % 3)  # so that no padding comes before the eight letters
     return Text((base64.b64encode(start).decode(), Unique())) if start else Unique()
-
-
-def bytes_in(text: str) -> bytes:
-    """What a text of base64 stands for, or nothing if it is none."""
-    try:
-        return base64.b64decode(text + "==", altchars=b"-_")
-    except ValueError:
-        return b""
 
 
 def _varied_in_place(value: str, end: int, fits: Callable[[str], bool]) -> Unique | Text | None:

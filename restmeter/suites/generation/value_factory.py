@@ -3,27 +3,32 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from restmeter.errors import RestmeterError
 from restmeter.protos.method_names import MethodName
-from restmeter.proxy_addons.redaction.secret_names import is_secret, may_be_secret
+from restmeter.proxy_addons.redaction.named_values import named_values
+from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret, may_be_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
 from restmeter.suites.fields import PLACES, field_name, request_fields, split_pointer, with_values
-from restmeter.suites.generation import schema_values
+from restmeter.suites.generation import bytes_fields, schema_values
 from restmeter.suites.generation.inputs import OperationInputs, narrow_to_plausible
-from restmeter.suites.generation.uniques import bytes_in, unique_in_message, unique_like
+from restmeter.suites.generation.uniques import unique_in_message, unique_like
 from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.model import UNIQUE_SAMPLE, Step, Steps, Text, Unique
+from restmeter.suites.scenarios.naming import names_its_thing
+from restmeter.suites.targets import Targets
 
 _DRAWS = 100
 _WORD = re.compile(r"[\w.~+/-]{8,}")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _BARE_TOKEN_NAMES = ("refresh", "access")  # too common to be masked for their name alone
+# Within a secret's message, these only say how it is written, and the same is said of all else.
+_FORMAT_NAME = re.compile(r"(?:^|_)(?:encoding|format|type)$")
 _TEMPLATES_BY_NAME = {
     r"e-?mail": "user-{hex}@example.com",
     r"pass|pwd": "Pw-{hex}-7x",
@@ -42,30 +47,41 @@ class ValueFactory:
     """
 
     def __init__(
-        self, inputs: Mapping[str, OperationInputs], user_values: UserValues, seed: int
+        self,
+        inputs: Mapping[str, OperationInputs],
+        targets: Targets,
+        user_values: UserValues,
+        seed: int,
     ) -> None:
         self._inputs, self._user_values, self._seed = inputs, user_values, seed
+        self._targets = targets
         self._secrets: set[str] = set()
+        self._clean_bytes = lru_cache(256)(
+            partial(bytes_fields.with_stand_ins, mask_secrets=self._clean)
+        )
         self._drawn: dict[str, list[Any]] = {}
         self._turns: dict[str, dict[str, int]] = {}
 
     def learn_secrets(self, step: Step, credential: str | None) -> None:
         """Note a request's secrets, to know them in other fields too."""
         own = [v for field, v in request_fields(step).items() if self._is_secret(step, field)]
-        for secret in (credential, *own):
+        for secret in (credential, *own, *self._secrets_in_bytes(step)):
             if isinstance(secret, str) and len(secret) >= 8:
                 words = (secret, *_WORD.findall(secret))
                 self._secrets.update(word for word in words if not word.isalpha())
+        self._clean_bytes.cache_clear()
 
     def mask_secrets(self, step: Step) -> Step:
         """Put one mask in place of all that must not be sent, so that it counts as one value."""
         step = replace(
             step, **{place: _without_masked_keys(getattr(step, place)) for place in PLACES}
         )
-        hidden, bind = {}, dict(step.bind)
+        hidden, bind, is_unsure = {}, dict(step.bind), step.may_be_refused
         for field, bound in step.bind.items():
             if isinstance(bound, Text) and self._is_secret(step, field) and _has_own_text(bound):
                 del bind[field]
+            elif isinstance(bound, Text) and self.holds_bytes(step, field):
+                del bind[field]  # a piece of base64 is no value
             elif isinstance(bound, Text):
                 parts = (self._clean(p) if isinstance(p, str) else p for p in bound.parts)
                 bind[field] = Text(
@@ -75,10 +91,12 @@ class ValueFactory:
         for field, value in request_fields(step).items():
             if self._is_secret(step, field) and type(value) in (str, int, float) and value != "":
                 hidden[field] = MASK
-            elif isinstance(value, str) and self._holds_bytes(step.operation, field):
-                plain = bytes_in(value).decode(errors="replace")
-                if is_masked(value) or is_masked(self._clean(plain)) or plain in self._secrets:
+            elif isinstance(value, str) and self.holds_bytes(step, field):
+                if is_masked(value) or self._secrets & {value, bytes_fields.text_in(value)}:
                     hidden[field] = MASK
+                elif (clean := self._clean_bytes(value)) != value:
+                    hidden[field] = clean
+                    is_unsure |= field not in bind and bytes_fields.is_opaque(value)
             elif isinstance(value, str):
                 text = self._clean(value)
                 is_address = field.startswith("/body/") and _EMAIL.fullmatch(value)
@@ -86,7 +104,7 @@ class ValueFactory:
                     hidden[field] = f"{MASK}@example.com"
                 elif is_masked(text) or value in self._secrets:
                     hidden[field] = text if field == "/body" and is_masked(text) else MASK
-        return with_values(step, hidden) if hidden else step
+        return with_values(replace(step, may_be_refused=is_unsure), hidden) if hidden else step
 
     def fill_masks(self, steps: Sequence[Step], case: str) -> Steps:
         """Replace each mask in a case's steps with a made-up value, unique at replay if it can be.
@@ -99,7 +117,7 @@ class ValueFactory:
             masked = [f for f, value in sent.items() if isinstance(value, str) and is_masked(value)]
             for field in (field for field in masked if field not in step.bind):
                 tag = f"{self._seed} {case} {number} {field_name(field)}"
-                value = self._make_up_value(step.operation, field, sent[field], tag)
+                value = self._make_up_value(step, field, sent[field], tag)
                 if isinstance(value, Text | Unique):
                     bind[field] = value
                 else:
@@ -133,26 +151,45 @@ class ValueFactory:
             raise RestmeterError(f"found no ASCII text that matches {pattern!r}. Give a list.")
         return self._drawn[pattern]
 
+    def schema_of(self, step: Step, field: str) -> dict[str, Any]:
+        """A field's schema. In a gRPC call, the descriptors know it however deep the field lies."""
+        name, (place, *keys) = step.operation, split_pointer(field)
+        schema = self._inputs[name].schema_at(field) if name in self._inputs else {}
+        if schema or not isinstance(name, MethodName) or not (messages := self._targets.messages):
+            return schema
+        if place == "body":
+            return messages.schema_in_request(name.partition(" ")[2], step.body, keys)
+        return {"type": "string", "format": "byte"} if field.endswith("-bin") else {}
+
+    def holds_bytes(self, step: Step, field: str) -> bool:
+        is_grpc_call = isinstance(step.operation, MethodName)
+        return is_grpc_call and self.schema_of(step, field).get("format") == "byte"
+
+    def _secrets_in_bytes(self, step: Step) -> Iterator[str]:
+        sent = request_fields(step) if isinstance(step.operation, MethodName) else {}
+        for field, value in sent.items():
+            if isinstance(value, str) and self.holds_bytes(step, field):
+                text = bytes_fields.text_in(value)
+                if self._is_secret(step, field) and not bytes_fields.is_opaque(value):
+                    yield text
+                yield from (each.value for each in named_values(text, is_secret, is_wholly_secret))
+
     def _clean(self, text: str) -> str:
         text = without_secrets(text, MASK, lambda name: is_secret(name) or may_be_secret(name))
         return _WORD.sub(lambda word: MASK if word[0] in self._secrets else word[0], text)
 
-    def _schema(self, operation: str, field: str) -> dict[str, Any]:
-        return self._inputs[operation].schema_at(field) if operation in self._inputs else {}
-
-    def _holds_bytes(self, operation: str, field: str) -> bool:
-        is_grpc_call = isinstance(operation, MethodName)
-        return is_grpc_call and self._schema(operation, field).get("format") == "byte"
-
     def _is_secret(self, step: Step, field: str) -> bool:
-        schema = self._schema(step.operation, field)
-        named = is_secret(field_name(field)) or any(map(may_be_secret, split_pointer(field)[1:]))
+        schema, name = self.schema_of(step, field), field_name(field)
+        named = is_secret(name) or any(map(may_be_secret, split_pointer(field)[1:]))
+        if isinstance(step.operation, MethodName) and _FORMAT_NAME.search(name):
+            named = is_secret(name)
         named = named and "enum" not in schema
         return named or schema.get("format") == "password"
 
-    def _make_up_value(self, operation: str, field: str, masked: str, tag: str) -> Any:
+    def _make_up_value(self, step: Step, field: str, masked: str, tag: str) -> Any:
         """A value for a masked field: the user's, else one that suits its name or its schema."""
-        schema, digest = self._schema(operation, field), hashlib.sha256(tag.encode()).hexdigest()
+        operation, schema = step.operation, self.schema_of(step, field)
+        digest = hashlib.sha256(tag.encode()).hexdigest()
         if rule := self._user_values.rule(operation, field):
             values = self.matching(rule) if isinstance(rule, str) else rule
             value = as_declared_type(
@@ -163,6 +200,8 @@ class ValueFactory:
             return value
         if field == "/body":
             return MASKED.sub(f"x{digest[:8]}", masked)
+        if self.holds_bytes(step, field) and not names_its_thing(operation, field):
+            return bytes_fields.as_base64(f"Pw-{digest[:8]}-7x")
         if isinstance(operation, MethodName) and (unique := unique_in_message("", schema)):
             return unique
         hints = ("email" * ("@" in masked), str(schema.get("format")), field_name(field))

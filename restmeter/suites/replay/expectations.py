@@ -97,16 +97,22 @@ def _without_zeros(
     shape: Shape,
     zero_of: Callable[[Sequence[str]], Any],
     keys: Sequence[str] = (),
+    is_in_list: bool = False,
 ) -> Outline:
-    """An outline less the fields that are absent only because protobuf leaves out a zero value."""
-    if isinstance(outline, list):
-        return [_without_zeros(item, shape.items or Shape(), zero_of, keys) for item in outline]
+    """An outline less the fields that are absent only because protobuf leaves out a zero value.
+
+    A list holds whatever the server has, so there an unset field passes, as a null does in REST.
+    """
+    if isinstance(outline, list):  # one without keys is a stream
+        items = shape.items or Shape()
+        return [_without_zeros(item, items, zero_of, keys, bool(keys)) for item in outline]
     if not isinstance(outline, dict):
         return outline
     kept = {}
     for name, inner in outline.items():
         with suppress(KeyError):  # the specification has lost the field
-            if name not in shape.fields and zero_of([*keys, name]) is not None:
+            if name not in shape.fields and (zero_of([*keys, name]) is not None or is_in_list):
                 continue
-        kept[name] = _without_zeros(inner, shape.fields.get(name, Shape()), zero_of, [*keys, name])
+        below = shape.fields.get(name, Shape())
+        kept[name] = _without_zeros(inner, below, zero_of, [*keys, name], is_in_list)
     return kept

@@ -23,7 +23,7 @@ from restmeter.proxy_addons.auth.masking import Mask
 from restmeter.proxy_addons.credentials import Credentials
 from restmeter.proxy_addons.grpc_calls import is_grpc_request
 from restmeter.proxy_addons.headers import cookies_set, header_lines, header_values
-from restmeter.proxy_addons.http2_client import send_call
+from restmeter.proxy_addons.http2_client import send_call, with_deadline
 from restmeter.proxy_addons.in_flight import Body
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
@@ -125,7 +125,7 @@ class Sender:
         time.sleep(max(0, at - time.monotonic()))
         headers = [(b"Host", self.target.authority.encode()), *labelled(request)]
         if request.is_grpc_call:
-            used = used._replace(query=())
+            used, headers = used._replace(query=()), with_deadline(headers, self._timeout_s)
         elif request.body or request.method in (b"POST", b"PUT", b"PATCH"):
             headers.append((b"Content-Length", b"%d" % len(request.body)))
         signed = request._replace(

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
+from restmeter.protos.method_names import MethodName
 from restmeter.suites import fields
 from restmeter.suites.calls import Call
 from restmeter.suites.model import SENT, Step
@@ -140,11 +141,24 @@ class _Guesser:
             if found and call.step.verb == "POST":
                 self._sources[at] = {guess.link.producer for guesses in found for guess in guesses}
             for value, offer in find_offers(at, call, chosen, self._keys):
+                if self._is_echo(call.step, value, offer):
+                    continue
                 is_new_id = offer.created and offer.is_own_id
                 key = value, offer.created, is_new_id
                 most = _MAX_NEW_IDS if is_new_id else _MAX_OFFERS
                 self._offers.setdefault(key, deque(maxlen=most)).append(offer)
         return found
+
+    def _is_echo(self, step: Step, value: str, offer: Offer) -> bool:
+        """Whether a gRPC call only answers with a name that clients had before.
+
+        Nothing else tells what such a call made from what it merely mentions.
+        """
+        name = step.operation
+        if not isinstance(name, MethodName) or name.creates or offer.source.startswith(SENT):
+            return False
+        is_known = value in self._from_clients or (offer.created and self._offers_of(value))
+        return bool(is_known) and not value.isdecimal()
 
     def _offers_of(self, value: str) -> list[Offer]:
         return [*self._creations_of(value), *self._offers.get((value, False, False), ())]

@@ -138,7 +138,12 @@ def names_its_thing(operation: str, pointer: str) -> bool:
     """Whether a body field is a name or a key of the thing that the operation writes.
 
     In `POST /products`, so are `sku` and `product.name`, but not `category.name` or `shopId`.
+    So is the `topic` of the gRPC method `CreateTopic`.
     """
+    if isinstance(operation, MethodName) and operation.deed in ("create", "register"):
+        is_noun = stems(pointer.removeprefix("/body/")) == collection_of(operation).things
+        if is_noun and operation.creates and pointer.rpartition("/")[0] == "/body":
+            return True
     words = stems(split_pointer(pointer)[-1]) - _own_words(operation)
     return is_own_field(operation, pointer) and len(words) == 1 and words <= _NAME_WORDS
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from restmeter.formats.messages import location_id
+from restmeter.protos.method_names import MethodName
 from restmeter.suites import fields
 from restmeter.suites.calls import Call
 from restmeter.suites.model import LOCATION_ID, SENT
@@ -54,10 +55,12 @@ def find_offers(
     step, response = call.step, call.response()
     operation, writes = step.operation, step.verb in ("POST", "PUT")
     own_id = f"/path/{last_parameter(operation)}"
+    # A PUT may create with a 200, and `StartJob` may make its job.
+    may_create = step.verb == "PUT" or (isinstance(operation, MethodName) and operation.starts)
     for field, value in chosen.items():
         is_name = names_new_thing(call, field) or is_new_key(call, field, keys)
         is_own = field == own_id or picks_own_thing(operation, field)
-        if is_name or (step.verb == "PUT" and is_own):  # a PUT may create with a 200
+        if is_name or (may_create and is_own):
             yield value, Offer(at, SENT + field, True)
     sent = linkable_values(fields.request_fields(step).items())
     if call.status == 201:  # the new thing's id may happen to equal a short one of its parent

@@ -1,0 +1,219 @@
+"""Suites for a gRPC API with opaque payloads, a tenant in each call, and shared things."""
+
+import base64
+import json
+import struct
+
+import pytest
+from builders import restmeter
+from grpc_runs import call, write_calls
+
+from restmeter.openapi import load_specification
+from restmeter.openapi.grpc_part import messages_in
+from restmeter.suites import suite_file
+from restmeter.suites.fields import request_fields
+from restmeter.suites.generation.renamed_values import with_renames_followed
+from restmeter.suites.model import Binding, Step, Text, Unique
+from restmeter.suites.replay.running_test import RunningTest
+from restmeter.suites.targets import Targets
+
+PROTO = """
+syntax = "proto3";
+import "google/protobuf/any.proto";
+service Works {
+  rpc RegisterTenant(Tenant) returns (Nothing);
+  rpc DescribeTenant(Tenant) returns (Tenant);
+  rpc DeleteTenant(Tenant) returns (Nothing);
+  rpc Rebuild(Tenant) returns (Nothing);
+  rpc StartJob(Job) returns (Nothing);
+  rpc DescribeJob(JobRef) returns (Nothing);
+  rpc RequestCancelJob(JobRef) returns (Nothing);
+  rpc ListJobs(Tenant) returns (Nothing);
+  rpc CountJobs(Tenant) returns (Nothing);
+  rpc ListQueues(Tenant) returns (Nothing);
+  rpc PollQueue(Tenant) returns (Nothing);
+  rpc Infer(Job) returns (Model);
+  rpc ModelUnload(Model) returns (Nothing);
+  rpc ModelLoad(Model) returns (Nothing);
+  rpc StopEngine(Nothing) returns (Nothing);
+  rpc AddOrUpdateRemoteCluster(Mirror) returns (Nothing);
+  rpc CreateMirror(Mirror) returns (Nothing);
+}
+message Nothing {}
+message Tenant { string tenant = 1; }
+message Model { string model_name = 1; }
+message Mirror { string frontend_address = 1; string note = 2; repeated string peer_urls = 3; }
+message JobId { string job_id = 1; }
+message JobRef { string tenant = 1; JobId execution = 2; }
+message Payload { bytes data = 1; map<string, bytes> metadata = 2; Payload inner = 3; int64 n = 4; }
+message Job {
+  string tenant = 1;
+  string job_id = 2;
+  repeated Payload input = 3;
+  map<string, Payload> memo = 4;
+  repeated bytes raw = 5;
+  google.protobuf.Any extra = 6;
+  string model_name = 7;
+  bool urgent = 8;
+}
+"""
+SECRET = b'{"password": "pw-9913-xyz", "pin": 73914628, "to": "ann@corp.example", "count": 3}'
+MAIN = {"tenant": "main"}
+
+
+def encoded(data):
+    return base64.b64encode(data).decode()
+
+
+@pytest.fixture(scope="module")
+def proto(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("works") / "works.proto").write_text(PROTO)
+    return path
+
+
+@pytest.fixture(scope="module")
+def generate(proto, tmp_path_factory):
+    """Takes calls as (method, request, response, keys of `call`). Gives the suite and warnings."""
+    messages = messages_in(load_specification(proto).document)
+
+    def row(method, request, response=None, keys=None):
+        path = f"/Works/{method}"
+        sides = ("request", request), ("response", response or {})
+        return call(path, *(messages.encode(path, *side) for side in sides), **keys or {})
+
+    def run(calls, *methods):
+        folder = tmp_path_factory.mktemp("suite")
+        source, out = write_calls(folder / "run", [row(*c) for c in calls]), folder / "suite.yaml"
+        only = [word for name in methods for word in ("--operation", f"POST /Works/{name}")]
+        result = restmeter("generate", source, "--spec", proto, "-o", out, *only)
+        assert result.exit_code == 0, result.stderr
+        return suite_file.read(out), result.stderr
+
+    return run
+
+
+def methods(case):
+    return [step.operation.rpartition("/")[2] for step in case.steps]
+
+
+def cases_of(suite, method):
+    return [case for case in suite.cases if methods(case)[-1] == method]
+
+
+def test_bytes_lose_their_secrets_at_any_depth_and_keep_their_form(generate):
+    plain = {"encoding": encoded(b"json/plain")}
+    deep = {"data": encoded(SECRET), "metadata": plain}
+    for _ in range(5):
+        deep = {"inner": deep}
+    job = {
+        "input": [deep, {"data": encoded(b"for anon_0123456789abcdef, with pw-9913-xyz")}],
+        "memo": {"api_token": {"data": encoded(b"tok-3310-abc"), "metadata": plain, "n": "77123"}},
+        "raw": [encoded(struct.pack("<I", len(SECRET)) + SECRET)],
+        "extra": {"@type": "type.googleapis.com/Payload", "data": encoded(SECRET)},
+    }
+    trace = {"headers": b"trace-bin: %s\r\n" % base64.b64encode(b"\0\xff" + SECRET)}
+    suite, _ = generate([("Infer", job, {}, trace)], "Infer")
+    ((step,),) = (case.steps for case in suite.cases)
+    targets = Targets.of_document(suite.specification)
+    sent = RunningTest(None, targets).request_for(step).body
+    sent += base64.b64decode(step.header["trace-bin"])
+    for secret in (b"pw-9913", b"73914628", b"corp.example", b"anon_", b"tok-3310", b"***"):
+        assert secret not in sent
+    assert sent.count(b"json/plain") == 2
+    assert step.bind == {"/body/memo/api_token/n": Unique("number")}
+    raw = base64.b64decode(step.body["raw"][0])
+    assert raw[:4] == struct.pack("<I", len(raw) - 4)
+    for text in (raw[4:], base64.b64decode(step.body["extra"]["data"])):
+        assert json.loads(text)["count"] == 3
+
+
+@pytest.fixture(scope="module")
+def tenants(generate):
+    ref = MAIN | {"execution": {"job_id": "etl"}}
+    return generate(
+        [
+            ("RegisterTenant", {"tenant": "shop"}),
+            ("DescribeTenant", {"tenant": "shop"}),
+            ("StartJob", MAIN | {"job_id": "etl"}),
+            ("StartJob", MAIN | {"job_id": "etl"}, None, {"code": 6, "says": "job id is taken"}),
+            *(("DescribeJob", ref), ("RequestCancelJob", ref)),
+            *(("ListJobs", MAIN), ("CountJobs", MAIN), ("PollQueue", MAIN)),
+            ("PollQueue", MAIN, None, {"code": None, "status": None, "outcome": "timeout"}),
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "field", "maker", "source"),
+    [
+        ("DescribeTenant", "/body/tenant", "RegisterTenant", "/body/tenant"),
+        ("DescribeJob", "/body/execution/job_id", "StartJob", "/body/job_id"),
+        ("RequestCancelJob", "/body/execution/job_id", "StartJob", "/body/job_id"),
+        ("DeleteTenant", "/body/tenant", "RegisterTenant", "/body/tenant"),
+        ("Rebuild", "/body/tenant", "RegisterTenant", "/body/tenant"),
+    ],
+)
+def test_a_call_gets_a_thing_of_its_own_under_a_new_name(tenants, method, field, maker, source):
+    case = cases_of(tenants[0], method)[0]
+    assert methods(case)[0] == maker
+    assert Unique() in case.steps[0].bind[source].parts
+    assert case.steps[-1].bind == {field: Binding(1, f"/sent{source}")}
+
+
+def test_a_read_without_traffic_gets_the_value_that_all_calls_share(tenants):
+    (case,) = cases_of(tenants[0], "ListQueues")
+    assert [step.body for step in case.steps] == [MAIN]
+
+
+def test_only_a_poll_that_clients_left_may_stay_open(tenants):
+    steps = [step for case in tenants[0].cases for step in case.steps]
+    assert {step.operation for step in steps if step.stays_open} == {"POST /Works/PollQueue"}
+
+
+def test_no_made_up_write_names_a_cluster_or_an_address(tenants):
+    suite, _ = tenants
+    assert not cases_of(suite, "AddOrUpdateRemoteCluster")
+    (case,) = cases_of(suite, "CreateMirror")
+    assert list(request_fields(case.steps[-1])) == ["/body/note"]
+
+
+def test_a_renamed_value_is_followed_but_not_its_chance_twins(proto):
+    name = Targets(load_specification(proto)).step_name
+    first = {"job_id": "etl-1", "tenant": "etl-1", "slot": 7}
+    bind = {"/body/job_id": Text(("etl-1-", Unique())), "/body/slot": Unique("number")}
+    later = {"a": [{"b": "etl-1"}], "path": "jobs/etl-1", "tenant": "etl-1", "size": 7, "slot": 7}
+    steps = (
+        Step(name("POST /Works/StartJob"), body=first, bind=bind),
+        Step(name("POST /Works/DescribeJob"), body=later),
+    )
+    renamed = Binding(1, "/sent/body/job_id")
+    assert with_renames_followed(steps, lambda *_: {})[1].bind == {
+        "/body/a/0/b": renamed,
+        "/body/path": Text(("jobs/", renamed)),
+        "/body/slot": Binding(1, "/sent/body/slot"),
+    }
+
+
+@pytest.mark.parametrize("is_undone", [True, False])
+def test_what_a_test_takes_away_is_brought_back_or_left_alone(generate, is_undone):
+    model = {"model_name": "sum"}
+    calls = [("ListJobs", MAIN), ("Infer", model, model), ("ModelUnload", model)]
+    calls += [("StopEngine", {}), *[("ModelLoad", model)] * is_undone]
+    suite, said = generate(calls, "ListJobs", "Infer", "ModelUnload", "StopEngine")
+    unloading = [case for case in suite.cases if "ModelUnload" in methods(case)]
+    (untested,) = (line for line in said.splitlines() if line.startswith("No test, since"))
+    assert (bool(unloading), "ModelUnload" not in untested) == (is_undone, is_undone)
+    assert unloading == list(suite.cases[len(suite.cases) - len(unloading) :])
+    for case in unloading:
+        assert (methods(case)[-1], case.steps[-1].body) == ("ModelLoad", model)
+    assert not any("StopEngine" in methods(case) for case in suite.cases)
+    assert cases_of(suite, "Infer")
+
+
+def test_a_large_request_is_not_combined_and_is_warned_of(generate):
+    jobs = [{"tenant": f"t{n}", "urgent": bool(n % 2), "raw": ["YQ=="]} for n in range(4)]
+    large = {"input": [{"data": encoded(b"x " * 400_000)}]}
+    suite, said = generate([("Infer", job) for job in (*jobs, large)], "Infer")
+    assert len(suite.cases) > 5
+    assert sum("input" in step.body for case in suite.cases for step in case.steps) == 1
+    assert "1.1 MB of the suite are large bodies of POST /Works/Infer" in said
