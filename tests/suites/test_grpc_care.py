@@ -127,6 +127,15 @@ def test_bytes_lose_their_secrets_at_any_depth_and_keep_their_form(generate):
         assert json.loads(text)["count"] == 3
 
 
+@pytest.mark.parametrize(("others", "sent"), [([], {b"11111111"}), ([b"\1\2"], {b"\1\2"})])
+def test_bytes_that_were_hidden_whole_are_the_last_resort(generate, others, sent):
+    contents = [b"anon_0123456789abcdef", *others]
+    suite, _ = generate([("Infer", {"raw": [encoded(data)]}) for data in contents], "Infer")
+    steps = [step for case in suite.cases for step in case.steps]
+    assert {base64.b64decode(step.body["raw"][0]) for step in steps} == sent
+    assert steps[0].may_be_refused == (not others)
+
+
 @pytest.fixture(scope="module")
 def tenants(generate):
     ref = MAIN | {"execution": {"job_id": "etl"}}

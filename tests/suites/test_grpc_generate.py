@@ -143,7 +143,7 @@ def test_every_body_encodes_and_names_are_new_each_time(tmp_path, store, has_tra
     blobs = [
         {"key": "YQ==", "text": "x", "parts": {"1": "a"}, "ttl": "5s", "password": "c2VjcmV0"},
         {"key": "YWI=", "data": "/w==", "weight": "-9223372036854775808", "pinned": True},
-        {"key": "YWJj", "inner": {"text": "y"}, "notes": {"a": [1]}, "digest": "Kioq"},
+        {"key": "YWJj", "inner": {"text": "y"}, "notes": {"a": [1]}, "digest": "YSoqKg=="},
     ]
     calls = [call_of("WatchBlobs", {}, [])]
     if has_traffic:

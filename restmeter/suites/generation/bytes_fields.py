@@ -32,8 +32,12 @@ def as_base64(text: str) -> str:
 
 def is_opaque(encoded: str) -> bool:
     """Whether nothing tells what form the bytes must have: they are no text, or wholly masked."""
-    text = text_in(encoded)
-    return bool(_BINARY.search(text) or MASKED.fullmatch(text))
+    return bool(_BINARY.search(text_in(encoded))) or is_lost(encoded)
+
+
+def is_lost(encoded: str) -> bool:
+    """Whether one mask stands for all the bytes, as it does for binary ones after `anonymize`."""
+    return bool(MASKED.fullmatch(text_in(encoded)))
 
 
 def with_stand_ins(encoded: str, mask_secrets: Callable[[str], str]) -> str:

@@ -83,7 +83,10 @@ class Proposer:
             yield Candidates(Priority.LISTED_VALUES, 0, cases)
 
     def for_scenario(self, scenario: Scenario) -> Iterator[Candidates]:
-        if steps := self.finisher.self_contained(scenario.steps):
+        known = [n for n, s in enumerate(scenario.steps, 1) if not self._factory.lacks_content(s)]
+        if len(kept := chains.only(scenario.steps, known)) < len(scenario.steps):
+            kept = tuple(replace(step, may_be_refused=True) for step in kept)
+        if steps := self.finisher.self_contained(kept):
             name, traffic = scenario.name, scenario.support
             yield Candidates(
                 Priority.SCENARIO, traffic, self._cases([(name, self._with_user_values(steps))])
@@ -121,8 +124,9 @@ class Proposer:
                 if self._lessons.passed(operation)
                 else []
             )
-            sendable = (s for s in found if all(can_be_sent(step, self._targets) for step in s))
-            self._ranked[operation] = sorted(sendable, key=_rank)
+            sendable = [s for s in found if all(can_be_sent(step, self._targets) for step in s)]
+            whole = [s for s in sendable if not any(map(self._factory.lacks_content, s))]
+            self._ranked[operation] = sorted(whole or sendable, key=_rank)
         return self._ranked[operation]
 
     def _unbound_if_given(self, step: Step) -> Step:
@@ -178,7 +182,8 @@ class Proposer:
         """The values to try in each field of a step. The user's replace those of the traffic."""
         if self._lessons.passed(step.operation):
             lesson, cap = self._lessons.by_operation[step.operation], self._user_values.cap
-            examples = [self._factory.mask_secrets(each) for each in lesson.requests.values()]
+            whole = filterfalse(self._factory.lacks_content, lesson.requests.values())
+            examples = list(map(self._factory.mask_secrets, whole))
             found = pools.pool_values(examples, step.content_type, cap, self._seed)
             found = pools.without_fields(found, lesson.bound_fields | _nested_ids(step))
             own = request_fields(step)

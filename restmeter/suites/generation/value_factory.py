@@ -165,6 +165,16 @@ class ValueFactory:
         is_grpc_call = isinstance(step.operation, MethodName)
         return is_grpc_call and self.schema_of(step, field).get("format") == "byte"
 
+    def lacks_content(self, step: Step) -> bool:
+        """Whether a recorded call had bytes that are masked whole, so that nothing can stand in."""
+        sent = request_fields(step) if isinstance(step.operation, MethodName) else {}
+        return any(
+            bytes_fields.is_lost(value)
+            and not (self._is_secret(step, field) or names_its_thing(step.operation, field))
+            for field, value in sent.items()
+            if isinstance(value, str) and field not in step.bind and self.holds_bytes(step, field)
+        )
+
     def _secrets_in_bytes(self, step: Step) -> Iterator[str]:
         sent = request_fields(step) if isinstance(step.operation, MethodName) else {}
         for field, value in sent.items():
