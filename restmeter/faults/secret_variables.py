@@ -1,12 +1,12 @@
 """Puts shell variables in the place of a request's secrets, so that a reproducer can be shared."""
 
+import base64
 import re
 from collections.abc import Collection, Iterable
 from urllib.parse import unquote_plus
 
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE
 from restmeter.proxy_addons.redaction.named_values import NamedValue, named_values
-from restmeter.proxy_addons.redaction.replacements import from_base64
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
 
 # Bytes to send, or the name of the shell variable that stands for them.
@@ -54,6 +54,8 @@ class SecretVariables:
         """A header's value, with a variable for all of it or for a secret that it quotes."""
         if self.is_secret(_as_latin1(name)):
             return [self._variable_name(_as_latin1(name), value)]
+        if name.endswith(b"-bin") and (called := self._secret_within(value)):  # gRPC's metadata
+            return [self._variable_name(called, value)]
         return self._with_variables(value, self._named_secrets(value))
 
     def in_form(self, form: bytes) -> Parts:
@@ -83,9 +85,17 @@ class SecretVariables:
     def _bytes_with_secrets(self, messages: bytes) -> Iterable[NamedValue]:
         """Each whole bytes field of a gRPC call's JSON that holds a text with a secret."""
         for found in _BASE64_VALUE.finditer(_as_latin1(messages)):
-            if inner := [*self._named_secrets(from_base64(found[1]).encode())]:
-                self._inner.update(each.value.encode("latin-1", "replace") for each in inner)
-                yield NamedValue(*found.span(1), found[1], f"base64_with_{inner[0].name}")
+            if name := self._secret_within(found[1].encode()):
+                yield NamedValue(*found.span(1), found[1], name)
+
+    def _secret_within(self, encoded: bytes) -> str | None:
+        """What to call this Base64, if there is a named secret among its bytes."""
+        try:
+            inner = [*self._named_secrets(base64.b64decode(encoded + b"=="))]
+        except ValueError:
+            return None
+        self._inner.update(each.value.encode("latin-1", "replace") for each in inner)
+        return f"base64_with_{inner[0].name}" if inner else None
 
     def _secret_fields(self, field: re.Pattern[str], data: bytes) -> list[NamedValue]:
         found = (

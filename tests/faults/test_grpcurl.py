@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from base64 import b64encode
 
 import needs
 import pytest
@@ -59,6 +60,12 @@ def test_bytes_that_hold_a_secret_are_a_variable_and_the_error_does_not_show_it(
     assert variables_of(fault["curl"]) == ["API_BASE64_WITH_PASSWORD"]
     assert item.name in fault["curl"]
     assert "hunter2" not in fault["response"] + fault["message"]
+
+
+def test_a_secret_is_found_among_other_bytes_and_in_binary_metadata():
+    first, second = (b64encode(b'\xc8\0\0\0{"%s": "hunter2"}' % n) for n in (b"password", b"token"))
+    line = line_for("/a.B/C", {"raw": [first.decode()]}, b"trace-bin: %s\r\n" % second)
+    assert variables_of(line) == ["API_BASE64_WITH_TOKEN", "API_BASE64_WITH_PASSWORD"]
 
 
 def test_a_rest_request_that_only_has_grpcs_content_type_keeps_its_curl_line():

@@ -55,7 +55,9 @@ message Job {
   google.protobuf.Any extra = 6;
   string model_name = 7;
   bool urgent = 8;
+  repeated Tensor tensors = 9;
 }
+message Tensor { string name = 1; Payload contents = 2; }
 """
 SECRET = b'{"password": "pw-9913-xyz", "pin": 73914628, "to": "ann@corp.example", "count": 3}'
 MAIN = {"tenant": "main"}
@@ -226,3 +228,10 @@ def test_a_large_request_is_not_combined_and_is_warned_of(generate):
     assert len(suite.cases) > 5
     assert sum("input" in step.body for case in suite.cases for step in case.steps) == 1
     assert "1.1 MB of the suite are large bodies of POST /Works/Infer" in said
+
+
+def test_the_contents_of_an_input_named_password_stay_out_of_the_suite(generate):
+    sent = {"password": encoded(b"otters-77x"), "features": encoded(b"plenty-12y")}
+    tensors = [{"name": name, "contents": {"data": data}} for name, data in sent.items()]
+    suite, _ = generate([("Infer", {"tensors": tensors})], "Infer")
+    assert [data in repr(suite.cases) for data in sent.values()] == [False, True]

@@ -14,7 +14,14 @@ from restmeter.proxy_addons.redaction.named_values import named_values
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret, may_be_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
-from restmeter.suites.fields import PLACES, field_name, request_fields, split_pointer, with_values
+from restmeter.suites.fields import (
+    PLACES,
+    field_name,
+    request_fields,
+    split_pointer,
+    value_at,
+    with_values,
+)
 from restmeter.suites.generation import bytes_fields, schema_values
 from restmeter.suites.generation.inputs import OperationInputs, narrow_to_plausible
 from restmeter.suites.generation.uniques import unique_in_message, unique_like
@@ -193,6 +200,9 @@ class ValueFactory:
         named = is_secret(name) or any(map(may_be_secret, split_pointer(field)[1:]))
         if isinstance(step.operation, MethodName) and _FORMAT_NAME.search(name):
             named = is_secret(name)
+        elif isinstance(step.operation, MethodName) and "/contents/" in field:
+            label = value_at(vars(step), f"{field.partition('/contents/')[0]}/name")
+            named = named or (isinstance(label, str) and is_secret(label))  # as of a model's input
         named = named and "enum" not in schema
         return named or schema.get("format") == "password"
 
