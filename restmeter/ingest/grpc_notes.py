@@ -35,7 +35,7 @@ def noting_misfits(
         problems.update(said.filter(pc.starts_with(said, PROBLEM_START)).to_pylist())
         strays = rows.select(["path", "request_headers"]).filter(_are_unmatched_successes(rows))
         if len(strays):
-            is_call = are_calls(strays) if True in kinds else _look_like_calls(strays)
+            is_call = _look_like_calls(strays)
             methods.update(
                 strays["path"].filter(pc.and_(is_call, _are_methods(strays))).to_pylist()
             )

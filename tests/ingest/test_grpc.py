@@ -203,6 +203,16 @@ def test_an_api_has_both_kinds_of_operation(tmp_path, descriptors, write):
             assert [warning in said for said in study.warnings] == [True]
 
 
+@pytest.mark.parametrize("read", [Study.metrics, lambda study: study.sql("from interactions")])
+def test_a_call_outside_the_descriptors_is_no_rest_request(tmp_path, descriptors, read):
+    calls = [call(REFLECTION), call("/other.v1.Depot/GetBox"), call("Shop/GetItem", SEVEN, LAMP)]
+    with Study(write_calls(tmp_path / "1", calls), spec=descriptors) as study:
+        read(study)
+        lacking, unmatched = study.warnings
+        assert "lacks the method of 1 gRPC call that succeeded, such as /other.v1.Depot" in lacking
+        assert unmatched.startswith("2 of the 3 requests")
+
+
 def test_a_study_is_labelled_again_from_its_frames(tmp_path, descriptors, write):
     calls = [call("Shop/GetItem", SEVEN, LAMP), call("Shop/GetItem", SEVEN, code=2, says="boom")]
     run, db = write_calls(tmp_path / "1", calls), tmp_path / "s.duckdb"
