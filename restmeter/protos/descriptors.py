@@ -23,7 +23,7 @@ def read_descriptors(paths: Sequence[Path]) -> FileDescriptorSet:
     files = compile_files(sources) if sources else []
     files += [file for path in paths if path not in sources for file in _read_set(path)]
     try:
-        descriptors = FileDescriptorSet(file=in_order(files))
+        descriptors = FileDescriptorSet(file=_in_order(files))
         pool_of(descriptors)
     except (TypeError, ValueError) as error:
         raise RestmeterError(f"{paths[0]} does not describe a whole API: {error}.") from None
@@ -32,7 +32,7 @@ def read_descriptors(paths: Sequence[Path]) -> FileDescriptorSet:
     return descriptors
 
 
-def in_order(files: Iterable[FileDescriptorProto]) -> list[FileDescriptorProto]:
+def _in_order(files: Iterable[FileDescriptorProto]) -> list[FileDescriptorProto]:
     """The first file of each name, after those that it imports. Google's own are added."""
     by_name: dict[str, FileDescriptorProto] = {}
     for file in files:

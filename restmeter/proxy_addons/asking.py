@@ -5,13 +5,10 @@ from __future__ import annotations
 import socket
 import time
 from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from .folder import RecordingError
-from .reflection import DESCRIPTORS, keep_descriptors
+from .reflection import DESCRIPTORS, fetch_descriptors
 from .tls import api_context
 
 if TYPE_CHECKING:
@@ -20,18 +17,12 @@ if TYPE_CHECKING:
 _PATIENCE_S, _POLL_S = 10, 0.05  # for an API that was started together with the recorder
 
 
-def ask_for_descriptors(target: str, auth: Auth | None, near: Path) -> dict[str, bytes]:
+def ask_for_descriptors(target: str, auth: Auth | None) -> dict[str, bytes]:
     """The file for the run folder, by its name. No run is left behind if this fails."""
     _await_port(target)
     headers = auth.credentials_for_own_call().in_headers(()) if auth else ()
     tls = api_context(["h2"]) if target.startswith("https:") else None
-    parent = next(folder for folder in (near, *near.absolute().parents) if folder.is_dir())
-    try:  # not the system's temporary folder, which a container may lack
-        with TemporaryDirectory(prefix=".reflection-", dir=parent) as scratch:
-            keep_descriptors(target, Path(scratch), tls=tls, headers=headers)
-            return {DESCRIPTORS: Path(scratch, DESCRIPTORS).read_bytes()}
-    except OSError as error:
-        raise RecordingError(f"cannot write to {parent}: {error.strerror}.") from error
+    return {DESCRIPTORS: fetch_descriptors(target, tls=tls, headers=headers)}
 
 
 def _await_port(target: str) -> None:

@@ -44,7 +44,7 @@ def run(
     if reflection:
         from .asking import ask_for_descriptors
 
-        ask_api = partial(ask_for_descriptors, proxy.target, auth, recorder.out)
+        ask_api = partial(ask_for_descriptors, proxy.target, auth)
     sampler = api = None
     if coverage:
         from .coverage.registry import choose_runtime

@@ -1,19 +1,21 @@
-"""Asks a gRPC server for its descriptors, and keeps them with the run.
+"""Asks a gRPC server for its descriptors.
 
 The numbers of fields are those of reflection.proto and descriptor.proto.
 """
 
 from __future__ import annotations
 
-import ssl
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .folder import RecordingError, write_atomically
+from .folder import RecordingError
 from .grpc_calls import UNIMPLEMENTED, code_name, frame, frames, grpc_status
 from .journal import Row
 from .wire_fields import read_fields, values_at, write_field
+
+if TYPE_CHECKING:
+    import ssl
 
 ASKED = "reflection"  # as the value of --spec
 DESCRIPTORS = "descriptors.binpb"  # in the run folder, a FileDescriptorSet
@@ -30,14 +32,13 @@ _TIMEOUT_S, _MAX_BYTES = 30.0, 64 << 20
 _OTHERWISE = "Leave out --spec, and give the .proto files to the commands that read the run."
 
 
-def keep_descriptors(
+def fetch_descriptors(
     target: str,
-    folder: Path,
     *,
     tls: ssl.SSLContext | None,
     headers: Sequence[tuple[bytes, bytes]] = (),
-) -> int:
-    """Write the descriptors of the services that `target` lists, and count their methods."""
+) -> bytes:
+    """The descriptors of the services that `target` lists, as a FileDescriptorSet."""
     from .http2_client import send_call
 
     def send(path: bytes, body: bytes) -> Row:
@@ -46,20 +47,14 @@ def keep_descriptors(
         )
 
     try:
-        descriptors, methods = _collect(partial(_ask, send))
+        return _collect(partial(_ask, send))
     except (ValueError, IndexError) as error:
         cause = error if isinstance(error, ValueError) else "its answer is damaged"
         raise RecordingError(f"cannot ask {target} for reflection: {cause}. {_OTHERWISE}") from None
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / DESCRIPTORS, descriptors)
-    except OSError as error:
-        raise RecordingError(f"cannot write to {folder}: {error.strerror}.") from error
-    return methods
 
 
-def _collect(ask: Callable[[int, Iterable[bytes]], list[bytes]]) -> tuple[bytes, int]:
-    """A FileDescriptorSet whose only services are the listed ones, and their number of methods."""
+def _collect(ask: Callable[[int, Iterable[bytes]], list[bytes]]) -> bytes:
+    """A FileDescriptorSet whose only services are the listed ones."""
     listed = values_at(ask(_LIST_SERVICES, [b"*"]), _SERVICES, 1, _NAME)
     wanted = {name for name in listed if not name.startswith(b"grpc.reflection.")}
     files: dict[bytes, bytes] = {}
@@ -86,7 +81,7 @@ def _collect(ask: Callable[[int, Iterable[bytes]], list[bytes]]) -> tuple[bytes,
         )
     if not methods:
         raise ValueError("it lists no method")
-    return descriptors, methods
+    return descriptors
 
 
 def _ask(send: Callable[[bytes, bytes], Row], kind: int, names: Iterable[bytes]) -> list[bytes]:
