@@ -11,6 +11,7 @@ from restmeter.suites.fields import child_pointer, field_name, request_fields
 from restmeter.suites.generation.fixed_names import FixedName
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.makers import Makers
+from restmeter.suites.generation.needs import with_needs_made
 from restmeter.suites.generation.renamed_values import with_renames_followed
 from restmeter.suites.generation.safety import (
     may_harm_others,
@@ -63,7 +64,7 @@ class Finisher:
             kept = tuple(replace(step, may_be_refused=True) for step in kept)
         if not kept or any(step.operation in self._excluded for step in kept):
             return None
-        whole = self._makers.complete(tuple(map(self._factory.mask_secrets, kept)))
+        whole = with_needs_made(tuple(map(self._factory.mask_secrets, kept)), self._makers)
         last = whole[-1]
         safe = protect_accounts(whole, self._sign_up)
         safe = safe and self._taking_away.without_lasting_harm(safe)
