@@ -82,6 +82,12 @@ def test_the_results_mask_a_secret_that_was_sent(server):
     assert "Zq" not in str(row)
 
 
+def append(path, text):
+    """Add to a log. Writing it anew would empty it first, which its follower may see."""
+    with path.open("a") as log:
+        log.write(text)
+
+
 def test_an_error_line_fails_only_its_own_test(server):
     found = replay(server, "/a", "/quiet", "/b", server_log=server.file, concurrency=3)
     assert [row["error"] for row in found] == [None, "12:00 ERROR the cache is gone", None]
@@ -123,7 +129,7 @@ def test_a_log_that_is_in_the_run_already_is_not_copied(server, tmp_path):
     (logs / "server.log").write_text("before\n")
     log = ServerLog(logs / "server.log")
     log.keep_in(tmp_path / "run", bytes)
-    (logs / "server.log").write_text("before\nafter\n")
+    append(logs / "server.log", "after\n")
     assert log.read(0) == "after\n"
     log.close()
     assert [path.read_text() for path in logs.iterdir()] == ["before\nafter\n"]
@@ -182,7 +188,7 @@ def test_the_log_is_followed_through_rotation_and_truncation(tmp_path):
     path = tmp_path / "api.log"
     path.write_text("old\n")
     log = ServerLog(path)
-    path.write_text("old\none\n")
+    append(path, "one\n")
     path.rename(tmp_path / "api.log.1")
     path.write_text("two\n")
     assert log.read(0) == "one\ntwo\n"
