@@ -11,8 +11,8 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
-from urllib.parse import quote, urlencode, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import SplitResult, quote, urlencode, urlsplit
 
 from ..credentials import Credentials, Pairs
 from ..headers import cookies_set
@@ -22,7 +22,15 @@ TIMEOUT_S = 20
 # A fuzzer draws many 401s that no login cures. So after a few logins, they are spaced out.
 BURST = 3
 SPACING_S = 5.0
-_MAX_ANSWER = 1 << 20
+MAX_ANSWER = 1 << 20
+
+
+class Answer(NamedTuple):
+    """What came back for a login."""
+
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
 
 
 class LoginError(Exception):
@@ -76,12 +84,10 @@ class Login:
             headers["Content-Type"] = login["contentType"].encode()
         cost = SPACING_S
         try:
-            with closing(self._connection(url.scheme, url.netloc)) as connection:
-                path = quote(path, "/?&=%+:;,@!$'()*[]")
-                connection.request(login["verb"], path, login_body(login), headers)
-                answer = connection.getresponse()
-                self.answer = answer.read(_MAX_ANSWER)
-                return self._credentials_in_answer(login, answer, self.answer)
+            path = quote(path, "/?&=%+:;,@!$'()*[]")
+            answer = self._send(url, login["verb"], path, headers, login_body(login))
+            self.answer = answer.body
+            return self._credentials_in_answer(login, answer)
         except LoginError as error:
             raise LoginError(f"{call} {error}") from None
         except (OSError, ValueError, http.client.HTTPException) as error:
@@ -94,15 +100,21 @@ class Login:
         finally:
             self._paid_until = max(self._paid_until, self._clock()) + cost
 
-    def _connection(self, scheme: str, address: str) -> http.client.HTTPConnection:
+    def _send(
+        self, url: SplitResult, verb: str, path: str, headers: dict[str, bytes], body: bytes | None
+    ) -> Answer:
         """Unlike urllib, this follows no redirect and reads no proxy variable."""
-        if scheme == "https":
-            return http.client.HTTPSConnection(address, timeout=TIMEOUT_S, context=self.tls)
-        return http.client.HTTPConnection(address, timeout=TIMEOUT_S)
+        connection = (
+            http.client.HTTPSConnection(url.netloc, timeout=TIMEOUT_S, context=self.tls)
+            if url.scheme == "https"
+            else http.client.HTTPConnection(url.netloc, timeout=TIMEOUT_S)
+        )
+        with closing(connection):
+            connection.request(verb, path, body, headers)
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read(MAX_ANSWER))
 
-    def _credentials_in_answer(
-        self, login: dict[str, Any], answer: http.client.HTTPResponse, body: bytes
-    ) -> Credentials:
+    def _credentials_in_answer(self, login: dict[str, Any], answer: Answer) -> Credentials:
         if answer.status >= 400:
             raise LoginError(f"was answered with {answer.status}")
         cookies = _extract_cookies(answer) if login.get("expectCookies") else ()
@@ -110,7 +122,7 @@ class Login:
         if "token" not in login:
             return found
         rule = login["token"]
-        token = _extract_token(rule, answer, body)
+        token = _extract_token(rule, answer)
         name = rule["sendName"].encode()
         sent = (name, rule.get("sendTemplate", "{token}").encode().replace(b"{token}", token))
         found = found._replace(secrets=(*found.secrets, token))
@@ -132,7 +144,7 @@ def login_body(login: dict[str, Any]) -> bytes | None:
     return None if text is None else text.encode()
 
 
-def _extract_cookies(answer: http.client.HTTPResponse) -> Pairs:
+def _extract_cookies(answer: Answer) -> Pairs:
     # Only a header's first line is read, so that no line break gets into our own requests.
     values = answer.headers.get_all("Set-Cookie", [])
     if jar := cookies_set(re.split(r"[\r\n]", value.lstrip())[0] for value in values):
@@ -140,9 +152,9 @@ def _extract_cookies(answer: http.client.HTTPResponse) -> Pairs:
     raise LoginError(f"was answered with {answer.status}, but with no cookie")
 
 
-def _extract_token(rule: dict[str, str], answer: http.client.HTTPResponse, body: bytes) -> bytes:
+def _extract_token(rule: dict[str, str], answer: Answer) -> bytes:
     selector, in_header = rule["extractSelector"], rule["extractFrom"] == "header"
-    token = answer.headers.get(selector) if in_header else _value_at_pointer(selector, body)
+    token = answer.headers.get(selector) if in_header else _value_at_pointer(selector, answer.body)
     if not isinstance(token, str) or not token or not HEADER_VALUE.fullmatch(token):
         place = f"its header {selector}" if in_header else f'its body at "{selector}"'
         raise LoginError(f"was answered with {answer.status}, but with no token in {place}")
