@@ -11,8 +11,8 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
+from .addresses import address_of
 from .api_output import API_LOG, OutputSink, TimedLog
 from .folder import RecordingError, open_output
 from .output_pipes import PipeReader
@@ -44,8 +44,7 @@ class ApiProcess:
         """
         self._command, self._output, self._shown_on = command, output, shown_on
         self._log_path = out / API_LOG
-        url = urlsplit(target)
-        self._address = url.hostname, url.port or (443 if url.scheme == "https" else 80)
+        self._address = address_of(target)
         self._place = f"{self._address[0]}:{self._address[1]}"
 
     @property

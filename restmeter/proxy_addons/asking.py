@@ -6,8 +6,8 @@ import socket
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
+from .addresses import address_of
 from .reflection import DESCRIPTORS, fetch_descriptors
 from .tls import api_context
 
@@ -26,8 +26,7 @@ def ask_for_descriptors(target: str, auth: Auth | None) -> dict[str, bytes]:
 
 
 def _await_port(target: str) -> None:
-    url, deadline = urlsplit(target), time.monotonic() + _PATIENCE_S
-    address = url.hostname, url.port or (443 if url.scheme == "https" else 80)
+    address, deadline = address_of(target), time.monotonic() + _PATIENCE_S
     with suppress(OSError):  # the call itself will say what is wrong
         while time.monotonic() < deadline:
             with suppress(ConnectionRefusedError), socket.create_connection(address, _PATIENCE_S):

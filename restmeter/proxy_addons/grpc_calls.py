@@ -41,6 +41,8 @@ CODES = (
     ("UNAUTHENTICATED", 401),
 )
 UNKNOWN, UNIMPLEMENTED, UNAUTHENTICATED = 2, 12, 16
+GIVEN_UP = (1, 4)  # CANCELLED and DEADLINE_EXCEEDED, by which a server ends a call that was left
+MESSAGE_CODINGS = ("gzip", "deflate", "zstd")  # the values of `grpc-encoding` that are unpacked
 REFLECTION_PATH = "/grpc.reflection."  # how the paths of that service start
 
 _GRPC_HEADERS = re.compile(GRPC_HEADERS.encode())

@@ -13,7 +13,8 @@ from urllib.parse import urlsplit
 
 from h2 import config, connection, events, exceptions
 
-from .grpc_calls import CONTENT_TYPE, code_name, grpc_status
+from .addresses import address_of
+from .grpc_calls import CONTENT_TYPE, GIVEN_UP, grpc_status
 from .grpc_rows import as_call
 from .headers import header_lines
 from .in_flight import Body
@@ -40,20 +41,21 @@ def send_call(
     """Send framed messages to `target`, an origin, and read the answer until the timeout.
 
     The row has the call's status, outcome and answer as a recorder would log them, and of its
-    request only the path. An https target without `tls` is verified by the system's authorities.
-    With `quiet_s`, the answer is a stream that may never end, and is left once it is silent for so
-    long. The API is told the timeout as the call's deadline, unless `headers` have one.
+    request only the path. `tls` must offer h2. An https target without it is verified by the
+    system's authorities. With `quiet_s`, the answer is a stream that may never end, and is left
+    once it is silent for so long. The API is told the timeout as the call's deadline, unless
+    `headers` have one.
     """
     url, call = urlsplit(target), _Call(body, max_body)
     row, deadline = Row(time.time(), outcome="refused"), time.monotonic() + timeout_s
     try:
         with ExitStack() as stack:
-            address = url.hostname, url.port or (443 if url.scheme == "https" else 80)
-            peer = stack.enter_context(socket.create_connection(address, timeout_s))
+            peer = stack.enter_context(socket.create_connection(address_of(target), timeout_s))
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if url.scheme == "https":
-                tls = tls or ssl.create_default_context()
-                tls.set_alpn_protocols(["h2"])
+                if tls is None:
+                    tls = ssl.create_default_context()
+                    tls.set_alpn_protocols(["h2"])
                 peer = stack.enter_context(tls.wrap_socket(peer, server_hostname=url.hostname))
             row = row._replace(outcome="dropped")
             call.begin(_head(url.scheme, url.netloc, path, with_deadline(headers, timeout_s)))
@@ -81,8 +83,8 @@ def with_deadline(
 def _gives_up(event: Any) -> bool:
     """Whether it is one of the ways in which servers end a call whose deadline has passed."""
     if isinstance(event, (events.ResponseReceived, events.TrailersReceived)):
-        code = grpc_status(header_lines((bytes(n), bytes(v)) for n, v in event.headers or ()))
-        return code is not None and code_name(code) in ("DEADLINE_EXCEEDED", "CANCELLED")
+        headers = header_lines((bytes(name), bytes(value)) for name, value in event.headers or ())
+        return grpc_status(headers) in GIVEN_UP
     return isinstance(event, events.StreamReset)
 
 

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from .addresses import USUAL_PORTS, address_of
 from .codings import salvage, salvageable_codings
 from .grpc_rows import is_http2
 
@@ -27,7 +28,6 @@ _NO_LINKS = re.compile(rb"(?i)-origin$|-policy")  # headers that only say what i
 _ANYWHERE = re.compile(rb"(?i)(?P<scheme>https?):\\?/\\?/(?:[\w:%.~-]{1,200}@)?" + _AUTHORITY)
 _HOST = re.compile(rb"(?i)" + _AUTHORITY)
 _LOOPBACK = {b"localhost", b"127.0.0.1", b"[::1]", b"0.0.0.0"}
-_PORTS = {b"http": 80, b"https": 443}
 _SEARCHED = 64 << 10  # at each end of a body; of a compressed one, only at its start
 _ADVICE = {
     "target": "Try --keep-host.",
@@ -47,11 +47,11 @@ class Links:
         url, self._host = urlsplit(target), host
         self.advice = _ADVICE[host]  # for when links still lead past the proxy
         self._scheme = url.scheme.encode()
-        self._port = url.port or _PORTS[self._scheme]
+        self._port = address_of(target)[1]
         name = (url.hostname or "").encode("idna")
         name = b"[%s]" % name if b":" in name else name
         self._names = _LOOPBACK if name in _LOOPBACK else {name}
-        is_default = self._port == _PORTS[self._scheme]
+        is_default = self._port == USUAL_PORTS[url.scheme]
         self._own_host = name if is_default else b"%s:%d" % (name, self._port)
         self._sign = b":%d" % self._port if not is_default else b"" if name in _LOOPBACK else name
 
@@ -118,7 +118,8 @@ class Links:
             return False  # the second is a move to TLS, and to point it back would make a loop
         if url["port"]:
             return int(url["port"]) == self._port
-        return self._port == _PORTS[self._scheme]  # also `http` from behind a TLS gateway
+        # Also `http` from behind a TLS gateway.
+        return self._port == USUAL_PORTS[self._scheme.decode()]
 
 
 def _has_tls(flow: http.HTTPFlow) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 from ..codings import MAX_SEARCHED, salvage, salvageable_codings
-from ..grpc_calls import frame, frames, is_grpc, quote_message
+from ..grpc_calls import MESSAGE_CODINGS, frame, frames, is_grpc, quote_message
 from ..headers import header
 from ..journal import Row
 
@@ -98,7 +98,7 @@ class Mask:
 
     def _mask_compressed_messages(self, body: bytes, coding: str | None) -> bytes:
         """A call's messages. One that hid a secret by its compression is stored without that."""
-        if coding not in ("gzip", "deflate", "zstd"):
+        if coding not in MESSAGE_CODINGS:
             return body
         parts, at = [], 0
         for message in frames(body):

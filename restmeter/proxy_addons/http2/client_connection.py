@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from h2.errors import ErrorCodes
 from mitmproxy import connection, http
 
+from ..addresses import address_of
 from ..grpc_rows import is_call
 from .api_connection import PING_ANSWER
 from .api_pool import ApiPool, Origin
@@ -26,10 +27,8 @@ class Http2Proxy:
     """The HTTP/2 side of one recording."""
 
     def __init__(self, services: Services, target: str) -> None:
-        url = urlsplit(target)
-        port = url.port or (443 if url.scheme == "https" else 80)
         self.services = services
-        self.target: Address = (url.scheme, url.hostname or "", port)
+        self.target: Address = (urlsplit(target).scheme, *address_of(target))
         self.origins: dict[Address, Origin] = {}  # addons may send a request elsewhere
 
     async def serve(self, reader: Any, writer: asyncio.StreamWriter, first: bytes) -> None:

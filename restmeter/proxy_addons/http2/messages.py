@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterable
-from urllib.parse import quote
 
 from mitmproxy import http
 
-from ..grpc_calls import CONTENT_TYPE
+from ..grpc_calls import CONTENT_TYPE, quote_message
 from ..headers import TOKEN, header_lines
 from .stream import Fields
 
@@ -87,7 +86,7 @@ def header_fields(headers: http.Headers | None) -> Fields:
 def failed_call_fields(code: int, reason: str, *, has_begun: bool) -> Fields:
     """The trailers with which the proxy ends a call, or all of its answer."""
     head = [] if has_begun else [(b":status", b"200"), (b"content-type", CONTENT_TYPE.encode())]
-    message = quote(f"restmeter: {reason}", " :'(),/[]", errors="replace").encode()
+    message = quote_message(f"restmeter: {reason}".encode(errors="replace"))
     return [*head, (b"grpc-status", b"%d" % code), (b"grpc-message", message)]
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from urllib.parse import unquote_to_bytes
 
 from ..codings import MAX_SEARCHED, salvage
-from ..grpc_calls import frames, quote_message
+from ..grpc_calls import MESSAGE_CODINGS, frames, quote_message
 from ..headers import header
 from ..journal import Row
 from ..wire_fields import read_fields
@@ -43,7 +43,7 @@ def _sent_values(row: Row) -> set[bytes] | None:
     body, coding = row.request_body or b"", header(row.request_headers, "grpc-encoding")
     values: set[bytes] = set()
     for data, is_compressed, is_whole in frames(body):
-        if is_compressed and coding in ("gzip", "deflate", "zstd"):
+        if is_compressed and coding in MESSAGE_CODINGS:
             data = salvage(data, coding, MAX_SEARCHED)
         elif is_compressed:
             return None

@@ -9,7 +9,7 @@ from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
 from restmeter.openapi.security import api_keys
 from restmeter.protos.rpc_kinds import STREAMS_OUT
-from restmeter.proxy_addons.grpc_calls import code_name, is_grpc_request
+from restmeter.proxy_addons.grpc_calls import GIVEN_UP, is_grpc_request
 from restmeter.proxy_addons.headers import TOKEN, header_fields
 from restmeter.proxy_addons.redaction.secret_names import is_credential
 from restmeter.proxy_addons.redaction.text import is_masked
@@ -88,10 +88,8 @@ def _with_frames(session: Session, faults: list[dict[str, Any]]) -> list[dict[st
 def _as_call(request: Request, row: dict[str, Any], targets: Targets) -> Request:
     """A logged call, which stays open if it was a stream that its client ended."""
     kind = row["operation"] and targets.operation(row["operation"]).rpc
-    code = row.get("grpc_status", 0)
-    was_left = row.get("outcome") in ("cut", "timeout", "unfinished") or (
-        code is not None and code_name(code) in ("CANCELLED", "DEADLINE_EXCEEDED")
-    )
+    is_unended = row.get("outcome") in ("cut", "timeout", "unfinished")
+    was_left = is_unended or row.get("grpc_status") in GIVEN_UP
     is_stream = kind in STREAMS_OUT or (not kind and row.get("outcome") == "cut")
     if not (was_left and is_stream):
         return request

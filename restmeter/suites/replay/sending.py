@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
-from functools import partial
+from functools import cache, partial
 from urllib.parse import quote, quote_plus
 
 from restmeter.errors import RestmeterError, warn
@@ -62,6 +62,7 @@ class Sender:
         # Given a test's name and digest just before a request, it returns that request's start.
         self.begin_request: Callable[[str, str], float] = lambda *_: time.time()
         self.targets = Targets()  # whose methods' messages are decoded
+        self._tls = cache(_tls_context)  # since each reads all of the system's authorities
         self._lock = threading.Lock()
         self._spacing_s, self._next_at = 1 / rate if rate else 0.0, 0.0
 
@@ -177,7 +178,7 @@ class Sender:
                 path, body = (alone.sub(b"*" * len(form.encode()), text) for text in (path, body))
         return row._replace(path=path, request_body=body)
 
-    def _connection(self, protocols: Sequence[str] = ("http/1.1",)) -> http.client.HTTPConnection:
+    def _connection(self, protocols: tuple[str, ...] = ("http/1.1",)) -> http.client.HTTPConnection:
         """Make a connection to the target. Over TLS, it offers these `protocols`.
 
         Unlike urllib, this follows no redirect and reads no proxy variable.
@@ -185,15 +186,14 @@ class Sender:
         address = self.target.host, self.target.port
         if self.target.scheme != "https":
             return http.client.HTTPConnection(*address, timeout=self._timeout_s)
-        tls = ssl.create_default_context()
-        tls.set_alpn_protocols(protocols)
+        tls = self._tls(protocols)
         return http.client.HTTPSConnection(*address, timeout=self._timeout_s, context=tls)
 
     def _call(self, request: Request, started_at: float) -> Row:
         """As `_exchange`, for a gRPC call."""
         return send_call(
             *(str(self.target), request.target, request.headers, request.body),
-            tls=None,
+            tls=self._tls(("h2",)) if self.target.scheme == "https" else None,
             timeout_s=self._timeout_s,
             max_body=_MAX_BODY,
             quiet_s=_QUIET_STREAM_S if request.stays_open else None,
@@ -236,6 +236,12 @@ class Sender:
         if row.status is None:
             return row
         return row._replace(response_body=bytes(body.kept), response_size=body.size)
+
+
+def _tls_context(protocols: tuple[str, ...]) -> ssl.SSLContext:
+    tls = ssl.create_default_context()
+    tls.set_alpn_protocols(protocols)
+    return tls
 
 
 def _send_request(

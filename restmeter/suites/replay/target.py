@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from restmeter.errors import RestmeterError
+from restmeter.proxy_addons.addresses import USUAL_PORTS
 
 _URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?/?", re.ASCII | re.IGNORECASE)
 
@@ -21,7 +22,7 @@ class Target(NamedTuple):
     def authority(self) -> str:
         """The host and port as in a Host header, which leaves out the scheme's usual port."""
         host = f"[{self.host}]" if ":" in self.host else self.host
-        return host if self.port == _usual_port(self.scheme) else f"{host}:{self.port}"
+        return host if self.port == USUAL_PORTS[self.scheme] else f"{host}:{self.port}"
 
     def __str__(self) -> str:
         return f"{self.scheme}://{self.authority}"
@@ -29,7 +30,7 @@ class Target(NamedTuple):
 
 def origin_of(url: str) -> Target:
     parts = urlsplit(url)
-    port = _usual_port(parts.scheme) if parts.port is None else parts.port
+    port = USUAL_PORTS[parts.scheme] if parts.port is None else parts.port
     return Target(parts.scheme, parts.hostname or "", port)
 
 
@@ -59,7 +60,3 @@ def check_host(host: str, option: str, allow_remote: bool) -> None:
             f"{option} names {host}, which is not a loopback address. A replay creates, changes "
             "and deletes data. If that is a test system of yours, add --allow-remote."
         )
-
-
-def _usual_port(scheme: str) -> int:
-    return 443 if scheme == "https" else 80
