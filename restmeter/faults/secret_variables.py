@@ -7,6 +7,7 @@ from urllib.parse import unquote_plus
 
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE
 from restmeter.proxy_addons.redaction.named_values import NamedValue, named_values
+from restmeter.proxy_addons.redaction.neighbours import values_named_by_neighbours
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
 
 # Bytes to send, or the name of the shell variable that stands for them.
@@ -54,7 +55,8 @@ class SecretVariables:
         """A header's value, with a variable for all of it or for a secret that it quotes."""
         if self.is_secret(_as_latin1(name)):
             return [self._variable_name(_as_latin1(name), value)]
-        if name.endswith(b"-bin") and (called := self._secret_within(value)):  # gRPC's metadata
+        is_base64 = name.endswith(b"-bin")  # in gRPC's metadata
+        if is_base64 and (called := self._secret_within(_as_latin1(value))):
             return [self._variable_name(called, value)]
         return self._with_variables(value, self._named_secrets(value))
 
@@ -68,9 +70,11 @@ class SecretVariables:
         if b"x-www-form-urlencoded" in kind:
             return self.in_form(body)
         parts = self._secret_fields(_MULTIPART_FIELD, body) if b"multipart" in kind else []
+        named = [*self._named_secrets(body)]
         if content_type.startswith(CONTENT_TYPE.encode()):
             parts = list(self._bytes_with_secrets(body))
-        return self._with_variables(body, [*parts, *self._named_secrets(body)])
+            self._inner.update(filter(None, (_from_base64(each.value) for each in named)))
+        return self._with_variables(body, [*parts, *named])
 
     def values(self) -> list[bytes]:
         """What the variables so far stand for, as it was sent."""
@@ -80,20 +84,18 @@ class SecretVariables:
         return name.lower() in self._declared or is_secret(name)
 
     def _named_secrets(self, data: bytes) -> Iterable[NamedValue]:
-        return named_values(_as_latin1(data), self.is_secret, is_wholly_secret)
+        for find in (named_values, values_named_by_neighbours):
+            yield from find(_as_latin1(data), self.is_secret, is_wholly_secret)
 
     def _bytes_with_secrets(self, messages: bytes) -> Iterable[NamedValue]:
         """Each whole bytes field of a gRPC call's JSON that holds a text with a secret."""
         for found in _BASE64_VALUE.finditer(_as_latin1(messages)):
-            if name := self._secret_within(found[1].encode()):
+            if name := self._secret_within(found[1]):
                 yield NamedValue(*found.span(1), found[1], name)
 
-    def _secret_within(self, encoded: bytes) -> str | None:
+    def _secret_within(self, encoded: str) -> str | None:
         """What to call this Base64, if there is a named secret among its bytes."""
-        try:
-            inner = [*self._named_secrets(base64.b64decode(encoded + b"=="))]
-        except ValueError:
-            return None
+        inner = [*self._named_secrets(_from_base64(encoded))]
         self._inner.update(each.value.encode("latin-1", "replace") for each in inner)
         return f"base64_with_{inner[0].name}" if inner else None
 
@@ -127,6 +129,14 @@ class SecretVariables:
         number = numbers.setdefault(value, len(numbers) + 1)
         self.used.append(variable if number == 1 else f"{variable}_{number}")
         return self.used[-1]
+
+
+def _from_base64(encoded: str) -> bytes:
+    """The bytes that it spells, with or without its padding. Empty if it is no Base64."""
+    try:
+        return base64.b64decode(encoded + "==")
+    except ValueError:
+        return b""
 
 
 def _as_latin1(data: bytes) -> str:

@@ -12,6 +12,7 @@ from grpc_runs import GRPC, call, m, write_calls
 
 from restmeter import Study
 from restmeter.faults.reproducers import curl_line, variables_of
+from restmeter.faults.request_secrets import RequestSecrets
 
 ODD = "it's $(touch x) `x` \\ %s \x7f\n\0 lämp 😀"
 
@@ -66,6 +67,19 @@ def test_a_secret_is_found_among_other_bytes_and_in_binary_metadata():
     first, second = (b64encode(b'\xc8\0\0\0{"%s": "hunter2"}' % n) for n in (b"password", b"token"))
     line = line_for("/a.B/C", {"raw": [first.decode()]}, b"trace-bin: %s\r\n" % second)
     assert variables_of(line) == ["API_BASE64_WITH_TOKEN", "API_BASE64_WITH_PASSWORD"]
+
+
+def test_bytes_under_a_secret_name_are_masked_where_the_error_quotes_them_decoded():
+    first, second, plain = (b64encode(text).decode() for text in (b"otters-77", b"pw-31x", b"few"))
+    inputs = [
+        {"name": name, "contents": {"bytes_contents": [data]}}
+        for name, data in (("password", first), ("text", plain))
+    ]
+    sent = {"inputs": inputs, "secret": second}
+    line = line_for("/a.B/C", sent)
+    assert [data in line for data in (first, second, plain)] == [False, False, True]
+    secrets = RequestSecrets(b"/a.B/C", GRPC, json.dumps(sent).encode())
+    assert secrets.masked("bad: otters-77, pw-31x, few") == "bad: ***, ***, few"
 
 
 def test_a_rest_request_that_only_has_grpcs_content_type_keeps_its_curl_line():

@@ -99,6 +99,21 @@ def test_a_secret_that_is_repeated_under_another_name_becomes_a_variable():
     ]
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'[{"op": "replace", "path": "/password", "value": "Zq7"}, {"path": "/a", "value": "ok"}]',
+        b'{"Operations": [{"value": "Zq7", "op": "add", "path": "password"}], "note": "ok"}',
+        b'{"inputs": [{"name": "password", "datatype": "BYTES", "shape": [1], "data": ["Zq7"]},'
+        b' {"name": "text", "datatype": "BYTES", "data": ["ok"]}]}',
+    ],
+)
+def test_a_secret_that_only_the_field_beside_it_names_becomes_a_variable(send, body):
+    line = curl_line(b"PATCH", b"/me", b"", body)
+    assert ("Zq" in line, variables_of(line)) == (False, ["API_PASSWORD"])
+    assert send(line, API_PASSWORD="Zq7")[-1] == body
+
+
 def with_secrets(count):
     return b"[" + b",".join(b'{"password": "s%d"}' % number for number in range(count)) + b"]"
 

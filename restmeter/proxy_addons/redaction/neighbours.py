@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from .named_values import JSON_TOKEN, unquoted
+from .named_values import JSON_TOKEN, NamedValue, NameTest, json_tokens, unquoted
 from .rules import Rules
 
 _DIRECTORY_NAMES = {"sn": "surname", "cn": "fullName", "gecos": "fullName", "l": "locality"}
@@ -15,6 +15,7 @@ _PERSON_KEY = re.compile(r'"(?:(?:given|family|first|last|sur|preferred_?user)[_
 _CONTENTS = ("contents", "data")  # of a thing with a `name`, such as a model's input
 _PATH_SYNTAX = re.compile(r"\[[^\[\]]*\]|^urn:.*:")  # SCIM's filters and schemas
 _LONGEST = 256  # of a key or a path
+_BUILT_IN = Rules()
 
 
 def directory_names(names: Iterable[str], *, is_certain: bool = False) -> dict[str, str]:
@@ -56,6 +57,16 @@ def implied_json_names(text: str, rules: Rules) -> dict[int, str]:
             if name and not (is_label or rules.is_kept(key) or rules.is_sensitive(key)):
                 found[at] = name
     return found
+
+
+def values_named_by_neighbours(
+    text: str, is_wanted: NameTest, covers_nested: NameTest
+) -> Iterator[NamedValue]:
+    """The values of a JSON text that are wanted for the name that their key stands for."""
+    if implied := implied_json_names(text, _BUILT_IN):
+        for token in json_tokens(text, is_wanted, covers_nested, implied=implied):
+            if token.wanted_by in implied.values():
+                yield token.place._replace(name=token.wanted_by)
 
 
 def _patched_name(fields: dict[str, str], value: str, rules: Rules) -> str:
