@@ -36,6 +36,9 @@ create or replace macro _store.grpc_status_in(headers) as list_transform(
     regexp_extract_all(_store.as_lines(headers), '(?im)^grpc-status[ \t]*:[ \t]*([^\r\n]*)', 1),
     lambda code: if(regexp_full_match(rtrim(code), '[0-9]{1,9}'), try_cast(code as integer), 2)
 )[-1];
+-- Whether a path, as bytes or as text, starts with REFLECTION_PATH.
+create or replace macro _store.is_reflection(path) as
+    coalesce(path >= '/grpc.reflection.' and path < '/grpc.reflection/', false);
 
 -- What an error's body says: a JSON field that is meant for that, a page's heading, or all of it.
 create or replace macro _store.message_in(body) as coalesce(

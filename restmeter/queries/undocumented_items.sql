@@ -23,7 +23,7 @@ with items as (
         _store.as_text(method) || ' ' || split_part(_store.as_text(path), '?', 1),
         bool_or(status between 200 and 299), min(seq)
     from _store.kept_requests
-    where spec_id is not null and operation_id is null
+    where spec_id is not null and operation_id is null and not _store.is_reflection(path)
         and _store.api_status(status, outcome) is not null
         and getvariable('spec_tags') is null and getvariable('spec_paths') is null
     group by all

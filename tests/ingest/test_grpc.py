@@ -8,6 +8,7 @@ import struct
 import zlib
 
 import pytest
+from builders import restmeter, rows
 from google.protobuf.any_pb2 import Any
 from google.rpc import error_details_pb2, status_pb2
 from grpc_harness import SHOP_PROTO
@@ -205,12 +206,34 @@ def test_an_api_has_both_kinds_of_operation(tmp_path, descriptors, write):
 
 @pytest.mark.parametrize("read", [Study.metrics, lambda study: study.sql("from interactions")])
 def test_a_call_outside_the_descriptors_is_no_rest_request(tmp_path, descriptors, read):
-    calls = [call(REFLECTION), call("/other.v1.Depot/GetBox"), call("Shop/GetItem", SEVEN, LAMP)]
+    calls = [*[call("/other.v1.Depot/GetBox")] * 2, call("Shop/GetItem", SEVEN, LAMP)]
+    calls += [call(REFLECTION)] * 4
     with Study(write_calls(tmp_path / "1", calls), spec=descriptors) as study:
         read(study)
         lacking, unmatched = study.warnings
-        assert "lacks the method of 1 gRPC call that succeeded, such as /other.v1.Depot" in lacking
+        assert "lacks the method of 2 gRPC calls that succeeded, such as /other.v1.Depot" in lacking
         assert unmatched.startswith("2 of the 3 requests")
+
+
+@pytest.mark.parametrize("cut", [(), ("--max-requests", "5")])
+@pytest.mark.parametrize(("path", "is_warned_of"), [(REFLECTION, False), ("/a.v1.B/GetC", True)])
+def test_asking_for_reflection_is_listed_as_unmatched_but_not_warned_of(
+    tmp_path, descriptors, path, is_warned_of, cut
+):
+    """grpcurl asks before each call of its own."""
+    run = write_calls(tmp_path / "1", [*[call(path)] * 4, call("Shop/GetItem", SEVEN, LAMP)])
+    given = run, "--spec", descriptors, *cut
+    assert [row["requests"] for row in rows("operations", *given, "--unmatched")] == [4]
+    report = restmeter("report", *given, "-o", tmp_path / "report.html")
+    generated = restmeter("generate", *given[:3], "-o", tmp_path / "suite.yaml")
+    warnings = [
+        "match no operation" in report.stderr,
+        "got a 2XX but fit no operation" in (tmp_path / "report.html").read_text(),
+        "match no operation" in restmeter("check", *given[:3]).stdout,
+        "succeeded but match no operation" in generated.stderr,
+        bool(rows("sql", *given, "from undocumented_items")),
+    ]
+    assert warnings == [is_warned_of] * 5
 
 
 def test_a_study_is_labelled_again_from_its_frames(tmp_path, descriptors, write):

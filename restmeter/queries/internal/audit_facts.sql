@@ -2,7 +2,7 @@
 create view _store.audit_facts as
 with labelled as (
     select
-        run_id, status, operation_id, requests, first_at, last_at,
+        run_id, status, operation_id, requests, first_at, last_at, is_reflection,
         outcome in ('answered', 'cut') as is_answer,
         outcome in ('refused', 'timeout', 'dropped') as is_failure
     from _store.tallies
@@ -13,7 +13,8 @@ traffic as (
         sum(requests * status) as status_sum,
         sum(requests) filter (is_answer)::bigint as answered,
         sum(requests) filter (is_failure)::bigint as failed,
-        sum(requests) filter (operation_id is null)::bigint as unmatched,
+        sum(requests) filter (not is_reflection)::bigint as matchable,
+        sum(requests) filter (not is_reflection and operation_id is null)::bigint as unmatched,
         sum(requests) filter (is_answer and status = 401)::bigint as unauthorized,
         sum(requests) filter (is_answer and status between 200 and 299)::bigint as succeeded,
         min(first_at) filter (is_answer and status between 200 and 299) as first_success_at,

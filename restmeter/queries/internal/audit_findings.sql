@@ -87,10 +87,10 @@ alone as (
             span_s, budget_s, min_span * 100
         ) end},
         {'code': 'unmatched', 'message': case
-            when spec_id is not null and unmatched / requests > max_unmatched then format(
+            when spec_id is not null and unmatched / matchable > max_unmatched then format(
                 '{:,} of {:,} requests match no operation. '
                 || 'See: restmeter operations SOURCE --unmatched',
-                unmatched, requests
+                unmatched, matchable
             )
         end},
         {'code': 'unanswered', 'message': case when failed / requests > max_unanswered then

@@ -7,7 +7,7 @@ with tallies as (
     select
         run_id, status, outcome,
         operation_id, restgym_operation_id, fault_bucket, restgym_bucket, fault_signature,
-        count(*), min(seq), min(started_at), max(started_at)
+        count(*), min(seq), min(started_at), max(started_at), _store.is_reflection(path)
     from _store.kept_requests where _store.is_cut()
     group by all
 )
@@ -17,6 +17,7 @@ select
     _store.by_definitions(operation_id, restgym_operation_id) as operation_id,
     _store.by_definitions(fault_bucket, restgym_bucket) as fault_bucket,
     fault_signature,
+    is_reflection,
     tallies.requests,
     first_seq,
     first_at - origin as first_s,

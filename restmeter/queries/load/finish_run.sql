@@ -5,7 +5,9 @@ insert into _store.tallies
 select
     run_id, status, outcome,
     operation_id, restgym_operation_id, fault_bucket, restgym_bucket, fault_signature,
-    count(*), min(seq), min(started_at), max(started_at)
+    count(*), min(seq), min(started_at), max(started_at),
+    -- The twin of _store.is_reflection, which does not exist yet.
+    coalesce(path >= '/grpc.reflection.' and path < '/grpc.reflection/', false)
 from _store.requests
 where run_id = getvariable('loading')
 group by all;

@@ -20,4 +20,5 @@ alter table _store.requests add column request_frames blob;
 alter table _store.requests add column request_frames_size bigint;
 alter table _store.requests add column response_frames blob;
 alter table _store.requests add column response_frames_size bigint;
+alter table _store.tallies add column is_reflection boolean default false;
 update _store.meta set format_version = 2;

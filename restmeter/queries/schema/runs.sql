@@ -113,7 +113,9 @@ create table _store.tallies (
     requests bigint not null,
     first_seq bigint not null,
     first_at double,
-    last_at double
+    last_at double,
+    -- gRPC clients ask for reflection by themselves. It fits no operation, and is no sign of a misfit.
+    is_reflection boolean
 );
 
 -- What was wrong with a run's files, short of making them unreadable.

@@ -10,7 +10,8 @@ digests as (select unnest(run_ids) as run_id, digest as lines_digest from listed
 unmatched as (
     select
         run_id, sum(requests)::bigint as unmatched_2xx
-    from _store.counted where operation_id is null and status between 200 and 299
+    from _store.counted
+    where operation_id is null and not is_reflection and status between 200 and 299
     group by run_id
 ),
 logged as (

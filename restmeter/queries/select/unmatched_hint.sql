@@ -6,6 +6,7 @@ select api, any_value(specs.document) as document, any_value(specs.source) as so
 from _store.tallies
 join _store.scope using (run_id)
 join _store.specs using (spec_id)
+where not is_reflection
 group by api
 having unmatched * 2 > sum(tallies.requests)
 order by api;
