@@ -211,6 +211,18 @@ def attached_spring_image():
     return attached("spring-attached", spring_image(), "--interval", "1s")
 
 
+@functools.cache
+def attached_etcd_image():
+    """A real gRPC server, with etcdctl beside it."""
+    url = "http://127.0.0.1:2379"
+    dockerfile = (
+        f"FROM {python_image()}\nCOPY etcd etcdctl /bin/\nEXPOSE 2379\n"
+        f'CMD ["etcd", "--listen-client-urls={url}", "--advertise-client-urls={url}"]\n'
+    )
+    files = {name: Path(needs.program(name)) for name in ("etcd", "etcdctl")}
+    return attached("etcd-attached", build("etcd", dockerfile, files))
+
+
 def attached(name, base, *options):
     """The tag of what `restmeter attach BASE OPTIONS` builds into."""
     with tempfile.TemporaryDirectory() as made:

@@ -1,11 +1,14 @@
 """Experiments on an API that speaks only gRPC."""
 
 import json
+from pathlib import Path
 
+import containers
+import needs
 import pytest
 from attempts import attempt_of, tool
 from builders import rows
-from grpc_harness import SERVER, SHOP_PROTO
+from grpc_harness import ETCD_PROTO, SERVER, SHOP_PROTO
 
 import restmeter
 from restmeter.errors import RestmeterError
@@ -20,11 +23,12 @@ address = "{HOST}:{PORT}".format(**os.environ)
 channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
 channel.unary_unary("/shop.v1.Probe/Once")(b"")
 """
+CALLER = f"command = {json.dumps(['${PYTHON}', '-c', TOOL])}"
 
 
-def experiment_with(folder, spec, start='image = "shop:1"'):
+def experiment_with(folder, spec, start='image = "shop:1"', caller=CALLER):
     text = f'budget = "2m"\n[apis.shop]\n{start}\nspec = {json.dumps(spec)}\n'
-    text += f"[tools.caller]\ncommand = {json.dumps(['${PYTHON}', '-c', TOOL])}\n"
+    text += f"[tools.caller]\n{caller}\n"
     (folder / "experiment.toml").write_text(text)
     return folder / "experiment.toml"
 
@@ -37,6 +41,25 @@ def test_the_tool_and_the_study_get_the_methods(tmp_path, spec):
     assert not outcome.failures
     (run,) = rows("metrics", outcome.study)
     assert (run["requests"], run["operations_covered"], run["operations_total"]) == (1, 1, 11)
+
+
+@pytest.mark.slow
+def test_grpcurl_calls_etcd_from_container_to_container(tmp_path, monkeypatch):
+    files = {"grpcurl": Path(needs.program("grpcurl"))}
+    image = containers.build(
+        "grpcurl", f"FROM {containers.python_image()}\nCOPY grpcurl /bin/", files
+    )
+    command = ["grpcurl", "-plaintext", "-protoset=/specifications/descriptors.binpb"]
+    command += ["-d", '{"key": "YQ=="}', "${HOST}:${PORT}", "etcdserverpb.KV/Put"]
+    start = f'image = "{containers.attached_etcd_image()}"'
+    caller = f'image = "{image}"\ncommand = {json.dumps(command)}'
+    with containers.service() as address:
+        monkeypatch.setenv("DOCKER_HOST", address)
+        outcome = restmeter.run(experiment_with(tmp_path, str(ETCD_PROTO), start, caller))
+    assert not outcome.failures
+    (call,) = rows("sql", outcome.study, "from interactions")
+    assert (call["operation"], call["grpc_status"]) == ("POST /etcdserverpb.KV/Put", 0)
+    assert json.loads(call["request_text"]) == {"key": "YQ=="}
 
 
 def test_a_tools_container_gets_each_file_and_its_imports(write, tmp_path):

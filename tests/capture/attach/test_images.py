@@ -2,10 +2,8 @@
 
 import json
 import time
-from pathlib import Path
 
 import containers
-import needs
 import proxy_harness as harness
 import pytest
 import spring_example
@@ -168,15 +166,8 @@ def test_a_node_image_has_its_code_measured(tmp_path):
 
 
 def test_an_image_records_grpc_with_and_without_tls(tmp_path):
-    files = {name: needs.program(name) for name in ("etcd", "etcdctl")}
-    url = "http://127.0.0.1:2379"
-    dockerfile = (
-        f"FROM {containers.python_image()}\nCOPY etcd etcdctl /bin/\nEXPOSE 2379\n"
-        f'CMD ["etcd", "--listen-client-urls={url}", "--advertise-client-urls={url}"]\n'
-    )
-    base = containers.build("etcd", dockerfile, {name: Path(path) for name, path in files.items()})
     (results := tmp_path / "results").mkdir()
-    image = containers.attached("etcd-attached", base)
+    image = containers.attached_etcd_image()
     with container(image, mounted(results), "-eAPI=etcd", "-eTOOL=t", "-eRUN=1") as name:
         await_proxy(name)
         secure = ["--endpoints=https://localhost:9090", "--cacert=/results/etcd/t/1/proxy.pem"]
