@@ -30,7 +30,8 @@ def read_grpc_part(paths: Sequence[Path], *, is_reflected: bool = False) -> Node
     from restmeter.protos.methods import describe_methods
     from restmeter.protos.schemas import MessageSchemas
 
-    descriptors, schemas = read_descriptors(paths), MessageSchemas(f"#/{GRPC_KEY}/schemas")
+    descriptors = read_descriptors(paths, is_reflected=is_reflected)
+    schemas = MessageSchemas(f"#/{GRPC_KEY}/schemas")
     if not (operations := describe_methods(descriptors, schemas, RPC_KEY)):
         raise RestmeterError(
             f"{paths[0]} declares no method. Give --spec the .proto file that has the `service`."

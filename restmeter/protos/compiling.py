@@ -54,7 +54,7 @@ def _run_without_missing_imports(
         imported: names[name]
         for name, text in texts.items()
         for imported in imports_in(text)
-        if imported not in texts and not _is_installed(imported)
+        if imported not in texts and not is_common_file(imported)
     }
     try:
         bare = {name: without_extensions(text, set(importers)) for name, text in texts.items()}
@@ -98,7 +98,8 @@ def _googles_files() -> dict[str, Path]:
     }
 
 
-def _is_installed(name: str) -> bool:
+def is_common_file(name: str) -> bool:
+    """Whether it is one of Google's files that many APIs import, which are installed."""
     return name.startswith("google/protobuf/") or name in _googles_files()
 
 

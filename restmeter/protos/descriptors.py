@@ -11,17 +11,23 @@ from google.protobuf.message import DecodeError
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import read_bytes
-from restmeter.protos.compiling import compile_files
+from restmeter.protos.compiling import compile_files, is_common_file
 from restmeter.protos.sources import is_proto_source
 
 _MOST_BYTES = 256 << 20
 
 
-def read_descriptors(paths: Sequence[Path]) -> FileDescriptorSet:
-    """All the files that the paths describe, each after its imports and without comments."""
+def read_descriptors(paths: Sequence[Path], *, is_reflected: bool = False) -> FileDescriptorSet:
+    """All the files that the paths describe, each after its imports and without comments.
+
+    A set that `is_reflected` has only the services that its server lists, so all of them count.
+    """
     sources = [path for path in paths if is_proto_source(path)]
     files = compile_files(sources) if sources else []
-    files += [file for path in paths if path not in sources for file in _read_set(path)]
+    for in_set in (_read_set(path) for path in paths if path not in sources):
+        if not is_reflected:
+            _drop_common_services(in_set)
+        files += in_set
     try:
         descriptors = FileDescriptorSet(file=_in_order(files))
         pool_of(descriptors)
@@ -84,8 +90,12 @@ def _read_set(path: Path) -> list[FileDescriptorProto]:
             f"{path} is not a descriptor set, or is damaged. Make one with: "
             "protoc --include_imports --descriptor_set_out=api.binpb api.proto"
         )
+    return files
+
+
+def _drop_common_services(files: Sequence[FileDescriptorProto]) -> None:
+    """An API imports a file such as longrunning's for its messages, and need not serve it."""
     imported = {name for file in files for name in file.dependency}
     for file in files:
-        if file.name in imported and file.name.startswith("google/"):  # such as longrunning
+        if file.name in imported and is_common_file(file.name):
             file.ClearField("service")
-    return files

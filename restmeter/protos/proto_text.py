@@ -5,12 +5,18 @@ import re
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _IMPORT = re.compile(r"""\bimport\s*(?:(?:public|weak|option)\s*)?["']([^"'\n]+)["']\s*;""")
+_PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
 _SERVICE = re.compile(r"\bservice\s+\w+\s*\{")
 _TOKEN = re.compile(rf"{_STRING}|\boption\s*\(|\w+|.", re.DOTALL)
 
 
 def imports_in(text: str) -> list[str]:
     return _IMPORT.findall(_without_comments(text))
+
+
+def package_of(text: str) -> str | None:
+    found = _PACKAGE.search(_without_comments(text))
+    return found[1] if found else None
 
 
 def has_service(text: str) -> bool:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import open_binary, read_text, unpacked_name
-from restmeter.protos.proto_text import has_service, imports_in
+from restmeter.protos.proto_text import has_service, imports_in, package_of
 
 _SET_SUFFIXES = (".binpb", ".protoset", ".pb", ".desc", ".dsc", ".fds")
 _SET_START = re.compile(rb"\n[\x80-\xff]{0,4}[\x01-\x7f]\n[\x80-\xff]?[\x01-\x7f][ -~]+\.proto")
@@ -52,8 +53,9 @@ def files_with_services(paths: Sequence[Path]) -> list[Path]:
 def with_imports(files: Sequence[Path], folders: Sequence[Path]) -> dict[str, Path]:
     """The files and all that they import, each under the name that protoc is to know it by.
 
-    An import is looked for beside its file and in the folders above, and then anywhere in
-    `folders`. One that is not found is left to protoc, which has Google's and reports the others.
+    An import is looked for beside its file and in the folders above, then anywhere in `folders`,
+    and last by its package, for files that were copied out of their folders. One that is not
+    found is left to protoc, which has Google's and reports the others.
     """
     others = [file.resolve() for folder in folders for file in _files_below(folder)]
     names: dict[str, Path] = {}
@@ -65,7 +67,9 @@ def with_imports(files: Sequence[Path], folders: Sequence[Path]) -> dict[str, Pa
                 continue
             above = (folder / name for folder in file.parents if folder / name != file)
             below = (each for each in (*files, *others) if each.parts[-len(parts) :] == parts)
-            if found := next(filter(Path.is_file, (*above, *below)), None):
+            moved = (each for each in (file.parent / Path(name).name, *others) if each != file)
+            by_package = (each for each in moved if _belongs_at(each, parts))
+            if found := next(filter(Path.is_file, chain(above, below, by_package)), None):
                 names[name] = found.resolve()
                 waiting += [] if names[name] in waiting else [names[name]]
     for file in files:
@@ -73,6 +77,12 @@ def with_imports(files: Sequence[Path], folders: Sequence[Path]) -> dict[str, Pa
             name = re.sub(r"^\W|[^\w.-]", "_", unpacked_name(file), flags=re.ASCII)
             names[name if name not in names else f"{len(names)}/{name}"] = file
     return names
+
+
+def _belongs_at(file: Path, parts: Sequence[str]) -> bool:
+    """Whether its package and name spell this path, as `a.v1` and `b.proto` do `a/v1/b.proto`."""
+    is_named = file.name in parts[-1:] and file.is_file()
+    return is_named and package_of(read_text(file)) == ".".join(parts[:-1])
 
 
 def _files_below(folder: Path) -> Iterator[Path]:

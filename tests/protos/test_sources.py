@@ -3,11 +3,13 @@
 import gzip
 
 import pytest
+from google.longrunning import operations_proto_pb2
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from grpc_harness import SHOP_PROTO
 
 from restmeter import RestmeterError
 from restmeter.openapi import load_specification
+from restmeter.openapi.loading import load_reflection
 from restmeter.protos.descriptors import read_descriptors
 
 HEAD = 'syntax = "proto3"; package a.v1; '
@@ -37,6 +39,31 @@ def test_a_missing_import_is_named_and_a_further_folder_supplies_it(write, tmp_p
     ):
         methods(api)
     assert methods(api, tmp_path / "vendor") == methods(tmp_path) == ["/a.v1.S/Do"]
+
+
+def test_an_import_that_left_its_folders_is_known_by_its_package(write):
+    api = write(API, "flat/api.proto")
+    write(TYPES.replace("a.v1", "b.v1"), "flat/types.proto")
+    with pytest.raises(RestmeterError, match=r"needs .*: a/v1/types.proto"):
+        methods(api)
+    write(TYPES, "flat/types.proto")
+    assert methods(api) == ["/a.v1.S/Do"]
+    assert methods(api.parent) == ["/a.v1.Inner/Hidden", "/a.v1.S/Do"]
+
+
+def test_a_set_loses_only_the_common_services_that_it_imports_and_a_reflected_one_none(write):
+    """Google's own APIs lie under google/ too, and import each other's files."""
+    write(TYPES, "google/a/types.proto")
+    text = API.replace("a/v1/types", "google/a/types")
+    api = write(f'{text} import "google/longrunning/operations.proto";', "google/a/api.proto")
+    whole = read_descriptors([api.parent])
+    (common,) = (file for file in whole.file if file.package == "google.longrunning")
+    common.ParseFromString(operations_proto_pb2.DESCRIPTOR.serialized_pb)
+    common.name = "google/longrunning/operations.proto"
+    (path := api.with_suffix(".binpb")).write_bytes(whole.SerializeToString())
+    assert methods(path) == ["/a.v1.Inner/Hidden", "/a.v1.S/Do"]
+    listed = {operation.tags[0] for operation in load_reflection(path).operations}
+    assert listed == {"a.v1.Inner", "a.v1.S", "google.longrunning.Operations"}
 
 
 def test_googles_common_files_need_not_be_there_and_comments_import_nothing(write):
