@@ -95,7 +95,8 @@ class ResponseShapes:
         if self._is_map(shape):
             values = merged_fields(shape)
             inside.append((child_path(path, OTHER_KEYS), values, own._replace(is_optional=True)))
-        elif always := _always(shape):  # without one, nothing shows that the keys are fields
+        # Only a constant key shows that the keys are fields, but a message leaves out its zeros.
+        elif (always := _always(shape)) or operation in self._nouns:
             required = always - self._optional_elsewhere(always, self._resource(operation))
             for name, inner in shape.fields.items():
                 times = inner.types.total()

@@ -5,6 +5,9 @@ from builders import restmeter
 from grpc_harness import SHOP_PROTO
 from grpc_runs import call, m, write_calls
 
+from restmeter.proxy_addons.grpc_calls import frame
+from restmeter.proxy_addons.wire_fields import write_field
+
 FULL = {"name": "lamp", "cents": 5, "size": m.LARGE, "tags": ["a"], "labels": {"room": "hall"}}
 FULL["owner"] = m.Owner(email="a@example.org")
 
@@ -73,3 +76,23 @@ def test_a_field_that_the_proto_lost_or_retyped_is_an_alarm(tmp_path, baseline):
     found = "\n".join(failures(tmp_path, baseline, [*reads(without=["tags"]), *OTHERS], proto))
     assert "GetItem answers 200, but tags is no longer in the specification" in found
     assert "items is now string, and was number" in found
+
+
+def test_an_answer_that_is_empty_at_times_keeps_the_fields_of_the_others(tmp_path):
+    (proto := tmp_path / "queue.proto").write_text(
+        'syntax = "proto3"; package q; message Job { string id = 1; string text = 2; }'
+        "message Page { repeated Job jobs = 1; } service Q { rpc Pull(Job) returns (Page); }"
+    )
+
+    def pulls(job):
+        page = frame(write_field(1, job))
+        return [call("/q.Q/Pull", response=answer) for answer in [page, frame(b"")] * 3]
+
+    whole = write_field(1, b"a") + write_field(2, b"wash up")
+    run, baseline = write_calls(tmp_path / "run", pulls(whole)), tmp_path / "baseline.json"
+    restmeter("gate", run, "--spec", proto, "--save-baseline", baseline)
+    empty = [call("/q.Q/Pull", response=frame(b""))] * 6
+    assert failures(tmp_path / "same", baseline, pulls(whole), proto) == []
+    assert failures(tmp_path / "empty", baseline, empty, proto) == []
+    (lost,) = failures(tmp_path / "lost", baseline, pulls(write_field(1, b"a")), proto)
+    assert "jobs[].text is missing" in lost
