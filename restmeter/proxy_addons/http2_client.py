@@ -41,13 +41,14 @@ def send_call(
     """Send framed messages to `target`, an origin, and read the answer until the timeout.
 
     The row has the call's status, outcome and answer as a recorder would log them, and of its
-    request only the path. `tls` must offer h2. An https target without it is verified by the
-    system's authorities. With `quiet_s`, the answer is a stream that may never end, and is left
-    once it is silent for so long. The API is told the timeout as the call's deadline, unless
+    request only the path and `headers`. `tls` must offer h2. An https target without it is verified
+    by the system's authorities. With `quiet_s`, the answer is a stream that may never end, and is
+    left once it is silent for so long. The API is told the timeout as the call's deadline, unless
     `headers` have one.
     """
     url, call = urlsplit(target), _Call(body, max_body)
-    row, deadline = Row(time.time(), outcome="refused"), time.monotonic() + timeout_s
+    row = Row(time.time(), request_headers=header_lines(headers), outcome="refused")
+    deadline = time.monotonic() + timeout_s
     try:
         with ExitStack() as stack:
             peer = stack.enter_context(socket.create_connection(address_of(target), timeout_s))

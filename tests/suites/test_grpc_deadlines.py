@@ -4,7 +4,7 @@ import pytest
 from grpc_harness import shop_server
 from grpc_runs import framed, m
 
-from restmeter.proxy_addons import http2_client
+from restmeter.proxy_addons import grpc_rows, http2_client
 from restmeter.proxy_addons.http2_client import LEFT_OPEN, send_call, with_deadline
 
 
@@ -36,3 +36,10 @@ def test_a_server_that_gives_up_at_the_deadline_timed_out(send, monkeypatch):
     row = send(exceeded)
     assert (row.status, row.outcome, row.error) == (None, "timeout", "timeout after 60 s")
     assert send(exceeded, quiet_s=10).error == LEFT_OPEN
+
+
+def test_so_did_one_that_gives_up_at_a_logged_calls_own_deadline(send, monkeypatch):
+    monkeypatch.setattr(grpc_rows, "_EARLY_S", 600)
+    row = send(m.Order(code=4), [(b"grpc-timeout", b"500S")])
+    assert (row.status, row.outcome) == (None, "timeout")
+    assert row.error == "the call's deadline passed, and the API ended it with DEADLINE_EXCEEDED"

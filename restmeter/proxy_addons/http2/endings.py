@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
-import time
 from typing import TYPE_CHECKING
 
 from h2.errors import ErrorCodes
 
+from ..grpc_rows import is_past_deadline
 from .messages import failed_call_fields
 from .passage import Passage
 from .stream import Broken, Stream
@@ -18,19 +17,15 @@ if TYPE_CHECKING:
 # For each outcome, the proxy's own answer: a status of HTTP, and one of gRPC.
 _ANSWERS = {"timeout": (504, 4), "rejected": (400, 13)}
 _UNAVAILABLE = (502, 14)
-_SECONDS = {"H": 3600, "M": 60, "S": 1, "m": 1e-3, "u": 1e-6, "n": 1e-9}  # grpc-timeout's units
-_EARLY_S = 0.005  # by which a server's coarse clock may see a deadline too soon
 
 
 def explain_reset(why: Broken, request: http.Request) -> Broken:
     """Tell a reset for which the API is not to blame from others."""
     if why.reset_code == ErrorCodes.REFUSED_STREAM:
         return why._replace(outcome="refused")
-    allowed = re.fullmatch(r"([0-9]{1,8})([HMSmun])", request.headers.get("grpc-timeout", ""))
-    if allowed and why.reset_code is not None:
-        deadline = request.timestamp_start + int(allowed[1]) * _SECONDS[allowed[2]]
-        if time.time() + _EARLY_S >= deadline:
-            return why._replace(outcome="timeout", reason="the call's deadline passed")
+    timeout = request.headers.get("grpc-timeout")
+    if why.reset_code is not None and is_past_deadline(timeout, request.timestamp_start):
+        return why._replace(outcome="timeout", reason="the call's deadline passed")
     return why
 
 

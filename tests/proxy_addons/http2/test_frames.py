@@ -84,6 +84,32 @@ def test_a_reset_at_the_deadline_is_a_timeout(proxy, client, server):
     assert verdict(proxy.row("/deadline")) == ("timeout", None)
 
 
+@pytest.mark.parametrize(
+    ("timeout", "code", "sends", "expected"),
+    [
+        ("1n", "4", False, ("timeout", None)),
+        ("1n", "1", False, ("timeout", None)),
+        ("1n", "4", True, ("cut", 200)),
+        ("1n", "13", False, ("answered", 500)),
+        ("1H", "4", False, ("answered", 504)),
+    ],
+)
+def test_giving_up_at_the_deadline_is_logged_as_if_the_client_had_been_first(
+    proxy, client, server, path, timeout, code, sends, expected
+):
+    client.call(f"{path}/late", ("grpc-timeout", timeout))
+    server.next("StreamEnded")
+    server.send_headers(3, BEGUN)
+    if sends:
+        server.send_data(3, MESSAGE)
+    server.send_headers(3, [("grpc-status", code)], end_stream=True)
+    assert dict(client.next("TrailersReceived").headers) == {"grpc-status": code}
+    row = proxy.row(f"{path}/late")
+    assert verdict(row) == expected
+    assert (b"grpc-status" in row["response_headers"]) == (row["outcome"] == "answered")
+    assert ("deadline passed" in (row["error"] or "")) == (row["outcome"] != "answered")
+
+
 def test_a_stream_has_a_row_before_its_first_message(proxy, client, server, path):
     server.send_headers(1, BEGUN)
     client.next("ResponseReceived")
