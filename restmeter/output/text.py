@@ -33,13 +33,14 @@ def width(text: str) -> int:
 
 
 def wrap(text: str, limit: int) -> list[str]:
-    """Lines of at most `limit` columns, broken at spaces where there are any."""
+    """Lines of at most `limit` columns, broken at a space, else before a slash, else anywhere."""
     lines = []
     while width(text) > limit:
         end = limit
         while end > 1 and width(text[:end]) > limit:
             end -= 1
         space = text.rfind(" ", 1, end + 1)
+        end = slash if (slash := text.rfind("/", 1, end + 1)) > 0 else end
         lines.append(text[: space if space > 0 else end])
         text = text[space + 1 if space > 0 else end :]
     return [*lines, text]

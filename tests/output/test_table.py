@@ -6,6 +6,7 @@ from rich.cells import cell_len
 
 from restmeter.output import Layout, write_rows
 from restmeter.output.layouts import METRICS
+from restmeter.output.text import wrap
 
 
 @pytest.fixture
@@ -84,3 +85,14 @@ def test_metrics_keep_every_name_and_number(table, tool):
 def test_metrics_show_budgets_that_differ_and_columns_that_are_new(table):
     text = "\n".join(table(metrics(run=["1", "2"], budget_s=[60.0, 90.0], novel=[41, 42]), METRICS))
     assert re.search(r"seconds\n.*\n.* 60\n.* 90\n\nOther\n.*novel\n.*\n.* 41\n.* 42\n", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("POST /a.Shop/GetItem", ["POST", "/a.Shop", "/GetItem"]),
+        ("/abcdefghijkl", ["/abcdefghi", "jkl"]),
+    ],
+)
+def test_a_long_path_is_broken_before_a_slash(text, lines):
+    assert wrap(text, 10) == lines
