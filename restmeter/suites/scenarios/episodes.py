@@ -1,5 +1,6 @@
 """Cuts users' visits into short episodes, and joins those of users who share values."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,6 +12,7 @@ from restmeter.suites.model import Steps
 from restmeter.suites.scenarios.data_flow import Link
 from restmeter.suites.scenarios.linked_run import MAX_STEPS, LinkedRun
 from restmeter.suites.scenarios.users import is_idle
+from restmeter.suites.scenarios.values import any_position
 
 _Inputs = dict[int, list[Link]]
 _MAX_SHORTENED = 500  # calls of one group
@@ -82,9 +84,30 @@ def _cut_to_fit(
     chains, used = [], set()
     for at in reversed(members):
         if at not in used and run.fits(chain := run.ancestry([at], inputs)):
-            chains.append(chain)
+            filled = sorted({*chain, *_writes_before_lists(run, inputs, members, chain)})
+            chains.append(filled if run.fits(filled) else chain)
             used.update(chain)
     return [(chain, True) for chain in reversed(chains)]
+
+
+def _writes_before_lists(
+    run: LinkedRun, inputs: _Inputs, members: list[int], chain: list[int]
+) -> Iterable[int]:
+    """What may have filled a list that a chain takes a value from, as publishing fills a queue.
+
+    These are the earlier writes to the chain's own things, the latest of each operation.
+    """
+    taken = (link for at in chain for link in inputs.get(at, ()) if not link.created)
+    lists = [link.producer for link in taken if link.source != any_position(link.source)]
+    end, own = bisect_left(members, max(lists, default=0)), set(chain)
+    latest = {}
+    for at in members[max(0, end - _MAX_SHORTENED) : end]:
+        step, producers = run.calls[at][0].step, {link.producer for link in inputs.get(at, ())}
+        if step.is_write and step.verb != "DELETE" and producers and producers <= own:
+            latest[step.operation] = at
+    for at in chain:
+        latest.pop(run.calls[at][0].step.operation, None)
+    return latest.values()
 
 
 def _without_repeats(run: LinkedRun, inputs: _Inputs, members: list[int]) -> list[int]:

@@ -250,3 +250,21 @@ def test_scenarios_that_read_alike_get_different_names():
         "list books (with GET /b/{id}/books)",
         "list books (3 steps)",
     ]
+
+
+def test_a_piece_of_a_long_episode_keeps_the_write_that_filled_its_list(tmp_path):
+    """Only the list tells the new loan's id, so no value leads from the write to its use."""
+    book, loan = "b7f3a9c1e5d2", "c4e8d2a6f0b3"
+    calls = [
+        call("ann", "POST /books", {"copies": 1}, {"id": book}, 201),
+        call("ann", f"POST /books/{book}", {"lend": True}, {}),
+        call("ann", f"GET /loans?book={book}", None, [{"id": loan}]),
+        call("ann", f"POST /loans/{loan}/accept"),
+        *(call("ann", f"GET /books/{book}?page={page}", None, {}) for page in range(30)),
+    ]
+    found = [
+        [step.operation for step in each.steps] for each in scenarios(recorded(tmp_path, calls))
+    ]
+    assert [steps for steps in found if "POST /loans/{id}/accept" in steps] == [
+        ["POST /books", "POST /books/{id}", "GET /loans", "POST /loans/{id}/accept"]
+    ]
