@@ -13,7 +13,7 @@ _ROUTINE_HEADER = re.compile(
     r"|cookie|origin|referer|cache-control|pragma|dnt|priority|if-.*|sec-.*|proxy-.*|cf-.*|b3"
     r"|baggage|.*trace(?:parent|state|-?id)?|.*(?:request|correlation|span|testcase)-?id"
     r"|(?:x-)?idempotency-key|postman-token|x-(?:forwarded|b3|envoy|datadog|amzn|restmeter)-.*"
-    r"|x-(?:real|client)-ip|true-client-ip|x-original-.*"
+    r"|x-(?:real|client)-ip|true-client-ip|x-original-.*|x-goog-(?:api-client|request-params)"
 )
 
 

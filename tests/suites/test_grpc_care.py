@@ -12,6 +12,7 @@ from restmeter.openapi import load_specification
 from restmeter.openapi.grpc_part import messages_in
 from restmeter.suites import suite_file
 from restmeter.suites.fields import request_fields
+from restmeter.suites.generation.names import name_of_test
 from restmeter.suites.generation.renamed_values import with_renames_followed
 from restmeter.suites.model import Binding, Step, Text, Unique
 from restmeter.suites.replay.running_test import RunningTest
@@ -56,6 +57,7 @@ message Job {
   string model_name = 7;
   bool urgent = 8;
   repeated Tensor tensors = 9;
+  map<string, string> labels = 10;
 }
 message Tensor { string name = 1; Payload contents = 2; }
 """
@@ -235,3 +237,31 @@ def test_the_contents_of_an_input_named_password_stay_out_of_the_suite(generate)
     tensors = [{"name": name, "contents": {"data": data}} for name, data in sent.items()]
     suite, _ = generate([("Infer", {"tensors": tensors})], "Infer")
     assert [data in repr(suite.cases) for data in sent.values()] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("other", "is_needless"),
+    [({"model_name": "b"}, True), ({"model_name": "b", "urgent": True}, False)],
+)
+def test_a_token_is_not_made_up_where_a_call_passed_without_it(generate, other, is_needless):
+    """The other call shows that only if it has nothing which may stand in for the token."""
+    keyed = {"model_name": "a", "labels": {"kind": "x", "api_key": "k-77120-abc"}}
+    suite, _ = generate([("Infer", keyed), ("Infer", other | {"labels": {"kind": "y"}})], "Infer")
+    steps = [step for case in suite.cases for step in case.steps]
+    sure = [step.body for step in steps if not step.may_be_refused]
+    assert ({"model_name": "a", "labels": {"kind": "x"}} in sure) == is_needless
+    assert "k-77120" not in repr(steps)
+
+
+def test_googles_routing_header_is_no_input(generate):
+    """Its client copies it from the message, which a test changes."""
+    routed = b"x-goog-request-params: tenant=%s\r\nx-region: eu\r\n"
+    calls = [("ListJobs", MAIN, {}, {"headers": routed % name}) for name in (b"a", b"b")]
+    suite, _ = generate(calls, "ListJobs")
+    assert [step.header for case in suite.cases for step in case.steps] == [{"x-region": "eu"}]
+
+
+def test_a_list_that_is_sent_unbound_is_not_named_as_absent():
+    plain = Step("POST /a", body={"ids": ["x"], "n": 1}, bind={"/body/ids/0": Binding(1, "/body")})
+    name = name_of_test("POST /a", (plain,), (Step("POST /a", body={"ids": ["y"]}),))
+    assert name == 'POST /a with ids=["y"], no n'

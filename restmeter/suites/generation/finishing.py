@@ -6,8 +6,9 @@ from functools import partial
 
 from restmeter.protos.method_names import MethodName
 from restmeter.protos.rpc_kinds import STREAMS_OUT
+from restmeter.proxy_addons.redaction.text import MASK
 from restmeter.suites import chains
-from restmeter.suites.fields import child_pointer, field_name, request_fields
+from restmeter.suites.fields import child_pointer, field_name, request_fields, without_fields
 from restmeter.suites.generation.fixed_names import FixedName
 from restmeter.suites.generation.lessons import Lessons
 from restmeter.suites.generation.makers import Makers
@@ -34,6 +35,7 @@ from restmeter.suites.scenarios.naming import (
     names_its_thing,
     picking_fields,
 )
+from restmeter.suites.scenarios.values import any_position
 from restmeter.suites.targets import Targets
 from restmeter.suites.wire import can_be_sent
 
@@ -65,6 +67,7 @@ class Finisher:
         if not kept or any(step.operation in self._excluded for step in kept):
             return None
         whole = with_needs_made(tuple(map(self._factory.mask_secrets, kept)), self._makers)
+        whole = tuple(map(self._without_needless_guesses, whole))
         last = whole[-1]
         safe = protect_accounts(whole, self._sign_up)
         safe = safe and self._taking_away.without_lasting_harm(safe)
@@ -99,6 +102,23 @@ class Finisher:
             )
             for at, step in enumerate(steps)
         )
+
+    def _without_needless_guesses(self, step: Step) -> Step:
+        """Leave a token out of a gRPC call if one passed that had no more than its other fields.
+
+        With a made-up token the step might be refused, and its test could not tell a broken method.
+        """
+        if not isinstance(step.operation, MethodName) or not self._lessons.passed(step.operation):
+            return step
+        masked = (f for f, value in request_fields(step).items() if value == MASK)
+        guesses = [f for f in masked if f not in step.bind and self._factory.is_guess(step, f)]
+        if not guesses:
+            return step
+        rest = without_fields(step, guesses)
+        kept = set(map(any_position, request_fields(rest)))
+        passed = self._lessons.by_operation[step.operation].requests.values()
+        is_enough = any(kept.issuperset(map(any_position, request_fields(s))) for s in passed)
+        return rest if is_enough and None not in request_fields(rest).values() else step
 
     def _may_stay_open(self, operation: str) -> bool:
         """Whether it is a gRPC stream or a long poll that the traffic did not always wait out."""

@@ -36,7 +36,9 @@ def _differences(plain: Step, step: Step) -> Iterator[str]:
             yield (field_name(field) or "body") + (f"={text}" if is_shown else "")
     yield from (field_name(field) for field in step.bind if field not in plain.bind)
     had, has = [*(f for f in old if old[f] != {}), *plain.bind], [*new, *step.bind]
-    yield from (f"no {field_name(field)}" for field in had if field not in has)
+    for field in had:
+        if not any(f"{field}/".startswith(f"{sent}/") and new.get(sent) != {} for sent in has):
+            yield f"no {field_name(field)}"
 
 
 def _listed(differences: Iterable[str]) -> str:
