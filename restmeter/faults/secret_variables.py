@@ -3,11 +3,13 @@
 import base64
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from urllib.parse import unquote_plus
 
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE
 from restmeter.proxy_addons.redaction.named_values import NamedValue, named_values
 from restmeter.proxy_addons.redaction.neighbours import values_named_by_neighbours
+from restmeter.proxy_addons.redaction.rules import Rules
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret
 
 # Bytes to send, or the name of the shell variable that stands for them.
@@ -29,7 +31,7 @@ class SecretVariables:
 
     def __init__(self, declared: Collection[str], suffix: str = "") -> None:
         """`declared` names more secrets than the usual ones. Their variables end in `suffix`."""
-        self._declared, self._suffix = {name.lower() for name in declared}, suffix
+        self._declared, self._suffix = frozenset(map(str.lower, declared)), suffix
         self._numbers: dict[str, dict[bytes, int]] = {}
         self._names: dict[bytes, str] = {}  # of each secret
         self._inner: set[bytes] = set()  # within a variable that is Base64
@@ -84,8 +86,9 @@ class SecretVariables:
         return name.lower() in self._declared or is_secret(name)
 
     def _named_secrets(self, data: bytes) -> Iterable[NamedValue]:
-        for find in (named_values, values_named_by_neighbours):
-            yield from find(_as_latin1(data), self.is_secret, is_wholly_secret)
+        text, rules = _as_latin1(data), _rules_with(self._declared)
+        yield from named_values(text, self.is_secret, is_wholly_secret)
+        yield from values_named_by_neighbours(text, rules, self.is_secret, is_wholly_secret)
 
     def _bytes_with_secrets(self, messages: bytes) -> Iterable[NamedValue]:
         """Each whole bytes field of a gRPC call's JSON that holds a text with a secret."""
@@ -129,6 +132,11 @@ class SecretVariables:
         number = numbers.setdefault(value, len(numbers) + 1)
         self.used.append(variable if number == 1 else f"{variable}_{number}")
         return self.used[-1]
+
+
+@lru_cache(16)
+def _rules_with(names: frozenset[str]) -> Rules:
+    return Rules(names)
 
 
 def _from_base64(encoded: str) -> bytes:

@@ -90,13 +90,14 @@ class ResponseShapes:
     ) -> Iterator[tuple[str, Field]]:
         yield path, own
         inside: list[tuple[str, Shape, Field]] = []
+        # A gRPC answer has no field at all if each is zero. What lies inside it may be a map.
+        is_message = operation in self._nouns and path in (ROOT, f"{ROOT}[]")
         if shape.items:
             inside.append((f"{path}[]", shape.items, own._replace(is_optional=False)))
         if self._is_map(shape):
             values = merged_fields(shape)
             inside.append((child_path(path, OTHER_KEYS), values, own._replace(is_optional=True)))
-        # Only a constant key shows that the keys are fields, but a message leaves out its zeros.
-        elif (always := _always(shape)) or operation in self._nouns:
+        elif (always := _always(shape)) or is_message:  # else nothing shows that keys are fields
             required = always - self._optional_elsewhere(always, self._resource(operation))
             for name, inner in shape.fields.items():
                 times = inner.types.total()

@@ -54,7 +54,7 @@ def _run_without_missing_imports(
         imported: names[name]
         for name, text in texts.items()
         for imported in imports_in(text)
-        if imported not in texts and not is_common_file(imported)
+        if imported not in texts and not _is_installed(imported)
     }
     try:
         bare = {name: without_extensions(text, set(importers)) for name, text in texts.items()}
@@ -98,8 +98,7 @@ def _googles_files() -> dict[str, Path]:
     }
 
 
-def is_common_file(name: str) -> bool:
-    """Whether it is one of Google's files that many APIs import, which are installed."""
+def _is_installed(name: str) -> bool:
     return name.startswith("google/protobuf/") or name in _googles_files()
 
 

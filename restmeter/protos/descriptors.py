@@ -11,10 +11,12 @@ from google.protobuf.message import DecodeError
 
 from restmeter.errors import RestmeterError
 from restmeter.formats.files import read_bytes
-from restmeter.protos.compiling import compile_files, is_common_file
+from restmeter.protos.compiling import compile_files
 from restmeter.protos.sources import is_proto_source
 
 _MOST_BYTES = 256 << 20
+# Google's mix-ins. An API imports one for its messages, and need not serve it.
+_MIX_INS = ("google.longrunning", "google.iam.v1", "google.cloud.location")
 
 
 def read_descriptors(paths: Sequence[Path], *, is_reflected: bool = False) -> FileDescriptorSet:
@@ -26,7 +28,7 @@ def read_descriptors(paths: Sequence[Path], *, is_reflected: bool = False) -> Fi
     files = compile_files(sources) if sources else []
     for in_set in (_read_set(path) for path in paths if path not in sources):
         if not is_reflected:
-            _drop_common_services(in_set)
+            _drop_imported_mix_ins(in_set)
         files += in_set
     try:
         descriptors = FileDescriptorSet(file=_in_order(files))
@@ -93,9 +95,8 @@ def _read_set(path: Path) -> list[FileDescriptorProto]:
     return files
 
 
-def _drop_common_services(files: Sequence[FileDescriptorProto]) -> None:
-    """An API imports a file such as longrunning's for its messages, and need not serve it."""
+def _drop_imported_mix_ins(files: Sequence[FileDescriptorProto]) -> None:
     imported = {name for file in files for name in file.dependency}
     for file in files:
-        if file.name in imported and is_common_file(file.name):
+        if file.name in imported and file.package in _MIX_INS:
             file.ClearField("service")

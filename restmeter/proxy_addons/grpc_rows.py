@@ -13,6 +13,7 @@ from .journal import Row
 if TYPE_CHECKING:
     from mitmproxy import http
 
+DEADLINE_PASSED = "the call's deadline passed"
 _SECONDS = {"H": 3600, "M": 60, "S": 1, "m": 1e-3, "u": 1e-6, "n": 1e-9}  # grpc-timeout's units
 _EARLY_S = 0.005  # by which a server's coarse clock may see a deadline too soon
 _STATUS_LINE = re.compile(rb"(?im)^grpc-status:[^\n]*\n")
@@ -61,5 +62,5 @@ def _as_left_at_deadline(row: Row) -> Row | None:
     return row._replace(
         response_headers=_STATUS_LINE.sub(b"", row.response_headers or b""),
         outcome="cut",
-        error=f"the call's deadline passed, and the API ended it with {code_name(code)}",
+        error=f"{DEADLINE_PASSED}, and the API ended it with {code_name(code)}",
     )

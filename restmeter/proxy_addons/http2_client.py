@@ -15,8 +15,8 @@ from h2 import config, connection, events, exceptions
 
 from .addresses import address_of
 from .grpc_calls import CONTENT_TYPE, GIVEN_UP, grpc_status
-from .grpc_rows import as_call
-from .headers import header_lines
+from .grpc_rows import DEADLINE_PASSED, as_call, is_past_deadline
+from .headers import header, header_lines
 from .in_flight import Body
 from .journal import Row
 
@@ -68,6 +68,9 @@ def send_call(
             row = row._replace(outcome="timeout", error=LEFT_OPEN)
     except (OSError, UnicodeError, exceptions.H2Error) as error:
         row = row._replace(error=f"{type(error).__name__}: {error}"[:500])
+        own_timeout = header(row.request_headers, "grpc-timeout")
+        if row.outcome == "dropped" and is_past_deadline(own_timeout, row.started_at):
+            row = row._replace(outcome="timeout", error=DEADLINE_PASSED)
     return call.added_to(row, path)
 
 

@@ -58,7 +58,8 @@ def _collect(ask: Callable[[int, Iterable[bytes]], list[bytes]]) -> bytes:
     listed = values_at(ask(_LIST_SERVICES, [b"*"]), _SERVICES, 1, _NAME)
     wanted = {name for name in listed if not name.startswith(b"grpc.reflection.")}
     files: dict[bytes, bytes] = {}
-    kind, names, asked = _BY_SYMBOL, wanted, set[bytes]()
+    asked: set[bytes] = set()
+    kind, names = _BY_SYMBOL, wanted
     while names:
         for file in values_at(ask(kind, sorted(names)), _FILES, 1):
             files.setdefault(b"".join(values_at([file], _NAME)), file)

@@ -114,6 +114,12 @@ def test_a_secret_that_only_the_field_beside_it_names_becomes_a_variable(send, b
     assert send(line, API_PASSWORD="Zq7")[-1] == body
 
 
+def test_so_does_one_whose_name_is_declared():
+    body = b'[{"op": "replace", "path": "/door7", "value": "Zq7"}]'
+    line = curl_line(b"PATCH", b"/me", b"", body, credentials=["door7"])
+    assert ("Zq" in line, variables_of(line)) == (False, ["API_DOOR7"])
+
+
 def with_secrets(count):
     return b"[" + b",".join(b'{"password": "s%d"}' % number for number in range(count)) + b"]"
 

@@ -96,3 +96,12 @@ def test_an_answer_that_is_empty_at_times_keeps_the_fields_of_the_others(tmp_pat
     assert failures(tmp_path / "empty", baseline, empty, proto) == []
     (lost,) = failures(tmp_path / "lost", baseline, pulls(write_field(1, b"a")), proto)
     assert "jobs[].text is missing" in lost
+
+
+def test_the_keys_of_a_map_that_vary_stay_out_of_the_baseline(tmp_path):
+    items = [m.Item(item_id="1", labels={tenant: "x"}) for tenant in ("acme", "globex") * 3]
+    run = write_calls(tmp_path / "run", [call("Shop/GetItem", response=item) for item in items])
+    (proto := tmp_path / "shop.proto").write_text(SHOP_PROTO.read_text().replace("labels", "used"))
+    restmeter("gate", run, "--spec", proto, "--save-baseline", tmp_path / "baseline.json")
+    saved = (tmp_path / "baseline.json").read_text()
+    assert ("$.used" in saved, "acme" in saved) == (True, False)

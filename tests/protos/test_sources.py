@@ -3,7 +3,6 @@
 import gzip
 
 import pytest
-from google.longrunning import operations_proto_pb2
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from grpc_harness import SHOP_PROTO
 
@@ -51,19 +50,21 @@ def test_an_import_that_left_its_folders_is_known_by_its_package(write):
     assert methods(api.parent) == ["/a.v1.Inner/Hidden", "/a.v1.S/Do"]
 
 
-def test_a_set_loses_only_the_common_services_that_it_imports_and_a_reflected_one_none(write):
+@pytest.mark.parametrize(
+    ("package", "counts"),
+    [("google.longrunning", False), ("google.iam.v1", False), ("google.pubsub.v1", True)],
+)
+def test_a_set_loses_only_the_mix_ins_that_it_imports_and_a_reflected_one_none(
+    write, package, counts
+):
     """Google's own APIs lie under google/ too, and import each other's files."""
-    write(TYPES, "google/a/types.proto")
-    text = API.replace("a/v1/types", "google/a/types")
-    api = write(f'{text} import "google/longrunning/operations.proto";', "google/a/api.proto")
-    whole = read_descriptors([api.parent])
-    (common,) = (file for file in whole.file if file.package == "google.longrunning")
-    common.ParseFromString(operations_proto_pb2.DESCRIPTOR.serialized_pb)
-    common.name = "google/longrunning/operations.proto"
-    (path := api.with_suffix(".binpb")).write_bytes(whole.SerializeToString())
-    assert methods(path) == ["/a.v1.Inner/Hidden", "/a.v1.S/Do"]
-    listed = {operation.tags[0] for operation in load_reflection(path).operations}
-    assert listed == {"a.v1.Inner", "a.v1.S", "google.longrunning.Operations"}
+    write(TYPES.replace("a.v1", package), "google/a/types.proto")
+    api = write(f"{API} message M {{}}".replace("a/v1/", "google/a/"), "google/a/api.proto")
+    path = api.with_suffix(".binpb")
+    path.write_bytes(read_descriptors([api.parent]).SerializeToString())
+    both = ["/a.v1.S/Do", f"/{package}.Inner/Hidden"]
+    assert sorted(methods(path)) == both[: 1 + counts]
+    assert sorted(operation.path for operation in load_reflection(path).operations) == both
 
 
 def test_googles_common_files_need_not_be_there_and_comments_import_nothing(write):

@@ -240,15 +240,24 @@ def test_the_contents_of_an_input_named_password_stay_out_of_the_suite(generate)
 
 
 @pytest.mark.parametrize(
-    ("other", "is_needless"),
-    [({"model_name": "b"}, True), ({"model_name": "b", "urgent": True}, False)],
+    ("more", "headers", "is_needless"),
+    [
+        pytest.param({}, b"", True, id="nothing else"),
+        pytest.param({"urgent": True}, b"", False, id="another field"),
+        pytest.param({"job_id": "7f3a9c1e5d2b"}, b"", False, id="a bound field"),
+        pytest.param({}, b"authorization: Bearer abc123def\r\n", False, id="an account"),
+    ],
 )
-def test_a_token_is_not_made_up_where_a_call_passed_without_it(generate, other, is_needless):
+def test_a_token_is_not_made_up_where_a_call_passed_without_it(
+    generate, more, headers, is_needless
+):
     """The other call shows that only if it has nothing which may stand in for the token."""
     keyed = {"model_name": "a", "labels": {"kind": "x", "api_key": "k-77120-abc"}}
-    suite, _ = generate([("Infer", keyed), ("Infer", other | {"labels": {"kind": "y"}})], "Infer")
+    other = "Infer", {"model_name": "b", "labels": {"kind": "y"}} | more, {}, {"headers": headers}
+    started = "StartJob", {"job_id": "7f3a9c1e5d2b"}
+    suite, _ = generate([started, ("Infer", keyed), other], "Infer")
     steps = [step for case in suite.cases for step in case.steps]
-    sure = [step.body for step in steps if not step.may_be_refused]
+    sure = [step.body for step in steps if not (step.may_be_refused or step.role)]
     assert ({"model_name": "a", "labels": {"kind": "x"}} in sure) == is_needless
     assert "k-77120" not in repr(steps)
 

@@ -1,8 +1,12 @@
 """The deadline that a replay gives each call."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from grpc_harness import shop_server
 from grpc_runs import framed, m
+from h2.errors import ErrorCodes
+from http2_peers import scripted_api
 
 from restmeter.proxy_addons import grpc_rows, http2_client
 from restmeter.proxy_addons.http2_client import LEFT_OPEN, send_call, with_deadline
@@ -43,3 +47,14 @@ def test_so_did_one_that_gives_up_at_a_logged_calls_own_deadline(send, monkeypat
     row = send(m.Order(code=4), [(b"grpc-timeout", b"500S")])
     assert (row.status, row.outcome) == (None, "timeout")
     assert row.error == "the call's deadline passed, and the API ended it with DEADLINE_EXCEEDED"
+
+
+@pytest.mark.parametrize(("deadline", "outcome"), [(b"1n", "timeout"), (b"1H", "dropped")])
+def test_so_did_one_that_resets_the_stream_then(deadline, outcome):
+    with scripted_api() as api, ThreadPoolExecutor() as threads:
+        request = api.url, b"/a.B/C", [(b"grpc-timeout", deadline)], b""
+        sent = threads.submit(send_call, *request, tls=None, timeout_s=600, max_body=9)
+        with api.accept() as server:
+            server.next("StreamEnded")
+            server.reset_stream(1, ErrorCodes.CANCEL)
+            assert sent.result().outcome == outcome

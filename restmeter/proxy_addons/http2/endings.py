@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from h2.errors import ErrorCodes
 
-from ..grpc_rows import is_past_deadline
+from ..grpc_rows import DEADLINE_PASSED, is_past_deadline
 from .messages import failed_call_fields
 from .passage import Passage
 from .stream import Broken, Stream
@@ -25,7 +25,7 @@ def explain_reset(why: Broken, request: http.Request) -> Broken:
         return why._replace(outcome="refused")
     timeout = request.headers.get("grpc-timeout")
     if why.reset_code is not None and is_past_deadline(timeout, request.timestamp_start):
-        return why._replace(outcome="timeout", reason="the call's deadline passed")
+        return why._replace(outcome="timeout", reason=DEADLINE_PASSED)
     return why
 
 

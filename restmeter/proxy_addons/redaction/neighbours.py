@@ -15,7 +15,6 @@ _PERSON_KEY = re.compile(r'"(?:(?:given|family|first|last|sur|preferred_?user)[_
 _CONTENTS = ("contents", "data")  # of a thing with a `name`, such as a model's input
 _PATH_SYNTAX = re.compile(r"\[[^\[\]]*\]|^urn:.*:")  # SCIM's filters and schemas
 _LONGEST = 256  # of a key or a path
-_BUILT_IN = Rules()
 
 
 def directory_names(names: Iterable[str], *, is_certain: bool = False) -> dict[str, str]:
@@ -60,12 +59,13 @@ def implied_json_names(text: str, rules: Rules) -> dict[int, str]:
 
 
 def values_named_by_neighbours(
-    text: str, is_wanted: NameTest, covers_nested: NameTest
+    text: str, rules: Rules, is_wanted: NameTest, covers_nested: NameTest
 ) -> Iterator[NamedValue]:
     """The values of a JSON text that are wanted for the name that their key stands for."""
-    if implied := implied_json_names(text, _BUILT_IN):
+    if implied := implied_json_names(text, rules):
+        names = set(implied.values())
         for token in json_tokens(text, is_wanted, covers_nested, implied=implied):
-            if token.wanted_by in implied.values():
+            if token.wanted_by in names:
                 yield token.place._replace(name=token.wanted_by)
 
 

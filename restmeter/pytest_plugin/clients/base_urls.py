@@ -3,7 +3,8 @@
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-_PORTS = {"http": 80, "https": 443}
+from restmeter.proxy_addons.addresses import USUAL_PORTS
+
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -20,10 +21,10 @@ class BaseUrl(NamedTuple):
         """None if it is no HTTP URL. The port may be `*`."""
         try:
             url = urlsplit(text)
-            port = None if url.netloc.endswith(":*") else url.port or _PORTS[url.scheme]
+            port = None if url.netloc.endswith(":*") else url.port or USUAL_PORTS[url.scheme]
         except (ValueError, KeyError):
             return None
-        if url.scheme not in _PORTS or not url.hostname:
+        if url.scheme not in USUAL_PORTS or not url.hostname:
             return None
         host = "localhost" if url.hostname in _LOOPBACK else url.hostname
         return cls(url.scheme, host, port, url.path.rstrip("/") + "/")

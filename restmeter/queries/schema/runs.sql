@@ -115,7 +115,7 @@ create table _store.tallies (
     first_at double,
     last_at double,
     -- gRPC clients ask for reflection by themselves. It fits no operation, and is no sign of a misfit.
-    is_reflection boolean
+    is_reflection boolean default false
 );
 
 -- What was wrong with a run's files, short of making them unreadable.

@@ -115,10 +115,13 @@ class Finisher:
         if not guesses:
             return step
         rest = without_fields(step, guesses)
-        kept = set(map(any_position, request_fields(rest)))
-        passed = self._lessons.by_operation[step.operation].requests.values()
-        is_enough = any(kept.issuperset(map(any_position, request_fields(s))) for s in passed)
-        return rest if is_enough and None not in request_fields(rest).values() else step
+        kept = _fields_sent(rest)
+        passed = (recipe[-1] for recipe in self._lessons.by_operation[step.operation].recipes)
+        is_enough = any(
+            each.role in (None, step.role) and _fields_sent(each) <= kept for each in passed
+        )
+        is_in_list = None in request_fields(rest).values()
+        return rest if is_enough and not is_in_list else step
 
     def _may_stay_open(self, operation: str) -> bool:
         """Whether it is a gRPC stream or a long poll that the traffic did not always wait out."""
@@ -204,6 +207,10 @@ def _gives_new_name(step: Step, field: str, is_drawn: bool) -> bool:
     keys = [each for each in picking_fields(step) if guess_meaning(step.operation, each).is_key]
     is_renaming = step.verb in ("PUT", "PATCH") and bool(keys) and field not in keys
     return is_renaming or (is_drawn and step.verb == "PUT")
+
+
+def _fields_sent(step: Step) -> set[str]:
+    return set(map(any_position, [*request_fields(step), *step.bind]))
 
 
 def _first_sign_up(steps: Steps) -> int:

@@ -35,10 +35,10 @@ def _differences(plain: Step, step: Step) -> Iterator[str]:
             is_shown = len(text) <= _MOST_CHARS and text.isprintable() and not is_masked(text)
             yield (field_name(field) or "body") + (f"={text}" if is_shown else "")
     yield from (field_name(field) for field in step.bind if field not in plain.bind)
-    had, has = [*(f for f in old if old[f] != {}), *plain.bind], [*new, *step.bind]
-    for field in had:
-        if not any(f"{field}/".startswith(f"{sent}/") and new.get(sent) != {} for sent in has):
-            yield f"no {field_name(field)}"
+    had, has = [*(f for f in old if old[f] != {}), *plain.bind], {*new, *step.bind}
+    lists = tuple(f"{field}/" for field, value in new.items() if isinstance(value, list))
+    gone = (field for field in had if field not in has and not field.startswith(lists))
+    yield from (f"no {field_name(field)}" for field in gone)
 
 
 def _listed(differences: Iterable[str]) -> str:

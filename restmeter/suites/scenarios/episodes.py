@@ -16,6 +16,7 @@ from restmeter.suites.scenarios.values import any_position
 
 _Inputs = dict[int, list[Link]]
 _MAX_SHORTENED = 500  # calls of one group
+_MAX_LOOKED_BACK = 100  # calls of a group before a list
 
 
 class Episode(NamedTuple):
@@ -101,7 +102,7 @@ def _writes_before_lists(
     lists = [link.producer for link in taken if link.source != any_position(link.source)]
     end, own = bisect_left(members, max(lists, default=0)), set(chain)
     latest = {}
-    for at in members[max(0, end - _MAX_SHORTENED) : end]:
+    for at in members[max(0, end - _MAX_LOOKED_BACK) : end]:
         step, producers = run.calls[at][0].step, {link.producer for link in inputs.get(at, ())}
         if step.is_write and step.verb != "DELETE" and producers and producers <= own:
             latest[step.operation] = at
