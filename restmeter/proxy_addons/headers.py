@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")  # what HTTP allows as a header's name or a method
 TEST_HEADER = "X-Restmeter-Test"  # names the test that sent a request, percent-encoded
 
+_LINE_BREAK = re.compile(rb"[\r\n\0]")
 _LINE_END = re.compile(rb"(?<=\n)(?![ \t])")
 _NEXT_COOKIE = re.compile(r", (?=[^=;,\s]+=)")
 _SPACE = " \t\r\n"  # not all that Unicode calls a space: in Latin-1, that would cut UTF-8 apart
@@ -15,6 +16,11 @@ _SPACE = " \t\r\n"  # not all that Unicode calls a space: in Latin-1, that would
 
 def header_lines(fields: Iterable[tuple[bytes, bytes]]) -> bytes:
     return b"".join([b"%s: %s\r\n" % field for field in fields])
+
+
+def on_one_line(text: bytes) -> bytes:
+    """With a space for each line break, which would pass for another header in the log."""
+    return _LINE_BREAK.sub(b" ", text)
 
 
 def split_lines(headers: bytes | None) -> list[bytes]:

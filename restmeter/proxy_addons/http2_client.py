@@ -16,7 +16,7 @@ from h2 import config, connection, events, exceptions
 from .addresses import address_of
 from .grpc_calls import CONTENT_TYPE, GIVEN_UP, grpc_status
 from .grpc_rows import DEADLINE_PASSED, as_call, is_past_deadline
-from .headers import header, header_lines
+from .headers import header, header_lines, on_one_line
 from .in_flight import Body
 from .journal import Row
 
@@ -107,7 +107,9 @@ class _Call:
     """The state of one connection with one stream, from its first byte to the end of the answer."""
 
     def __init__(self, body: bytes, max_body: int) -> None:
-        self._h2 = connection.H2Connection(config.H2Configuration(header_encoding=None))
+        # h2 would refuse what gRPC's clients take, such as an error's text that ends in a space.
+        settings = config.H2Configuration(header_encoding=None, validate_inbound_headers=False)
+        self._h2 = connection.H2Connection(settings)
         self._unsent: memoryview | None = memoryview(body)  # None once the request has ended
         self._fields: list[tuple[bytes, bytes]] = []
         self._body = Body(max_body)
@@ -171,7 +173,7 @@ class _Call:
     def _take(self, event: Any) -> None:
         if isinstance(event, (events.ResponseReceived, events.TrailersReceived)):
             self._responded_at = self._responded_at or time.time()
-            self._fields += [(bytes(name), bytes(value)) for name, value in event.headers or ()]
+            self._fields += [(on_one_line(n), on_one_line(v)) for n, v in event.headers or ()]
         elif isinstance(event, events.DataReceived):
             self._body.add(event.data or b"")
             self._h2.acknowledge_received_data(event.flow_controlled_length or 0, _STREAM)

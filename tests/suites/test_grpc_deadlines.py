@@ -1,4 +1,4 @@
-"""The deadline that a replay gives each call."""
+"""The deadline that a replay gives each call, and how it reads the end of one."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -58,3 +58,9 @@ def test_so_did_one_that_resets_the_stream_then(deadline, outcome):
             server.next("StreamEnded")
             server.reset_stream(1, ErrorCodes.CANCEL)
             assert sent.result().outcome == outcome
+
+
+def test_an_error_whose_text_ends_in_a_space_is_an_answer(send):
+    row = send(m.Order(code=13, details="db error: "))
+    assert (row.status, row.outcome) == (500, "answered")
+    assert b"grpc-message: db error:" in row.response_headers

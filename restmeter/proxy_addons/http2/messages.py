@@ -9,11 +9,10 @@ from collections.abc import Iterable
 from mitmproxy import http
 
 from ..grpc_calls import CONTENT_TYPE, quote_message
-from ..headers import TOKEN, header_lines
+from ..headers import TOKEN, header_lines, on_one_line
 from .stream import Fields
 
 _NEEDED = (b":method", b":scheme", b":path")
-_LINE_BREAK = re.compile(rb"[\r\n\0]")
 _ONLY_HTTP1 = {b"connection", b"keep-alive", b"proxy-connection", b"transfer-encoding", b"upgrade"}
 
 
@@ -28,7 +27,7 @@ def read_request(fields: Fields, scheme: str, host: str, port: int) -> http.Requ
         raise MalformedError(f"the request has no {missing[0].decode()}")
     if len(pseudo) + len(headers) < len(fields) or pseudo.keys() - {*_NEEDED, b":authority"}:
         raise MalformedError("the request has a repeated or unknown pseudo-header")
-    if any(_LINE_BREAK.search(value) for _, value in fields):
+    if any(on_one_line(value) != value for _, value in fields):
         raise MalformedError("a header of the request holds a line break or a NUL")
     for name, _ in headers:
         if not TOKEN.fullmatch(name) or name != name.lower() or name in _ONLY_HTTP1:
@@ -59,10 +58,7 @@ def read_response(fields: Fields) -> http.Response:
 
 
 def read_headers(fields: Fields) -> http.Headers:
-    """With a space for each line break, which would pass for another header in the log."""
-    return http.Headers(
-        [(_LINE_BREAK.sub(b" ", name), _LINE_BREAK.sub(b" ", value)) for name, value in fields]
-    )
+    return http.Headers([(on_one_line(name), on_one_line(value)) for name, value in fields])
 
 
 def request_fields(request: http.Request) -> Fields:
