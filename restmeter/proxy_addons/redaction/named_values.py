@@ -13,7 +13,10 @@ from urllib.parse import unquote
 _LABELS = ("name", "key", "field", "param", "type", "id")
 _LABELLED = ("value", "content", "rejectedvalue", "invalidvalue")
 
-_NAME = re.compile(r"""(?<![\w.-])([\w.-]+)(["'\]]{0,2})[ \t]{0,8}(=>?|:)[ \t]{0,8}""")
+_NAME = re.compile(
+    r"""(?<![\w.-])([\w.-]+)(["'\]]{0,2})[ \t]{0,8}(===?(?=[ \t"'])|=>?|:)[ \t]{0,8}"""
+)
+_VARIABLE = re.compile(r"[A-Za-z_.]+")  # with which source code may compare a secret
 _VALUE = re.compile(
     r""""((?:[^"\\\n]|\\.)*)|'((?:[^'\\\n]|\\.)*)"""
     r"""|(?:(?:Bearer|Basic|Token) )?([^\s&;,"'<>(){}\[\]]+)"""
@@ -67,6 +70,8 @@ def values_in_pairs(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
         if value := _VALUE.match(text, name.end()):
             start, end = value.span(value.lastindex or 0)
             plain = text[start:end]
+            if name[3].startswith("==") and value[3] and _VARIABLE.fullmatch(plain):
+                continue
             if plain not in ("null", "None", "true", "false"):
                 yield NamedValue(
                     start, end, unquote(plain) if value[3] else html.unescape(plain), name[1]
