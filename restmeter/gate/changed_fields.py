@@ -69,7 +69,7 @@ def breaches(
             is_echo = may_echo and types <= bodies.sent_types(operation, name)
             if not is_echo and not (path == ROOT and was <= {NO_BODY, TEXT}):
                 now, before = (" or ".join(sorted(each)) for each in (types, was))
-                now = "empty" if now == NO_BODY else now
+                now = {NO_BODY: "empty", TEXT: "undecodable" if declared else TEXT}.get(now, now)
                 yield "changed type", path, f"{path_in_words(path)} is now {now}, and was {before}"
             return
         keys, lost = {step: re.sub(r"\\(.)", r"\1", step[1:]) for step in steps[path]}, []

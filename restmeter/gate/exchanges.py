@@ -10,8 +10,9 @@ from restmeter import queries
 from restmeter.formats.bodies import decode_body
 from restmeter.formats.messages import ids_in, location_id, parse_body
 from restmeter.openapi.templates import split_target
-from restmeter.protos.bodies import is_transcoded
+from restmeter.protos.bodies import PROBLEM_START, is_transcoded
 from restmeter.protos.method_names import MethodName
+from restmeter.protos.sides import MISFIT
 from restmeter.proxy_addons.grpc_calls import is_grpc_request
 from restmeter.proxy_addons.headers import header
 from restmeter.store.bulk import rows_of_run
@@ -55,7 +56,10 @@ class Exchange:
         """The response's JSON, whatever type it is declared as, or UNREAD, NOT_JSON or EMPTY."""
         headers, body = self._row["response_headers"], self._row["response_body"]
         if self.is_grpc_call and not is_transcoded(body):
-            return UNREAD
+            if (self._row["body_problem"] or "").startswith(f"{PROBLEM_START}response {MISFIT}"):
+                return NOT_JSON
+            lacks_message = self.operation and body == b"" and not self._row["is_cut"]
+            return EMPTY if lacks_message else UNREAD
         text = decode_body(headers, body, self._decompressed).text.lstrip("\ufeff \t\r\n")
         # Plain text may be a number by chance, and so may the start of a longer body.
         is_declared = "json" in (header(headers, "content-type") or "").lower() or self.is_grpc_call

@@ -49,6 +49,8 @@ def compare_operations(
             )
     elif not old.operations:
         return None
+    silent = {name for name in lost if seen and seen.is_silent_stream(name)}
+    lost, groups["Passed, as a stream that stayed open and silent"] = lost - silent, silent
     summary = f"{len(covered)} covered; the baseline has {len(before)}."
     if new.is_partial:
         summary = "Only some tests were run, so only what those had covered before is judged."

@@ -24,6 +24,7 @@ from restmeter.ingest.facts import Keep
 from restmeter.ingest.operation_labels import InferredLabeller
 from restmeter.metrics.session import Session
 from restmeter.openapi.credentials import declared_places
+from restmeter.openapi.grpc_part import messages_in
 from restmeter.store.database import Database
 
 Row = dict[str, Any]
@@ -40,6 +41,7 @@ class Calls:
 
     first: Example
     statuses: set[int] = field(default_factory=set)  # 0 stands for no answer
+    was_left: bool = False  # whether the client of one stopped waiting
     seconds: list[float] = field(default_factory=list)  # of the successes
     slowest: tuple[float, Example] | None = None
     successes: dict[str, Example] = field(default_factory=dict)  # by the kind of caller
@@ -59,6 +61,16 @@ class Observation:
     untested: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     unknown: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     findings: dict[Finding, Row] = field(default_factory=dict)
+
+    def is_silent_stream(self, name: str) -> bool:
+        """Whether a method's streams were left before any message, which timing may decide."""
+        calls, path = self.calls.get(name), name.removeprefix("POST ")
+        if not (calls and calls.was_left) or any(s // 100 in (2, 5) for s in calls.statuses):
+            return False
+        messages = messages_in(self.document)
+        if not (messages and messages.message_type(path, "response")):
+            return False
+        return messages.is_stream(path, "response")
 
 
 def observe(
@@ -118,6 +130,7 @@ def _count_calls(seen: Observation, rows: list[Row], runs: int) -> None:
         name = row["operation"] or seen.learned.name(row["method"], row["path"], row["route"])
         calls = seen.calls.setdefault(name, Calls((row["run_id"], row["first_seq"])))
         calls.statuses.update(row["statuses"])
+        calls.was_left |= row["was_left"]
         requests[name] += row["requests"]
         if _succeeded(row):
             successful_runs[name].add(row["run_id"])

@@ -41,7 +41,8 @@ def compare_spec_items(old: Behaviour, seen: Observation, reported: Sequence[Cha
         total += len(judged)
         unknown += len(judged & seen.unknown.get(name, set()))
         lost = sorted(judged & seen.untested.get(name, set()))
-        if lost and not any(c.operation == name for c in reported):
+        is_explained = seen.is_silent_stream(name) or any(c.operation == name for c in reported)
+        if lost and not is_explained:
             message = f"{name} is no longer tested for {in_short(lost)}."
             changes.append(Change("specification coverage fell", name, "\n".join(lost), message))
     if unknown and not (seen.has_headers and seen.bodies.has_content):

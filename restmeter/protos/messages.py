@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError, EncodeError
 
 from restmeter.protos import typed_values
 from restmeter.protos.descriptors import googles_file, pool_of
-from restmeter.protos.sides import Side
+from restmeter.protos.sides import MISFIT, Side
 from restmeter.protos.unknown_fields import discard_unknown_fields
 from restmeter.proxy_addons.codings import undo_codings
 from restmeter.proxy_addons.grpc_calls import Frame, frame, frames
@@ -167,4 +167,4 @@ def _parse(kind: Any, data: bytes) -> Any:
     try:
         return message_factory.GetMessageClass(kind).FromString(data)
     except (DecodeError, UnicodeDecodeError):
-        raise ValueError(f"does not fit the specification's {kind.full_name}") from None
+        raise ValueError(f"{MISFIT} {kind.full_name}") from None

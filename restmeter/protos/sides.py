@@ -6,6 +6,7 @@ from restmeter.proxy_addons.journal import Row
 
 Side = Literal["request", "response"]
 SIDES: tuple[Side, ...] = ("request", "response")
+MISFIT = "does not fit the specification's"  # is said of a side whose message is of another type
 
 
 def path_of(row: Row) -> str:

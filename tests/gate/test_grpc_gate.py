@@ -105,3 +105,23 @@ def test_the_keys_of_a_map_that_vary_stay_out_of_the_baseline(tmp_path):
     restmeter("gate", run, "--spec", proto, "--save-baseline", tmp_path / "baseline.json")
     saved = (tmp_path / "baseline.json").read_text()
     assert ("$.used" in saved, "acme" in saved) == (True, False)
+
+
+@pytest.mark.parametrize(("body", "now"), [(b"", "empty"), (frame(b"\xff\xff"), "undecodable")])
+def test_an_ok_without_a_message_of_its_type_is_an_alarm(tmp_path, baseline, body, now):
+    calls = [*reads(), LISTED, call("Shop/Import", response=body), REFUSED]
+    (found,) = failures(tmp_path, baseline, calls)
+    assert f"Import answers 200, but the body is now {now}, and was object" in found
+
+
+def test_only_a_stream_may_stay_silent_until_its_client_leaves(tmp_path, baseline):
+    left = {"code": None, "status": None, "outcome": "timeout"}
+    silent, dropped = (
+        call("Shop/ListItems", **left),
+        call("Shop/ListItems", code=None, status=None, outcome="dropped"),
+    )
+    assert failures(tmp_path / "1", baseline, [*reads(), silent, COUNTED, REFUSED]) == []
+    (lost,) = failures(tmp_path / "2", baseline, [*reads(), dropped, COUNTED, REFUSED])
+    assert "Lost: POST /shop.v1.Shop/ListItems" in lost
+    (lost,) = failures(tmp_path / "3", baseline, [call("Shop/GetItem", **left), *OTHERS])
+    assert "Lost: POST /shop.v1.Shop/GetItem" in lost

@@ -8,6 +8,7 @@ with calls as (
             as path,
         case when operation is null then route end as route,
         coalesce(_store.api_status(status, outcome), 0) as status,
+        outcome,
         responded_at - started_at as seconds
     from _store.kept_requests as requests
     left join _store.operations using (spec_id, operation_id)
@@ -18,6 +19,7 @@ select
     count(*) as requests,
     min(seq) as first_seq,
     list(distinct status) as statuses,  -- 0 stands for no answer.
+    bool_or(outcome = 'timeout') as was_left,
     list(seconds order by seq) filter (status between 200 and 299 and seconds >= 0) as seconds,
     arg_max(seq, seconds) filter (status between 200 and 299) as slowest_seq
 from calls

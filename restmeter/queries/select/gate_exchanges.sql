@@ -10,6 +10,7 @@ select
     case when status < 300 then request_body end as request_body,
     case when status < 300 then response_headers end as response_headers,
     case when status < 300 then response_body end as response_body,
+    body_problem,
     outcome = 'cut' or body_problem is not null or coalesce(
         coalesce(octet_length(response_body), 0) < response_size, response_body is null
     ) as is_cut
