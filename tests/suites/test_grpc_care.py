@@ -10,10 +10,12 @@ from grpc_runs import call, write_calls
 
 from restmeter.openapi import load_specification
 from restmeter.openapi.grpc_part import messages_in
+from restmeter.protos.method_names import MethodName
 from restmeter.suites import suite_file
 from restmeter.suites.fields import request_fields
 from restmeter.suites.generation.names import name_of_test
 from restmeter.suites.generation.renamed_values import with_renames_followed
+from restmeter.suites.generation.uniques import unique_like
 from restmeter.suites.model import Binding, Step, Text, Unique
 from restmeter.suites.replay.running_test import RunningTest
 from restmeter.suites.targets import Targets
@@ -39,6 +41,7 @@ service Works {
   rpc StopEngine(Nothing) returns (Nothing);
   rpc AddOrUpdateRemoteCluster(Mirror) returns (Nothing);
   rpc CreateMirror(Mirror) returns (Nothing);
+  rpc WriteRules(Mirror) returns (Nothing);
 }
 message Nothing {}
 message Tenant { string tenant = 1; }
@@ -274,3 +277,46 @@ def test_a_list_that_is_sent_unbound_is_not_named_as_absent():
     plain = Step("POST /a", body={"ids": ["x"], "n": 1}, bind={"/body/ids/0": Binding(1, "/body")})
     name = name_of_test("POST /a", (plain,), (Step("POST /a", body={"ids": ["y"]}),))
     assert name == 'POST /a with ids=["y"], no n'
+
+
+RULES = "gate(password) { password == given }\ntenant north {}\ntenant south {}"
+USES = [
+    (name, {"tenant": t})
+    for name in ("ListJobs", "CountJobs", "ListQueues")
+    for t in ("north", "south")
+]
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        pytest.param([("WriteRules", {"note": RULES}), *USES], ["WriteRules"], id="defines"),
+        pytest.param([*USES, ("WriteRules", {"note": RULES}), *USES], [], id="known before"),
+        pytest.param([("WriteRules", {"note": RULES}), *USES[:4]], [], id="used by two methods"),
+        pytest.param([("WriteRules", {"note": "north or south"}), *USES], [], id="prose"),
+        pytest.param([("CreateMirror", {"note": RULES}), *USES], [], id="cannot be repeated"),
+    ],
+)
+def test_a_text_that_defines_what_others_name_is_written_first(generate, calls, expected):
+    suite, _ = generate(calls, "CountJobs")
+    assert {tuple(methods(case)) for case in suite.cases} == {(*expected, "CountJobs")}
+
+
+def test_the_fullest_definition_is_used_and_no_method_that_passed_before_it_needs_it(generate):
+    fuller = RULES + "\ntenant west {}"
+    calls = [("Infer", {"urgent": True}), ("WriteRules", {"note": RULES}), *USES]
+    calls += [("WriteRules", {"note": fuller}), *USES, ("ListJobs", {"tenant": "west"})]
+    suite, _ = generate(calls, "CountJobs", "Infer", "WriteRules")
+    assert cases_of(suite, "CountJobs")[0].steps[0].body == {"note": fuller}
+    assert methods(cases_of(suite, "Infer")[0]) == ["Infer"]
+    assert methods(cases_of(suite, "WriteRules")[0]) == ["WriteRules"]
+
+
+@pytest.mark.parametrize(("name", "start"), [("a_b", "a_b_"), ("a-b_c", "a-b_c-"), ("ab", "ab")])
+def test_a_unique_name_has_no_other_joint_than_the_recorded_one(name, start):
+    assert unique_like(name, bool) == Text((start, Unique()))
+
+
+def test_a_word_for_a_methods_maturity_is_no_part_of_its_name():
+    name = MethodName("POST /a.Works/ExperimentalRegisterCounter")
+    assert (name.creates, name.noun) == (True, "counter")

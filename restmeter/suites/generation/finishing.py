@@ -67,6 +67,9 @@ class Finisher:
         if not kept or any(step.operation in self._excluded for step in kept):
             return None
         whole = with_needs_made(tuple(map(self._factory.mask_secrets, kept)), self._makers)
+        for definition in reversed(self._lessons.definitions.needed_by(whole)):
+            if definition.operation not in self._excluded:
+                whole = chains.after(self._factory.mask_secrets(definition), whole)
         whole = tuple(map(self._without_needless_guesses, whole))
         last = whole[-1]
         safe = protect_accounts(whole, self._sign_up)

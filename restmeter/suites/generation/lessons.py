@@ -10,6 +10,7 @@ from restmeter.protos.method_names import MethodName
 from restmeter.suites import logins
 from restmeter.suites.calls import ANSWER, HEADERS, Call
 from restmeter.suites.fields import field_name, request_fields, walk, without_fields
+from restmeter.suites.generation.definitions import Definitions
 from restmeter.suites.generation.fixed_names import FixedNames
 from restmeter.suites.generation.path_lessons import PathLessons
 from restmeter.suites.generation.pools import request_key
@@ -69,6 +70,7 @@ class Lessons:
         self.who_am_i: tuple[Step, dict[str, str]] | None = None  # with each fact's source
         self.most_users = 0  # ordinary ones, in one run
         self.repeats, self.shared = RepeatLessons(), SharedValues()
+        self.definitions = Definitions()
 
     def learn(self, run: LinkedRun) -> None:
         finder, data_keys = RecipeFinder(run), run.people.values()
@@ -86,6 +88,7 @@ class Lessons:
             self._learn_login(call, data_keys)
         self.repeats.learn(run)
         self.shared.learn(run)
+        self.definitions.learn(run)
         self.fixed_names.learn(run)
         self.keys |= run.keys
         self._learn_accounts(run)

@@ -27,7 +27,8 @@ def unique_like(value: Any, fits: Callable[[str], bool]) -> Unique | Text | None
     found = re.fullmatch(r"(.+?)(@.+|\.[a-z][a-z0-9]{1,4})?", value, re.DOTALL)
     head, tail = found.groups("") if found else (value, "")
     if len(head) < 3 or re.search("[^A-Z0-9 _+-]", head):  # AB-12 and +43 keep their length
-        for joint in ("" if head.isalnum() else "-", ""):
+        own_joint = "_" if "_" in head and "-" not in head else "-"
+        for joint in ("" if head.isalnum() else own_joint, ""):
             if fits(head + joint + UNIQUE_SAMPLE + tail):
                 return Text(tuple(filter(None, (head + joint, Unique(), tail))))
     return _varied_in_place(value, len(head), fits)
