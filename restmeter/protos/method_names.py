@@ -42,7 +42,7 @@ _TAKING_AWAY = {
 _STARTS = {"start", "begin", "launch", "spawn", "enqueue"}
 _WAITS = {"poll", "pull", "receive", "wait", "await", "watch", "subscribe", "listen"}
 _FILLERS = {"batch", "bulk", "all", "stream", "service", "svc", "api", "grpc", "rpc", "v"}
-_FILLERS |= {"experimental", "unstable", "alpha", "beta"}
+_FILLERS |= {"experimental", "unstable"}
 _JOINTS = {"and", "or", "modify"}  # they show that a read goes on to write
 _PREPOSITIONS = {"by", "for", "from", "to", "with", "of", "in", "if", "and", "or"}
 

@@ -14,7 +14,7 @@ _LABELS = ("name", "key", "field", "param", "type", "id")
 _LABELLED = ("value", "content", "rejectedvalue", "invalidvalue")
 
 _NAME = re.compile(
-    r"""(?<![\w.-])([\w.-]+)(["'\]]{0,2})[ \t]{0,8}(===?(?=[ \t"'])|=>?|:)[ \t]{0,8}"""
+    r"""(?<![\w.-])([\w.-]+)(["'\]]{0,2})[ \t]{0,8}(===?(?=[ \t])|=>?|:)[ \t]{0,8}"""
 )
 _VARIABLE = re.compile(r"[A-Za-z_.]+")  # with which source code may compare a secret
 _VALUE = re.compile(

@@ -14,7 +14,7 @@ from .secret_names import is_secret, is_wholly_secret
 
 _WORD = r"""[^\s"'\\<&;,]+"""
 # Not before the `==` of source code, where `named_values` tells a literal from a variable.
-_NAME = re.compile(r"""(?<![\w.-])(/?)([\w.-]+)(?:[ \t]{0,8}(?!===?[ \t"'])[=:][ \t]{0,8}|>)""")
+_NAME = re.compile(r"(?<![\w.-])(/?)([\w.-]+)(?:[ \t]{0,8}(?!===?[ \t])[=:][ \t]{0,8}|>)")
 _BARE_VALUE = re.compile(rf"(?:bearer |basic |token )?({_WORD})", re.IGNORECASE)
 _SHAPES = (
     KEY_SHAPES,

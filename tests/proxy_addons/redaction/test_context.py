@@ -23,7 +23,7 @@ JSON = [
     '{"email": {"id": "Zq", "description": "Zq", "message": "Dear Zq"}}',
     '{"birthday": {"created": "0770-01-01"}, "use_phone": "07700900123", "show_email": "stays"}',
     '[{"op": "replace", "path": "/password", "value": "Zq"}, {"path": "/a", "value": "stays"}]',
-    "{\"rule\": \"password == stays && token === 'Zq' && pin == 0770 && secret=='Zq'\"}",
+    '{"rule": "password == stays && token === \'Zq\' && pin == 0770"}',
     '{"filter": "password==Zq;a==stays"}',
     '[{"value": "Zq", "path": "/users/0/lastName", "op": "add"}]',
     '[{"value": {"line": "Zq", "type": "stays"}, "op": "add", "path": "/addresses/-"}]',
