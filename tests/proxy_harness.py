@@ -168,12 +168,25 @@ def recording(target, out, *options, file_limits=None):
             process.kill()
 
 
+@contextmanager
+def quiet_recording(target, out, *options):
+    """A recording that must end well, and print nothing but its summary."""
+    with recording(target, out, *options) as proxy:
+        yield proxy
+        status, output = proxy.stop()
+    assert (status, output.count("\n")) == (0, 1), output
+
+
 def rows(folder, keep=Keep.ALL, notes=None):
     """Without `notes` to add to, there must be none."""
     found = [] if notes is None else notes
     result = [row for batch in read_exchanges(folder, keep, found) for row in batch.to_pylist()]
     assert notes is not None or not found
     return result
+
+
+def verdicts(folder):
+    return [(row["outcome"], row["status"]) for row in rows(folder)]
 
 
 def manifest(folder):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 from grpc_harness import code_of, shop_client, shop_server, tls_files
-from proxy_harness import PATIENCE, Api, recording, rows, wait_for
+from proxy_harness import PATIENCE, Api, quiet_recording, recording, rows, verdicts, wait_for
 from secured_api import every_byte
 
 from restmeter.proxy_addons.grpc_calls import CODES, frame, frames, grpc_status
@@ -22,20 +22,14 @@ def server():
 
 @pytest.fixture(scope="module")
 def proxy(server, tmp_path_factory):
-    with recording(server.url, tmp_path_factory.mktemp("run"), "--max-body", "4kB") as proxy:
+    with quiet_recording(server.url, tmp_path_factory.mktemp("run"), "--max-body", "4kB") as proxy:
         yield proxy
-        status, output = proxy.stop()
-    assert (status, output.count("\n")) == (0, 1), output
 
 
 @pytest.fixture(scope="module")
 def client(proxy):
     with shop_client(proxy.url) as client:
         yield client
-
-
-def verdicts(folder):
-    return [(row["outcome"], row["status"]) for row in rows(folder)]
 
 
 def all_that_is_seen(client):

@@ -11,7 +11,7 @@ from builders import rows as printed_rows
 from grpc_harness import SERVER, TOKEN, code_of, shop_client, shop_server
 from http2_peers import BEGUN, client_of, scripted_api
 from measured_runs import assert_exact_to_the_request, lines_by_request
-from proxy_harness import PATIENCE, Api, command, recording, rows
+from proxy_harness import PATIENCE, Api, command, recording, rows, verdicts
 from secured_api import account, every_byte, secured
 from tiny_jvm import free_port
 
@@ -39,10 +39,6 @@ async def response(flow):
 def server():
     with shop_server() as server:
         yield server
-
-
-def verdicts(folder):
-    return [(row["outcome"], row["status"]) for row in rows(folder)]
 
 
 @pytest.fixture(scope="module")
