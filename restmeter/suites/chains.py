@@ -45,6 +45,13 @@ def only(steps: Steps, numbers: Collection[int]) -> Steps:
     return tuple(renumbered(steps[old - 1], new) for old in new)
 
 
+def part_of(steps: Steps, numbers: Collection[int]) -> Steps:
+    """As `only`. If a step is left out, the others may be refused, as it may be what they need."""
+    kept = only(steps, numbers)
+    is_whole = len(kept) == len(steps)
+    return kept if is_whole else tuple(replace(step, may_be_refused=True) for step in kept)
+
+
 def after(first: Step, steps: Steps) -> Steps:
     """The steps, with another one before them."""
     numbers = {number: number + 1 for number in range(1, len(steps) + 1)}

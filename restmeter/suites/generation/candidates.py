@@ -84,9 +84,7 @@ class Proposer:
 
     def for_scenario(self, scenario: Scenario) -> Iterator[Candidates]:
         known = [n for n, s in enumerate(scenario.steps, 1) if not self._factory.lacks_content(s)]
-        if len(kept := chains.only(scenario.steps, known)) < len(scenario.steps):
-            kept = tuple(replace(step, may_be_refused=True) for step in kept)
-        if steps := self.finisher.self_contained(kept):
+        if steps := self.finisher.self_contained(chains.part_of(scenario.steps, known)):
             name, traffic = scenario.name, scenario.support
             yield Candidates(
                 Priority.SCENARIO, traffic, self._cases([(name, self._with_user_values(steps))])

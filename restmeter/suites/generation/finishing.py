@@ -62,8 +62,7 @@ class Finisher:
     def self_contained(self, steps: Steps) -> Steps | None:
         """The steps with what they need, without excluded ones, and harmless to the accounts."""
         allowed = [n for n, step in enumerate(steps, 1) if step.operation not in self._excluded]
-        if len(kept := chains.only(steps, allowed)) < len(steps):
-            kept = tuple(replace(step, may_be_refused=True) for step in kept)
+        kept = chains.part_of(steps, allowed)
         if not kept or any(step.operation in self._excluded for step in kept):
             return None
         whole = with_needs_made(tuple(map(self._factory.mask_secrets, kept)), self._makers)

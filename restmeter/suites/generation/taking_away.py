@@ -26,10 +26,10 @@ class TakingAway:
         harmful = [step for step in self._takers(steps) if not self._undoing(step)]
         if not harmful:
             return steps
-        kept = chains.only(steps, [n for n, step in enumerate(steps, 1) if step not in harmful])
+        kept = chains.part_of(steps, [n for n, step in enumerate(steps, 1) if step not in harmful])
         if steps[-1] in harmful or len(kept) + len(harmful) > len(steps):
             return None
-        return tuple(replace(step, may_be_refused=True) for step in kept)
+        return kept
 
     def undone(self, steps: Steps) -> Steps | None:
         """The steps, and then what brings back all that they take. None if that is not sure."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import TypeVar
 
@@ -54,10 +54,8 @@ def common_scenarios(episodes: Iterable[Episode]) -> list[Scenario]:
     found: dict[CallPattern, tuple[Steps, int]] = {}
     for pattern in (pattern for pattern in patterns if len(pattern) > 1):
         whole = next(s for s in (pattern, *shapes) if s in examples and _positions(s, pattern))
-        steps = chains.only(examples[whole], [at + 1 for at in _positions(whole, pattern)])
+        steps = chains.part_of(examples[whole], [at + 1 for at in _positions(whole, pattern)])
         if (shape := _shape(steps)) not in found:
-            if shape != whole:  # the calls that it leaves out may be what the others need
-                steps = tuple(replace(step, may_be_refused=True) for step in steps)
             found[shape] = steps, _count_occurrences(shape, {s: calls[s] for s in shapes})
     chosen = sorted(_choose_scenarios(found), key=lambda one: (-one[1], -len(one[0])))
     ordered = [chains.with_roles_in_order(steps) for steps, _ in chosen]
