@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from restmeter.errors import RestmeterError
 from restmeter.experiment.definition import Program, Tool
-from restmeter.protos.sources import is_descriptor_set, is_proto_source
+from restmeter.protos.sources import describes_grpc
 from restmeter.proxy_addons.reflection import ASKED
 
 P = TypeVar("P", bound=Program)
@@ -51,7 +51,7 @@ def build_program(
 def _sort_specifications(given: Sequence[Path | str], where: str) -> dict[str, Any]:
     """The fields of an API for the entries of its `spec`."""
     paths = [entry for entry in given if isinstance(entry, Path)]
-    protos = tuple(path for path in paths if is_proto_source(path) or is_descriptor_set(path))
+    protos = tuple(filter(describes_grpc, paths))
     openapi = [path for path in paths if path not in protos]
     if openapi[1:]:
         raise RestmeterError(

@@ -1,11 +1,11 @@
 """Puts shell variables in the place of a request's secrets, so that a reproducer can be shared."""
 
-import base64
 import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
+from restmeter.protos.bodies import bytes_in
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE
 from restmeter.proxy_addons.redaction.named_values import NamedValue, named_values
 from restmeter.proxy_addons.redaction.neighbours import values_named_by_neighbours
@@ -75,7 +75,7 @@ class SecretVariables:
         named = [*self._named_secrets(body)]
         if content_type.startswith(CONTENT_TYPE.encode()):
             parts = list(self._bytes_with_secrets(body))
-            self._inner.update(filter(None, (_from_base64(each.value) for each in named)))
+            self._inner.update(filter(None, (bytes_in(each.value) for each in named)))
         return self._with_variables(body, [*parts, *named])
 
     def values(self) -> list[bytes]:
@@ -98,7 +98,7 @@ class SecretVariables:
 
     def _secret_within(self, encoded: str) -> str | None:
         """What to call this Base64, if there is a named secret among its bytes."""
-        inner = [*self._named_secrets(_from_base64(encoded))]
+        inner = [*self._named_secrets(bytes_in(encoded))]
         self._inner.update(each.value.encode("latin-1", "replace") for each in inner)
         return f"base64_with_{inner[0].name}" if inner else None
 
@@ -137,14 +137,6 @@ class SecretVariables:
 @lru_cache(16)
 def _rules_with(names: frozenset[str]) -> Rules:
     return Rules(names)
-
-
-def _from_base64(encoded: str) -> bytes:
-    """The bytes that it spells, with or without its padding. Empty if it is no Base64."""
-    try:
-        return base64.b64decode(encoded + "==")
-    except ValueError:
-        return b""
 
 
 def _as_latin1(data: bytes) -> str:

@@ -68,9 +68,7 @@ class Observation:
         if not (calls and calls.was_left) or any(s // 100 in (2, 5) for s in calls.statuses):
             return False
         messages = messages_in(self.document)
-        if not (messages and messages.message_type(path, "response")):
-            return False
-        return messages.is_stream(path, "response")
+        return bool(messages and messages.is_stream(path, "response"))
 
 
 def observe(

@@ -12,7 +12,7 @@ from restmeter.openapi.grpc_part import read_grpc_part, with_grpc_part
 from restmeter.openapi.references import resolve
 from restmeter.openapi.schemas import Node
 from restmeter.openapi.specification import Specification, to_document
-from restmeter.protos.sources import is_descriptor_set, is_proto_source
+from restmeter.protos.sources import describes_grpc
 
 _REFLECTION = "the server's reflection"
 
@@ -23,7 +23,7 @@ def load_specification(given: Path | Sequence[Path], fetch: Fetch | None = None)
     It may have one OpenAPI file, and any `.proto` files, folders of them and descriptor sets.
     """
     paths = [given] if isinstance(given, Path) else list(dict.fromkeys(given))
-    of_grpc = [path for path in paths if is_proto_source(path) or is_descriptor_set(path)]
+    of_grpc = list(filter(describes_grpc, paths))
     of_rest = [path for path in paths if path not in of_grpc]
     if of_rest[1:]:
         warn(

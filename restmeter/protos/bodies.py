@@ -3,6 +3,7 @@
 A study, and a replay, hold that JSON as the bodies, so that a call is read as any exchange is.
 """
 
+import base64
 import json
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
@@ -35,6 +36,14 @@ def is_transcoded(body: bytes | None) -> bool:
     except (ValueError, RecursionError):  # a client may send anything
         return False
     return True
+
+
+def bytes_in(encoded: str) -> bytes:
+    """What a text of base64 in that JSON stands for, or nothing if it is none."""
+    try:
+        return base64.b64decode(encoded + "==", altchars=b"-_")
+    except ValueError:
+        return b""
 
 
 def transcode(row: Row, messages: "Messages | None") -> Transcoded:

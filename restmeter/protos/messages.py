@@ -55,7 +55,9 @@ class Messages:
         return method and (method.input_type if side == "request" else method.output_type)
 
     def is_stream(self, path: str, side: Side) -> bool:
-        method = self._methods[path]
+        """False also for an unknown method."""
+        if not (method := self._methods.get(path)):
+            return False
         return bool(method.client_streaming if side == "request" else method.server_streaming)
 
     def decode(

@@ -19,13 +19,18 @@ def is_proto_source(path: Path) -> bool:
     return path.is_dir() or unpacked_name(path).lower().endswith(".proto")
 
 
-def is_descriptor_set(path: Path) -> bool:
+def _is_descriptor_set(path: Path) -> bool:
     if not path.is_file():
         return False
     if unpacked_name(path).lower().endswith(_SET_SUFFIXES):
         return True
     with open_binary(path) as file:
         return bool(_SET_START.match(file.read(1000)))
+
+
+def describes_grpc(path: Path) -> bool:
+    """Whether a specification is one of gRPC, and so no OpenAPI file."""
+    return is_proto_source(path) or _is_descriptor_set(path)
 
 
 def files_with_services(paths: Sequence[Path]) -> list[Path]:

@@ -49,6 +49,7 @@ _GRPC_HEADERS = re.compile(GRPC_HEADERS.encode())
 _TE_HEADER = re.compile(TE_HEADER.encode())
 _UNQUOTED = " " + string.punctuation.replace("%", "")
 _PREFIX = struct.Struct(">BI")  # whether the message is compressed, and its length
+PREFIX_BYTES = _PREFIX.size
 
 
 class Frame(NamedTuple):

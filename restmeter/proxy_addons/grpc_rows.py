@@ -36,12 +36,15 @@ def is_past_deadline(timeout: str | None, started_at: float) -> bool:
 
 def as_call(row: Row, outcome_without_status: str | None = None) -> Row:
     """The row with the call's own status. Give `outcome_without_status` if it was broken off."""
-    if row.outcome == "answered" and (late := _as_left_at_deadline(row)):
-        row, outcome_without_status = late, "timeout"
+    code = grpc_status(row.response_headers)
+    if row.outcome == "answered" and code in GIVEN_UP:
+        timeout = header(row.request_headers, "grpc-timeout")
+        if is_past_deadline(timeout, row.started_at):
+            return as_call(_as_left_at_deadline(row, code), "timeout")
     status = call_status(row, was_left=outcome_without_status in ("timeout", "unfinished"))
     if row.outcome in ("addon", "rejected"):
         return row._replace(status=status)
-    if grpc_status(row.response_headers) is not None:
+    if code is not None:
         return row._replace(status=status, outcome="answered", error=None)
     if status is not None:
         return row
@@ -49,16 +52,11 @@ def as_call(row: Row, outcome_without_status: str | None = None) -> Row:
     return row._replace(status=None, outcome=outcome_without_status or "dropped", error=error)
 
 
-def _as_left_at_deadline(row: Row) -> Row | None:
+def _as_left_at_deadline(row: Row, code: int) -> Row:
     """A call that the API has just given up at its deadline, as if the client had left it first.
 
     Both ends give up at that moment, and which is first is chance, so it must make no fault.
     """
-    code = grpc_status(row.response_headers)
-    if code not in GIVEN_UP or not is_past_deadline(
-        header(row.request_headers, "grpc-timeout"), row.started_at
-    ):
-        return None
     return row._replace(
         response_headers=_STATUS_LINE.sub(b"", row.response_headers or b""),
         outcome="cut",

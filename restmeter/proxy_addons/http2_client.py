@@ -54,15 +54,13 @@ def send_call(
             peer = stack.enter_context(socket.create_connection(address_of(target), timeout_s))
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if url.scheme == "https":
-                if tls is None:
-                    tls = ssl.create_default_context()
-                    tls.set_alpn_protocols(["h2"])
+                tls = tls or verifying_context(["h2"])
                 peer = stack.enter_context(tls.wrap_socket(peer, server_hostname=url.hostname))
             row = row._replace(outcome="dropped")
             call.begin(_head(url.scheme, url.netloc, path, with_deadline(headers, timeout_s)))
             call.run(peer, deadline, quiet_s, deadline - timeout_s * (1 - _NEARLY))
     except socket.timeout:
-        if quiet_s is None or row.outcome == "refused" or not call.has_peer:
+        if quiet_s is None or not call.has_peer:
             row = row._replace(outcome="timeout", error=f"timeout after {timeout_s:g} s")
         else:
             row = row._replace(outcome="timeout", error=LEFT_OPEN)
@@ -72,6 +70,13 @@ def send_call(
         if row.outcome == "dropped" and is_past_deadline(own_timeout, row.started_at):
             row = row._replace(outcome="timeout", error=DEADLINE_PASSED)
     return call.added_to(row, path)
+
+
+def verifying_context(protocols: Sequence[str]) -> ssl.SSLContext:
+    """One that offers these protocols, and trusts the system's authorities."""
+    tls = ssl.create_default_context()
+    tls.set_alpn_protocols(protocols)
+    return tls
 
 
 def with_deadline(

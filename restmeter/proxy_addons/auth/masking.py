@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 from ..codings import MAX_SEARCHED, salvage, salvageable_codings
-from ..grpc_calls import MESSAGE_CODINGS, frame, frames, is_grpc, quote_message
+from ..grpc_calls import MESSAGE_CODINGS, PREFIX_BYTES, frame, frames, is_grpc, quote_message
 from ..headers import header
 from ..journal import Row
 
@@ -102,7 +102,7 @@ class Mask:
             return body
         parts, at = [], 0
         for message in frames(body):
-            sent = body[at : at + len(frame(b"")) + len(message.data)]
+            sent = body[at : at + PREFIX_BYTES + len(message.data)]
             at += len(sent)
             plain = salvage(message.data, coding, MAX_SEARCHED) if message.is_compressed else b""
             masked = self.mask_bytes(plain, not message.is_whole)

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .. import holding
+from ..grpc_calls import PREFIX_BYTES
 from .stream import WINDOW, Stream
 
 if TYPE_CHECKING:
     from mitmproxy import http
-
-_PREFIX = 5  # bytes before each message of a call: a flag, and its length
 
 
 class MessageBounds:
@@ -27,9 +26,9 @@ class MessageBounds:
     def follow(self, data: bytes) -> None:
         at = 0
         while (start := at + self._left) < len(data):
-            at = start + _PREFIX - len(self._prefix)
+            at = start + PREFIX_BYTES - len(self._prefix)
             self._prefix, self._left = self._prefix + data[start:at], 0
-            if len(self._prefix) < _PREFIX:
+            if len(self._prefix) < PREFIX_BYTES:
                 return
             self._prefix, self._left = b"", int.from_bytes(self._prefix[1:], "big")
         self._left -= len(data) - at

@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Callable
 
+from restmeter.protos.bodies import bytes_in
 from restmeter.proxy_addons.redaction.bodies import to_bytes, to_text
 from restmeter.proxy_addons.redaction.text import MASK, MASKED
 
@@ -12,14 +13,6 @@ _BINARY, _READABLE = re.compile(f"[{_CONTROL}]"), re.compile(f"[^{_CONTROL}]+")
 _EMAIL = re.compile(r"(?<![\w.+*-])[\w.+*-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}(?!\w)")
 _DIGIT = "1"  # JSON stays JSON with digits in the place of a text, and of a number too
 _STAND_IN = _DIGIT * 8
-
-
-def bytes_in(encoded: str) -> bytes:
-    """What a text of base64 stands for, or nothing if it is none."""
-    try:
-        return base64.b64decode(encoded + "==", altchars=b"-_")
-    except ValueError:
-        return b""
 
 
 def text_in(encoded: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 from typing import Any
 
-from restmeter.suites.generation.bytes_fields import bytes_in
+from restmeter.protos.bodies import bytes_in
 from restmeter.suites.model import UNIQUE_ALPHABETS, UNIQUE_SAMPLE, Text, Unique
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)

@@ -46,6 +46,6 @@ class _CallLogin(Login):
         )
         if row.status is None:
             raise LoginError(f"got no answer ({row.error})")
-        read = transcode(row._replace(path=request.target), self._targets.messages).row
+        read = transcode(row, self._targets.messages).row
         fields = http.client.parse_headers(io.BytesIO(read.response_headers or b""))
         return Answer(row.status, fields, read.response_body or b"")

@@ -72,12 +72,10 @@ def plan_from_log(session: Session, only_faults: bool, accounts: int) -> Plan:
 
 def _with_frames(session: Session, faults: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The faults' requests, with each gRPC call's frames in the place of their JSON."""
-    if not any(is_grpc_request(row["request_headers"]) for row in faults):
+    bodies = [row["request_body"] for row in faults if is_grpc_request(row["request_headers"])]
+    if not bodies:
         return faults
-    bodies = {
-        "bodies": [row["request_body"] for row in faults if is_grpc_request(row["request_headers"])]
-    }
-    found = session.select(queries.read("select/replayed_frames"), bodies).to_pylist()
+    found = session.select(queries.read("select/replayed_frames"), {"bodies": bodies}).to_pylist()
     logged = {(row["fault_signature"], row["path"], row.pop("json")): row for row in found}
     return [
         row | logged.get((row["fault_signature"], row["path"], row["request_body"]), {})

@@ -4,7 +4,6 @@ import http.client
 import json
 import re
 import socket
-import ssl
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -23,7 +22,7 @@ from restmeter.proxy_addons.auth.masking import Mask
 from restmeter.proxy_addons.credentials import Credentials
 from restmeter.proxy_addons.grpc_calls import is_grpc_request
 from restmeter.proxy_addons.headers import cookies_set, header_lines, header_values
-from restmeter.proxy_addons.http2_client import send_call, with_deadline
+from restmeter.proxy_addons.http2_client import send_call, verifying_context, with_deadline
 from restmeter.proxy_addons.in_flight import Body
 from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.log import Log
@@ -62,7 +61,7 @@ class Sender:
         # Given a test's name and digest just before a request, it returns that request's start.
         self.begin_request: Callable[[str, str], float] = lambda *_: time.time()
         self.targets = Targets()  # whose methods' messages are decoded
-        self._tls = cache(_tls_context)  # since each reads all of the system's authorities
+        self._tls = cache(verifying_context)  # since each reads all of the system's authorities
         self._lock = threading.Lock()
         self._spacing_s, self._next_at = 1 / rate if rate else 0.0, 0.0
 
@@ -236,12 +235,6 @@ class Sender:
         if row.status is None:
             return row
         return row._replace(response_body=bytes(body.kept), response_size=body.size)
-
-
-def _tls_context(protocols: tuple[str, ...]) -> ssl.SSLContext:
-    tls = ssl.create_default_context()
-    tls.set_alpn_protocols(protocols)
-    return tls
 
 
 def _send_request(
