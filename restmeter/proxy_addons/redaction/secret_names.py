@@ -29,7 +29,8 @@ _PASSWORD_WORD = re.compile(r"\w*(?:passw(?:or)?d|pwd|passphrase|passcode)\w*|se
 _KEYS = Names(
     "cv[vc]",
     "token|jwt|authorization|credentials?|sess(?:ion)?id"
-    "|(?:api|access|private|secret|auth|session|subscription|functions?|master|signing|encryption)keys?",
+    "|(?:api|access|private|secret|auth|session|subscription|functions?|master|signing)keys?"
+    "|(?:(?:en|de)cryption|cipher|symmetric|aes|hmac)keys?",
     f"{QUALIFIERS}|{_FORMS}",
 )
 # Wherever one of these stands in a name's words, it means a key: `apiKeyProd`, `otp_input`.

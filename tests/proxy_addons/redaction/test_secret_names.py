@@ -14,7 +14,7 @@ SECRETS = """
     user[password] client_secret secretAnswer apiKey X-Api-Key refresh_token tokenString jwt cvv
     csrf sessionId private-key cardNumber recoveryCodes privateKeyPem newpwd api_key_v2 pinNumber
     authorizationHeader private_key_data jwtAssertion cvvCode passwordmd5 oauth userjwt asyncToken
-    apiKeyProd API_KEY_STRIPE access_token_prod otpInput cvvInput
+    apiKeyProd API_KEY_STRIPE access_token_prod otpInput cvvInput cipher_key aesKey hmac_key
 """.split()  # noqa: SIM905
 
 
