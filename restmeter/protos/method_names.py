@@ -9,7 +9,7 @@ _COMPOUND = re.compile(
 )
 _WORDS_BY_VERB = {
     "GET": "get list read range search find fetch query lookup describe watch subscribe count "
-    "check exists has is show view scan download whoami",
+    "check exists has is show view scan traverse download whoami",
     "POST": "create add insert new register signup grant open place submit make issue upload",
     "PUT": "put set upsert save store write",
     "PATCH": "update patch modify edit change rename replace mutate",
@@ -42,7 +42,7 @@ _TAKING_AWAY = {
 _STARTS = {"start", "begin", "launch", "spawn", "enqueue"}
 _WAITS = {"poll", "pull", "receive", "wait", "await", "watch", "subscribe", "listen"}
 _FILLERS = {"batch", "bulk", "all", "stream", "service", "svc", "api", "grpc", "rpc", "v"}
-_FILLERS |= {"experimental", "unstable"}
+_FILLERS |= {"experimental", "unstable", "atomic", "distributed", "async", "try"}
 _JOINTS = {"and", "or", "modify"}  # they show that a read goes on to write
 _PREPOSITIONS = {"by", "for", "from", "to", "with", "of", "in", "if", "and", "or"}
 
@@ -64,8 +64,9 @@ class MethodName(str):
         is_report = not self.deed and len(self.words) == 1 and self.words[0] in _REPORTS
         self.verb = "GET" if is_report else _VERBS.get(self.deed, "POST")  # what REST would use
         self.noun = " ".join(self._noun_words(at))
+        self.locks = self.words in (["lock"], ["acquire"], ["acquire", "lock"])
         # Such an action may well make its thing, as a PUT may.
-        self.starts = not self.deed and self.words[:1] != [] and self.words[0] in _STARTS
+        self.starts = self.locks or (not self.deed and not _STARTS.isdisjoint(self.words[:1]))
         self.waits = not _WAITS.isdisjoint(self.words)  # it may be a long poll
         # In `UserGrantRole`, the user is there already.
         adds_part = bool(at and self.words[at + 1 :]) and not self._has_noun_last(at)

@@ -5,13 +5,10 @@ import json
 import struct
 
 import pytest
-from builders import restmeter
-from grpc_runs import call, write_calls
+from grpc_suites import cases_of, encoded, methods, suite_maker
 
 from restmeter.openapi import load_specification
-from restmeter.openapi.grpc_part import messages_in
 from restmeter.protos.method_names import MethodName
-from restmeter.suites import suite_file
 from restmeter.suites.fields import request_fields
 from restmeter.suites.generation.names import name_of_test
 from restmeter.suites.generation.renamed_values import with_renames_followed
@@ -68,10 +65,6 @@ SECRET = b'{"password": "pw-9913-xyz", "pin": 73914628, "to": "ann@corp.example"
 MAIN = {"tenant": "main"}
 
 
-def encoded(data):
-    return base64.b64encode(data).decode()
-
-
 @pytest.fixture(scope="module")
 def proto(tmp_path_factory):
     (path := tmp_path_factory.mktemp("works") / "works.proto").write_text(PROTO)
@@ -80,31 +73,7 @@ def proto(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def generate(proto, tmp_path_factory):
-    """Takes calls as (method, request, response, keys of `call`). Gives the suite and warnings."""
-    messages = messages_in(load_specification(proto).document)
-
-    def row(method, request, response=None, keys=None):
-        path = f"/Works/{method}"
-        sides = ("request", request), ("response", response or {})
-        return call(path, *(messages.encode(path, *side) for side in sides), **keys or {})
-
-    def run(calls, *methods):
-        folder = tmp_path_factory.mktemp("suite")
-        source, out = write_calls(folder / "run", [row(*c) for c in calls]), folder / "suite.yaml"
-        only = [word for name in methods for word in ("--operation", f"POST /Works/{name}")]
-        result = restmeter("generate", source, "--spec", proto, "-o", out, *only)
-        assert result.exit_code == 0, result.stderr
-        return suite_file.read(out), result.stderr
-
-    return run
-
-
-def methods(case):
-    return [step.operation.rpartition("/")[2] for step in case.steps]
-
-
-def cases_of(suite, method):
-    return [case for case in suite.cases if methods(case)[-1] == method]
+    return suite_maker(proto, tmp_path_factory)
 
 
 def test_bytes_lose_their_secrets_at_any_depth_and_keep_their_form(generate):
@@ -132,6 +101,14 @@ def test_bytes_lose_their_secrets_at_any_depth_and_keep_their_form(generate):
     assert raw[:4] == struct.pack("<I", len(raw) - 4)
     for text in (raw[4:], base64.b64decode(step.body["extra"]["data"])):
         assert json.loads(text)["count"] == 3
+
+
+def test_a_stand_in_within_binary_metadata_leaves_a_step_strict(generate):
+    context = {"headers": b"context-bin: %s\r\n" % base64.b64encode(b"\0\xffann@corp.example\0")}
+    suite, _ = generate([("ListJobs", MAIN, {}, context)], "ListJobs")
+    ((step,),) = (case.steps for case in suite.cases)
+    assert b"corp.example" not in base64.b64decode(step.header["context-bin"])
+    assert not step.may_be_refused
 
 
 @pytest.mark.parametrize(("others", "sent"), [([], {b"11111111"}), ([b"\1\2"], {b"\1\2"})])

@@ -10,7 +10,7 @@ from typing import Callable, NamedTuple
 from urllib.parse import unquote
 
 # In {"name": "password", "value": …} and its like, one field says what the other holds.
-_LABELS = ("name", "key", "field", "param", "type", "id")
+LABELS = ("name", "key", "field", "param", "type", "id")
 _LABELLED = ("value", "content", "rejectedvalue", "invalidvalue")
 
 _NAME = re.compile(
@@ -102,7 +102,7 @@ def values_in_markup(
             depth = depth if covers_nested(inside) else 0
             attributes = list(_ATTRIBUTE.finditer(text, *token.span(4)))
             is_named = is_wanted(name) or any(
-                found[1].lower() in _LABELS and is_wanted(found[2].lstrip("\"'"))
+                found[1].lower() in LABELS and is_wanted(found[2].lstrip("\"'"))
                 for found in attributes
             )
             for found in attributes:
@@ -163,7 +163,7 @@ def json_tokens(
                 continue
             kind = "string" if is_string else "bare"
             yield JsonToken(place, kind, wanted, _parent(stack, key), bool(stack))
-            if not wanted and key.lower() in _LABELS and is_wanted(value):
+            if not wanted and key.lower() in LABELS and is_wanted(value):
                 label = value[-_LONGEST_KEY:]
             key = key if stack else ""
 

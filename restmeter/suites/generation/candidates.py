@@ -89,7 +89,8 @@ class Proposer:
             yield Candidates(
                 Priority.SCENARIO, traffic, self._cases([(name, self._with_user_values(steps))])
             )
-            rows = filterfalse(_has_bulky_call, self._combine(steps, list(map(self._pools, steps))))
+            pooled = pools.keeping_sources(steps, list(map(self._pools, steps)))
+            rows = filterfalse(_has_bulky_call, self._combine(steps, pooled))
             varied = (
                 (name_of_variant(name, steps, row), _unsure_from_change(steps, row)) for row in rows
             )

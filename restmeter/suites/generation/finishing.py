@@ -159,7 +159,8 @@ class Finisher:
         return tuple(chains.with_references(step, asked) for step in steps)
 
     def _with_unique_names(self, step: Step, test: Steps) -> Step:
-        if step.verb not in ("POST", "PUT", "PATCH") or is_login(step.operation):
+        may_name = step.verb in ("POST", "PUT", "PATCH") or self._may_stay_open(step.operation)
+        if not may_name or is_login(step.operation):
             return step
         bind = dict(step.bind)
         fixed = [self._lessons.fixed_names.of(other.operation) for other in test]
@@ -186,6 +187,8 @@ class Finisher:
         )
         if is_account and field == login_field(sent) and step.verb != "PATCH":
             return True
+        if _outlasts_its_call(step, field):
+            return True
         if (step.operation, field) in lessons.repeats.allowed:
             return False
         if (step.operation, field) in lessons.repeats.refused:
@@ -204,11 +207,21 @@ class Finisher:
 
 def _gives_new_name(step: Step, field: str, is_drawn: bool) -> bool:
     """Whether a field of a gRPC call names a thing anew, and does not pick one that is there."""
+    if step.verb == "PATCH" and field.startswith("/body/new_"):
+        return names_its_thing(step.operation, field.replace("new_", "", 1))
     if not names_its_thing(step.operation, field):
         return False
     keys = [each for each in picking_fields(step) if guess_meaning(step.operation, each).is_key]
     is_renaming = step.verb in ("PUT", "PATCH") and bool(keys) and field not in keys
     return is_renaming or (is_drawn and step.verb == "PUT")
+
+
+def _outlasts_its_call(step: Step, field: str) -> bool:
+    """Whether a field names a lock or a stream's listener, which the next test would find taken."""
+    if not isinstance(name := step.operation, MethodName):
+        return False
+    is_listener = name.waits and field == "/body/client_id"
+    return is_listener or (name.locks and names_its_thing(name, field))
 
 
 def _fields_sent(step: Step) -> set[str]:

@@ -82,7 +82,9 @@ def _is_filled(method: MethodName, field: str, schema: dict[str, Any], position:
     if method.verb in ("GET", "DELETE"):
         return is_first and kind in ("string", "array")
     if is_message:  # any other is most likely a further setting
-        return is_first or words == stems(method.noun)
+        parts = (child_pointer(field, name) for name in schema["properties"])
+        has_name = method.creates and any(names_its_thing(method, part) for part in parts)
+        return is_first or has_name or words == stems(method.noun)
     meaning = guess_meaning(method, field)
     if meaning.words[-1:] == ("id",):  # that of a new thing is for the server to give
         return is_first or not names_its_thing(method, field)

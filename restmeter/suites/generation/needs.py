@@ -29,6 +29,7 @@ from restmeter.suites.scenarios.naming import (
     picks_thing,
     stems,
 )
+from restmeter.suites.scenarios.scopes import namesakes
 from restmeter.suites.scenarios.values import any_position
 
 _DEEPEST = 6
@@ -68,6 +69,8 @@ class _GrowingTest:
                 thing = None if is_drawn or field in step.bind else str(value)
                 if number := self._make(maker, step, thing, (*making, step.operation)):
                     step = _bound(step, field, Binding(number, maker.source))
+                    if step.verb in ("GET", "DELETE") and picks_own_thing(step.operation, field):
+                        step = self._in_scope_of(number, step)
                     # An action may need more of the thing than that it exists.
                     is_action = step.verb == "POST" and not self._lessons.creates(step.operation)
                     is_unsure = is_action and not making
@@ -79,6 +82,16 @@ class _GrowingTest:
             step = replace(step, may_be_refused=step.may_be_refused or not is_made)
         self.steps.append(step)
         return len(self.steps)
+
+    def _in_scope_of(self, number: int, step: Step) -> Step:
+        """A gRPC call that looks for its thing where the step of this number made it."""
+        maker, own = self.steps[number - 1], request_fields(step)
+        for field, source in namesakes(step, maker):
+            is_same = source not in maker.bind and request_fields(maker)[source] == own[field]
+            is_given = self._makers.user_values.rule(step.operation, field)
+            if not (is_same or is_given or field in step.bind):
+                step = _bound(step, field, Binding(number, SENT + source))
+        return step
 
     def _is_open(self, step: Step, field: str) -> bool:
         """Whether a field has a recorded value, or one picked from a list of what was there."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from restmeter.suites.fields import request_fields, with_values
 from restmeter.suites.generation import pairwise
-from restmeter.suites.model import Step
+from restmeter.suites.model import SENT, Binding, Step
 
 ABSENT: Any = object()
 Pools = dict[str, list[Any]]
@@ -96,3 +96,14 @@ def with_own_values(step: Step, pools: Pools) -> Pools:
     """The pools in which a step may vary, and its own value for each other field."""
     free, own = without_fields(pools, step.bind), request_fields(step, lists=False)
     return free | {f: [v] for f, v in own.items() if f not in free and (f, v) != ("/body", {})}
+
+
+def keeping_sources(steps: Sequence[Step], pools: Sequence[Pools]) -> list[Pools]:
+    """Each step's pools, less the absence of a field that a later step takes from its request."""
+    kept = [dict(one) for one in pools]
+    for _, to in (reference for step in steps for reference in step.references()):
+        if isinstance(to, Binding) and to.source.startswith(SENT):
+            own, field = kept[to.step - 1], to.source.removeprefix(SENT)
+            if present := [value for value in own.get(field, ()) if value is not ABSENT]:
+                own[field] = present
+    return kept

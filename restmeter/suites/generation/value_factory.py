@@ -10,7 +10,7 @@ from typing import Any
 
 from restmeter.errors import RestmeterError
 from restmeter.protos.method_names import MethodName
-from restmeter.proxy_addons.redaction.named_values import named_values
+from restmeter.proxy_addons.redaction.named_values import LABELS, named_values
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret, may_be_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
@@ -36,6 +36,7 @@ _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _BARE_TOKEN_NAMES = ("refresh", "access")  # too common to be masked for their name alone
 # Within a secret's message, these only say how it is written, and the same is said of all else.
 _FORMAT_NAME = re.compile(r"(?:^|_)(?:encoding|format|type)$")
+_LABELLED_FIELD = re.compile(r"(/body.*?)/(?:value$|contents/)", re.IGNORECASE)
 _TEMPLATES_BY_NAME = {
     r"e-?mail": "user-{hex}@example.com",
     r"pass|pwd": "Pw-{hex}-7x",
@@ -103,7 +104,8 @@ class ValueFactory:
                     hidden[field] = MASK
                 elif (clean := self._clean_bytes(value)) != value:
                     hidden[field] = clean
-                    is_unsure |= field not in bind and bytes_fields.is_opaque(value)
+                    is_content = field.startswith("/body/") and field not in bind
+                    is_unsure |= is_content and bytes_fields.is_opaque(value)
             elif isinstance(value, str):
                 text = self._clean(value)
                 is_address = field.startswith("/body/") and _EMAIL.fullmatch(value)
@@ -200,11 +202,19 @@ class ValueFactory:
         named = is_secret(name) or any(map(may_be_secret, split_pointer(field)[1:]))
         if isinstance(step.operation, MethodName) and _FORMAT_NAME.search(name):
             named = is_secret(name)
-        elif isinstance(step.operation, MethodName) and "/contents/" in field:
-            label = value_at(vars(step), f"{field.partition('/contents/')[0]}/name")
-            named = named or (isinstance(label, str) and is_secret(label))  # as of a model's input
+        else:
+            named = named or any(map(is_secret, self._labels_of(step, field)))
         named = named and "enum" not in schema
         return named or schema.get("format") == "password"
+
+    def _labels_of(self, step: Step, field: str) -> Iterator[str]:
+        """What the fields beside a `value` or a model's input say that it is, as a `key` does."""
+        if found := _LABELLED_FIELD.match(field):
+            holder = value_at(vars(step), found[1])
+            for name, label in holder.items() if isinstance(holder, dict) else ():
+                if name.lower() in LABELS and isinstance(label, str):
+                    is_encoded = self.holds_bytes(step, f"{found[1]}/{name}")
+                    yield bytes_fields.text_in(label) if is_encoded else label
 
     def _make_up_value(self, step: Step, field: str, masked: str, tag: str) -> Any:
         """A value for a masked field: the user's, else one that suits its name or its schema."""

@@ -14,6 +14,7 @@ from restmeter.suites.calls import Call
 from restmeter.suites.model import SENT, Step
 from restmeter.suites.scenarios.lookups import Key, is_looked_up, picks_member
 from restmeter.suites.scenarios.naming import (
+    ACCOUNT_WORDS,
     collection_of,
     guess_meaning,
     is_namespace,
@@ -201,7 +202,9 @@ class _Guesser:
                 self._latest[producer.operation, user],
                 self._latest[producer.operation],
             )
-            if is_chosen and names_new_thing(call, field):
+            if is_chosen and _names_account_of(producer, call.step, field):
+                named = True
+            elif is_chosen and names_new_thing(call, field):
                 continue  # a second thing of the same name, as in another collection
             if is_chosen and not named and is_new_key(call, field, self._keys):
                 continue  # the same, unless the key says that it refers to the other thing
@@ -245,6 +248,12 @@ class _Guesser:
         producer, consumer = (self._calls[n][0].step.operation for n in (offer.at, at))
         edge = Edge(producer, any_position(offer.source), consumer, any_position(field))
         return Link(offer.at, offer.source, at, field, span, edge, offer.created)
+
+
+def _names_account_of(producer: Step, step: Step, field: str) -> bool:
+    """Whether a field is like the `username` of a new key, after the producer made an account."""
+    made, own = (collection_of(each.operation).things & ACCOUNT_WORDS for each in (producer, step))
+    return bool(made) and not own and stems(fields.field_name(field)) == stems("username")
 
 
 def _is_action(step: Step, producer: Step) -> bool:

@@ -20,6 +20,7 @@ from restmeter.suites.scenarios.data_flow import Link, find_links
 from restmeter.suites.scenarios.lookups import keys_looked_up
 from restmeter.suites.scenarios.naming import collection_of, stems
 from restmeter.suites.scenarios.people import Mention, People
+from restmeter.suites.scenarios.scopes import find_scope_links
 from restmeter.suites.scenarios.users import Visits
 from restmeter.suites.scenarios.values import is_rare, linkable_values
 
@@ -54,6 +55,8 @@ class LinkedRun:
         }
         self.keys = keys_looked_up(call for call, _ in self.calls)
         for link in find_links(self.calls, open_fields, in_path, self.keys):
+            self.inputs[link.consumer].append(link)
+        for link in find_scope_links(self.calls, open_fields, self.inputs):
             self.inputs[link.consumer].append(link)
         self._drop_id_keys()
 

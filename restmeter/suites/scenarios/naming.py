@@ -11,6 +11,7 @@ from restmeter.suites.model import Step
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 KEY_WORDS = {"id", "uuid", "guid", "key", "slug", "ref", "code", "number", "pk"}
+_FORMER = re.compile(r"^/body/(?:old|current|source|src|from)_(?=\w+$)")
 _WRAPPERS = {"data", "content", "result", "embedded", "payload", "value"}
 _VERBS = {"create", "add", "new", "search", "list", "all", "get", "update", "delete"}
 
@@ -141,8 +142,8 @@ def names_its_thing(operation: str, pointer: str) -> bool:
     So is the `topic` of the gRPC method `CreateTopic`.
     """
     if isinstance(operation, MethodName) and operation.deed in ("create", "register"):
-        is_noun = stems(pointer.removeprefix("/body/")) == collection_of(operation).things
-        if is_noun and operation.creates and pointer.rpartition("/")[0] == "/body":
+        is_noun = stems(split_pointer(pointer)[-1]) == collection_of(operation).things
+        if is_noun and operation.creates and re.fullmatch(r"/body(?:/\w+){1,2}", pointer):
             return True
     words = stems(split_pointer(pointer)[-1]) - _own_words(operation)
     return is_own_field(operation, pointer) and len(words) == 1 and words <= _NAME_WORDS
@@ -151,12 +152,18 @@ def names_its_thing(operation: str, pointer: str) -> bool:
 def picks_own_thing(operation: str, pointer: str) -> bool:
     """Whether a field says which thing a gRPC method acts on, as the end of a path does in REST.
 
-    So do `id`, `name`, `item_id` and `item` in `GetItem`.
+    So do `id`, `name`, `item_id` and `item` in `GetItem`, and `old_name` in `RenameItem`.
     """
     if not isinstance(operation, MethodName) or operation.creates:
         return False
+    pointer = without_former(pointer)
     is_noun = stems(split_pointer(pointer)[-1]) == collection_of(operation).things
     return names_its_thing(operation, pointer) or (is_noun and is_own_field(operation, pointer))
+
+
+def without_former(pointer: str) -> str:
+    """What a field is called elsewhere that says where a rename or a move starts."""
+    return _FORMER.sub("/body/", pointer)
 
 
 def picks_thing(operation: str, pointer: str) -> bool:
@@ -185,7 +192,8 @@ def is_own_field(operation: str, pointer: str) -> bool:
 
 
 def _own_words(operation: str) -> frozenset[str]:
-    return collection_of(operation).things | _WRAPPERS | stems("attributes")
+    things = collection_of(operation).things
+    return things | _WRAPPERS | stems("attributes", *["identity"] * bool(things & ACCOUNT_WORDS))
 
 
 def singular(word: str) -> str:
