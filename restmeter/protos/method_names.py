@@ -66,7 +66,7 @@ class MethodName(str):
         self.noun = " ".join(self._noun_words(at))
         self.locks = self.words in (["lock"], ["acquire"], ["acquire", "lock"])
         # Such an action may well make its thing, as a PUT may.
-        self.starts = self.locks or (not self.deed and not _STARTS.isdisjoint(self.words[:1]))
+        self.starts = not self.deed and not _STARTS.isdisjoint(self.words[:1])
         self.waits = not _WAITS.isdisjoint(self.words)  # it may be a long poll
         # In `UserGrantRole`, the user is there already.
         adds_part = bool(at and self.words[at + 1 :]) and not self._has_noun_last(at)

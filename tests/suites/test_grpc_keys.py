@@ -8,6 +8,7 @@ from restmeter.suites.model import Binding, Unique
 
 PROTO = """
 syntax = "proto3";
+import "google/protobuf/struct.proto";
 service Works {
   rpc CreateSheet(Sheet) returns (Nothing);
   rpc GetSheet(Sheet) returns (Nothing);
@@ -22,6 +23,18 @@ service Works {
   rpc CreateBadge(Issuing) returns (Nothing);
   rpc DeleteBadge(Badge) returns (Nothing);
   rpc Put(Pair) returns (Nothing);
+  rpc CreateTable(Copying) returns (Nothing);
+  rpc DeleteTable(Table) returns (Nothing);
+  rpc CreateSource(Named) returns (Numbered);
+  rpc DeleteEvents(BySource) returns (Nothing);
+  rpc CreateNote(google.protobuf.Struct) returns (Nothing);
+  rpc GetNote(google.protobuf.Struct) returns (Nothing);
+  rpc CreateChart(Chart) returns (Nothing);
+  rpc GetChart(Chart) returns (Nothing);
+  rpc ReceivePayment(Listener) returns (Nothing);
+  rpc Lock(Numbered) returns (Nothing);
+  rpc Register(Issuing) returns (Nothing);
+  rpc SetOption(Option) returns (Nothing);
 }
 message Nothing {}
 message Named { string name = 1; }
@@ -32,6 +45,12 @@ message Joining { Named identity = 1; }
 message Badge { string badge = 1; }
 message Issuing { string username = 1; Badge details = 2; }
 message Pair { bytes key = 1; bytes value = 2; bytes cipher_key = 3; repeated Field fields = 4; }
+message Table { string table = 1; }
+message Copying { string table = 1; Table copy_from = 2; }
+message Numbered { string id = 1; }
+message BySource { string source_id = 1; }
+message Chart { enum Form { ANY = 0; CSV = 1; PDF = 2; } string name = 1; Form form = 2; }
+message Option { string key = 1; google.protobuf.Value value = 2; }
 message Field { string name = 1; string value = 2; }
 """
 
@@ -134,3 +153,57 @@ def test_a_value_is_secret_if_the_label_beside_it_says_so(generate):
         assert secret not in written
     assert encoded(b"plenty-12y") in written
     assert "ample-55w" in written
+
+
+@pytest.mark.parametrize("value", ["otters-77x", ["otters-77x"], {"text": "otters-77x"}])
+@pytest.mark.parametrize("label", ["api_token", "API token", "Cookie", "Chocolate Cookie"])
+def test_a_label_speaks_for_all_of_its_value(generate, label, value):
+    suite = generate([("SetOption", {"key": label, "value": value})], "SetOption")
+    assert ("otters-77x" in repr(suite.cases)) == (label == "Chocolate Cookie")
+
+
+def test_the_thing_that_a_new_one_is_copied_from_is_neither_renamed_nor_deleted(generate):
+    calls = [("CreateTable", {"table": t, "copy_from": {"table": "customers"}}) for t in "abc"]
+    made, gone = cases_of(generate(calls, "DeleteTable"), "DeleteTable")[0].steps
+    assert unique_fields(made) == {"/body/table"}
+    assert gone.bind == {"/body/table": Binding(1, "/sent/body/table")}
+
+
+def test_a_delete_by_source_gets_a_source_of_its_own(generate):
+    calls = [("CreateSource", {"name": "s"}, {"id": "9"}), ("DeleteEvents", {"source_id": "2"})]
+    case = cases_of(generate(calls, "DeleteEvents"), "DeleteEvents")[0]
+    assert methods(case) == ["CreateSource", "DeleteEvents"]
+    assert case.steps[1].bind == {"/body/source_id": Binding(1, "/body/id")}
+
+
+def test_a_field_that_says_where_a_thing_is_may_have_any_name(generate):
+    calls = [
+        ("CreateNote", {"name": "new", "a/b~": "x"}),
+        ("GetNote", {"name": "old", "a/b~": "y"}),
+    ]
+    step = cases_of(generate(calls, "GetNote"), "GetNote")[0].steps[-1]
+    assert step.bind["/body/a~1b~0"] == Binding(1, "/sent/body/a~1b~0")
+
+
+def test_an_enum_does_not_say_where_a_thing_is(generate):
+    made, read = {"name": "new", "form": "CSV"}, {"name": "old", "form": "PDF"}
+    suite = generate([("CreateChart", made), ("GetChart", read)], "GetChart")
+    step = cases_of(suite, "GetChart")[0].steps[-1]
+    assert (step.body["form"], list(step.bind)) == ("PDF", ["/body/name"])
+
+
+@pytest.mark.parametrize("call", [("ReceivePayment", {"client_id": 7}), ("Lock", {"id": "front"})])
+def test_an_id_of_what_is_there_is_sent_as_recorded(generate, call):
+    cases = generate([call, call], call[0]).cases
+    assert {(str(s.body), len(s.bind)) for case in cases for s in case.steps} == {(str(call[1]), 0)}
+
+
+def test_no_test_takes_one_lock_twice(generate):
+    suite = generate([("TryLock", {"name": "backup"})] * 2, "TryLock")
+    steps = [step for case in suite.cases for step in case.steps]
+    assert {frozenset(unique_fields(step)) for step in steps} == {frozenset({"/body/name"})}
+
+
+def test_a_sign_up_does_not_take_the_name_of_an_earlier_account(generate):
+    calls = [("CreateMember", {"identity": {"name": "ann"}}), ("Register", {"username": "ann"})]
+    assert methods(cases_of(generate(calls, "Register"), "Register")[0]) == ["Register"]

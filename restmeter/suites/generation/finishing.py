@@ -33,6 +33,7 @@ from restmeter.suites.scenarios.naming import (
     is_own_field,
     last_parameter,
     names_its_thing,
+    names_lock,
     picking_fields,
 )
 from restmeter.suites.scenarios.values import any_position
@@ -187,7 +188,7 @@ class Finisher:
         )
         if is_account and field == login_field(sent) and step.verb != "PATCH":
             return True
-        if _outlasts_its_call(step, field):
+        if self._outlasts_its_call(step.operation, field):
             return True
         if (step.operation, field) in lessons.repeats.allowed:
             return False
@@ -204,6 +205,12 @@ class Finisher:
         is_key = key_in_body(step.operation, field) in lessons.keys
         return is_key or names_its_thing(step.operation, field)
 
+    def _outlasts_its_call(self, operation: str, field: str) -> bool:
+        """Whether a field names a lock or a stream's listener, which the next test finds taken."""
+        waits = isinstance(operation, MethodName) and operation.waits
+        is_listener = waits and field == "/body/client_id" and self._may_stay_open(operation)
+        return is_listener or names_lock(operation, field)
+
 
 def _gives_new_name(step: Step, field: str, is_drawn: bool) -> bool:
     """Whether a field of a gRPC call names a thing anew, and does not pick one that is there."""
@@ -214,14 +221,6 @@ def _gives_new_name(step: Step, field: str, is_drawn: bool) -> bool:
     keys = [each for each in picking_fields(step) if guess_meaning(step.operation, each).is_key]
     is_renaming = step.verb in ("PUT", "PATCH") and bool(keys) and field not in keys
     return is_renaming or (is_drawn and step.verb == "PUT")
-
-
-def _outlasts_its_call(step: Step, field: str) -> bool:
-    """Whether a field names a lock or a stream's listener, which the next test would find taken."""
-    if not isinstance(name := step.operation, MethodName):
-        return False
-    is_listener = name.waits and field == "/body/client_id"
-    return is_listener or (name.locks and names_its_thing(name, field))
 
 
 def _fields_sent(step: Step) -> set[str]:

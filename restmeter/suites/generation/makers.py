@@ -51,7 +51,7 @@ class Makers:
         request_of: Callable[[str], Step | None],
         user_values: UserValues,
     ) -> None:
-        self.lessons, self.request_of, self._operations = lessons, request_of, set(operations)
+        self.lessons, self.request_of, self._operations = lessons, request_of, operations
         self.user_values = user_values
         self._by_collection: dict[tuple[str, ...], Maker] = {}
         ranked = sorted(self._candidates(operations), key=lambda ranked: ranked[0])
@@ -61,6 +61,10 @@ class Makers:
     def may_call(self, operation: str) -> bool:
         """Whether the suite may have an operation, which is to say that it is not excluded."""
         return operation in self._operations
+
+    def is_enum(self, operation: str, field: str) -> bool:
+        inputs = self._operations.get(operation)
+        return inputs is not None and "enum" in inputs.schema_at(field)
 
     def of_list(self, step: Step) -> Maker | None:
         """What adds to the collection that a step lists, if the traffic shows that."""

@@ -89,7 +89,8 @@ class _GrowingTest:
         for field, source in namesakes(step, maker):
             is_same = source not in maker.bind and request_fields(maker)[source] == own[field]
             is_given = self._makers.user_values.rule(step.operation, field)
-            if not (is_same or is_given or field in step.bind):
+            is_choice = self._makers.is_enum(step.operation, field)
+            if not (is_same or is_given or is_choice or field in step.bind):
                 step = _bound(step, field, Binding(number, SENT + source))
         return step
 

@@ -16,6 +16,7 @@ from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
 from restmeter.suites.fields import (
     PLACES,
+    child_pointer,
     field_name,
     request_fields,
     split_pointer,
@@ -36,7 +37,7 @@ _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _BARE_TOKEN_NAMES = ("refresh", "access")  # too common to be masked for their name alone
 # Within a secret's message, these only say how it is written, and the same is said of all else.
 _FORMAT_NAME = re.compile(r"(?:^|_)(?:encoding|format|type)$")
-_LABELLED_FIELD = re.compile(r"(/body.*?)/(?:value$|contents/)", re.IGNORECASE)
+_LABELLED_FIELD = re.compile(r"/(?:value(?=/|$)|contents(?=/))", re.IGNORECASE)
 _TEMPLATES_BY_NAME = {
     r"e-?mail": "user-{hex}@example.com",
     r"pass|pwd": "Pw-{hex}-7x",
@@ -203,17 +204,18 @@ class ValueFactory:
         if isinstance(step.operation, MethodName) and _FORMAT_NAME.search(name):
             named = is_secret(name)
         else:
-            named = named or any(map(is_secret, self._labels_of(step, field)))
+            named = named or any(map(_is_secret_label, self._labels_of(step, field)))
         named = named and "enum" not in schema
         return named or schema.get("format") == "password"
 
     def _labels_of(self, step: Step, field: str) -> Iterator[str]:
         """What the fields beside a `value` or a model's input say that it is, as a `key` does."""
-        if found := _LABELLED_FIELD.match(field):
-            holder = value_at(vars(step), found[1])
+        for found in _LABELLED_FIELD.finditer(field) if field.startswith("/body/") else ():
+            above = field[: found.start()]
+            holder = value_at(vars(step), above)
             for name, label in holder.items() if isinstance(holder, dict) else ():
                 if name.lower() in LABELS and isinstance(label, str):
-                    is_encoded = self.holds_bytes(step, f"{found[1]}/{name}")
+                    is_encoded = self.holds_bytes(step, child_pointer(above, name))
                     yield bytes_fields.text_in(label) if is_encoded else label
 
     def _make_up_value(self, step: Step, field: str, masked: str, tag: str) -> Any:
@@ -256,6 +258,11 @@ class ValueFactory:
         """Give each new `tag` the next of the values, and a known one the same as before."""
         turns = self._turns.setdefault(key, {})
         return values[turns.setdefault(tag, len(turns)) % len(values)]
+
+
+def _is_secret_label(label: str) -> bool:
+    """A label may be free text: `Cookie` is a secret's, and `Chocolate Cookie` is not."""
+    return is_wholly_secret(label) if " " in label else is_secret(label)
 
 
 def _has_own_text(bound: Text) -> bool:

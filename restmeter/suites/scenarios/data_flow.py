@@ -251,7 +251,9 @@ class _Guesser:
 
 
 def _names_account_of(producer: Step, step: Step, field: str) -> bool:
-    """Whether a field is like the `username` of a new key, after the producer made an account."""
+    """Whether a field is like `username` in `CreateKey`, after the producer made an account."""
+    if not isinstance(step.operation, MethodName) or step.operation.deed in ("register", "signup"):
+        return False
     made, own = (collection_of(each.operation).things & ACCOUNT_WORDS for each in (producer, step))
     return bool(made) and not own and stems(fields.field_name(field)) == stems("username")
 

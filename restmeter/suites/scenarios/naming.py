@@ -11,7 +11,9 @@ from restmeter.suites.model import Step
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 KEY_WORDS = {"id", "uuid", "guid", "key", "slug", "ref", "code", "number", "pk"}
-_FORMER = re.compile(r"^/body/(?:old|current|source|src|from)_(?=\w+$)")
+_FORMER = re.compile(r"^/body/(?:old|current|src|from)_(?=\w+$)")
+# A noun in any other message, such as `copy_from`, refers to another thing of its kind.
+_DESCRIBING = re.compile(r"/body(?:/(?:details|spec|info|definition|credential))?/\w+")
 _WRAPPERS = {"data", "content", "result", "embedded", "payload", "value"}
 _VERBS = {"create", "add", "new", "search", "list", "all", "get", "update", "delete"}
 
@@ -143,7 +145,7 @@ def names_its_thing(operation: str, pointer: str) -> bool:
     """
     if isinstance(operation, MethodName) and operation.deed in ("create", "register"):
         is_noun = stems(split_pointer(pointer)[-1]) == collection_of(operation).things
-        if is_noun and operation.creates and re.fullmatch(r"/body(?:/\w+){1,2}", pointer):
+        if is_noun and operation.creates and _DESCRIBING.fullmatch(pointer):
             return True
     words = stems(split_pointer(pointer)[-1]) - _own_words(operation)
     return is_own_field(operation, pointer) and len(words) == 1 and words <= _NAME_WORDS
@@ -156,14 +158,21 @@ def picks_own_thing(operation: str, pointer: str) -> bool:
     """
     if not isinstance(operation, MethodName) or operation.creates:
         return False
-    pointer = without_former(pointer)
+    pointer = without_former(operation, pointer)
     is_noun = stems(split_pointer(pointer)[-1]) == collection_of(operation).things
     return names_its_thing(operation, pointer) or (is_noun and is_own_field(operation, pointer))
 
 
-def without_former(pointer: str) -> str:
+def without_former(operation: str, pointer: str) -> str:
     """What a field is called elsewhere that says where a rename or a move starts."""
-    return _FORMER.sub("/body/", pointer)
+    moves = isinstance(operation, MethodName) and {"rename", "move"} & set(operation.words)
+    return _FORMER.sub("/body/", pointer) if moves else pointer
+
+
+def names_lock(operation: str, pointer: str) -> bool:
+    """Whether a field names the lock that a gRPC call takes. A bare `id` is of what is there."""
+    locks = isinstance(operation, MethodName) and operation.locks
+    return locks and pointer != "/body/id" and names_its_thing(operation, pointer)
 
 
 def picks_thing(operation: str, pointer: str) -> bool:

@@ -16,6 +16,7 @@ from restmeter.suites.scenarios.naming import (
     is_own_id,
     last_parameter,
     names_its_thing,
+    names_lock,
     picks_own_thing,
 )
 from restmeter.suites.scenarios.values import any_position, is_rare, linkable_values
@@ -42,6 +43,8 @@ def names_new_thing(call: Call, field: str) -> bool:
     step = call.step
     if field.startswith("/path/"):
         return is_made_at(step.operation, call.status, field)
+    if names_lock(step.operation, field):
+        return True
     return is_adding(step.operation, call.status) and names_its_thing(step.operation, field)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from restmeter.protos.method_names import MethodName
 from restmeter.suites.calls import Call
+from restmeter.suites.fields import child_pointer
 from restmeter.suites.model import SENT, Step
 from restmeter.suites.scenarios.data_flow import Edge, Link
 from restmeter.suites.scenarios.naming import guess_meaning, picks_own_thing, without_former
@@ -53,11 +54,12 @@ def namesakes(step: Step, maker: Step) -> Iterator[tuple[str, str]]:
     """Each outermost text field of a call, with the one of that name in the call of its maker."""
     theirs = {guess_meaning(maker.operation, field).words: field for field in _outer_texts(maker)}
     for field in _outer_texts(step):
-        if source := theirs.get(guess_meaning(step.operation, without_former(field)).words):
+        meaning = guess_meaning(step.operation, without_former(step.operation, field))
+        if source := theirs.get(meaning.words):
             yield field, source
 
 
 def _outer_texts(step: Step) -> list[str]:
     body = step.body if isinstance(step.body, dict) else {}
     texts = (name for name, value in body.items() if isinstance(value, str))
-    return [f"/body/{name}" for name in texts if name not in _OF_ONE_CALL]
+    return [child_pointer("/body", name) for name in texts if name not in _OF_ONE_CALL]
