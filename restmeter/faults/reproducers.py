@@ -23,7 +23,7 @@ _CONNECTION_HEADERS = re.compile(
     rb"host|content-length|connection|keep-alive|transfer-encoding|proxy-.*"
 )
 _GRPCURL_HEADERS = re.compile(rb"host|te|content-type|content-length|user-agent|grpc-.*")
-_WITHOUT_REFLECTION = " # if the server has no reflection, set GRPCURL_FLAGS=-proto=FILE"
+_WITHOUT_REFLECTION = " # without reflection, set GRPCURL_FLAGS=-proto=FILE or -protoset=FILE"
 # Its frames could hold a secret that nothing here can find.
 _UNDECODED = "# no grpcurl line, as its message is not decoded. Try --spec, or replay --faults"
 _MOST_SPELT_OUT = 3  # variables, each with a message that names them all

@@ -114,7 +114,7 @@ def test_credentials_come_from_their_variable(shop, tmp_path):
 @pytest.mark.slow
 def test_a_server_without_reflection_takes_the_flags_that_the_line_names(shop, tmp_path):
     line = line_for("/etcdserverpb.KV/Put", {"key": "YQ==", "value": "Yg=="})
-    assert line.endswith("GRPCURL_FLAGS=-proto=FILE")
+    assert line.endswith("GRPCURL_FLAGS=-proto=FILE or -protoset=FILE")
     with etcd_server(tmp_path) as url:
         run(line, url, SHOP_PROTO.parent, GRPCURL_FLAGS="-proto=etcd.proto")
         assert etcdctl(url, "get", "a").stdout == "a\nb\n"

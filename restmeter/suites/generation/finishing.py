@@ -190,6 +190,8 @@ class Finisher:
             return True
         if self._outlasts_its_call(step.operation, field):
             return True
+        if (step.operation, field) in lessons.repeats.ids:
+            return True
         if (step.operation, field) in lessons.repeats.allowed:
             return False
         if (step.operation, field) in lessons.repeats.refused:

@@ -10,6 +10,7 @@ from restmeter.suites.fields import (
     field_name,
     request_fields,
     split_pointer,
+    value_at,
     walk,
 )
 from restmeter.suites.generation.inputs import OperationInputs
@@ -27,6 +28,7 @@ from restmeter.suites.scenarios.naming import (
     picks_own_thing,
     stems,
 )
+from restmeter.suites.scenarios.resource_names import resource_name
 from restmeter.suites.scenarios.values import any_position
 
 
@@ -88,7 +90,9 @@ class Makers:
             if maker := self._by_collection.get(picked.segments):
                 return maker if maker.operation != step.operation else None
         if picks_own_thing(step.operation, field):
-            return self._of_own_thing(step, field)
+            return self._of_own_thing(step, field) or self._of_resource_name(step, field)
+        if maker := self._of_resource_name(step, field):
+            return maker
         meaning = guess_meaning(step.operation, field)
         is_recorded = self.lessons.passed(step.operation)
         if not is_recorded and not meaning.is_key:  # such as the `project` of other requests
@@ -110,6 +114,18 @@ class Makers:
             if made.things == meaning.things and is_known and is_id:
                 return maker if maker.operation != step.operation else None
         return None
+
+    def _of_resource_name(self, step: Step, field: str) -> Maker | None:
+        """What makes a book and gives its whole name, for a value such as `shelves/7/books/3`."""
+        name = resource_name(step.operation, value_at(vars(step), field))
+        maker = self._by_collection.get((name.noun,)) if name else None
+        if not maker or maker.operation == step.operation or picks_range(step):
+            return None
+        given = self._operations[maker.operation].answer_fields
+        is_job = "/body/done" in given  # a long-running operation, which has a name of its own
+        return (
+            Maker(maker.operation, "/body/name") if "/body/name" in given and not is_job else None
+        )
 
     def _of_own_thing(self, step: Step, field: str) -> Maker | None:
         """What makes the thing that a gRPC call acts on, if this field takes what that gives."""

@@ -5,10 +5,12 @@ import re
 from collections import defaultdict
 from itertools import islice
 
+from restmeter.protos.method_names import MethodName
 from restmeter.suites.calls import Call
-from restmeter.suites.fields import field_name, request_fields, walk
+from restmeter.suites.fields import field_name, request_fields, value_at, walk
 from restmeter.suites.scenarios.linked_run import LinkedRun
-from restmeter.suites.scenarios.naming import collection_of, stems
+from restmeter.suites.scenarios.naming import collection_of, is_own_field, stems
+from restmeter.suites.scenarios.resource_names import resource_name
 
 _Sent = tuple[str, str, str]  # an operation, a field and its value
 _IS_TAKEN = re.compile(r"already|unique|duplicate|taken|in use", re.IGNORECASE)
@@ -20,6 +22,7 @@ class RepeatLessons:
     def __init__(self) -> None:
         self.allowed: set[tuple[str, str]] = set()  # two things that existed together shared one
         self.refused: set[tuple[str, str]] = set()
+        self.ids: set[tuple[str, str]] = set()  # the server made the new thing's name of it
 
     def learn(self, run: LinkedRun) -> None:
         passed = (call for call, _ in run.calls if call.passed)
@@ -36,11 +39,24 @@ class RepeatLessons:
                 sent = _sent(call)
                 self.allowed.update(each[:2] for each in sent & taken[collection])
                 taken[collection] |= sent
+                self.ids.update((step.operation, field) for field in _ends_of_name(call))
 
 
 def _sent(call: Call) -> set[_Sent]:
     fields = islice(request_fields(call.step).items(), 100)
     return {(call.step.operation, field, str(value)[:100]) for field, value in fields}
+
+
+def _ends_of_name(call: Call) -> list[str]:
+    """The texts that a gRPC call sent, and in which the name of the thing that it made ends."""
+    operation = call.step.operation
+    if not isinstance(operation, MethodName) or not operation.creates:
+        return []
+    name = resource_name(operation, value_at(call.response(), "/body/name"))
+    if not name or name.id.isdecimal():  # a number is the server's own, and equal by chance
+        return []
+    sent = request_fields(call.step).items()
+    return [field for field, value in sent if value == name.id and is_own_field(operation, field)]
 
 
 def _blamed(refusal: Call, repeated: set[str]) -> set[str]:

@@ -29,6 +29,7 @@ from restmeter.suites.generation.uniques import unique_in_message, unique_like
 from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.model import UNIQUE_SAMPLE, Step, Steps, Text, Unique
 from restmeter.suites.scenarios.naming import names_its_thing
+from restmeter.suites.scenarios.resource_names import resource_name
 from restmeter.suites.targets import Targets
 
 _DRAWS = 100
@@ -113,7 +114,8 @@ class ValueFactory:
                 if is_address or (is_masked(value) and _EMAIL.fullmatch(value)):
                     hidden[field] = f"{MASK}@example.com"
                 elif is_masked(text) or value in self._secrets:
-                    hidden[field] = text if field == "/body" and is_masked(text) else MASK
+                    keeps_form = field == "/body" or resource_name(step.operation, text)
+                    hidden[field] = text if keeps_form and is_masked(text) else MASK
         return with_values(replace(step, may_be_refused=is_unsure), hidden) if hidden else step
 
     def fill_masks(self, steps: Sequence[Step], case: str) -> Steps:

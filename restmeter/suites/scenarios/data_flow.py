@@ -23,6 +23,7 @@ from restmeter.suites.scenarios.naming import (
     stems,
 )
 from restmeter.suites.scenarios.offers import Offer, find_offers, is_new_key, names_new_thing
+from restmeter.suites.scenarios.resource_names import ancestors, resource_name
 from restmeter.suites.scenarios.users import Visit
 from restmeter.suites.scenarios.values import any_position, is_rare, pieces_of
 
@@ -156,7 +157,9 @@ class _Guesser:
         Nothing else tells what such a call made from what it merely mentions.
         """
         name = step.operation
-        if not isinstance(name, MethodName) or name.creates or offer.source.startswith(SENT):
+        if not isinstance(name, MethodName) or offer.source.startswith(SENT):
+            return False
+        if name.creates and offer.created:
             return False
         is_known = value in self._from_clients or (offer.created and self._offers_of(value))
         return bool(is_known) and not value.isdecimal()
@@ -185,6 +188,7 @@ class _Guesser:
             may_be_id = is_chosen or given.is_key or not value.isdecimal()
             is_member = bool(is_member and may_be_id and not offer.is_aside)
             named = is_member or given.feeds(wanted, in_path)
+            named = named or bool(offer.created and resource_name(call.step.operation, value))
             if is_chosen:  # such as `product` or `productName`, or a search for that `name`
                 things = collection_of(producer.operation).things
                 is_search = call.step.verb == "GET" and given.words == wanted.words
@@ -229,8 +233,16 @@ class _Guesser:
         }
 
     def _guess_pieces(self, at: int, field: str, text: str) -> Iterator[list[_Guess]]:
-        """Created ids within a text, such as the 7 of `/books/7`."""
+        """Created ids within a text, such as the 7 of `/books/7`, and a resource name's parent."""
+        is_name = resource_name(self._calls[at][0].step.operation, text)
+        parent = next(filter(self._creations_of, ancestors(text) if is_name else ()), "")
+        yield [
+            _Guess(self._link(offer, at, field, (0, len(parent))), parent, False, True, False, True)
+            for offer in (self._creations_of(parent) if parent else ())
+        ]
         for span, before in pieces_of(text):
+            if span[0] < len(parent):
+                continue
             value, guesses = text[slice(*span)], []
             rare = is_rare(value) and value not in self._from_clients
             for offer in self._creations_of(value):

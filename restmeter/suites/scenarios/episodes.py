@@ -7,10 +7,12 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from restmeter.suites.fields import value_at
 from restmeter.suites.logins import is_logout
 from restmeter.suites.model import Steps
 from restmeter.suites.scenarios.data_flow import Link
 from restmeter.suites.scenarios.linked_run import MAX_STEPS, LinkedRun
+from restmeter.suites.scenarios.resource_names import resource_name
 from restmeter.suites.scenarios.users import is_idle
 from restmeter.suites.scenarios.values import any_position
 
@@ -96,10 +98,12 @@ def _writes_before_lists(
 ) -> Iterable[int]:
     """What may have filled a list that a chain takes a value from, as publishing fills a queue.
 
-    These are the earlier writes to the chain's own things, the latest of each operation.
+    These are the earlier writes to the chain's own things, the latest of each operation. They
+    may also have made a thing that no answer named, which the chain looks for in its parent.
     """
-    taken = (link for at in chain for link in inputs.get(at, ()) if not link.created)
-    lists = [link.producer for link in taken if link.source != any_position(link.source)]
+    links = [link for at in chain for link in inputs.get(at, ())]
+    lists = [k.producer for k in links if not k.created and k.source != any_position(k.source)]
+    lists += [link.consumer for link in links if _gives_parent(run, link)]
     end, own = bisect_left(members, max(lists, default=0)), set(chain)
     latest = {}
     for at in members[max(0, end - _MAX_LOOKED_BACK) : end]:
@@ -109,6 +113,11 @@ def _writes_before_lists(
     for at in chain:
         latest.pop(run.calls[at][0].step.operation, None)
     return latest.values()
+
+
+def _gives_parent(run: LinkedRun, link: Link) -> bool:
+    step = run.calls[link.consumer][0].step
+    return bool(link.span and resource_name(step.operation, value_at(vars(step), link.field)))
 
 
 def _without_repeats(run: LinkedRun, inputs: _Inputs, members: list[int]) -> list[int]:

@@ -147,8 +147,19 @@ def names_its_thing(operation: str, pointer: str) -> bool:
         is_noun = stems(split_pointer(pointer)[-1]) == collection_of(operation).things
         if is_noun and operation.creates and _DESCRIBING.fullmatch(pointer):
             return True
+    if _names_whole(operation, pointer):
+        return False
     words = stems(split_pointer(pointer)[-1]) - _own_words(operation)
     return is_own_field(operation, pointer) and len(words) == 1 and words <= _NAME_WORDS
+
+
+def _names_whole(operation: str, pointer: str) -> bool:
+    """Whether a field is like the `cart_id` of `AddCartItem`: that of what gets a new part."""
+    if not isinstance(operation, MethodName) or operation.deed != "add":
+        return False
+    whole, _, part = operation.noun.rpartition(" ")
+    words = stems(split_pointer(pointer)[-1])
+    return bool(words & stems(whole)) and words.isdisjoint(stems(part))
 
 
 def picks_own_thing(operation: str, pointer: str) -> bool:

@@ -19,6 +19,7 @@ from restmeter.suites.scenarios.naming import (
     names_lock,
     picks_own_thing,
 )
+from restmeter.suites.scenarios.resource_names import resource_name
 from restmeter.suites.scenarios.values import any_position, is_rare, linkable_values
 
 
@@ -72,6 +73,9 @@ def find_offers(
         }
     repeated = {(guess_meaning(operation, field).words, value) for field, value in sent.items()}
     in_path = {value for field, value in sent.items() if field.startswith("/path/")}
+    for field, value in sent.items():
+        if (name := resource_name(operation, value)) and not names_new_thing(call, field):
+            in_path |= {value, name.id}
     given = linkable_values(fields.walk(response["body"], "/body"))
     headers = linkable_values(fields.walk(response["header"], "/header"))
     given |= {source: value for source, value in headers.items() if is_rare(value)}
