@@ -156,10 +156,10 @@ def test_a_value_is_secret_if_the_label_beside_it_says_so(generate):
 
 
 @pytest.mark.parametrize("value", ["otters-77x", ["otters-77x"], {"text": "otters-77x"}])
-@pytest.mark.parametrize("label", ["api_token", "API token", "Cookie", "Chocolate Cookie"])
+@pytest.mark.parametrize("label", ["api_token", "API token", "Cookie", "Card number", "Card game"])
 def test_a_label_speaks_for_all_of_its_value(generate, label, value):
     suite = generate([("SetOption", {"key": label, "value": value})], "SetOption")
-    assert ("otters-77x" in repr(suite.cases)) == (label == "Chocolate Cookie")
+    assert ("otters-77x" in repr(suite.cases)) == (label == "Card game")
 
 
 def test_the_thing_that_a_new_one_is_copied_from_is_neither_renamed_nor_deleted(generate):

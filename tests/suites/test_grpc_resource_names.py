@@ -16,15 +16,22 @@ service Works {
   rpc GetBook(Named) returns (Thing);
   rpc CreateKeyRing(InParent) returns (Thing);
   rpc CreateVault(InParent) returns (Job);
+  rpc SetRoom(Named) returns (Thing);
+  rpc DeleteBook(Named) returns (Nothing);
+  rpc CreatePass(Pass) returns (Thing);
   rpc Polish(InParent) returns (Nothing);
+  rpc CreateLamp(Nothing) returns (Lamp);
+  rpc DeleteLamp(Named) returns (Nothing);
 }
 message Nothing {}
 message Named { string name = 1; }
 message InParent { string parent = 1; }
 message Tag { string tag_id = 1; }
 message Thing { string name = 1; string id = 2; string display_name = 3; repeated Tag tags = 4; }
+message Pass { string user = 1; }
 message NewRack { string parent = 1; Thing rack = 2; }
 message Note { string book_name = 1; int64 page = 2; }
+message Lamp { string name = 1; string room = 2; }
 message Job { string name = 1; bool done = 2; }
 """
 FIRST, SECOND = Binding(1, "/body/name"), Binding(2, "/body/name")
@@ -99,3 +106,36 @@ def test_a_thing_that_no_answer_named_is_looked_for_in_its_parent_after_the_writ
 def test_only_a_whole_name_that_a_method_answers_with_is_made(generate, parent, made):
     case = cases_of(generate([("Polish", {"parent": parent})], "Polish"), "Polish")[0]
     assert methods(case) == [*made, "Polish"]
+
+
+def test_a_parent_that_an_answer_only_mentions_is_not_taken_for_new(generate):
+    calls = [("CreateLamp", {}, {"name": "rooms/a/lamps/new", "room": "rooms/a"})]
+    calls += [("Polish", {"parent": "rooms/a"}), ("DeleteLamp", {"name": "rooms/a/lamps/old"})]
+    suite = generate(calls, "DeleteLamp", "Polish")
+    assert methods(cases_of(suite, "Polish")[0]) == ["Polish"]
+    case = cases_of(suite, "DeleteLamp")[0]
+    assert (methods(case)[0], case.steps[-1].bind) == ("CreateLamp", {"/body/name": FIRST})
+
+
+def test_a_thing_is_made_if_no_action_on_its_new_parent_could_have_made_it(generate):
+    calls = [new_rack("red"), new_book("red", 4), ("DeleteBook", {"name": book("red", 9)["name"]})]
+    case = cases_of(generate(calls, "DeleteBook"), "DeleteBook")[0]
+    assert methods(case)[-2] == "CreateBook"
+    assert case.steps[-1].bind == {"/body/name": Binding(len(case.steps) - 1, "/body/name")}
+
+
+@pytest.mark.parametrize(
+    ("other", "parent"),
+    [
+        (("SetRoom", {"name": "rooms/a"}, {"name": "rooms/a"}), "rooms/b"),
+        (("CreateLamp", {}, {"name": "Sunset"}), "lamps/logo.png"),
+    ],
+)
+def test_only_a_create_that_gives_such_names_is_called_for_one(generate, other, parent):
+    case = cases_of(generate([other, ("Polish", {"parent": parent})], "Polish"), "Polish")[0]
+    assert methods(case) == ["Polish"]
+
+
+def test_a_reference_in_which_a_new_name_ends_is_sent_as_recorded(generate):
+    suite = generate([("CreatePass", {"user": "ann"}, {"name": "passes/ann"})], "CreatePass")
+    assert suite.cases[0].steps[0].bind == {}

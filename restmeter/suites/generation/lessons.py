@@ -9,7 +9,7 @@ from restmeter.formats.shapes import ANY, Outline, Shape
 from restmeter.protos.method_names import MethodName
 from restmeter.suites import logins
 from restmeter.suites.calls import ANSWER, HEADERS, Call
-from restmeter.suites.fields import field_name, request_fields, walk, without_fields
+from restmeter.suites.fields import field_name, request_fields, value_at, walk, without_fields
 from restmeter.suites.generation.definitions import Definitions
 from restmeter.suites.generation.fixed_names import FixedNames
 from restmeter.suites.generation.path_lessons import PathLessons
@@ -29,6 +29,7 @@ from restmeter.suites.scenarios.naming import (
     picks_thing,
     segments_of,
 )
+from restmeter.suites.scenarios.resource_names import resource_name
 from restmeter.suites.scenarios.values import any_position
 
 _MOST_REQUESTS = 2000  # distinct ones of an operation, from which its values are pooled
@@ -49,6 +50,7 @@ class Lesson:
     shape: Shape = field(default_factory=Shape)  # of its 2XX answers
     statuses: set[int | None] = field(default_factory=set)  # of those that passed
     id_source: str | None = None  # where its answer has the id of a new thing
+    nouns: set[str] = field(default_factory=set)  # of the resource names that it answered with
     stays_open: bool = False  # it is a stream or a long poll, and a client left it before its end
     # Of `anyone` without credentials, a `user`, the `admin`, and a `stranger` to what it acts on.
     let_in: set[str] = field(default_factory=set)
@@ -172,6 +174,8 @@ class Lessons:
                 lesson.shape.add(response["body"], data_keys)
             if call.step.verb == "POST" and not lesson.id_source:
                 lesson.id_source = _id_source(call, response)
+            if name := resource_name(call.step.operation, value_at(response, "/body/name")):
+                lesson.nouns.add(name.noun)
 
     def _learn_request(
         self, run: LinkedRun, finder: RecipeFinder, at: int, callers: set[str]

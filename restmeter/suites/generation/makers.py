@@ -118,9 +118,15 @@ class Makers:
     def _of_resource_name(self, step: Step, field: str) -> Maker | None:
         """What makes a book and gives its whole name, for a value such as `shelves/7/books/3`."""
         name = resource_name(step.operation, value_at(vars(step), field))
-        maker = self._by_collection.get((name.noun,)) if name else None
-        if not maker or maker.operation == step.operation or picks_range(step):
+        if not name or not (maker := self._by_collection.get((name.noun,))):
             return None
+        if maker.operation == step.operation or picks_range(step):
+            return None
+        if not self.lessons.creates(maker.operation):
+            return None  # a `SetBook` would write to the book of its own recording
+        if self.lessons.passed(maker.operation):
+            lesson = self.lessons.by_operation[maker.operation]
+            return Maker(maker.operation, "/body/name") if name.noun in lesson.nouns else None
         given = self._operations[maker.operation].answer_fields
         is_job = "/body/done" in given  # a long-running operation, which has a name of its own
         return (

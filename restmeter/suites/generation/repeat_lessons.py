@@ -14,6 +14,7 @@ from restmeter.suites.scenarios.resource_names import resource_name
 
 _Sent = tuple[str, str, str]  # an operation, a field and its value
 _IS_TAKEN = re.compile(r"already|unique|duplicate|taken|in use", re.IGNORECASE)
+_LABEL = re.compile(r"(?:display|short|friendly)_?name", re.IGNORECASE)
 
 
 class RepeatLessons:
@@ -48,15 +49,15 @@ def _sent(call: Call) -> set[_Sent]:
 
 
 def _ends_of_name(call: Call) -> list[str]:
-    """The texts that a gRPC call sent, and in which the name of the thing that it made ends."""
+    """The labels that a gRPC call sent, and in which the name of the thing that it made ends."""
     operation = call.step.operation
     if not isinstance(operation, MethodName) or not operation.creates:
         return []
     name = resource_name(operation, value_at(call.response(), "/body/name"))
     if not name or name.id.isdecimal():  # a number is the server's own, and equal by chance
         return []
-    sent = request_fields(call.step).items()
-    return [field for field, value in sent if value == name.id and is_own_field(operation, field)]
+    same = (field for field, value in request_fields(call.step).items() if value == name.id)
+    return [f for f in same if is_own_field(operation, f) and _LABEL.fullmatch(field_name(f))]
 
 
 def _blamed(refusal: Call, repeated: set[str]) -> set[str]:

@@ -206,7 +206,7 @@ class ValueFactory:
         if isinstance(step.operation, MethodName) and _FORMAT_NAME.search(name):
             named = is_secret(name)
         else:
-            named = named or any(map(_is_secret_label, self._labels_of(step, field)))
+            named = named or any(map(is_secret, self._labels_of(step, field)))
         named = named and "enum" not in schema
         return named or schema.get("format") == "password"
 
@@ -260,11 +260,6 @@ class ValueFactory:
         """Give each new `tag` the next of the values, and a known one the same as before."""
         turns = self._turns.setdefault(key, {})
         return values[turns.setdefault(tag, len(turns)) % len(values)]
-
-
-def _is_secret_label(label: str) -> bool:
-    """A label may be free text: `Cookie` is a secret's, and `Chocolate Cookie` is not."""
-    return is_wholly_secret(label) if " " in label else is_secret(label)
 
 
 def _has_own_text(bound: Text) -> bool:

@@ -17,6 +17,7 @@ from restmeter.suites.scenarios.naming import (
     ACCOUNT_WORDS,
     collection_of,
     guess_meaning,
+    is_adding,
     is_namespace,
     last_parameter,
     picks_own_thing,
@@ -123,6 +124,7 @@ class _Guesser:
         self._offers: dict[tuple[str, bool, bool], deque[Offer]] = {}
         self._latest: dict[tuple[str, str | None] | str, int] = {}  # by operation, also by user
         self._from_clients: set[str] = set()  # sent before any response held them
+        self._acted_on: set[str] = set()  # resource names that an action sent
 
     def read(self, at: int, sent: dict[str, str]) -> list[list[_Guess]]:
         """For each field of the next call, the earlier calls that it could have come from."""
@@ -139,6 +141,8 @@ class _Guesser:
                 self._from_clients.add(value)
         if call.passed:
             self._latest[operation, visit.user] = self._latest[operation] = at
+            if call.step.verb == "POST" and not is_adding(operation, call.status):
+                self._acted_on.update(v for v in sent.values() if resource_name(operation, v))
             chosen = {field: sent[field] for field in sent if field in unknown}
             if found and call.step.verb == "POST":
                 self._sources[at] = {guess.link.producer for guesses in found for guess in guesses}
@@ -188,7 +192,8 @@ class _Guesser:
             may_be_id = is_chosen or given.is_key or not value.isdecimal()
             is_member = bool(is_member and may_be_id and not offer.is_aside)
             named = is_member or given.feeds(wanted, in_path)
-            named = named or bool(offer.created and resource_name(call.step.operation, value))
+            if resource_name(call.step.operation, value):
+                named = named or self._is_new_name(offer)
             if is_chosen:  # such as `product` or `productName`, or a search for that `name`
                 things = collection_of(producer.operation).things
                 is_search = call.step.verb == "GET" and given.words == wanted.words
@@ -234,14 +239,10 @@ class _Guesser:
 
     def _guess_pieces(self, at: int, field: str, text: str) -> Iterator[list[_Guess]]:
         """Created ids within a text, such as the 7 of `/books/7`, and a resource name's parent."""
-        is_name = resource_name(self._calls[at][0].step.operation, text)
-        parent = next(filter(self._creations_of, ancestors(text) if is_name else ()), "")
-        yield [
-            _Guess(self._link(offer, at, field, (0, len(parent))), parent, False, True, False, True)
-            for offer in (self._creations_of(parent) if parent else ())
-        ]
+        parents = self._guess_parent(at, field, text)
+        yield parents
         for span, before in pieces_of(text):
-            if span[0] < len(parent):
+            if parents and span[0] < len(parents[0].value):
                 continue
             value, guesses = text[slice(*span)], []
             rare = is_rare(value) and value not in self._from_clients
@@ -255,6 +256,20 @@ class _Guesser:
                     link, is_own = self._link(offer, at, field, span), visit is self._calls[at][1]
                     guesses.append(_Guess(link, value, False, named, rare, is_own))
             yield guesses
+
+    def _guess_parent(self, at: int, field: str, text: str) -> list[_Guess]:
+        """The new shelf in `shelves/7/books/3`, if an action on it may have made the book."""
+        is_name = resource_name(self._calls[at][0].step.operation, text)
+        parent = next((each for each in ancestors(text) if is_name and each in self._acted_on), "")
+        return [
+            _Guess(self._link(offer, at, field, (0, len(parent))), parent, False, True, False, True)
+            for offer in (self._creations_of(parent) if parent else ())
+            if self._is_new_name(offer)
+        ]
+
+    def _is_new_name(self, offer: Offer) -> bool:
+        """Whether it names what its call made, and not something that the call only mentions."""
+        return names_new_thing(self._calls[offer.at][0], offer.source.removeprefix(SENT))
 
     def _link(self, offer: Offer, at: int, field: str, span: tuple[int, int] | None) -> Link:
         producer, consumer = (self._calls[n][0].step.operation for n in (offer.at, at))

@@ -13,7 +13,10 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 KEY_WORDS = {"id", "uuid", "guid", "key", "slug", "ref", "code", "number", "pk"}
 _FORMER = re.compile(r"^/body/(?:old|current|src|from)_(?=\w+$)")
 # A noun in any other message, such as `copy_from`, refers to another thing of its kind.
-_DESCRIBING = re.compile(r"/body(?:/(?:details|spec|info|definition|credential))?/\w+")
+_DESCRIBING = re.compile(
+    r"/body(?:/(?:details|spec|info|definition|credential|config|configuration|options|settings"
+    r"|metadata|params|parameters|properties|attributes|data))?/\w+"
+)
 _WRAPPERS = {"data", "content", "result", "embedded", "payload", "value"}
 _VERBS = {"create", "add", "new", "search", "list", "all", "get", "update", "delete"}
 
