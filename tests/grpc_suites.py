@@ -30,6 +30,13 @@ def suite_maker(proto, tmp_path_factory):
     return run
 
 
+def generator_for(proto_text, tmp_path_factory):
+    """As `suite_maker`, from the text of a `.proto` file. Gives the suite alone."""
+    (proto := tmp_path_factory.mktemp("works") / "works.proto").write_text(proto_text)
+    make = suite_maker(proto, tmp_path_factory)
+    return lambda *calls_and_methods: make(*calls_and_methods)[0]
+
+
 def methods(case):
     return [step.operation.rpartition("/")[2] for step in case.steps]
 

@@ -1,7 +1,7 @@
 """Suites for a gRPC API whose things go by two fields, by a nested name, or by a lock."""
 
 import pytest
-from grpc_suites import cases_of, encoded, methods, suite_maker
+from grpc_suites import cases_of, encoded, generator_for, methods
 
 from restmeter.suites.fields import request_fields
 from restmeter.suites.model import Binding, Unique
@@ -57,9 +57,7 @@ message Field { string name = 1; string value = 2; }
 
 @pytest.fixture(scope="module")
 def generate(tmp_path_factory):
-    (proto := tmp_path_factory.mktemp("works") / "works.proto").write_text(PROTO)
-    make = suite_maker(proto, tmp_path_factory)
-    return lambda *calls_and_methods: make(*calls_and_methods)[0]
+    return generator_for(PROTO, tmp_path_factory)
 
 
 def unique_fields(step):

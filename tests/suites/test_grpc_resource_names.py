@@ -1,7 +1,7 @@
 """Suites for a gRPC API whose things go by Google-style names, which the server gives."""
 
 import pytest
-from grpc_suites import cases_of, methods, suite_maker
+from grpc_suites import cases_of, generator_for, methods
 
 from restmeter.suites.model import Binding, Text, Unique
 
@@ -40,9 +40,7 @@ TAGS = {"tags": [{"tag_id": "old"}]}
 
 @pytest.fixture(scope="module")
 def generate(tmp_path_factory):
-    (proto := tmp_path_factory.mktemp("works") / "works.proto").write_text(PROTO)
-    make = suite_maker(proto, tmp_path_factory)
-    return lambda *calls_and_methods: make(*calls_and_methods)[0]
+    return generator_for(PROTO, tmp_path_factory)
 
 
 def new_rack(label):

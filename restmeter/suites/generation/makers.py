@@ -125,13 +125,11 @@ class Makers:
         if not self.lessons.creates(maker.operation):
             return None  # a `SetBook` would write to the book of its own recording
         if self.lessons.passed(maker.operation):
-            lesson = self.lessons.by_operation[maker.operation]
-            return Maker(maker.operation, "/body/name") if name.noun in lesson.nouns else None
-        given = self._operations[maker.operation].answer_fields
-        is_job = "/body/done" in given  # a long-running operation, which has a name of its own
-        return (
-            Maker(maker.operation, "/body/name") if "/body/name" in given and not is_job else None
-        )
+            gives_name = name.noun in self.lessons.by_operation[maker.operation].nouns
+        else:  # an answer with `done` is a long-running operation, which has a name of its own
+            given = self._operations[maker.operation].answer_fields
+            gives_name = "/body/name" in given and "/body/done" not in given
+        return Maker(maker.operation, "/body/name") if gives_name else None
 
     def _of_own_thing(self, step: Step, field: str) -> Maker | None:
         """What makes the thing that a gRPC call acts on, if this field takes what that gives."""

@@ -53,11 +53,14 @@ def _ends_of_name(call: Call) -> list[str]:
     operation = call.step.operation
     if not isinstance(operation, MethodName) or not operation.creates:
         return []
+    sent = request_fields(call.step)
+    labels = [f for f in sent if _LABEL.fullmatch(field_name(f)) and is_own_field(operation, f)]
+    if not labels:
+        return []
     name = resource_name(operation, value_at(call.response(), "/body/name"))
     if not name or name.id.isdecimal():  # a number is the server's own, and equal by chance
         return []
-    same = (field for field, value in request_fields(call.step).items() if value == name.id)
-    return [f for f in same if is_own_field(operation, f) and _LABEL.fullmatch(field_name(f))]
+    return [field for field in labels if sent[field] == name.id]
 
 
 def _blamed(refusal: Call, repeated: set[str]) -> set[str]:

@@ -259,11 +259,13 @@ class _Guesser:
 
     def _guess_parent(self, at: int, field: str, text: str) -> list[_Guess]:
         """The new shelf in `shelves/7/books/3`, if an action on it may have made the book."""
-        is_name = resource_name(self._calls[at][0].step.operation, text)
-        parent = next((each for each in ancestors(text) if is_name and each in self._acted_on), "")
+        if not resource_name(self._calls[at][0].step.operation, text):
+            return []
+        if not (parent := next((each for each in ancestors(text) if each in self._acted_on), "")):
+            return []
         return [
             _Guess(self._link(offer, at, field, (0, len(parent))), parent, False, True, False, True)
-            for offer in (self._creations_of(parent) if parent else ())
+            for offer in self._creations_of(parent)
             if self._is_new_name(offer)
         ]
 
