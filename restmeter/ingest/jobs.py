@@ -20,6 +20,7 @@ from restmeter.ingest.grpc_messages import as_surveyed, with_json_messages
 from restmeter.ingest.grpc_notes import noting_misfits
 from restmeter.ingest.labelling import Labeller, Labelling
 from restmeter.ingest.log_facts import LogFacts
+from restmeter.ingest.provenance import Provenance
 from restmeter.ingest.span_exceptions import SpanExceptions
 from restmeter.ingest.traffic import registry
 from restmeter.ingest.traffic.log import Log
@@ -46,6 +47,7 @@ class Job:
     run: dict[str, Any]  # its row in _store.runs
     choices: LogChoices = field(default_factory=LogChoices)
     server_logs: tuple[Path, ...] = ()
+    provenance: Provenance = field(default_factory=Provenance)
     earlier_log_facts: LogFacts | None = None  # as stored, if the run's server logs are gone
 
 
@@ -54,7 +56,7 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
 
     `lines` says whether the coverage of single lines, branches and methods is wanted.
     """
-    notes: list[Note] = []
+    notes = list(job.provenance.notes)
     keep = max(Keep(job.run["keep"]), job.labelling.needs)
     if _reads_everything(job.labelling.spec) and not job.run["lacks_bodies"]:
         keep = Keep.ALL
@@ -71,6 +73,7 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
         yield from parts
     elif job.coverage and job.coverage.parent != job.found.folder:
         notes.append(Note("no-coverage", f"{job.coverage} holds no coverage reports."))
+    yield from job.provenance.parts()
     if notes:
         yield from notes_part(notes)
 

@@ -15,6 +15,7 @@ from restmeter.ingest.failures import SetupError
 from restmeter.ingest.fingerprints import FileMarks
 from restmeter.ingest.found_run import FoundRun
 from restmeter.ingest.jobs import Job, as_text
+from restmeter.ingest.provenance import read_provenance
 from restmeter.ingest.server_logs.files import find_server_logs, find_times
 from restmeter.ingest.traffic import recorded, registry, restgym
 from restmeter.ingest.workers.spool import Task
@@ -67,16 +68,17 @@ class Planner:
         journals = [Path(f"{found.log}-{suffix}") for suffix in ("journal", "wal")]
         log_format = registry.format_named(found.log_format)
         companions = [*found.parts, *(log_format.companions(found.log) if log_format else ())]
+        runner_json = folder and folder / runner_file.NAME
         marks = FileMarks()
         if download := self._settings.remotes.download(
-            found.log, coverage, *journals, *server_files, *companions
+            found.log, coverage, runner_json, *journals, *server_files, *companions
         ):
             marks.add_listed(download.files)
             marks.add_coverage(self._settings.coverage)
             marks.add(self._settings.server_log, depth=_FOLDER_DEPTH)
         else:
             log = found.source / "interactions" if found.log_format == "recorded" else found.log
-            marks.add(found.source, log, *journals, folder and folder / runner_file.NAME)
+            marks.add(found.source, log, *journals, runner_json)
             marks.add_coverage(coverage)
             marks.add(*server_files, *companions, depth=_FOLDER_DEPTH)
         row = {
@@ -95,7 +97,9 @@ class Planner:
             "tool_started_at": info.tool_started_at,
             "recorded_budget_s": info.budget_s or (folder and restgym.read_budget(folder)),
         }
-        job = Job(found, coverage, labelling, row | labelling.columns(), choices, server_logs)
+        row |= labelling.columns()
+        provenance = read_provenance(runner_file.read_runner_file(folder), source)
+        job = Job(found, coverage, labelling, row, choices, server_logs, provenance)
         return Task(job, marks.size, download)
 
     def _server_logs(self, found: FoundRun, api: str) -> tuple[Path, ...]:

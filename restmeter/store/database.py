@@ -66,7 +66,7 @@ class Database:
         self.catalog = "study"
         if write and self.format_version < FORMAT_VERSION:
             with explaining_file_errors(path), self.transaction():
-                added = ("causes", "code_details", "conformance", "surveys")
+                added = ("causes", "code_details", "conformance", "provenance", "surveys")
                 steps = ("load/upgrade_from_1", *(f"schema/{name}" for name in added))
                 self.execute("".join(map(queries.read, steps)))
 

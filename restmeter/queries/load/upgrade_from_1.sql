@@ -11,6 +11,7 @@ alter table _store.runs add column conformance_version integer;
 alter table _store.runs add column lacks_bodies boolean;
 alter table _store.runs add column survey_version integer;
 alter table _store.runs add column inferred_id varchar;
+alter table _store.runs add column skipped_tools varchar[];
 alter table _store.samplings add column revises_branches boolean;
 alter table _store.requests add column any_case_operation_id integer;
 alter table _store.requests add column route varchar;

@@ -59,7 +59,9 @@ create table _store.runs (
     conformance_version integer,  -- Of the rules that labelled it for `conformance`.
     lacks_bodies boolean,  -- Its format has none.
     survey_version integer,  -- Without a specification: that of its row in _store.surveys,
-    inferred_id varchar      -- and the spec_id of the operations inferred for its API.
+    inferred_id varchar,     -- and the spec_id of the operations inferred for its API.
+    -- The tools that its experiment skips on its API, maybe its own. NULL if that is unknown.
+    skipped_tools varchar[]
 );
 
 -- The columns of facts.EXCHANGES, then the labels under both sets of definitions.
