@@ -18,6 +18,7 @@ from restmeter.anonymize.specifications import enum_values, redact_document
 from restmeter.anonymize.trace_copy import TraceCopy
 from restmeter.errors import RestmeterError, warn
 from restmeter.export.destinations import Run, new_folder, require_empty, run_path, write_new_file
+from restmeter.ingest import experiment_record
 from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.coverage import has_request_lines
 from restmeter.ingest.coverage.request_lines import without_tests
@@ -48,7 +49,9 @@ if TYPE_CHECKING:
 log = logging.getLogger("restmeter")
 _COLUMNS = ", ".join(Row._fields)
 _ROWS = f"select run_id, {_COLUMNS}, {annotations.COLUMNS} from {as_logged('_store.kept_requests')}"
-_FINDINGS = "select distinct run_id, code from _store.audit_findings where code in ? order by code"
+_FINDINGS = (
+    "select distinct run_id, name as code from _store.findings where name in ? order by code"
+)
 _COVERAGE_FOLDER = "code-coverage"
 
 
@@ -112,6 +115,7 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
             _write_segments(folder / segments.FOLDER, traces.following(rows), notes)
             traces.write(folder)
             _copy_coverage(database, run, folder)
+        _write_skipped_pairs(runs, draft / "results")
     for api, code in {run["api"]: run["application_code"] for run in runs}.items():
         if code:
             warn(
@@ -121,6 +125,13 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
                 json.dumps(code),
             )
     log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")
+
+
+def _write_skipped_pairs(runs: Iterable[Run], results: Path) -> None:
+    """Keep of the experiment's record only what the scores depend on. The rest is paths."""
+    if skip := sorted({(run["api"], tool) for run in runs for tool in run["skipped_tools"] or ()}):
+        record = {"format": experiment_record.FORMAT, "skip": skip}
+        write_new_file(results / experiment_record.NAME, [json.dumps(record), "\n"])
 
 
 def _write_segments(folder: Path, rows: Iterable[Row], notes: annotations.Annotations) -> None:

@@ -5,7 +5,7 @@ from restmeter.queries.checks import CHECKS
 
 __all__ = ["BOUNDS", "CHECKS", "audit_variables"]
 
-# Their defaults are in queries/internal/*_findings.sql, which read each as `check_<name>`.
+# Their defaults are in queries/internal/*findings.sql, which read each as `check_<name>`.
 BOUNDS = (
     "min_requests_per_minute",
     "min_span_share",
@@ -14,6 +14,7 @@ BOUNDS = (
     "max_unanswered_share",
     "max_unauthorized_share",
     "max_unsure_share",
+    "max_load_difference",
     "max_clock_offset",
     "grace",
 )

@@ -104,6 +104,7 @@ class CheckTable(Model):
     max_unanswered_share: _Share = UNSET
     max_unauthorized_share: _Share = UNSET
     max_unsure_share: _Share = UNSET
+    max_load_difference: _Share = UNSET
     max_clock_offset: Duration = UNSET
     grace: Duration = UNSET
     severity: _Severities = UNSET

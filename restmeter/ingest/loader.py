@@ -26,6 +26,7 @@ from restmeter.ingest.labelling import Labeller, Labelling
 from restmeter.ingest.log_facts import stored_log_facts
 from restmeter.ingest.named_files import with_named_files, without_empty_members
 from restmeter.ingest.planning import Planner
+from restmeter.ingest.skipped_pairs import store_skipped_tools
 from restmeter.ingest.traffic import registry
 from restmeter.ingest.unread_files import describe_unread
 from restmeter.ingest.workers.read_ahead import read_all
@@ -80,11 +81,13 @@ class Loader:
             warn("%s", self._settings.remotes.shown(describe_unread(search.unread)))
         self._refuse_options_for_one_run(len(found))
         self._warn_of_unused_choices({run.log_format for run in found})
-        tasks = self._plan(found)
+        tasks, found_by_name = self._plan(found)
         with closing(read_all(tasks, self._settings)) as results:
             for task, parts in zip(track(tasks, "Reading runs"), results, strict=True):
                 with self._noting_failure(task.job.found.name_by_place):
                     self._write_if_stale(task.job, parts)
+        loaded = {name: run for name, run in found_by_name.items() if name in self.written_by_run}
+        store_skipped_tools(self.writer, loaded, self._settings.remotes)
 
     def update(self, sources: Sequence[Path]) -> None:
         """What `ingest` does: load the sources or, without any, label the stored runs again."""
@@ -131,13 +134,17 @@ class Loader:
             for run in self._selected_runs()
         )
 
-    def _plan(self, found: Sequence[FoundRun]) -> list[Task]:
-        """The runs to read. Each is planned as if those before it were already stored."""
-        tasks, expected = [], dict(self.writer.runs)
+    def _plan(self, found: Sequence[FoundRun]) -> tuple[list[Task], dict[RunName, FoundRun]]:
+        """The runs to read, and all the selected ones by name.
+
+        Each is planned as if those before it were already stored.
+        """
+        tasks, found_by_name, expected = [], {}, dict(self.writer.runs)
         for run in found:
             with self._noting_failure(run.name_by_place):
                 if task := self._planner.plan(run, expected):
                     name = name_of(task.job.run)
+                    found_by_name[name] = run
                     if self._is_stale(expected.get(name), task.job.run):
                         job = self._with_earlier_log_facts(task.job)
                         tasks.append(replace(task, job=job, lines=self._lines))
@@ -145,7 +152,7 @@ class Loader:
                         expected[name] = task.job.run
                     elif name in self.writer.runs:
                         self.written_by_run.setdefault(name, False)
-        return tasks
+        return tasks, found_by_name
 
     def _with_earlier_log_facts(self, job: Job) -> Job:
         """What a server logged outlives its log, as long as the requests keep their numbers."""
@@ -201,6 +208,8 @@ class Loader:
         )
         if stale:
             self.writer.copy("other", run, keep, DROPPED[keep])
+        if (skipped := run.get("skipped_tools")) is not None:
+            self.writer.set_skipped_tools([name], skipped)
         self.written_by_run[name] = self._relabel(self.writer.runs[name]) or stale
 
     def _relabel(self, run: Row, labelling: Labelling | None = None) -> bool:

@@ -1,6 +1,7 @@
 """Turns the `provenance` of a run's runner.json into facts, each a name and a text."""
 
 import math
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,10 +12,14 @@ import pyarrow as pa
 from restmeter.faults.ids import storable
 from restmeter.ingest.facts import Note
 from restmeter.output.text import in_short
+from restmeter.proxy_addons.redaction.secret_names import is_secret
+from restmeter.proxy_addons.redaction.shared_text import message_without_secrets
+from restmeter.proxy_addons.redaction.text import MASK
 from restmeter.store.writer import Part
 
 _COLUMNS = ("subject", "fact", "value")
 _MOST_NAMED = 3
+_VARIABLE = re.compile(r"(\$\{\w+\})")
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,18 @@ def _names(value: Any) -> str | None:
 
 
 def _command(value: Any) -> str | None:
-    return shlex.join(value) if _is_list_of_texts(value) else _text(value)
+    """The words as for a shell. Credentials are masked, since the audit and the report quote it."""
+    if not _is_list_of_texts(value):
+        return None
+    return shlex.join(map(_without_secrets, value, ["", *value]))
+
+
+def _without_secrets(word: str, before: str) -> str:
+    option = re.fullmatch(r"--([\w.-]+)", before)
+    if option and is_secret(option[1]) and not word.startswith(("-", "${")):
+        return MASK
+    pieces = _VARIABLE.split(word)  # a variable's name is no secret
+    return "".join(message_without_secrets(piece, MASK, is_secret, ()) for piece in pieces)
 
 
 def _is_list_of_texts(value: object) -> bool:

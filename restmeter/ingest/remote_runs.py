@@ -22,6 +22,7 @@ from restmeter.formats.remote import (
     list_files,
     open_store,
 )
+from restmeter.ingest import experiment_record
 from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic import restgym
 from restmeter.ingest.traffic.registry import format_by_suffix
@@ -31,6 +32,7 @@ from restmeter.store.database import is_study
 _HEAD_BYTES = 256 << 10  # enough to tell a log's format, even through compression
 _RUN_FOLDERS = ("code-coverage", "interactions", "logs")
 _RUN_FACTS = ("run.json", "runner.json", "time-budget.txt")
+_NEEDED_WHOLE = (*_RUN_FACTS, RUN_SPECIFICATION, DESCRIPTORS, experiment_record.NAME)
 _OWN_LOGS = (*restgym.LOG_NAMES, "interactions")
 
 
@@ -91,7 +93,7 @@ def _write_outline(store: Any, mirror: Download, source: str) -> None:
             continue
         in_run = any(key[:at] in runs for at, char in enumerate(key) if char == "/")
         maybe_log = not in_run or key == source or format_by_suffix(path)
-        is_needed_whole = path.name in (*_RUN_FACTS, RUN_SPECIFICATION, DESCRIPTORS)
+        is_needed_whole = path.name in _NEEDED_WHOLE
         wanted = is_needed_whole or (maybe_log and path.name not in _OWN_LOGS)
         end = entry.size if is_needed_whole else min(entry.size, _HEAD_BYTES)
         path.write_bytes(store.cat_file(key, start=0, end=end) if wanted and end else b"")

@@ -1,10 +1,10 @@
-"""The audit's checks, each with its usual severity. `internal/audit_findings.sql` runs them."""
+"""The audit's checks, each with its usual severity. `internal/findings.sql` runs them."""
 
 from typing import NamedTuple
 
 
 class Check(NamedTuple):
-    """One entry of CHECKS, as `audit.sql` reads it."""
+    """One entry of CHECKS, as `internal/findings.sql` reads it."""
 
     name: str
     severity: str
@@ -29,6 +29,8 @@ CHECKS = {
     "mixed-budgets": "warning",
     "mixed-specifications": "warning",
     "mixed-classes": "warning",
+    "mixed-setups": "warning",
+    "mixed-machines": "warning",
     "coverage-reset": "warning",
     "class-mismatch": "warning",
     "no-coverage": "warning",
@@ -51,3 +53,5 @@ CHECKS = {
     "unused-host": "warning",
     "other": "warning",
 }
+# Those that compare the provenance of runs.
+PROVENANCE_CHECKS = ("mixed-setups", "mixed-machines")

@@ -29,12 +29,40 @@ create or replace macro _store.test_in(headers) as _store.decoded(nullif(trim(re
     _store.as_lines(headers), '(?im)^x-restmeter-test[ \t]*:([^\r\n]*)', 1
 )), ''));
 
+-- The audit. A check's severity follows the variables that list it.
+create or replace macro _store.severity(name, usual) as case
+    when list_contains(getvariable('check_off')::varchar[], name) then 'off'
+    when list_contains(getvariable('check_error')::varchar[], name) then 'error'
+    when list_contains(getvariable('check_warning')::varchar[], name) then 'warning'
+    else usual
+end;
+-- A value in short, beside another: the start of a hash, or of a long text what leads up to the
+-- first difference and what follows it.
+create or replace macro _store.excerpt(text, start) as regexp_replace(
+    concat(
+        case when start > 1 then '...' end,
+        text[start:start + 59],
+        case when length(text) > start + 59 then '...' end
+    ),
+    '\s', ' ', 'g'
+);
+create or replace macro _store.unlike_part(text, other) as case
+    when starts_with(text, 'sha256:') and text[:19] <> other[:19] then text[:19]
+    when greatest(length(text), length(other)) <= 60 then _store.excerpt(text, 1)
+    else _store.excerpt(text, greatest(1, list_position(list_transform(
+        list_zip(string_split(text, ''), string_split(other, '')),
+        lambda both_chars: both_chars[1] is distinct from both_chars[2]
+    ), true) - 20))
+end;
+
 -- gRPC. These are the twins of `is_grpc` and `grpc_status` in grpc_calls.py.
 create or replace macro _store.is_grpc_type(media_type) as
     regexp_matches(media_type, '^application/grpc(\+|$)');
 create or replace macro _store.grpc_status_in(headers) as list_transform(
     regexp_extract_all(_store.as_lines(headers), '(?im)^grpc-status[ \t]*:[ \t]*([^\r\n]*)', 1),
-    lambda code: if(regexp_full_match(rtrim(code), '[0-9]{1,9}'), try_cast(code as integer), 2)
+    lambda code: case
+        when regexp_full_match(rtrim(code), '[0-9]{1,9}') then try_cast(code as integer) else 2
+    end
 )[-1];
 -- Whether a path, as bytes or as text, starts with REFLECTION_PATH.
 create or replace macro _store.is_reflection(path) as

@@ -170,6 +170,15 @@ class Writer:
         )
         self._reload_run(run["run_id"])
 
+    def set_skipped_tools(self, names: Iterable[RunName], tools: list[str]) -> None:
+        """Note which tools the experiment of these stored runs skips on their API."""
+        if stale := [name for name in names if self.runs[name]["skipped_tools"] != tools]:
+            self._db.execute(
+                "update _store.runs set skipped_tools = ? where run_id in ?",
+                [tools, [self.runs[name]["run_id"] for name in stale]],
+            )
+            self.runs |= {name: {**self.runs[name], "skipped_tools": tools} for name in stale}
+
     @contextmanager
     def _storing_run(self, run: Row) -> Iterator[int]:
         """A transaction that gives a run its id, and at the end replaces its earlier version."""
@@ -226,7 +235,7 @@ class Writer:
     def _supersede(self, old: Row, run_id: int) -> None:
         """Delete a run's earlier version.
 
-        The new one takes over its budget, and its coverage if it has none of its own.
+        The new one takes over its budget, its skipped tools and, if it has none, its coverage.
         """
         ids = {"old": old["run_id"], "new": run_id}
         if not self._has_samples(run_id):
@@ -234,11 +243,11 @@ class Writer:
                 self._db.execute(
                     f"update _store.{table} set run_id = $new where run_id = $old", ids
                 )
-        if old["ingest_budget_s"] is not None:
-            self._db.execute(
-                "update _store.runs set ingest_budget_s = ? where run_id = ?",
-                [old["ingest_budget_s"], run_id],
-            )
+        for column in ("ingest_budget_s", "skipped_tools"):
+            if old[column] is not None:
+                self._db.execute(
+                    f"update _store.runs set {column} = ? where run_id = ?", [old[column], run_id]
+                )
         for table in self._run_tables:
             self._delete_rows(table, old["run_id"])
         self._db.execute(

@@ -112,6 +112,16 @@ def test_odd_but_sound_values(tmp_path):
     assert restmeter("check", folder).stdout.startswith("All is well")
 
 
+def test_credentials_in_a_command_are_masked(tmp_path):
+    given = "--auth al:hunter2 --token=a1b2c3 --password=${PW} --max-tokens 100 -H"
+    command = [*given.split(), "Authorization: Bearer a1b2c3"]
+    found = facts(write_made_run(tmp_path, "pets/fuzzer/1", {"tool/command": command}))
+    assert found["tool/command"] == (
+        "--auth '***' '--token=***' '--password=${PW}' --max-tokens 100 "
+        "-H 'Authorization: Bearer ***'"
+    )
+
+
 def test_the_record_of_an_experiment(tmp_path):
     assert read_record(tmp_path) is None
     (results := tmp_path / "results").mkdir()

@@ -12,6 +12,7 @@ from grpc_harness import SHOP_PROTO
 from grpc_runs import call, write_calls
 from logged_runs import Bug, write_logged_run
 from places import FIXTURES
+from provenance_runs import write_made_run, write_record, write_runner_json
 
 from restmeter import RestmeterError, Study
 from restmeter.openapi import load_specification
@@ -76,6 +77,21 @@ def test_one_log_with_specifications_at_urls(s3, tree):
     spec = "s3://lab/tree/apis/pets/specifications/pets-openapi.json"
     for option in ([], ["--spec", spec], ["--apis", "s3://lab/tree/apis"]):
         assert rows("metrics", f"s3://lab/tree/{log}", *option) == rows("metrics", tree / log)
+
+
+def test_provenance_and_skipped_pairs_are_read_and_followed(s3, tmp_path):
+    folder, db = write_made_run(tmp_path, "pets/a/1"), tmp_path / "study.duckdb"
+    write_record(tmp_path, ["pets", "b"])
+    s3.put(f"{tmp_path}/", "lab/made", recursive=True)
+    query = "select value, skipped_tools from provenance, _store.runs where fact = 'version'"
+    for source in ("results", "results/pets/a/1"):
+        Study.ingest(f"s3://lab/made/{source}", db=db).close()
+        assert rows("sql", f"s3://lab/made/{source}", query) == rows("sql", db, query)
+        assert rows("sql", db, query) == [{"value": "2.0.1", "skipped_tools": ["b"]}]
+    write_runner_json(folder, {"tool/version": "3"})
+    s3.put_file(folder / "runner.json", "lab/made/results/pets/a/1/runner.json")
+    Study.ingest("s3://lab/made/results", db=db).close()
+    assert rows("sql", db, query) == [{"value": "3", "skipped_tools": ["b"]}]
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ from typing import Any
 
 from restmeter.ingest.facts import Note
 from restmeter.proxy_addons.mishaps import NAMING_TARGET, TURNED_AWAY, read_count
+from restmeter.queries.checks import PROVENANCE_CHECKS
 
 # A key of an anonymised copy's `run.json`: those of these checks that its original failed.
 INHERITED_KEY = "findings_of_original"
@@ -14,6 +15,7 @@ INHERITED_CHECKS = (
     "turned-away",
     "links-past-proxy",
     "missing-bodies",
+    *PROVENANCE_CHECKS,
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from restmeter.metrics.comparison import statistics
+from restmeter.metrics.comparison import power, statistics
 from restmeter.metrics.comparison.columns import Row
 
 
@@ -43,7 +43,7 @@ def _lead(api: str, metric: str, pairs: list[Row]) -> Lead:
     wins = [
         is_significant(row) and (row["a12"] > 0.5) == (leaders == [row["tool_a"]]) for row in own
     ]
-    least_p = min(statistics.least_p_value(row["runs_a"], row["runs_b"]) for row in pairs)
+    runs = {row[f"tool_{side}"]: row[f"runs_{side}"] for row in pairs for side in "ab"}
     return Lead(
         api,
         metric,
@@ -53,5 +53,5 @@ def _lead(api: str, metric: str, pairs: list[Row]) -> Lead:
         following,
         p_adjusted=max((row["p_adjusted"] for row in own), default=None),
         significant=bool(wins) and all(wins),
-        has_enough_runs=least_p * len(pairs) < statistics.ALPHA,
+        has_enough_runs=power.can_differ(list(runs.values())),
     )

@@ -1,10 +1,10 @@
-"""Whether there are enough runs for any difference at all to be significant."""
+"""Whether there are enough runs, and enough APIs, for any difference at all to be significant."""
 
 import math
 from collections.abc import Sequence
 from itertools import combinations, count
 
-from restmeter.metrics.comparison.statistics import ALPHA, MOST_EXACT, least_p_value
+from restmeter.metrics.comparison.statistics import ALPHA, MOST_EXACT, friedman, least_p_value
 from restmeter.output.text import count_with_noun
 
 
@@ -24,6 +24,17 @@ def too_few_runs(runs_per_tool: Sequence[int]) -> str | None:
         f"With {span} of each of {len(runs)} tools, no difference can be significant at {ALPHA} "
         f"(exact two-sided Mann-Whitney test{correction}). "
         f"That takes at least {needed} repetitions."
+    )
+
+
+def too_few_apis(tools: int, apis: int) -> str | None:
+    """The same for Friedman's test, whose p-value is lowest when all APIs give one order."""
+    needed = next(n for n in count(1) if friedman([[r + 1] * n for r in range(tools)]) < ALPHA)
+    if apis >= needed:
+        return None
+    return (
+        f"With {tools} tools on {count_with_noun(apis, 'API')}, Friedman's test cannot be "
+        f"significant at {ALPHA}. That takes at least {needed} APIs."
     )
 
 

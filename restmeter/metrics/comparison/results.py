@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,12 +21,13 @@ from restmeter.metrics.comparison.columns import (
     join_names,
     name_of,
 )
-from restmeter.metrics.comparison.measuring import measure_at_equal_budget
+from restmeter.metrics.comparison.measuring import measure_at_equal_budget, skipped_pairs
 from restmeter.metrics.comparison.per_run_csv import is_csv, read_runs
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
 
 _SAME_BUDGET = 0.01  # budgets this close to each other count as equal
+_PAIRS = pa.schema({"api": pa.string(), "tool": pa.string()})
 _VALUES = pa.schema([*((key, pa.string()) for key in (*NAME, "metric")), ("value", pa.float64())])
 
 
@@ -33,12 +35,14 @@ _VALUES = pa.schema([*((key, pa.string()) for key in (*NAME, "metric")), ("value
 class Results:
     """The runs that count, one row each, from which every table and score is made.
 
-    `apis` and `tools` include those whose runs were all left out.
+    `apis` and `tools` include those whose runs all failed. `skipped` has each API and tool among
+    them that their experiment skips, and so has no run here.
     """
 
     rows: list[Row]
     apis: list[str]
     tools: list[str]
+    skipped: tuple[tuple[str, str], ...] = ()
 
     def choose(self, metrics: Sequence[str] = ()) -> tuple[str, ...]:
         """The metrics asked for, or else the usual ones that some run has."""
@@ -49,18 +53,20 @@ class Results:
         return tuple(dict.fromkeys(metrics or [m for m in known if m in USUAL] or known))
 
     def missing_pairs(self) -> list[str]:
-        """Each tool and API without a run that counts."""
-        present = {(row["api"], row["tool"]) for row in self.rows}
-        return [f"{t} on {a}" for a in self.apis for t in self.tools if (a, t) not in present]
+        """Each tool and API without a run that counts, but for those that are skipped."""
+        known = {(row["api"], row["tool"]) for row in self.rows}.union(self.skipped)
+        return [f"{t} on {a}" for a in self.apis for t in self.tools if (a, t) not in known]
 
     def select(self, query: str, metrics: Sequence[str], **params: object) -> pa.Table:
-        """Run a query of `select/` over `run_values`, which has a row per run and metric."""
+        """Run a query of `select/` over `run_values`, a row per run and metric, and `skipped`."""
         values = [
             {key: row[key] for key in NAME} | {"metric": metric, "value": row[metric]}
             for row in self.rows
             for metric in metrics
         ]
+        skipped = [{"api": api, "tool": tool} for api, tool in self.skipped]
         with closing(Database()) as database:
+            database.connection.register("skipped", pa.Table.from_pylist(skipped, _PAIRS))
             database.connection.register("run_values", pa.Table.from_pylist(values, _VALUES))
             return database.table(queries.read(f"select/{query}"), {"tools": self.tools, **params})
 
@@ -68,7 +74,7 @@ class Results:
 def load_results(session: Session, keep_failed: bool = False) -> Results:
     """Measure the session's runs, or read them from its CSV files.
 
-    Runs whose audit has errors are left out, unless `keep_failed`.
+    Runs of skipped pairs are left out. So are those whose audit has errors, unless `keep_failed`.
     """
     files = [source for source in session.sources if is_csv(source)]
     if files and len(files) < len(session.sources):
@@ -87,7 +93,9 @@ def load_results(session: Session, keep_failed: bool = False) -> Results:
             "no run is left to compare. To count runs whose audit has errors, add --keep-failed."
         )
     _warn_of_budgets(kept, "Write the CSV with --until" if files else "Use --budget")
-    return Results(kept, sorted({r["api"] for r in rows}), sorted({r["tool"] for r in rows}))
+    apis, tools = (sorted({row[key] for row in rows}) for key in ("api", "tool"))
+    skipped = {} if files else skipped_pairs(session)
+    return Results(kept, apis, tools, tuple(p for p in product(apis, tools) if p in skipped))
 
 
 def _read_csv_files(files: list[Path], settings: Settings) -> list[Row]:

@@ -59,8 +59,20 @@ def league_scores(
             log.info("%s", message)
         else:
             warn("%s To choose, give league or report --missing zero, skip or drop-api.", message)
+    if results.skipped:
+        warn("%s", _describe_skipped(results, treatment))
     _warn_of_unmeasured(results, treatment, FAULT_COUNTS[faults])
     return score_tools(results, baselines, missing, FAULT_COUNTS[faults])
+
+
+def _describe_skipped(results: Results, treatment: str) -> str:
+    pairs = join_names(f"{tool} on {api}" for api, tool in results.skipped)
+    if treatment == "drop-api":
+        return f"the experiment skips {pairs}. {_TREATMENTS[treatment]}."
+    return (
+        f"the experiment skips {pairs}. Such a tool is averaged over its other APIs, which favours "
+        "it if they are easier. To leave those APIs out for all, give --missing drop-api."
+    )
 
 
 def score_tools(

@@ -7,7 +7,7 @@ from itertools import combinations, groupby
 import pyarrow as pa
 
 from restmeter.errors import warn
-from restmeter.metrics.comparison import statistics
+from restmeter.metrics.comparison import power, statistics
 from restmeter.metrics.comparison.columns import Row, join_names
 from restmeter.metrics.comparison.results import Results
 
@@ -36,11 +36,19 @@ _RANKS = _schema(
 def warn_of_thin_samples(results: Results) -> None:
     """Warn of too few repetitions, of tools that lack an API, and of a single tool."""
     counts = Counter((row["api"], row["tool"]) for row in results.rows)
-    if few := sorted(count for count in counts.values() if count < _ENOUGH_RUNS):
+    hopeless: dict[str, list[str]] = {}
+    for api in results.apis:
+        if reason := power.too_few_runs([counts[api, tool] for tool in results.tools]):
+            hopeless.setdefault(reason, []).append(api)
+    for reason, apis in hopeless.items():
+        warn("too few repetitions on %s. %s", join_names(apis), reason)
+    said = {api for apis in hopeless.values() for api in apis}
+    others = [count for (api, _), count in counts.items() if api not in said]
+    if few := sorted(count for count in others if count < _ENOUGH_RUNS):
         warn(
-            "too few repetitions: %d of %d pairs of tool and API have under %d runs (the fewest "
+            "too few repetitions: %d of %d %spairs of tool and API have under %d runs (the fewest "
             "is %d), so real differences may not show.",
-            *(len(few), len(counts), _ENOUGH_RUNS, few[0]),
+            *(len(few), len(others), "other " * bool(said), _ENOUGH_RUNS, few[0]),
         )
     if absent := results.missing_pairs():
         warn("no run counts for %s.", join_names(absent))
@@ -90,6 +98,9 @@ def rank_table(results: Results, metrics: Sequence[str] = ()) -> pa.Table:
         ]
     for apis, names in unranked.items():
         warn("the ranks for %s leave out %s, where a tool has no value.", join_names(names), apis)
+    for apis_ranked in sorted({row["apis"] for row in rows if "friedman_p" in row}):
+        if reason := power.too_few_apis(len(results.tools), apis_ranked):
+            warn("too few APIs for the ranks. %s", reason)
     return pa.Table.from_pylist(rows, _RANKS)
 
 

@@ -1,4 +1,5 @@
--- Each tool's values on each API and metric, with a reason where there are none.
+-- Each tool's values on each API and metric, with a reason where there are none. A pair that the
+-- experiment skips has no row.
 select
     api,
     metric,
@@ -11,5 +12,6 @@ from unnest($apis::varchar[]) as apis(api)
 cross join unnest($wanted::varchar[]) as metrics(metric)
 cross join unnest($tools::varchar[]) as tools(tool)
 left join run_values using (api, metric, tool)
+anti join skipped using (api, tool)
 group by api, metric, tool
 order by api, list_position($wanted::varchar[], metric), tool;

@@ -14,6 +14,8 @@ filled as (
     from (select distinct metric, api from per_api where mean is not null)
     cross join tools
     left join per_api using (metric, api, tool)
+    -- A tool is averaged over the APIs that its experiment does not skip for it.
+    anti join (from skipped where $missing <> 'drop-api') using (api, tool)
 ),
 usable as (
     select * from filled

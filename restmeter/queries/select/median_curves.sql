@@ -1,7 +1,9 @@
 -- Each tool's quartiles over its runs, at 101 even steps up to the end of its longest run. A run
--- that ended earlier keeps its last value. $left_out lists runs as [api, tool, run].
+-- that ended earlier keeps its last value. $left_out lists runs as [api, tool, run], which do not
+-- count, and nor do those of a skipped pair.
 with points as materialized (
-    select * from _store.curves where not list_contains($left_out::varchar[][], [api, tool, run])
+    select * from _store.curves anti join _store.skipped_runs using (run_id)
+    where not list_contains($left_out::varchar[][], [api, tool, run])
 ),
 runs as (
     select api, tool, axis, run_id, min(x) as first_x, max(x) as last_x from points group by all

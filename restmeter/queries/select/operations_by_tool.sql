@@ -1,8 +1,10 @@
 -- How many of a tool's runs covered each operation. $left_out lists runs as [api, tool, run], which
--- count only for `ever`.
+-- count only for `ever`, like those of a skipped pair.
 with counted as (
-    select *, not list_contains($left_out::varchar[][], [api, tool, run]) as kept
-    from main.operations
+    select
+        operations.*,
+        not list_contains($left_out::varchar[][], [api, tool, run]) and skipped.run_id is null as kept
+    from main.operations left join _store.skipped_runs as skipped using (api, tool, run)
 )
 select
     api,

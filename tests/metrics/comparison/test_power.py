@@ -3,8 +3,9 @@
 from itertools import combinations, combinations_with_replacement, product
 
 import pytest
+from builders import restmeter
 
-from restmeter.metrics.comparison.power import too_few_runs
+from restmeter.metrics.comparison.power import too_few_apis, too_few_runs
 from restmeter.metrics.comparison.statistics import holm, mann_whitney
 
 
@@ -45,3 +46,21 @@ def test_the_wording():
     )
     assert too_few_runs([1, 1]).startswith("With 1 run of each of 2 tools")
     assert [too_few_runs(runs) for runs in ([], [1], [1, 0])] == [None] * 3
+
+
+@pytest.mark.parametrize(("tools", "needed"), [(2, 4), (3, 3), (8, 3), (9, 2)])
+def test_the_apis_that_friedmans_test_takes(tools, needed):
+    """Its statistic is at most APIs * (tools - 1). The bounds are 3.84, 5.99, 14.07 and 15.51."""
+    assert too_few_apis(tools, needed - 1).endswith(f"at least {needed} APIs.")
+    assert too_few_apis(tools, needed) is None
+
+
+def test_compare_says_each_thing_once(tmp_path):
+    sizes = {"p": 3, "q": 3, "r": 4}
+    lines = [f"{api},{t},{n},{n}" for api in sizes for t in "ab" for n in range(sizes[api])]
+    (path := tmp_path / "runs.csv").write_text("\n".join(["api,tool,run,requests", *lines]))
+    said = restmeter("compare", path, "--table", "ranks").stderr
+    assert "too few repetitions on p, q. With 3 runs of each of 2 tools, no difference" in said
+    assert "2 of 2 other pairs of tool and API have under 10 runs (the fewest is 4)" in said
+    assert said.count("With 2 tools on 3 APIs, Friedman's test cannot be significant") == 1
+    assert restmeter("compare", path, "--api", "p").stderr.count("too few") == 1
