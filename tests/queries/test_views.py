@@ -51,6 +51,12 @@ def test_documented_columns_are_the_selected_ones(db, view):
         assert study.sql(view.sql.partition("\n) as\n")[2]).columns == list(view.columns)
 
 
+def test_no_stored_sql_calls_if():
+    """It would be stored as a function, which DuckDB 1.4 does not have. Write `case`."""
+    stored = {"macros": queries.read("macros")} | {v.name: v.sql for v in queries.views().values()}
+    assert [name for name, sql in stored.items() if re.search(r"\bif\(", sql)] == []
+
+
 def test_a_query_on_loose_logs_may_set_variables_and_list_the_views(db):
     with Study(db.parent / "results") as study:
         assert study.metrics()["requests"].max() == 5

@@ -37,7 +37,7 @@ with answers as materialized (
 changes as (
     select
         run_id, seq, sender, resource as target, started_at, responded_at,
-        if(method = 'DELETE', 'readable-after-delete', 'created-not-found') as kind
+        case when method = 'DELETE' then 'readable-after-delete' else 'created-not-found' end as kind
     from answers where resource is not null
 ),
 suspects as (

@@ -29,7 +29,10 @@ findings as (
             when causes >= 2 * buckets then format(
                 'unique_faults is {:,}, while fault_causes is {:,}: the bodies look alike. {}',
                 buckets, causes,
-                if(is_estimate, 'The causes are only estimates. Give the server''s log.', 'Publish fault_causes.')
+                case
+                    when is_estimate then 'The causes are only estimates. Give the server''s log.'
+                    else 'Publish fault_causes.'
+                end
             )
         end},
         {'code': 'unused-application-code', 'message': case

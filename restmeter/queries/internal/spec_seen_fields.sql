@@ -26,7 +26,7 @@ bodies as (
 walk (run_id, operation_id, item_id, item, criterion, inside, first_seq, succeeded) as (
     select
         run_id, operation_id, null::integer, place || ' ', null::varchar,
-        unnest(if(text[1] = '[', json_extract(text, '$[*]')::varchar[], [text])),
+        unnest(case when text[1] = '[' then json_extract(text, '$[*]')::varchar[] else [text] end),
         first_seq, succeeded
     from bodies
     union all

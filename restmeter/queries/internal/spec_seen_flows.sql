@@ -3,7 +3,9 @@
 create view _store.spec_seen_flows as
 with flows as materialized (from _store.spec_documented where criterion = 'operation flows'),
 exchanges as not materialized (
-    select run_id, operation_id, seq, succeeded, if(ignore_case, lower(path), path) as path
+    select
+        run_id, operation_id, seq, succeeded,
+        case when ignore_case then lower(path) else path end as path
     from _store.spec_exchanges join (select run_id, ignore_case from _store.runs) using (run_id)
 ),
 creates as (

@@ -31,11 +31,11 @@ adopted as (
 )
 select
     labels.* exclude (clues) replace (
-        if(cause is null, labels.fault_cause, adopted.fault_cause) as fault_cause,
-        if(cause is null, description, cause.description) as description,
-        if(cause is null, exception, cause.exception) as exception,
-        if(cause is null, frame, cause.frame) as frame,
-        if(cause is null, site, cause.site) as site
+        case when cause is null then labels.fault_cause else adopted.fault_cause end as fault_cause,
+        case when cause is null then description else cause.description end as description,
+        case when cause is null then exception else cause.exception end as exception,
+        case when cause is null then frame else cause.frame end as frame,
+        case when cause is null then site else cause.site end as site
     ),
     evidence in ('response-message', 'status') as is_estimate
 from labels left join adopted using (run_id, label_id);
