@@ -20,7 +20,7 @@ from restmeter.commands.options import league_options, open_study, sources_argum
 @click.option(
     "--figures",
     metavar="DIR",
-    help="Also write the figures as PDF, SVG and PNG, and the tables as LaTeX.",
+    help="Also write the figures as PDF, SVG and PNG, and the tables and the method as LaTeX.",
 )
 @league_options
 @study_options

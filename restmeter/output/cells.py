@@ -1,6 +1,7 @@
 """Values as people read them: rounded alike down a column, and on one line."""
 
 import math
+from collections.abc import Callable
 
 from restmeter.output.text import one_line
 from restmeter.output.values import Column, as_text
@@ -8,8 +9,10 @@ from restmeter.output.values import Column, as_text
 _DECIMALS = 4
 
 
-def cells_of(column: Column, unknown: str, percent: bool = False) -> list[str]:
-    """The column's cells, with `unknown` for NULL."""
+def cells_of(
+    column: Column, unknown: str, percent: bool = False, show: Callable[[str], str] = one_line
+) -> list[str]:
+    """The column's cells, with `unknown` for NULL. `show` makes a text safe to print."""
     decimals = _column_decimals(column) if column.is_number else 0
 
     def cell(value: object) -> str:
@@ -19,7 +22,7 @@ def cells_of(column: Column, unknown: str, percent: bool = False) -> list[str]:
             return as_percent(float(as_text(value)))
         if isinstance(value, float) and column.is_number:
             return _format_float(value, decimals)
-        return one_line(as_text(value))
+        return show(as_text(value))
 
     return [cell(value) for value in column.values]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from restmeter.output.cells import cells_of
+from restmeter.output.latex_text import escape_latex
 from restmeter.output.text import one_line, printable
 from restmeter.output.values import Column, as_json, as_text
 
@@ -13,19 +14,6 @@ _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 # An underscore inside a word is no emphasis. `://` and `www.` would turn into links.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    # After the `\\` that ends a row, a bare `[` or `*` would be read as its argument.
-    | {character: "{" + character + "}" for character in "[]*`"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
 
 def csv_lines(columns: list[Column]) -> Iterator[str]:
@@ -63,7 +51,7 @@ def latex_lines(columns: list[Column]) -> Iterator[str]:
     """A `tabular` that needs no package."""
     yield r"\begin{tabular}{" + "".join("r" if c.is_number else "l" for c in columns) + "}"
     yield r"\hline"
-    for number, row in enumerate(_document_rows(columns, _escape_latex)):
+    for number, row in enumerate(_document_rows(columns, escape_latex)):
         yield " & ".join(row) + r" \\"
         if number == 0:
             yield r"\hline"
@@ -73,17 +61,13 @@ def latex_lines(columns: list[Column]) -> Iterator[str]:
 
 def _document_rows(columns: list[Column], escape: Callable[[str], str]) -> Iterator[Sequence[str]]:
     """The headings, then each row."""
-    yield [escape(one_line(column.name)) for column in columns]
-    cells = [map(str if c.is_number else cache(escape), cells_of(c, unknown="")) for c in columns]
+    yield [escape(column.name) for column in columns]
+    cells = [cells_of(c, "", show=str if c.is_number else cache(escape)) for c in columns]
     yield from zip(*cells, strict=True)
 
 
 def _escape_markdown(text: str) -> str:
-    return _MARKDOWN.sub(lambda found: "\\" + found[0], text)
-
-
-def _escape_latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
+    return _MARKDOWN.sub(lambda found: "\\" + found[0], one_line(text))
 
 
 def _csv_field(value: object) -> str:

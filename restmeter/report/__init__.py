@@ -9,6 +9,7 @@ from restmeter.output.files import replacing
 from restmeter.report import closing_sections, findings, missed, paper, standings, summary
 from restmeter.report.apis import api_sections
 from restmeter.report.conformance import conformance_section
+from restmeter.report.method import method_paragraphs
 from restmeter.report.parts import Section
 from restmeter.report.rendering import Navigation, style_sheet, template_environment
 from restmeter.report.report_data import ReportData
@@ -37,7 +38,7 @@ def write_report(
         file.write(render_report(data, sections).encode())
     log.info("Wrote %s", out)
     if figures:
-        paper.write_figures_and_tables(figures, sections)
+        paper.write_paper_files(figures, data, sections, method_paragraphs(data, missing))
 
 
 def report_sections(
@@ -54,7 +55,10 @@ def report_sections(
     else:
         alone = findings.only_one_tool_section(data)
         sections = [*comparisons, *faults, conformance, alone, operations, code]
-    sections += [closing_sections.audit_section(data), closing_sections.method_section(data)]
+    sections += [
+        closing_sections.audit_section(data),
+        closing_sections.method_section(data, missing),
+    ]
     return [section for section in (summary.summary_section(data), *sections) if section.parts]
 
 

@@ -15,6 +15,7 @@ from restmeter.report.report_data import ReportData, group_rows
 
 _CURVES = [metric.name for metric in CURVES]
 _ENOUGH_RUNS = 10
+_NO_SOUND_RUN = "Every run on this API has audit errors, or is of a pair that is skipped."
 _BANDS_NOTE = (
     "Lines are medians over runs, and bands hold the middle half. "
     "A run that ends before its tool's longest keeps its last value."
@@ -37,7 +38,7 @@ def api_sections(data: ReportData) -> Iterator[Section]:
     disagreements = median_disagreements(results)
     for api in data.apis:
         if api not in sound:
-            yield Section(api, [Text("The audit finds errors in every run on this API.")], True)
+            yield Section(api, [Text(_NO_SOUND_RUN)], True)
             continue
         parts = [
             *progress_charts(data, api),
@@ -46,7 +47,7 @@ def api_sections(data: ReportData) -> Iterator[Section]:
                 "Medians",
                 medians.get(api, []),
                 "metric tool runs median ci_low ci_high note",
-                note="Each median has a bootstrap interval.",
+                note="Each median has a 95% bootstrap interval.",
                 folded=True,
             ),
             *table_parts(

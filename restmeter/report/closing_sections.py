@@ -4,15 +4,12 @@ import platform
 from importlib.metadata import version
 
 from restmeter.queries.registry import MEASURED
-from restmeter.report.parts import Section, Text, table_parts
+from restmeter.report.method import method_paragraphs
+from restmeter.report.parts import Bullets, Section, Text, table_parts
 from restmeter.report.report_data import ReportData
 
-_DEFINITIONS = {
-    "default": "The default definitions were used.",
-    "restgym": "RESTgym's definitions were used, quirks included.",
-}
 _TERMS = (
-    " An operation is covered once a request to it gets a 2XX. A fault cause is a root "
+    "An operation is covered once a request to it gets a 2XX. A fault cause is a root "
     "exception and the innermost frame of the application's code, from a trace in the server's "
     "log or in the response. Without a trace it is estimated from the message or the status. "
     "Unique faults are buckets of alike 5XX bodies within a run, and a fault signature names what "
@@ -38,16 +35,9 @@ def audit_section(data: ReportData) -> Section:
     return Section("Audit", parts or [Text("The audit finds nothing wrong.")])
 
 
-def method_section(data: ReportData) -> Section:
-    """The section on how the numbers were made: definitions, cuts, budgets, runs and versions."""
-    settings = data.session.current_settings()
-    text = _DEFINITIONS[settings.definitions or "default"] + _TERMS
-    if settings.until_s is not None:
-        text += f" Everything after {settings.until_s:g} s is left out."
-    if settings.budget_s is not None and data.results:
-        text += " Scores, statistics and final values end at the budget; the rest may go past it."
-    if settings.max_requests is not None:
-        text += " Everything after the request budget is left out."
+def method_section(data: ReportData, missing: str | None) -> Section:
+    """The section on how the numbers were made: the words for a paper, terms, and each run."""
+    text = _TERMS
     if data.select("select 1 from _store.scope where lacks_bodies"):
         text += _WITHOUT_BODIES
     versions = [
@@ -56,7 +46,8 @@ def method_section(data: ReportData) -> Section:
     return Section(
         "Method",
         [
-            Text(text),
+            *map(Text, method_paragraphs(data, missing)),
+            Bullets("Terms", [Text(text)]),
             *table_parts("Specifications and budgets", data.select(_SETUP)),
             *table_parts(
                 "Runs",

@@ -4,15 +4,17 @@ from restmeter import queries
 from restmeter.report.parts import Faults, Part, Row, Section, Text, table_parts
 from restmeter.report.report_data import ReportData, group_rows
 
+FAULTS = "Faults"
+
 
 def faults_section(data: ReportData) -> Section:
     """The section that lists each API's fault causes, those with the most responses first."""
     if not data.causes:
-        return Section("Faults", [Text("No request got a 5XX.")])
+        return Section(FAULTS, [Text("No request got a 5XX.")])
     rows = [row | {"tools": ", ".join(row["tools"])} for row in data.causes]
     columns = "fault_cause description evidence responses estimated_responses"
     return Section(
-        "Faults",
+        FAULTS,
         [
             Text(
                 "One entry for each cause, those with the most responses first. Open one for its "

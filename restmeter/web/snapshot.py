@@ -53,7 +53,7 @@ class Snapshot:
                 data, options.baselines, options.missing
             )
             self.api_sections = list(api_sections(data))
-            self.method = closing_sections.method_section(data)
+            self.method = closing_sections.method_section(data, options.missing)
             self.headline, self.summary = summary.headline(data), summary.summary_section(data)
             # Asked for now, so that no page reads them outside a question.
             self.causes, self.classes = data.causes, data.classes

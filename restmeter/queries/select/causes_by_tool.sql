@@ -1,13 +1,14 @@
 -- How many of a tool's runs found each fault cause. One row per API, cause and tool that has runs on
--- the API. $left_out lists runs as [api, tool, run], which do not count.
+-- the API. $left_out lists runs as [api, tool, run], which do not count, nor do skipped ones.
 with kept as (
-    select run_id, api, tool from _store.scope
+    select run_id, api, tool from _store.scope anti join _store.skipped_runs using (run_id)
     where not list_contains($left_out::varchar[][], [api, tool, run])
 ),
 found as (
-    select api, tool, fault_cause, count(distinct run_id) as finding, bool_and(is_estimate) as is_estimate
+    select
+        kept.api, kept.tool, fault_cause, count(distinct run_id) as finding,
+        bool_and(is_estimate) as is_estimate
     from _store.counted_causes join kept using (run_id)
-    where fault_cause is not null
     group by all
 ),
 causes as (select api, fault_cause, bool_and(is_estimate) as is_estimate from found group by all),

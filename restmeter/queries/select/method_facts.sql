@@ -4,7 +4,6 @@ with recorded as (
         api, tool, run,
         min(value) filter (subject = 'api' and fact = 'version') as api_version,
         min(value) filter (subject = 'tool' and fact = 'version') as tool_version,
-        min(value) filter (subject = 'run' and fact = 'restmeter') as restmeter,
         min(value) filter (subject = 'machine' and fact = 'host') as host,
         min(value) filter (subject = 'machine' and fact = 'processor') as processor,
         min(value) filter (subject = 'machine' and fact = 'cpus') as cpus,
@@ -15,7 +14,8 @@ with recorded as (
     group by all
 )
 select
-    api, tool, run, recorded_budget_s, given_budget_s, skipped_tools,
+    api, tool, run, recorded_budget_s, given_budget_s,
+    run_id in (select run_id from _store.skipped_runs) as is_skipped,
     recorded.* exclude (api, tool, run)
 from _store.scope left join recorded using (api, tool, run)
 order by api, tool, run;
