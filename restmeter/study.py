@@ -251,9 +251,19 @@ class Study:
             run_gate, least, *paths, fail_on_logged=fail_on_logged, diff=diff, choices=choices
         )
 
-    def export(self, *, to: str, out: PathLike) -> None:
-        """Write the study as `parquet`, `restgym`, `har` or `wfc`, or an `openapi` draft of it."""
-        self._ask(write_export, to, Path(out))
+    def export(
+        self,
+        *,
+        to: str,
+        out: PathLike,
+        baseline: str | Sequence[str] = (),
+        missing: str | None = None,
+    ) -> None:
+        """Write the study as `parquet`, `restgym`, `har` or `wfc`, or an `openapi` draft of it.
+
+        `package` is a replication package, whose report takes `baseline` and `missing`.
+        """
+        self._ask(write_export, to, Path(out), _as_tuple(baseline), missing)
 
     def anonymize(
         self, out: PathLike, *, mask: bool = False, key_file: PathLike | None = None
