@@ -22,10 +22,13 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import docker_engine
 import needs
+import pytest
 
 ROOT = Path(__file__).parents[1]
 PATIENCE = 600
+ENGINES = ["podman", "docker"]
 NON_ROOT = "1234:1234"
 # The attached images' own Python, which is also the tests' only program inside a container.
 RUNTIME = "/opt/restmeter/runtime"
@@ -42,6 +45,7 @@ _FOR_WHEELS = ["libpthread.so.0", "libdl.so.2", "librt.so.1", "libutil.so.1", "l
 # Stands in for the wheels of the other Pythons.
 _ANY_COVERAGE = ["--python-version=3.9", "--platform=any", "--only-binary=:all:", "coverage<7.11"]
 _JAVA_MODULES = "java.se,jdk.unsupported,jdk.management,jdk.zipfs,jdk.net,jdk.crypto.ec"
+_JAVA_MODULES += ",jdk.httpserver"
 
 
 @functools.cache
@@ -77,7 +81,32 @@ def container(image, *options, command=()):
 
 
 @contextmanager
-def service():
+def in_use(name):
+    """Has restmeter use one of `ENGINES` for the block. Yields its address."""
+    engine()
+    started = docker_engine.service(_SHARED) if name == "docker" else _podman_service()
+    with started as host, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCKER_HOST", host)
+        if name == "docker":
+            patch.setenv("PATH", docker_engine.path())
+        yield host
+
+
+def is_docker_in_use():
+    return os.environ["PATH"].startswith(str(docker_engine.PROGRAMS))
+
+
+def on_engine(tag):
+    """Copies an image from Podman to the engine in use, if that lacks it. Returns the tag."""
+    host = os.environ.get("DOCKER_HOST")
+    if is_docker_in_use() and docker_engine.docker(host, "image", "inspect", tag).returncode:
+        with subprocess.Popen([engine(), "save", "--quiet", tag], stdout=subprocess.PIPE) as saving:
+            docker_engine.docker(host, "load", stdin=saving.stdout, check=True)
+    return tag
+
+
+@contextmanager
+def _podman_service():
     """Podman's Docker-like service, on a socket of its own. Yields the value for DOCKER_HOST."""
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/podman.sock"
@@ -175,6 +204,33 @@ def java_image():
         (context / "Dockerfile").write_text("FROM scratch\nCOPY root /\nENV PATH=/java/bin\n")
 
     return _cached("java", [str(jlink), _JAVA_MODULES], fill)
+
+
+@functools.cache
+def restgym_system_image():
+    """Stands in for Ubuntu 22.04 with what RESTgym adds: bash, a JRE and mitmproxy 6.0.2."""
+    import mitmdumps
+
+    programs = [Path(needs.program(name)) for name in ("bash", "mkdir", "sleep")]
+    dockerfile = (
+        f"FROM {java_image()} AS java\nFROM {python_image()}\nCOPY --from=java / /\nCOPY root /\n"
+        "ENV PATH=/bin:/usr/bin:/java/bin PYTHONPATH=/mitmproxy\n"
+    )
+
+    def fill(context):
+        root = context / "root"
+        _copy_programs(root, programs, [])
+        [packages] = mitmdumps.old_mitmdump(_SHARED).parents[1].glob("lib/*/site-packages")
+        shutil.copytree(packages, root / "mitmproxy")
+        _run(sys.executable, "-m", "compileall", "-qs", root, root / "mitmproxy", check=False)
+        (root / "bin").mkdir(exist_ok=True)
+        (root / "bin/mitmdump").write_text(
+            "#!/bin/python3\nfrom mitmproxy.tools.main import mitmdump\nmitmdump()\n"
+        )
+        (root / "bin/mitmdump").chmod(0o755)
+        (context / "Dockerfile").write_text(dockerfile)
+
+    return _cached("restgym-system", [dockerfile, mitmdumps.LIBRARIES], fill)
 
 
 def node_image(files):

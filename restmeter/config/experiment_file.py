@@ -112,6 +112,12 @@ Command = Annotated[
     _AS_TUPLE,
     Wants('a program and its arguments, with every item in quotes, such as ["a", "1"]'),
 ]
+_Arguments = Annotated[
+    list[_Word],
+    BeforeValidator(_split_command_line),
+    _AS_TUPLE,
+    Wants('arguments, with every item in quotes, such as ["--workers", "2"]'),
+]
 _Environment = Annotated[
     dict[
         str,
@@ -168,6 +174,7 @@ class ProgramTable(Model):
     context: _Folder = UNSET
     command: Command = UNSET
     folder: _Folder = UNSET
+    version: Annotated[_Trimmed, Wants('a version in quotes, such as "4.1.0"')] = UNSET
     cpus: Amount = UNSET
     memory_gb: Amount = UNSET
     env: _Environment = UNSET
@@ -201,6 +208,7 @@ class ApiProgramTable(ProgramTable):
         _Trimmed, matches("/[!-~]*"), Wants('a path as it stands in a URL, such as "/health"')
     ] = UNSET
     start_timeout_s: Amount = UNSET
+    keep_recorder: Flag = UNSET
     classes: Annotated[_Paths, Wants('a list of paths in quotes, such as ["target/classes"]')] = (
         UNSET
     )
@@ -215,3 +223,8 @@ class ToolProgramTable(ProgramTable):
     """A `[tools.NAME]` table."""
 
     restart: Flag = UNSET
+    use: _Trimmed = UNSET
+    args: _Arguments = UNSET
+    api_args: Annotated[
+        dict[str, _Arguments], Wants('arguments by API, such as { pets = ["--workers", "2"] }')
+    ] = UNSET

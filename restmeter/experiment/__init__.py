@@ -26,5 +26,6 @@ def run(
     """
     from restmeter.experiment import loading, plan, runner
 
-    experiment = plan.apply_options(loading.load(Path(path)), repetitions, budget, api, tool)
-    return runner.preview(experiment) if dry_run else runner.do_missing_runs(experiment, scheduler)
+    whole = loading.load(Path(path))
+    chosen = plan.apply_options(whole, repetitions, budget, api, tool)
+    return runner.preview(chosen) if dry_run else runner.do_missing_runs(chosen, whole, scheduler)

@@ -6,16 +6,15 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 
 from restmeter.errors import RestmeterError, warn
-from restmeter.experiment import images, processes, run_log, specifications
-from restmeter.experiment.definition import Attempt, Experiment
+from restmeter.experiment import processes, run_log, specifications
+from restmeter.experiment.definition import INTERRUPTED, Attempt, Experiment
 from restmeter.experiment.engine import connect, explaining_engine_errors, remove_labelled
 from restmeter.experiment.markers import Markers
+from restmeter.experiment.ready_made.recipes import RECIPES
 from restmeter.experiment.run_setup import RunSetup
 from restmeter.experiment.running_program import RunningProgram
-from restmeter.experiment.variables import explain_missing_variables
 from restmeter.proxy_addons.reflection import ASKED, DESCRIPTORS
 
-INTERRUPTED = "interrupted"
 _POLL_S = 0.2
 _TOOL_GRACE_S = 2  # short, since what it sends now is beyond the budget
 _RECORDER_GRACE_S = 180  # for the last dump and the reports that are still to be made
@@ -24,20 +23,6 @@ _MAX_SILENT_STARTS = 3
 _LOWEST_CRASH_STATUS = (
     126  # from here up, a status means that it could not be started, or was killed
 )
-
-
-def prepare(experiment: Experiment) -> dict[str, str]:
-    """Build or pull the images. Returns why each program that cannot run cannot."""
-    programs = {
-        images.program_key(program): program for program in (*experiment.apis, *experiment.tools)
-    }
-    causes = {key: explain_missing_variables(program) for key, program in programs.items()}
-    if _needs_engine(experiment):
-        with closing(connect()) as client:
-            for key, program in programs.items():
-                if program.is_container and not causes[key]:
-                    causes[key] = images.build_or_pull(client, program, experiment.results)
-    return {key: cause for key, cause in causes.items() if cause}
 
 
 def carry_out(
@@ -69,14 +54,10 @@ def carry_out(
 def remove_leftovers(experiment: Experiment, runs: Collection[str] | None = None) -> None:
     """Remove what a killed runner left of these runs, or of all in the results folder."""
     processes.end_leftover_processes(experiment.results, runs)
-    if _needs_engine(experiment):
+    if experiment.needs_engine:
         with closing(connect()) as client, explaining_engine_errors():
             remove_labelled(client, experiment.results, runs)
         specifications.remove_folders(experiment.results, runs)
-
-
-def _needs_engine(experiment: Experiment) -> bool:
-    return any(program.is_container for program in (*experiment.apis, *experiment.tools))
 
 
 def _run_api_and_tool(
@@ -89,11 +70,19 @@ def _run_api_and_tool(
     """Start the API, run the tool against it, and let the recorder take its last sample."""
     _sleep_unless_stopped(stop, 0)
     on_phase("starting")
-    setup = RunSetup(attempt, stack)
+    setup = RunSetup(attempt, markers.provenance, stack)
     markers.facts["images"] = setup.digests
     api = setup.api()
     api.start()
-    _await_answer(attempt, setup, api, stop)
+    try:
+        _await_answer(attempt, setup, api, stop)
+    except RestmeterError as error:
+        if not setup.replacement or stop.is_set():
+            raise
+        raise RestmeterError(
+            f"{error}\nrestmeter's recorder stood in for RESTgym's. If that is the cause, set "
+            f"keep_recorder = true for {attempt.api.name}."
+        ) from None
     if attempt.api.reflection and not (attempt.folder / DESCRIPTORS).exists():
         raise RestmeterError(
             f'spec is "{ASKED}", but the recorder in the image did not ask for that. Make the '
@@ -110,19 +99,41 @@ def _run_api_and_tool(
     finally:
         on_phase("stopping")
         tool.stop(_TOOL_GRACE_S)
-    if failed := [status for status in markers.facts["tool_statuses"] if status]:
+        markers.provenance.note_tool_end()
+    harmless = 0, RECIPES[attempt.tool.use].fault_status if attempt.tool.use else 0
+    if failed := [status for status in markers.facts["tool_statuses"] if status not in harmless]:
         warn(
             "%s ended with an error status %d times (the last was %d), and was started again. "
             "Unless that is how it reports faults, read %s.",
             *(attempt.tool.name, len(failed), failed[-1], attempt.folder / "logs"),
         )
-    if not run_log.dumps_on_sigterm(attempt.folder):
-        run_log.await_sample(attempt.folder, lambda: stop.is_set() or api.status() is not None)
+    _end_recording(attempt, setup, api, stop)
+
+
+def _end_recording(
+    attempt: Attempt, setup: RunSetup, api: RunningProgram, stop: threading.Event
+) -> None:
+    """Have the last sample taken, in the way that the API's recorder allows."""
+    folder, replacement = attempt.folder, setup.replacement
+    if run_log.dumps_on_sigterm(folder) and not replacement:
+        _require_api_alive(attempt, api, "during the run")
+        if not api.stop(_RECORDER_GRACE_S):
+            raise RestmeterError(f"the API had not stopped {_RECORDER_GRACE_S} s after SIGTERM.")
+        return
+
+    def is_futile() -> bool:
+        return stop.is_set() or api.status() is not None
+
+    if not (replacement and replacement.samples):
+        run_log.await_sample(folder, is_futile)
+    is_finished = not replacement or run_log.finish_recording(folder, _RECORDER_GRACE_S, is_futile)
     _require_api_alive(attempt, api, "during the run")
-    if not run_log.dumps_on_sigterm(attempt.folder):
-        _sleep_unless_stopped(stop, 0)
-    elif not api.stop(_RECORDER_GRACE_S):
-        raise RestmeterError(f"the API had not stopped {_RECORDER_GRACE_S} s after SIGTERM.")
+    _sleep_unless_stopped(stop, 0)
+    if not is_finished:
+        raise RestmeterError(
+            f"the recorder had not finished after {_RECORDER_GRACE_S} s. "
+            + run_log.quote_log_end(attempt, attempt.api, api)
+        )
 
 
 def _await_answer(

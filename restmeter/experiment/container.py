@@ -8,19 +8,23 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from docker import DockerClient
 from docker.errors import APIError, NotFound
 from docker.types import DeviceRequest, Mount
 
 from restmeter.experiment import specifications
 from restmeter.experiment.container_output import STREAMS, ContainerOutput
 from restmeter.experiment.definition import Attempt, Program
-from restmeter.experiment.engine import remove_container, run_labels
+from restmeter.experiment.engine import ROLE_LABEL, Engine, remove_container, run_labels
+from restmeter.experiment.restgym_images import Replacement
 from restmeter.experiment.run_log import log_path
+from restmeter.experiment.running_program import Launch
+from restmeter.experiment.variables import HOST
+from restmeter.proxy_addons.coverage.jvm.runtime import KEEP_FRAMES
 
 RECORDER_PORT = 9090
 _KILLED_STATUS = 137
 _ALL_GPUS = "nvidia.com/gpu=all"
+_HOST_NAME = "restmeter-run"
 
 
 class Container:
@@ -30,56 +34,61 @@ class Container:
     """
 
     def __init__(
-        self, client: DockerClient, attempt: Attempt, program: Program, stack: ExitStack
+        self, client: Engine, attempt: Attempt, program: Program, stack: ExitStack
     ) -> None:
         self._client, self._attempt, self._program, self._stack = client, attempt, program, stack
         self._role = "api" if program is attempt.api else "tool"
         self._state: dict[str, Any] = {}
         self._api_output: ContainerOutput | None = None
         self._tool_logs: dict[str, BinaryIO] = {}
+        self._log_starts = dict.fromkeys(STREAMS, 0)  # after the output of those that it replaced
+        self._starts = 0
         self.id = f"restmeter-{self._role}-{uuid.uuid4().hex[:12]}"
 
     def create(
         self,
         image: str,
-        command: list[str],
-        environment: dict[str, str],
+        launch: Launch,
         specs: Path | None,
         network: dict[str, Any],
+        replacement: Replacement | None = None,
     ) -> None:
         """Create the container, with its limits and the run's folder mounted. It is not started."""
-        attempt, program, info = self._attempt, self._program, self._client.info()
+        attempt, program, cpus = self._attempt, self._program, self._client.info()["NCPU"]
         inside = f"/results/{attempt.api.name}/{attempt.tool.name}/{attempt.run}"
         mounts = [Mount(inside, str(attempt.folder), "bind")]
         if specs:
             mounts.append(Mount(specifications.MOUNT_POINT, str(specs), "bind", read_only=True))
         self._open_logs()
-        if self._role == "api" and not self._image_sets(image, "PYTHONUNBUFFERED"):
-            environment = {"PYTHONUNBUFFERED": "1", **environment}
-        self._stack.callback(remove_container, self._client, self.id)
-        self._client.containers.create(
-            image,
-            command or None,
+        self._launch, self._defaults = launch, self._default_variables(image, bool(replacement))
+        self._options = dict(
+            image=image,
             name=self.id,
-            environment=environment,
-            labels=run_labels(attempt) | {"restmeter.role": self._role},
+            labels=run_labels(attempt) | {ROLE_LABEL: self._role},
             mounts=mounts,
-            user=self._choose_user(image, info),
-            nano_cpus=round(min(max(program.cpus, program.max_cpus), info["NCPU"]) * 1e9),
+            user=self._choose_user(image, bool(replacement)),
+            nano_cpus=round(min(max(program.cpus, program.max_cpus), cpus) * 1e9),
             mem_limit=round(program.memory_limit_gb * 2**30),
             memswap_limit=round(program.memory_limit_gb * 2**30),
             privileged=program.privileged,
             security_opt=[] if program.privileged else ["no-new-privileges"],
             use_config_proxy=False,
-            **self._gpu_options(),
-            **network,
+            **(gpu_options(self._client) if program.gpu else {}),
+            **own_host_name(network),
         )
+        self._stack.callback(remove_container, self._client, self.id)
+        self._create()
         self._stack.callback(self.save_logs)
+        if replacement:
+            self._client.api.put_archive(self.id, "/", replacement.archive)
 
     def start(self) -> None:
-        if self._api_output and _is_podman(self._client):
+        if self._starts and self._launch(self._starts) != self._launch(0):
+            self._replace()
+        if self._api_output and self._client.is_podman:
             self._api_output.listen()
         self._client.api.start(self.id)
+        self._starts += 1
 
     def status(self) -> int | None:
         try:
@@ -109,7 +118,7 @@ class Container:
                 pieces = self._client.api.logs(
                     self.id, stdout=out, stderr=not out, stream=True, follow=False
                 )
-                file.seek(0)
+                file.seek(self._log_starts[stream])
                 file.writelines(pieces)
                 file.flush()
 
@@ -131,40 +140,63 @@ class Container:
             for stream, path in paths.items():
                 self._tool_logs[stream] = self._stack.enter_context(path.open("wb"))
 
-    def _image_sets(self, image: str, variable: str) -> bool:
-        entries = self._client.api.inspect_image(image)["Config"].get("Env") or ()
-        return any(entry.partition("=")[0] == variable for entry in entries)
+    def _create(self) -> None:
+        command, environment = self._launch(self._starts)
+        self._client.containers.create(
+            command=command or None, environment=self._defaults | environment, **self._options
+        )
 
-    def _choose_user(self, image: str, info: dict[str, Any]) -> str | None:
+    def _replace(self) -> None:
+        """Make a tool's container anew, since its command cannot be changed."""
+        self.save_logs()
+        self._log_starts = {stream: file.tell() for stream, file in self._tool_logs.items()}
+        remove_container(self._client, self.id)
+        self._create()
+
+    def _default_variables(self, image: str, is_restgyms: bool) -> dict[str, str]:
+        """What keeps an API's log timely and its stack traces whole, unless its image sets it."""
+        wanted = {"PYTHONUNBUFFERED": "1"} if self._role == "api" else {}
+        wanted |= {"JAVA_TOOL_OPTIONS": KEEP_FRAMES} if is_restgyms else {}
+        entries = self._client.api.inspect_image(image)["Config"].get("Env") or ()
+        taken = {entry.partition("=")[0] for entry in entries}
+        return {name: value for name, value in wanted.items() if name not in taken}
+
+    def _choose_user(self, image: str, is_restgyms: bool) -> str | None:
         """Choose the user to run as, or None for the image's own.
 
-        An API that would run as root runs as us, as under RESTgym, so that the results are ours.
+        An API that would run as root runs as us, so that the results are ours. RESTgym's images
+        need root, to start their databases.
         """
         if self._client.api.inspect_image(image)["Config"].get("User") not in (None, "", "root"):
             for folder in (self._attempt.folder, self._attempt.folder / "logs"):
                 self._stack.callback(folder.chmod, folder.stat().st_mode)
                 folder.chmod(0o1777)
             return None
-        rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
-        return None if rootless or self._role == "tool" else f"{os.getuid()}:{os.getgid()}"
-
-    def _gpu_options(self) -> dict[str, Any]:
-        if not self._program.gpu:
-            return {}
-        if _is_podman(self._client):
-            return {"device_requests": [DeviceRequest(driver="cdi", device_ids=[_ALL_GPUS])]}
-        return {"device_requests": [DeviceRequest(count=-1, capabilities=[["gpu"]])]}
+        stays_root = is_restgyms or self._role == "tool" or self._client.is_rootless
+        return None if stays_root else f"{os.getuid()}:{os.getgid()}"
 
 
-def create_own_network(client: DockerClient, attempt: Attempt, stack: ExitStack) -> str:
+def gpu_options(client: Engine) -> dict[str, Any]:
+    """The options that give a container all GPUs."""
+    if client.is_podman:
+        return {"device_requests": [DeviceRequest(driver="cdi", device_ids=[_ALL_GPUS])]}
+    return {"device_requests": [DeviceRequest(count=-1, capabilities=[["gpu"]])]}
+
+
+def own_host_name(network: dict[str, Any]) -> dict[str, Any]:
+    """A container's `network` options, with a host name that resolves if it has no network.
+
+    Docker gives it none, and many Java programs end if they cannot look theirs up.
+    """
+    if network.get("network_mode") != "none":
+        return network
+    return network | {"hostname": _HOST_NAME, "extra_hosts": {_HOST_NAME: HOST}}
+
+
+def create_own_network(client: Engine, attempt: Attempt, stack: ExitStack) -> str:
     """Create a way out that no other run shares, and return the network's name."""
     name = f"restmeter-{uuid.uuid4().hex[:12]}"
-    podman = _is_podman(client)  # Docker keeps networks apart by itself
-    options = {"isolate": "true"} if podman else None
+    options = {"isolate": "true"} if client.is_podman else None  # Docker keeps networks apart
     client.api.create_network(name, driver="bridge", labels=run_labels(attempt), options=options)
     stack.callback(client.api.remove_network, name)
     return name
-
-
-def _is_podman(client: DockerClient) -> bool:
-    return "podman" in str(client.version()).lower()

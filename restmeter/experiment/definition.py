@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+INTERRUPTED = "interrupted"  # the cause of a run that was stopped from outside
+
 
 @dataclass(frozen=True)
 class Program:
@@ -14,7 +16,8 @@ class Program:
     context: Path | None = None  # the Dockerfile's build context
     # With an image, this replaces its command. ${NAME} stands for one of the run's variables.
     command: tuple[str, ...] = ()
-    folder: Path = Path()  # where a plain command runs
+    folder: Path = Path()  # where a plain command's relative paths start
+    version: str | None = None  # as the user or a manifest states it
     cpus: float = 1
     memory_gb: float = 1
     # The two above are set aside for it, and are its limits unless these are higher.
@@ -25,6 +28,9 @@ class Program:
     outbound_network: bool = False
     gpu: bool = False
     privileged: bool = False
+    # What a manifest requires of the GPUs: how many, and the memory of each.
+    min_gpus: int = 0
+    min_vram_gb: float = 0
 
     @property
     def memory_limit_gb(self) -> float:
@@ -47,6 +53,7 @@ class Api(Program):
     reflection: bool = False  # whether the recorder asks the server for its descriptors
     ready_path: str = "/"
     start_timeout_s: float = 300
+    keep_recorder: bool = False  # an image of RESTgym's records as it does there
     # For a plain command, which must listen on ${API_PORT}:
     classes: tuple[Path, ...] = ()
     code: tuple[Path, ...] = ()
@@ -65,6 +72,10 @@ class Tool(Program):
     """A testing tool, which sends requests to the API for as long as the budget lasts."""
 
     restart: bool = False  # start it again if it finishes before the budget ends
+    use: str | None = None  # the ready-made tool that it is
+    args: tuple[str, ...] = ()  # added to its command
+    api_args: dict[str, tuple[str, ...]] = field(default_factory=dict)  # and these, for one API
+    shares_folder: bool = False  # it runs in `folder` itself, and not in a folder for each run
 
 
 @dataclass(frozen=True)
@@ -85,6 +96,15 @@ class Experiment:
     apis_folder: Path | None = None  # a checkout's apis/, with its manifests
     settings: Path | None = None  # the restmeter.toml for the audit and the report
 
+    @property
+    def needs_engine(self) -> bool:
+        return any(program.is_container for program in (*self.apis, *self.tools))
+
+    @property
+    def folder(self) -> Path:
+        """The folder of experiment.toml, or the checkout."""
+        return self.source if self.source.is_dir() else self.source.parent
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -94,6 +114,7 @@ class Attempt:
     api: Api
     tool: Tool
     run: str
+    seed: int = 0
 
     @property
     def folder(self) -> Path:

@@ -1,17 +1,22 @@
 """Finds Docker or Podman, and tells our containers from everyone else's."""
 
 import os
-from collections.abc import Collection, Iterator
+import socket
+import sys
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import docker
+from docker.context import ContextAPI
+from docker.context.config import get_current_context_name
 from docker.errors import APIError, DockerException, NotFound
 
 from restmeter.errors import RestmeterError
 from restmeter.experiment.definition import Attempt
 
-RESULTS_LABEL, RUN_LABEL = "restmeter.results", "restmeter.run"
+RESULTS_LABEL, RUN_LABEL, ROLE_LABEL = "restmeter.results", "restmeter.run", "restmeter.role"
 _ENGINE_TIMEOUT_S = 300
 _NO_ENGINE_ADVICE = (
     "Start Docker, or Podman's service (systemctl --user start podman.socket), or set DOCKER_HOST "
@@ -19,20 +24,88 @@ _NO_ENGINE_ADVICE = (
 )
 
 
-def connect() -> docker.DockerClient:
-    """Connect to the engine at DOCKER_HOST, or else at the first usual socket that answers."""
-    named = os.environ.get("DOCKER_HOST")
-    hosts = [named] if named else [f"unix://{path}" for path in _usual_sockets() if path.exists()]
+class Engine(docker.DockerClient):  # type: ignore[misc]
+    """A connection to an engine, until `close`."""
+
+    # What makes the `docker` command use this same engine.
+    command_variables: dict[str, str]
+
+    @property
+    def is_podman(self) -> bool:
+        return "podman" in str(self.version()).lower()
+
+    @property
+    def title(self) -> str:
+        return f"{'Podman' if self.is_podman else 'Docker'} {self.version()['Version']}"
+
+    @property
+    def is_rootless(self) -> bool:
+        return any("rootless" in option for option in self.info().get("SecurityOptions") or ())
+
+    @property
+    def shares_our_network(self) -> bool:
+        """Whether host networking leads to this machine's loopback.
+
+        It does not from a virtual machine, which has a name or a kernel of its own, nor under
+        rootless Docker.
+        """
+        info = self.info()
+        return (
+            sys.platform == "linux"
+            and (info["Name"], info["KernelVersion"]) == (socket.gethostname(), os.uname().release)
+            and (self.is_podman or not self.is_rootless)
+        )
+
+
+class _Address(NamedTuple):
+    """Where an engine may be. `tls` is set only by a Docker context."""
+
+    host: str
+    context: str | None = None
+    tls: Any = None
+
+
+def connect() -> Engine:
+    """Connect to the engine that the `docker` command would use, or else to a usual socket."""
     problems = []
-    for host in hosts:
+    for host, context, tls in _addresses():
+        variables = {"DOCKER_CONTEXT": context} if context else {"DOCKER_HOST": host}
         try:
-            environment = {**os.environ, "DOCKER_HOST": host}
-            return docker.from_env(environment=environment, timeout=_ENGINE_TIMEOUT_S)
+            options = {"base_url": host, "tls": tls}
+            if not context:
+                options = docker.utils.kwargs_from_env({**os.environ, **variables})
+            client = Engine(
+                **options, timeout=_ENGINE_TIMEOUT_S, use_ssh_client=host.startswith("ssh://")
+            )
         except (DockerException, OSError) as error:
             denied = "Permission denied" in str(error)
-            problems.append(f"{host} {'may not be used by you' if denied else 'does not answer'}")
+            name = f"{host}, of the Docker context {context}," if context else host
+            problems.append(f"{name} {'may not be used by you' if denied else 'does not answer'}")
+        else:
+            client.command_variables = variables
+            return client
     found = "; ".join(problems) or "neither Docker's nor Podman's socket exists"
     raise RestmeterError(f"found no container engine: {found}. {_NO_ENGINE_ADVICE}")
+
+
+def _addresses() -> list[_Address]:
+    """An engine that a variable names stands alone. Docker's current context only goes first."""
+    if host := os.environ.get("DOCKER_HOST"):
+        return [_Address(host)]
+    usual = [_Address(f"unix://{path}") for path in _usual_sockets() if path.exists()]
+    named = os.environ.get("DOCKER_CONTEXT")
+    if (name := named or get_current_context_name()) == "default":
+        return usual
+    try:
+        context = ContextAPI.get_context(name)
+    except Exception as error:  # the SDK raises a bare one for a damaged file
+        raise RestmeterError(f"cannot read the Docker context {name}: {error}") from None
+    if named and not context:
+        raise RestmeterError(
+            f"DOCKER_CONTEXT is {name!r}, which `docker context ls` does not list."
+        )
+    chosen = [_Address(context.Host, name, context.TLSConfig)] if context else []
+    return chosen if named else chosen + usual
 
 
 def _usual_sockets() -> list[Path]:
@@ -59,9 +132,37 @@ def run_labels(attempt: Attempt) -> dict[str, str]:
     return {RESULTS_LABEL: str(attempt.experiment.results.resolve()), RUN_LABEL: attempt.run}
 
 
-def remove_labelled(
-    client: docker.DockerClient, results: Path, runs: Collection[str] | None
-) -> None:
+@contextmanager
+def passing_container(
+    client: Engine, results: Path, image: str, command: Sequence[str], **options: Any
+) -> Iterator[Any]:
+    """Yield a container without a network, not yet started, by which to look into an image."""
+    container = client.containers.create(
+        image,
+        command[1:],
+        entrypoint=command[:1],
+        labels={RESULTS_LABEL: str(results.resolve())},
+        network_mode="none",
+        **options,
+    )
+    try:
+        yield container
+    finally:
+        remove_container(client, container.id)
+
+
+def output_in_image(
+    client: Engine, results: Path, image: str, command: Sequence[str], **options: Any
+) -> bytes | None:
+    """What a short command prints in an image, or None if it fails or cannot be started."""
+    with suppress(APIError), passing_container(client, results, image, command, **options) as box:
+        box.start()
+        if box.wait()["StatusCode"] == 0:
+            return bytes(box.logs(stderr=False))
+    return None
+
+
+def remove_labelled(client: Engine, results: Path, runs: Collection[str] | None) -> None:
     """Remove the containers and networks of these runs, or of all in the results folder."""
 
     def is_meant(found: dict[str, str] | None) -> bool:
@@ -69,9 +170,9 @@ def remove_labelled(
         ours = found.get(RESULTS_LABEL) == str(results.resolve())
         return ours and (runs is None or found.get(RUN_LABEL) in runs)
 
-    # Tools first, since a tool lives in its API's network namespace.
+    # Tools first, since a tool lives in another container's network.
     listed = client.api.containers(all=True, filters={"label": RESULTS_LABEL})
-    for container in sorted(listed, key=lambda c: c["Labels"].get("restmeter.role") == "api"):
+    for container in sorted(listed, key=lambda c: c["Labels"].get(ROLE_LABEL) != "tool"):
         if is_meant(container["Labels"]):
             remove_container(client, container["Id"])
     for network in client.api.networks(filters={"label": RESULTS_LABEL}):
@@ -80,7 +181,7 @@ def remove_labelled(
                 client.api.remove_network(network["Name"])
 
 
-def remove_container(client: docker.DockerClient, name: str) -> None:
+def remove_container(client: Engine, name: str) -> None:
     with suppress(APIError):  # it has ended already. Podman's removal would wait 10 s otherwise.
         client.api.kill(name)
     with suppress(NotFound):

@@ -17,7 +17,7 @@ from restmeter.experiment.programs import P, build_program
 from restmeter.formats.documents import load_toml
 
 EXPERIMENT_FILE = "experiment.toml"
-_WAYS_TO_START = {"image", "dockerfile", "command"}
+_WAYS_TO_START = {"image", "dockerfile", "command", "use"}
 
 
 def load(path: Path) -> Experiment:
@@ -66,6 +66,7 @@ class _ExperimentReader:
             raise RestmeterError(
                 f"{self.source}: skip leaves nothing to run. Take a pair out of it."
             )
+        self._check_pairs(apis, tools, skip)
         results = self.top.get("results", self.folder / "results")
         if results.is_file():
             raise RestmeterError(f"{self.source}: {results} is a file. Set results to a folder.")
@@ -76,6 +77,23 @@ class _ExperimentReader:
         if self.checkout and (self.checkout.root / "apis").is_dir():
             options["apis_folder"] = self.checkout.root / "apis"
         return Experiment(self.source, apis, tools, results, self._budget_s(), skip=skip, **options)
+
+    def _check_pairs(
+        self, apis: tuple[Api, ...], tools: tuple[Tool, ...], skip: frozenset[tuple[str, str]]
+    ) -> None:
+        """Refuse a tool's table that does not fit the APIs."""
+        for tool in tools:
+            where, known = f"{self.source}: [tools.{tool.name}]", self._names("apis")
+            if unknown := [name for name in tool.api_args if name not in known]:
+                raise RestmeterError(
+                    f"{where}: api_args has {unknown[0]!r}, but the APIs are {', '.join(known)}."
+                )
+            for api in apis:
+                if tool.use and not api.spec and (api.name, tool.name) not in skip:
+                    raise RestmeterError(
+                        f"{where}: {tool.use} needs an OpenAPI file, and {api.name} has none. "
+                        "Give it a spec, or skip the pair."
+                    )
 
     def _budget_s(self) -> float:
         if "budget" in self.top:
@@ -98,6 +116,12 @@ class _ExperimentReader:
     ) -> tuple[P, ...]:
         names = self._names(key)
         programs = tuple(filter(None, (self._program(kind, model, key, name) for name in names)))
+        absent = self.checkout.absent[key] if self.checkout else []
+        if absent := [name for name in absent if name not in names]:
+            assert self.checkout
+            if not programs:
+                raise RestmeterError(self.checkout.explain_absence(key, absent))
+            warn("%s", self.checkout.explain_absence(key, absent))
         if not programs:
             hint = f"Add a table such as [{key}.NAME]"
             if names:
@@ -124,6 +148,10 @@ class _ExperimentReader:
         if self.checkout and name not in tables:
             where = str(self.checkout.root / key / name)
         if self.checkout and not inherited and not _WAYS_TO_START & written.keys():
+            if name in self.checkout.absent[key]:
+                if not enabled:
+                    return None
+                raise RestmeterError(self.checkout.explain_absence(key, [name]))
             raise RestmeterError(
                 f"{where}: the checkout has no {key}/{name}, only {', '.join(in_checkout)}. "
                 "Correct the name, or give it an image, a dockerfile or a command."
@@ -140,7 +168,8 @@ class _ExperimentReader:
         pairs = self.top.get("skip", [])
         for api, tool in pairs:
             for name, key, what in ((api, "apis", "APIs"), (tool, "tools", "tools")):
-                if name not in (known := self._names(key)):
+                absent = self.checkout.absent[key] if self.checkout else []
+                if name not in (known := self._names(key)) and name not in absent:
                     raise RestmeterError(
                         f"{self.source}: skip has {name!r}, but the {what} are {', '.join(known)}. "
                         'Write each pair as ["API", "TOOL"].'

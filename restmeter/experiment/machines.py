@@ -15,10 +15,12 @@ class Machine:
     """A host that has prepared its images, and takes runs for as long as it is there."""
 
     size: MachineSize
-    broken: dict[str, str]  # why "apis/NAME" or "tools/NAME" could not be built
+    broken: dict[str, str]  # why "apis/NAME", "tools/NAME" or "pairs/API/TOOL" cannot run here
     carry_out: Callable[[Attempt, threading.Event, OnPhase], str | None]
     name: str | None = None
 
     def obstacle(self, run: PendingRun) -> str | None:
         """Why this machine cannot do the run, or None if it can."""
-        return self.broken.get(f"apis/{run.api.name}") or self.broken.get(f"tools/{run.tool.name}")
+        api, tool = run.pair
+        keys = f"apis/{api}", f"tools/{tool}", f"pairs/{api}/{tool}"
+        return next(filter(None, map(self.broken.get, keys)), None)

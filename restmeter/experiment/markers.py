@@ -6,6 +6,7 @@ import uuid
 from typing import Any
 
 from restmeter.experiment.definition import Attempt
+from restmeter.experiment.provenance import Provenance
 from restmeter.experiment.variables import format_minutes
 from restmeter.ingest import runner_file
 
@@ -15,6 +16,7 @@ class Markers:
 
     def __init__(self, attempt: Attempt) -> None:
         self._folder, self._budget_s = attempt.folder, attempt.experiment.budget_s
+        self.provenance = Provenance(attempt)
         self.facts: dict[str, Any] = {
             "format": runner_file.FORMAT,
             "tool_started_at": None,
@@ -22,6 +24,7 @@ class Markers:
             "images": {"api": None, "tool": None},
             "tool_statuses": [],  # one for each time that the tool ended by itself
             "cause": None,
+            "provenance": self.provenance.facts,
         }
 
     def start(self) -> None:
@@ -31,6 +34,7 @@ class Markers:
         self._save()
 
     def note_tool_start(self) -> None:
+        self.provenance.note_tool_start()
         self.facts["tool_started_at"] = time.time()
         self._save()
 

@@ -27,10 +27,10 @@ _IN_BASH = (
     f'exec 3<>/dev/tcp/{HOST}/{RECORDER_PORT} && printf %s "$0" >&3 && '
     f'read -r -t {_ANSWER_TIMEOUT_S} line <&3 && echo "$line"'
 )
-_LOADER = [f"{_RUNTIME}/ld.so", "--library-path", f"{_RUNTIME}/lib"]
+ATTACHED_PYTHON = [f"{_RUNTIME}/ld.so", "--library-path", f"{_RUNTIME}/lib", f"{_RUNTIME}/python"]
 # An attached image has the first. RESTgym's have the others. Each says first that it could start.
 _CLIENTS = (
-    [*_LOADER, f"{_RUNTIME}/python", "-I", "-uc", f"print('asking'); {_IN_PYTHON}"],
+    [*ATTACHED_PYTHON, "-I", "-uc", f"print('asking'); {_IN_PYTHON}"],
     ["bash", "-c", f"echo asking; {_IN_BASH}"],
     ["python3", "-I", "-uc", f"print('asking'); {_IN_PYTHON}"],
 )

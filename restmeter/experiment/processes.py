@@ -15,6 +15,7 @@ import psutil
 
 from restmeter.experiment.definition import Attempt, Program
 from restmeter.experiment.run_log import log_path
+from restmeter.experiment.running_program import Launch
 
 _GUARD = Path(__file__).with_name("orphan_guard.py")
 _FORMAT = 1
@@ -28,11 +29,9 @@ class Process:
     killed.
     """
 
-    def __init__(
-        self, attempt: Attempt, program: Program, command: list[str], environment: dict[str, str]
-    ) -> None:
+    def __init__(self, attempt: Attempt, program: Program, launch: Launch, folder: Path) -> None:
         self._attempt, self._program = attempt, program
-        self._command, self._environment = command, environment
+        self._launch, self._folder, self._starts = launch, folder, 0
         role = "api" if program is attempt.api else "tool"
         # Outside the run's folder, where no container can name a process for us to end.
         self._record = attempt.folder.with_name(f".{attempt.run}.{role}.process")
@@ -40,12 +39,14 @@ class Process:
 
     def start(self) -> None:
         self.stop(0)
+        command, environment = self._launch(self._starts)
+        self._starts += 1
         out, err = (log_path(self._attempt, self._program, name) for name in ("stdout", "stderr"))
         with out.open("ab") as stdout, err.open("ab") as stderr:
             self._child = subprocess.Popen(
-                [sys.executable, "-I", "-S", _GUARD, *self._command],
-                cwd=self._program.folder,
-                env=os.environ | self._environment,
+                [sys.executable, "-I", "-S", _GUARD, *command],
+                cwd=self._folder,
+                env=os.environ | {"PWD": str(self._folder)} | environment,
                 stdin=subprocess.PIPE,
                 stdout=stdout,
                 stderr=stderr,

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.experiment.definition import Program, Tool
+from restmeter.experiment.ready_made.recipes import RECIPES
 from restmeter.protos.sources import describes_grpc
 from restmeter.proxy_addons.reflection import ASKED
 
@@ -32,8 +33,13 @@ def build_program(
         )
     fields = {**inherited, **limits}
     if "image" in table:
-        fields.update(dockerfile=None, context=None)
+        fields.update(dockerfile=None, context=None, version=None)
+    if "use" in table:
+        fields.update(_ready_made(table, where))
     fields.update(table)
+    if kind is Tool and "folder" in table:
+        fields["shares_folder"] = True
+    _heed_requirements(fields, inherited, table, where)
     if "spec" in table:
         fields.update(_sort_specifications(table["spec"], where))
     fields.pop("enabled", None)
@@ -46,6 +52,36 @@ def build_program(
     if problem := _contradiction(program, table):
         raise RestmeterError(f"{where}: {problem}")
     return program
+
+
+def _ready_made(table: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """The fields of the tool that `use` names."""
+    if table["use"] not in RECIPES:
+        raise RestmeterError(
+            f"{where}: use is {table['use']!r}, but the ready-made tools are {', '.join(RECIPES)}."
+        )
+    if own := [key for key in ("command", "image", "dockerfile") if key in table]:
+        raise RestmeterError(
+            f"{where}: it has both use and {own[0]}. Keep one. To add arguments, set args."
+        )
+    recipe = RECIPES[table["use"]]
+    if not re.fullmatch(r"\d[\w.+!-]*", version := table.get("version", recipe.version)):
+        raise RestmeterError(
+            f'{where}: version is {version!r}, but must be like "{recipe.version}".'
+        )
+    plain = {"dockerfile": None, "context": None, "gpu": False, "outbound_network": False}
+    return plain | {"command": recipe.command, "version": version, "restart": True}
+
+
+def _heed_requirements(
+    fields: dict[str, Any], inherited: Mapping[str, Any], table: Mapping[str, Any], where: str
+) -> None:
+    """Warn where the table denies what a manifest requires. Its own `gpu` is taken on trust."""
+    for key, what in (("gpu", "a GPU"), ("outbound_network", "the internet")):
+        if inherited.get(key) and table.get(key) is False:
+            warn("%s: its manifest requires %s, so without that it may do worse.", where, what)
+    if "gpu" in table:
+        fields.pop("min_gpus", None)
 
 
 def _sort_specifications(given: Sequence[Path | str], where: str) -> dict[str, Any]:
@@ -66,7 +102,10 @@ def _contradiction(program: Program, table: Mapping[str, Any]) -> str | None:
     if program.image and program.dockerfile:
         return "it has both an image and a dockerfile. Keep one."
     if not program.is_container and not program.command:
-        return "nothing says how to start it. Give it an image, a dockerfile or a command."
+        ready = f" Or set use to {' or '.join(RECIPES)}."
+        return "nothing says how to start it. Give it an image, a dockerfile or a command." + (
+            ready * isinstance(program, Tool)
+        )
     if program.context and not program.dockerfile:
         return "context is where a dockerfile is built. Add the dockerfile, or remove context."
     if program.dockerfile and not program.dockerfile.is_file():
@@ -81,8 +120,8 @@ def _contradiction(program: Program, table: Mapping[str, Any]) -> str | None:
         for key in _COMMAND_KEYS:
             if key in table:
                 return f"{key} is for a plain command, but this is a container. Remove {key}."
-    elif program.privileged:
-        return "privileged is for a container, but this is a plain command. Remove privileged."
+    elif keys := [key for key in ("privileged", "keep_recorder") if table.get(key)]:
+        return f"{keys[0]} is for a container, but this is a plain command. Remove {keys[0]}."
     elif table.get("outbound_network") is False:
         return (
             "a plain command cannot be kept off the network. "

@@ -19,6 +19,7 @@ from restmeter.experiment import attempt
 from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.machines import Machine, OnPhase
 from restmeter.experiment.plan import MachineSize
+from restmeter.experiment.preparing import prepare
 from restmeter.ingest.workers import cluster
 
 _POLL_S = 0.5
@@ -171,7 +172,7 @@ def _prepare_host(
             work.stop.set()  # a killed runner's
             work.future.exception()
     attempt.remove_leftovers(experiment)
-    return MachineSize.here(), attempt.prepare(experiment)
+    return MachineSize.here(), prepare(experiment)
 
 
 def _in_thread(function: Callable[[], Any]) -> Future[Any]:

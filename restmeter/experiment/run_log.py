@@ -9,9 +9,13 @@ from restmeter.experiment.definition import Attempt, Program
 from restmeter.experiment.running_program import RunningProgram
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic import recorded, restgym
+from restmeter.proxy_addons.api_output import API_LOG
+from restmeter.proxy_addons.folder import FINISH_REQUEST
 
 _SAMPLE_PATIENCE_S = 60
-_TAIL_BYTES = 600
+_TAIL_BYTES = 1 << 16
+_QUOTED_LINES, _LINE_CHARS = 8, 300
+_FRAME = re.compile(r"^[ \t]+(at |\.\.\. \d+ ).*", re.MULTILINE)
 
 
 def log_path(attempt: Attempt, program: Program, stream: str) -> Path:
@@ -21,21 +25,29 @@ def log_path(attempt: Attempt, program: Program, stream: str) -> Path:
 
 
 def quote_log_end(attempt: Attempt, program: Program, running: RunningProgram | None = None) -> str:
-    """Quote the end of a program's log, for an error message.
+    """Quote the end of each of a program's logs, for an error message. Any may have the cause.
 
     A log that might hold a value that must not be stored is named, but not quoted.
     """
     if running:
         running.save_logs()
-    for stream in ("stderr", "stdout"):
-        path = log_path(attempt, program, stream)
-        if path.is_file() and not path.is_symlink() and (size := path.stat().st_size):
-            if program.pass_env:
-                return f"See {path}."
-            with path.open("rb") as file:
-                file.seek(max(0, size - _TAIL_BYTES))
-                return f"{path} ends:\n{last_lines(file.read().decode(errors='replace'), 5)}"
-    return "It printed nothing."
+    paths = [attempt.folder / API_LOG] if program is attempt.api else []
+    paths += [log_path(attempt, program, stream) for stream in ("stdout", "stderr")]
+    written = [p for p in paths if p.is_file() and not p.is_symlink() and p.stat().st_size]
+    if not written:
+        return "It printed nothing."
+    if program.pass_env:
+        return f"See {' and '.join(map(str, written))}."
+    return "\n".join(f"{path} ends:\n{_quote_end(path)}" for path in written)
+
+
+def _quote_end(path: Path) -> str:
+    """A log's last lines, but for a stack trace's frames, which would hide its message."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        text = _FRAME.sub("", file.read().decode(errors="replace"))
+    lines = last_lines(text, _QUOTED_LINES).splitlines()
+    return "\n".join(line[:_LINE_CHARS] for line in lines)
 
 
 def last_lines(text: str, count: int) -> str:
@@ -55,7 +67,7 @@ def dumps_on_sigterm(folder: Path) -> bool:
 
     It does if it is ours and started the API. As an addon in another image it hears no signal.
     """
-    return is_recorded_by_restmeter(folder) and (folder / "logs" / "api.log").exists()
+    return is_recorded_by_restmeter(folder) and (folder / API_LOG).exists()
 
 
 def has_requests(folder: Path) -> bool:
@@ -71,6 +83,16 @@ def is_surely_empty(folder: Path) -> bool:
     RESTgym's recorder holds rows back, so while it runs its log proves nothing.
     """
     return is_recorded_by_restmeter(folder) and not has_requests(folder)
+
+
+def finish_recording(folder: Path, patience_s: float, give_up: Callable[[], bool]) -> bool:
+    """Ask the recorder that stands in for RESTgym's to finish, and say whether it did."""
+    request, deadline = folder / FINISH_REQUEST, time.monotonic() + patience_s
+    request.touch(exist_ok=False)
+    while (waits := request.exists()) and time.monotonic() < deadline and not give_up():
+        time.sleep(0.1)
+    request.unlink(missing_ok=True)
+    return not waits
 
 
 def await_sample(folder: Path, give_up: Callable[[], bool]) -> None:

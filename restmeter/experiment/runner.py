@@ -3,18 +3,22 @@
 import logging
 import signal
 import threading
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from restmeter.errors import RestmeterError
+from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import attempt, plan, remote, status_table
 from restmeter.experiment.definition import Experiment
 from restmeter.experiment.ledger import Ledger
 from restmeter.experiment.locks import sole_runner
 from restmeter.experiment.machines import Machine
 from restmeter.experiment.outcome import Outcome
+from restmeter.experiment.preparing import prepare
+from restmeter.experiment.record import write_record
 from restmeter.experiment.schedule import Schedule
 from restmeter.ingest.workers import cluster
+from restmeter.metrics.comparison.power import too_few_runs
 
 log = logging.getLogger("restmeter")
 
@@ -25,10 +29,14 @@ def preview(experiment: Experiment) -> Outcome:
     return Outcome([run.pair for run in runs])
 
 
-def do_missing_runs(experiment: Experiment, scheduler: str | None = None) -> Outcome:
-    """Do the runs that are missing, here or on a Dask cluster, and write the study and report."""
+def do_missing_runs(experiment: Experiment, whole: Experiment, scheduler: str | None) -> Outcome:
+    """Do the runs that are missing, here or on a Dask cluster, and write the study and report.
+
+    `experiment` is the part of the `whole` that was asked for.
+    """
     ledger = Ledger(experiment, write=True)
     with sole_runner(experiment.results), _stopped_by_signals(None):
+        write_record(whole)
         runs = _plan_and_announce(experiment, ledger)
         schedule = Schedule(experiment, runs, ledger)
         if runs:
@@ -57,6 +65,9 @@ def _plan_and_announce(experiment: Experiment, ledger: Ledger) -> list[plan.Pend
             "At %s each, they take %s on this machine, plus the time to build and start.",
             *(plan.format_duration(experiment.budget_s), plan.format_duration(seconds)),
         )
+    tools_by_api = Counter(run.api.name for run in plan.pairs(experiment))
+    if remark := too_few_runs([experiment.repetitions] * max(tools_by_api.values(), default=0)):
+        warn("%s", remark)
     return runs
 
 
@@ -69,7 +80,9 @@ def _work_through(schedule: Schedule, scheduler: str | None) -> None:
             ).ready
         else:
             attempt.remove_leftovers(schedule.experiment)
-            here = Machine(plan.MachineSize.here(), attempt.prepare(needed), attempt.carry_out)
+            here = Machine(plan.MachineSize.here(), prepare(needed), attempt.carry_out)
+            for key, cause in here.broken.items():
+                warn("%s will not run: %s", key.removeprefix("pairs/"), cause.partition("\n")[0])
 
             def machines() -> Sequence[Machine]:
                 return [here]

@@ -1,6 +1,10 @@
 """What a run needs of its API and of its tool, whether each is a container or a command."""
 
+from collections.abc import Callable
 from typing import Protocol
+
+# Gives a program's command and environment, for the number of times that it was started before.
+Launch = Callable[[int], tuple[list[str], dict[str, str]]]
 
 
 class RunningProgram(Protocol):

@@ -16,6 +16,7 @@ from restmeter.experiment.definition import Attempt, Experiment
 from restmeter.experiment.ledger import Ledger
 from restmeter.experiment.machines import Machine
 from restmeter.experiment.plan import Pair, PendingRun
+from restmeter.experiment.seeds import next_seed
 
 log = logging.getLogger("restmeter")
 
@@ -109,6 +110,8 @@ class Schedule:
             if name not in self._names and not attempt.folder.exists():
                 break
         self._names.add(name)
+        under_way = [job.attempt.seed for job in self.jobs]
+        attempt = replace(attempt, seed=next_seed(self.experiment, *run.pair, under_way))
         job = Job(run, attempt, machine)
         log.info("%s: started%s", job.name, f" on {machine.name}" if machine.name else "")
         threading.Thread(target=self._carry_out, args=[job], daemon=True).start()

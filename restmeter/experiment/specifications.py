@@ -2,14 +2,18 @@
 
 import json
 import shutil
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
 
+from restmeter.config.settings import Settings
+from restmeter.errors import muting_this_thread
 from restmeter.experiment.definition import Api, Attempt
 from restmeter.formats.documents import load_document
+from restmeter.openapi import load_specification, servers
 from restmeter.openapi.bundling import referenced_files
 from restmeter.protos.sources import files_with_services, is_proto_source, with_imports
 from restmeter.proxy_addons.reflection import DESCRIPTORS
@@ -21,6 +25,17 @@ def path_for_tool(attempt: Attempt) -> Path | None:
     """${SPEC} on this machine: the OpenAPI file, or else what describes the API's gRPC methods."""
     reflected = attempt.folder / DESCRIPTORS if attempt.api.reflection else None
     return next(iter(attempt.api.spec_files), reflected)
+
+
+def base_path(attempt: Attempt) -> str:
+    """${BASE_PATH}: that of the settings, or else the one that most operations are under."""
+    experiment, api = attempt.experiment, attempt.api
+    with muting_this_thread():
+        if said := Settings({"config": experiment.settings}).for_api(api.name).base_paths:
+            return servers.base_path(f"//host/{said[0]}")
+        operations = load_specification(api.spec).operations if api.spec else ()
+    firsts = Counter(next(iter(operation.base_paths), "") for operation in operations)
+    return firsts.most_common(1)[0][0] if firsts else ""
 
 
 def path_in_container(api: Api) -> str:
@@ -67,16 +82,24 @@ def _restgym_file_names(api: Api) -> tuple[str, str]:
 
 
 def _write_json_and_yaml(target: Path, api: Api, spec: Path) -> None:
-    as_json, as_yaml = names = _restgym_file_names(api)
-    # RESTgym's APIs come with both, and each tool must get the one that it gets there.
+    as_json, as_yaml = _restgym_file_names(api)
+    stems = (api.name, f"{api.name}-openapi", f"{api.name}-swagger")
+    names = [f"{stem}.{suffix}" for stem in stems for suffix in ("json", "yaml")]
+    # RESTgym's APIs come in several forms, and each tool must get the one that it gets there.
     twins = [spec.with_name(name) for name in names] if spec.name in names else []
     for path in (spec, *twins):
         _copy_with_references(path, target)
     shutil.copyfile(spec, target / Path(path_in_container(api)).name)
     if not (target / as_json).exists():
         (target / as_json).write_text(json.dumps(load_document(spec), default=str))
+    present_yaml = target / f"{api.name}-openapi.yaml"
     if not (target / as_yaml).exists():
-        (target / as_yaml).write_text(yaml.safe_dump(load_document(spec), sort_keys=False))
+        if present_yaml.exists():
+            shutil.copyfile(present_yaml, target / as_yaml)
+        else:
+            (target / as_yaml).write_text(yaml.safe_dump(load_document(spec), sort_keys=False))
+    if not present_yaml.exists():
+        shutil.copyfile(target / as_yaml, present_yaml)
 
 
 def _grpc_files(api: Api) -> dict[str, Path]:

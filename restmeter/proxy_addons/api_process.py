@@ -20,6 +20,7 @@ from .redaction.keys import KEY_VARIABLE
 
 POLL_S = 0.05
 REMIND_S = 30  # of a port on which the API does not listen
+UNSHOWN_VARIABLE = "RESTMETER_API_OUTPUT_UNSHOWN"  # set by a runner, which would keep it again
 _GRACE_S = 10  # between SIGTERM and SIGKILL, when it is we who stop the API
 _PR_SET_PDEATHSIG = 1
 
@@ -66,7 +67,8 @@ class ApiProcess:
             )
         self._sink = open_output(self._output, self._log_path) if self._output else None
         # A debug page may print the API's environment.
-        variables = {name: text for name, text in environment.items() if name != KEY_VARIABLE}
+        hidden = KEY_VARIABLE, UNSHOWN_VARIABLE
+        variables = {name: text for name, text in environment.items() if name not in hidden}
         try:
             self._process = subprocess.Popen(
                 self._command,
@@ -85,7 +87,8 @@ class ApiProcess:
         assert self._process.stdout
         assert self._process.stderr
         shown_on = dict(zip((self._process.stdout, self._process.stderr), self._shown_on))
-        self._pipes = PipeReader(dict.fromkeys(shown_on, self._sink), shown_on)
+        is_shown = not (environment.get(UNSHOWN_VARIABLE) and self._output is TimedLog)
+        self._pipes = PipeReader(dict.fromkeys(shown_on, self._sink), shown_on if is_shown else {})
 
     def catch_up(self) -> None:
         """Keep what the started command has printed by now."""

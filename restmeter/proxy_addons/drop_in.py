@@ -6,7 +6,7 @@ import asyncio
 import atexit
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -18,6 +18,7 @@ from .drop_in_waiting import let_clients_wait
 from .folder import RecordingError
 from .grpc_rows import is_call
 from .patches import checked
+from .patches.stock_heads import RAW_HEAD
 from .recorder import Recorder
 
 # Before version 7, each connection has a thread, and some endings have no hook.
@@ -34,14 +35,17 @@ class DropIn:
         self._installed = False
         self._parts: list[Any] | None = None  # None until the recording starts
 
-    def install(self, loader: Any) -> None:
-        """Join mitmdump at the first load of the script, and do nothing at a reload."""
+    def install(self, loader: Any, defaults: Mapping[str, str] | None = None) -> None:
+        """Join mitmdump at the first load of the script, and do nothing at a reload.
+
+        `defaults` replace those of the options.
+        """
         if self._installed:
             return
         with _or_exit():
             checked.join_mitmdump(ctx.master, first=self, last=Streams(self))
         for name, (default, text) in options.OPTIONS.items():
-            loader.add_option(name, str, default, text)
+            loader.add_option(name, str, (defaults or {}).get(name, default), text)
         self._installed = True
 
     def running(self) -> None:
@@ -79,12 +83,21 @@ class DropIn:
     def error(self, flow: Any) -> None:
         if not _THREADED:
             drop_in_http2.note_cancellation(flow)
+        elif not flow.request:
+            self.running()
+            if flow.id not in self.recorder.in_flight:  # it never came to `requestheaders`
+                self.recorder.unparsed(flow.metadata.get(RAW_HEAD, b""), 400, flow.error.msg)
         self.tell("error", flow)
 
     def done(self) -> None:
         self.tell("done")
         if self._parts and self.recorder.failure:
             atexit.register(_exit, str(self.recorder.failure))  # once other addons have ended
+
+    def finish(self) -> None:
+        """End the recording while mitmdump goes on."""
+        self.done()
+        self._parts = []
 
     def tell(self, hook: str, *arguments: Any) -> None:
         """Call a hook of each part that has it."""

@@ -14,6 +14,7 @@ from typing import Any
 from .api_output import OutputSink
 
 FORMAT = 1
+FINISH_REQUEST = ".finish"  # a file by which the runner has a stock mitmdump end its recording
 WRITTEN_KEY = "interactions"  # see `written`
 _TEXT_KEYS = ("api", "tool", "run", "ending")
 _SECONDS_KEYS = ("started_at", "tool_started_at", "budget_s")

@@ -13,8 +13,9 @@ from attempts import API, attempt_of, facts, logged, run, tool, until
 from proxy_harness import timed_lines
 
 from restmeter.errors import RestmeterError
-from restmeter.experiment.attempt import carry_out, prepare, remove_leftovers
+from restmeter.experiment.attempt import carry_out, remove_leftovers
 from restmeter.experiment.definition import Api, Tool
+from restmeter.experiment.preparing import prepare
 from restmeter.ingest.traffic import recorded
 
 

@@ -8,6 +8,7 @@ import containers
 import docker
 import pytest
 from builders import PETS, restmeter, rows
+from containers import on_engine
 from experiments import API, PATIENCE, TOOL, has_traffic, marked, processes_of, started, until
 
 pytestmark = pytest.mark.slow
@@ -15,14 +16,14 @@ SCHEMATHESIS = ["schemathesis", "run", "${SPEC}", "--url=http://${HOST}:${PORT}"
 WALK = ["python3", "/tool.py", "/pets", "/pets/0", "/books"]
 
 
-@pytest.fixture(scope="module")
-def engine():
-    with containers.service() as address:
+@pytest.fixture(scope="module", params=containers.ENGINES)
+def engine(request):
+    with containers.in_use(request.param) as address:
         yield address
 
 
 @pytest.fixture(scope="module")
-def images(tmp_path_factory):
+def images(engine, tmp_path_factory):
     """A small API that records itself, and a tool."""
     folder = tmp_path_factory.mktemp("images")
     (folder / "api.py").write_text(API)
@@ -31,13 +32,13 @@ def images(tmp_path_factory):
     files = {path.name: path for path in sorted(folder.iterdir())}
     serve = 'EXPOSE 8080\nCMD ["python3", "/api.py", "8080"]\n'
     pets = containers.attached("pets-attached", containers.build("pets", start + serve, files))
-    return pets, containers.build("walker", f"{start}CMD {json.dumps(WALK)}\n", files)
+    walker = containers.build("walker", f"{start}CMD {json.dumps(WALK)}\n", files)
+    return on_engine(pets), on_engine(walker)
 
 
 @pytest.fixture(autouse=True)
-def running(engine, tmp_path, monkeypatch):
+def running(engine, tmp_path):
     """Lists this test's containers, of which none may be left."""
-    monkeypatch.setenv("DOCKER_HOST", engine)
     with closing(docker.APIClient(engine, timeout=PATIENCE)) as client:
 
         def listed():
@@ -48,8 +49,8 @@ def running(engine, tmp_path, monkeypatch):
             assert not listed()
             assert not processes_of(tmp_path)
         finally:
-            for left in listed():
-                containers.podman("rm", "--force", "--depend", "--time=0", left["Id"], check=False)
+            for left in sorted(listed(), key=lambda c: "walker" not in c["Image"]):
+                client.remove_container(left["Id"], force=True)
 
 
 def write_checkout(root, images):
@@ -73,14 +74,15 @@ def write_checkout(root, images):
 def test_two_apis_two_tools_and_two_repetitions_end_in_a_report(tmp_path, images):
     shutil.copy(containers.ROOT / "examples/spring-api/openapi.yaml", tmp_path)
     (tmp_path / "pets.json").write_text(json.dumps(PETS))
+    library = on_engine(containers.attached_spring_image())
     (tmp_path / "experiment.toml").write_text(f"""
         budget = "8s"
         repetitions = 2
         limits = {{memory_gb = 1, cpus = 1}}
-        apis.library = {{image = "{containers.attached_spring_image()}", spec = "openapi.yaml"}}
+        apis.library = {{image = "{library}", spec = "openapi.yaml"}}
         apis.pets = {{image = "{images[0]}", spec = "pets.json"}}
         [tools.schemathesis]
-        image = "{containers.schemathesis_image()}"
+        image = "{on_engine(containers.schemathesis_image())}"
         command = {json.dumps(SCHEMATHESIS)}
         restart = true
         [tools.brief]
@@ -100,11 +102,13 @@ def test_two_apis_two_tools_and_two_repetitions_end_in_a_report(tmp_path, images
     assert "schemathesis" in (tmp_path / "results/report.html").read_text()
 
 
-def test_an_api_that_is_killed_costs_a_retry(tmp_path, images, running):
+def test_an_api_that_is_killed_costs_a_retry(tmp_path, engine, images, running):
     write_checkout(tmp_path, images)
     with started("run", tmp_path, "--budget=8s") as runner:
         until(lambda: has_traffic(tmp_path), runner)
-        containers.podman("kill", min(running(), key=lambda c: "walker" in c["Image"])["Id"])
+        [api] = [c["Id"] for c in running() if c["Labels"]["restmeter.role"] == "api"]
+        with closing(docker.APIClient(engine)) as client:
+            client.kill(api)
         _, messages = runner.communicate(timeout=PATIENCE)
     assert runner.returncode == 0, messages
     (failed,) = marked(tmp_path, "errors")

@@ -44,7 +44,7 @@ def test_the_tool_and_the_study_get_the_methods(tmp_path, spec):
 
 
 @pytest.mark.slow
-def test_grpcurl_calls_etcd_from_container_to_container(tmp_path, monkeypatch):
+def test_grpcurl_calls_etcd_from_container_to_container(tmp_path):
     files = {"grpcurl": Path(needs.program("grpcurl"))}
     image = containers.build(
         "grpcurl", f"FROM {containers.python_image()}\nCOPY grpcurl /bin/", files
@@ -53,8 +53,7 @@ def test_grpcurl_calls_etcd_from_container_to_container(tmp_path, monkeypatch):
     command += ["-d", '{"key": "YQ=="}', "${HOST}:${PORT}", "etcdserverpb.KV/Put"]
     start = f'image = "{containers.attached_etcd_image()}"'
     caller = f'image = "{image}"\ncommand = {json.dumps(command)}'
-    with containers.service() as address:
-        monkeypatch.setenv("DOCKER_HOST", address)
+    with containers.in_use("podman"):
         outcome = restmeter.run(experiment_with(tmp_path, str(ETCD_PROTO), start, caller))
     assert not outcome.failures
     (call,) = rows("sql", outcome.study, "from interactions")

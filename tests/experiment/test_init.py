@@ -60,14 +60,13 @@ def test_what_init_writes_runs_as_it_is(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_templates_build_and_run(tmp_path, monkeypatch):
+def test_the_templates_build_and_run(tmp_path):
     with_templates(tmp_path)
     for file in tmp_path.glob("*/*/Dockerfile"):
         text = file.read_text().replace("python:3.12-slim", containers.python_image())
         # That stand-in does not have pip's scripts on its PATH.
         file.write_text(f"{text}ENV PATH=/bin:{sys.base_prefix}/bin\n")
-    with containers.service() as host:
-        monkeypatch.setenv("DOCKER_HOST", host)
+    with containers.in_use("podman"):
         pair = ("--api", "my-api", "--tool", "my-tool")
         result = restmeter("run", tmp_path, *pair, "--repetitions", 1, "--budget", "4s")
     assert result.exit_code == 0, result.stderr

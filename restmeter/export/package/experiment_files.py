@@ -7,6 +7,7 @@ those inside the folder of a real experiment, wherever their links lead, and no 
 import logging
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from restmeter.metrics.session import Session
 from restmeter.output.text import in_short, one_line
 
 _HIDDEN_BUT_NEEDED = (".dockerignore", ".containerignore", ".mvn")
+_MOST_NAMED = 10  # of one folder
 _SECRET = "it holds credentials"
 _RECORDED_HASHES = """
     select regexp_extract(fact, ' (.*)', 1) as name, list(distinct value) as hashes
@@ -161,10 +163,23 @@ def _tell_of(chosen: ExperimentFiles, unrecorded: list[str]) -> None:
             in_short(chosen.changed),
         )
     if unrecorded:
+        unrecorded = _by_folder(unrecorded)
         warn(
             "%s names files that no packed run recorded, so see that they may be shared: %s.",
             *(NAME, in_short(unrecorded, len(unrecorded))),
         )
+
+
+def _by_folder(names: list[str]) -> list[str]:
+    """The names, with a count for each folder that has many, as an image's context may."""
+    groups = defaultdict(list)
+    for name in names:
+        groups["/".join(PurePosixPath(name).parent.parts[:2])].append(name)
+    return [
+        entry
+        for folder, own in groups.items()
+        for entry in ([f"{len(own)} in {folder}/"] if folder and own[_MOST_NAMED:] else own)
+    ]
 
 
 def _warn_of_setup(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from mitmproxy import version
 
 from ..folder import RecordingError
-from . import inventory, mitmdump
+from . import inventory, mitmdump, stock_heads
 from .targets import find_changed_signatures, find_missing
 
 if TYPE_CHECKING:
@@ -66,6 +66,8 @@ def join_mitmdump(master: Any, first: Any, last: Any) -> None:
         from . import stock_http2
 
         stock_http2.install()
+    if not find_missing(inventory.STOCK_HEADS):  # it is missing from version 7 on
+        stock_heads.install()
 
 
 def _try_dispatch(proxy: EmbeddedProxy) -> list[str]:

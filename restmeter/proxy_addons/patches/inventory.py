@@ -128,3 +128,8 @@ MITMDUMP = [
 ]
 
 STOCK_HTTP2 = [Targets(f"{_HTTP}._http2:Http2Client", has="h2_conf")]
+
+STOCK_HEADS = [
+    Targets("mitmproxy.net.tcp:Reader", has="get_log start_log stop_log"),
+    Targets("mitmproxy.proxy.protocol.http1:Http1Layer", has="read_request_headers"),
+]

@@ -113,6 +113,11 @@ def parse(data: bytes) -> tuple[Dump, int]:
     return found, at + 1
 
 
+def class_names_in(saved: bytes) -> set[str]:
+    """The classes that an .exec file has probes of."""
+    return set(map(class_name, parse(saved + bytes([_DONE]))[0].classes))
+
+
 def class_name(block: bytes) -> str:
     return block[11 : _after_text(block, 9)].decode(errors="replace")
 

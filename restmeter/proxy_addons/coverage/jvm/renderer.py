@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import gzip
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +16,7 @@ from typing import NamedTuple
 
 from ...folder import RecordingError
 from ..priority import low_priority_prefix
+from . import agent
 from .classes import Classes
 
 _SOURCE = Path(__file__).with_name("Renderer.java")
@@ -24,6 +27,10 @@ _FRUGAL = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-
 
 class NoRenderer(RecordingError):
     """No dump at all can be rendered."""
+
+
+class NoCompiler(NoRenderer):
+    """Renderer.java cannot be compiled here."""
 
 
 class Fit(NamedTuple):
@@ -75,7 +82,7 @@ def compile_renderer(into: Path, cli_jar: Path) -> None:
         if result.returncode == 0:
             return
     said = (result.stderr or result.stdout).decode(errors="replace").strip().partition("\n")[0]
-    raise NoRenderer(
+    raise (NoRenderer if javac else NoCompiler)(
         f"{_SOURCE.name} does not compile against {cli_jar}: {said}"
         if javac
         else "this Java has no compiler. Reports need a JDK, or an image from `restmeter attach`."
@@ -106,7 +113,12 @@ class Renderer:
         partial = report.with_name(f".{report.name}.{os.getpid()}.partial")
         try:
             uris = (path.absolute().as_uri() for path in (dump, partial))
-            matched, *mismatched = self._ask(f"cannot render {dump}", "render", *uris)
+            try:
+                matched, *mismatched = self._ask(f"cannot render {dump}", "render", *uris)
+            except NoCompiler:
+                if self._classes.filter:
+                    raise
+                matched, *mismatched = self._render_by_cli(dump, partial)
             if int(matched) or not must_match:
                 with partial.open("rb") as file:
                     os.fsync(file.fileno())
@@ -132,6 +144,28 @@ class Renderer:
             with contextlib.suppress(OSError), process:
                 pass
 
+    def _render_by_cli(self, dump: Path, report: Path) -> list[str]:
+        """Answer as the JVM's `render` would, from JaCoCo's own command, which is much slower."""
+        with tempfile.TemporaryDirectory(prefix="restmeter-") as scratch:
+            self._classes.pack(archive := Path(scratch, "classes.zip"))
+            xml = Path(scratch, "report.xml")
+            command = [_require_java(), *_FRUGAL, "-jar", str(self._cli_jar), "report", str(dump)]
+            result = subprocess.run(
+                [*low_priority_prefix(), *command, "--classfiles", str(archive), "--xml", str(xml)],
+                env=_jvm_environment(),
+                capture_output=True,
+                start_new_session=True,
+            )
+            if result.returncode:
+                said = result.stderr.decode(errors="replace").strip().partition("\n")[0]
+                raise RecordingError(f"cannot render {dump}: {said}.")
+            report.write_bytes(gzip.compress(xml.read_bytes(), 1))
+        mismatched = re.findall(
+            r"class (\S+) does not match", result.stdout.decode(errors="replace")
+        )
+        ran = agent.class_names_in(dump.read_bytes())
+        return [str(len(ran & self._classes.names - set(mismatched))), *mismatched]
+
     def _ask(self, failure: str, *words: str) -> list[str]:
         with self._lock:
             self._keep_running()
@@ -148,9 +182,9 @@ class Renderer:
             try:
                 self._start()
             except (RecordingError, OSError) as error:
-                self._failure = NoRenderer(str(error))
+                self._failure = error if isinstance(error, NoRenderer) else NoRenderer(str(error))
                 self.close()
-                raise self._failure from error
+                raise self._failure from None
 
     def _start(self) -> None:
         java = _require_java()

@@ -18,7 +18,7 @@ from .classes import Classes
 from .renderer import Fit, NoRenderer, Renderer
 from .tracing import Tracer
 
-_KEEP_FRAMES = "-XX:-OmitStackTraceInFastThrow"  # or hot code throws exceptions without them
+KEEP_FRAMES = "-XX:-OmitStackTraceInFastThrow"  # or hot code throws exceptions without them
 _RESTARTED = (
     "A second JVM ran the API's classes, as after a restart. Coverage is the union of all of them."
 )
@@ -69,7 +69,7 @@ class Jvm(Runtime):
         if re.search(r"[\s']", option):
             option = f'"{option}"'
         # First, so that it sees classes as they are on disk, before another agent changes them.
-        options = f"{option} {_KEEP_FRAMES} {environment.get('JAVA_TOOL_OPTIONS', '')}".strip()
+        options = f"{option} {KEEP_FRAMES} {environment.get('JAVA_TOOL_OPTIONS', '')}".strip()
         return {**environment, "JAVA_TOOL_OPTIONS": options}
 
     def confirm(self) -> None:

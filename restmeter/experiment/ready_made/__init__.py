@@ -1,0 +1,1 @@
+"""The tools that `use = "NAME"` stands for."""

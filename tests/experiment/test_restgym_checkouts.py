@@ -1,0 +1,56 @@
+"""A checkout of each of RESTgym's layouts, run on each engine."""
+
+from collections import Counter
+
+import containers
+import pytest
+import restgym_checkouts as checkouts
+from builders import restmeter, rows
+from experiments import marked
+
+from restmeter.experiment import restgym_images
+from restmeter.proxy_addons.coverage.jvm.renderer import NoCompiler
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module", params=containers.ENGINES, autouse=True)
+def engine(request):
+    with containers.in_use(request.param):
+        yield
+
+
+def no_compiler(*_):
+    raise NoCompiler
+
+
+@pytest.mark.parametrize("layout", ["earlier", "present"])
+def test_no_request_is_lost_and_the_run_has_lines_and_causes(tmp_path, monkeypatch, layout):
+    checkouts.write_checkout(tmp_path, layout)
+    if layout == "present":  # whose Java has none either
+        monkeypatch.setattr(restgym_images, "compile_renderer", no_compiler)
+    result = restmeter("run", tmp_path, "--budget=6s")
+    assert result.exit_code == 0, result.stderr
+    [folder] = marked(tmp_path, "started")
+    assert not list(folder.glob("their-sample")) + list(folder.glob("results.db"))
+
+    def select(query):
+        return [
+            tuple(row.values()) for row in rows("sql", tmp_path / "results/study.duckdb", query)
+        ]
+
+    assert Counter(select("select path, status from interactions")) == {
+        ("/pets", 200): 120,
+        ("/pets/0", 500): 1,
+        ("/a space", 400): 1,
+        ("/dropped", None): 1,
+        ("/pets/last", 204): 1,
+    }
+    lines = {line for (line,) in select("select line from covered_lines")}
+    assert lines & {checkouts.LAST_LINE, checkouts.UNREACHED_LINE} == {checkouts.LAST_LINE}
+    [(cause,)] = select("select fault_cause from interactions where status = 500")
+    assert "IllegalStateException" in cause
+    assert f"Shop.java:{checkouts.THROWING_LINE}" in cause
+    assert select("select operations_covered, operations_total from run_metrics") == [(2, 2)]
+    versions = select("select subject, value from provenance where fact = 'version' order by all")
+    assert versions == ([("api", "1.2"), ("tool", "3.4")] if layout == "present" else [])
