@@ -13,7 +13,6 @@ from restmeter.experiment.manifests import manifest_fields
 from restmeter.experiment.restgym_files import RestgymFile, YamlFlag
 from restmeter.formats.documents import load_document
 from restmeter.ingest.api_folders import find_spec
-from restmeter.ingest.manifests import find_yaml
 
 RESTGYM_CONFIG = "restgym-config.yml"
 _CONTAINER_LIMITS = {"max_cpus": 8, "max_memory_gb": 16}  # what RESTgym allows each container
@@ -88,7 +87,7 @@ def _programs(root: Path, kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
         if folder.name.startswith(("#", ".")) or not folder.is_dir():
             continue
         config = folder / f"restgym-{kind}-config.yml"
-        manifest = find_yaml(folder, f"restgym-{kind}-manifest")
+        manifest = min(folder.glob(f"restgym-{kind}-manifest.y*ml"), default=None)
         if config.is_file() or manifest:
             enabled = not config.is_file() or _is_enabled(config)
             stated = manifest_fields(manifest, enabled) if manifest else {}

@@ -15,8 +15,8 @@ _CONFIG_KEY = "jaccard_similarity_threshold"
 
 def manifest_rules(api_folder: Path) -> FaultRules:
     """What the manifest says, then what the older config file says. Either may be absent."""
-    manifest = find_yaml(api_folder, "restgym-api-manifest")
-    config = find_yaml(api_folder, "restgym-api-config")
+    manifest = _find_yaml(api_folder, "restgym-api-manifest")
+    config = _find_yaml(api_folder, "restgym-api-config")
     rules = FaultRules()
     if manifest:
         where = f"{manifest}: server_errors"
@@ -32,7 +32,7 @@ def manifest_rules(api_folder: Path) -> FaultRules:
     return rules
 
 
-def find_yaml(folder: Path, stem: str) -> Path | None:
+def _find_yaml(folder: Path, stem: str) -> Path | None:
     paths = (folder / f"{stem}.yaml", folder / f"{stem}.yml")
     return next((path for path in paths if path.is_file() and path.stat().st_size), None)
 

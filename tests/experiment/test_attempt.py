@@ -18,6 +18,8 @@ from restmeter.experiment.definition import Api, Tool
 from restmeter.experiment.preparing import prepare
 from restmeter.ingest.traffic import recorded
 
+TRACE = "print('BindException: Address already in use' + '\\n\\tat A.b(A.java:1)' * 99); exit(1)"
+
 
 def slow(*case):
     return pytest.param(*case, marks=pytest.mark.slow)
@@ -55,6 +57,7 @@ def test_a_tool_that_finishes_early_completes_the_run(tmp_path, monkeypatch):
     line, at = timed_lines(attempt.folder / "logs/api.log")[-1]
     assert row["path"] in line
     assert at > row["started_at"]
+    assert [p.name for p in attempt.folder.glob("logs/*") if line in p.read_bytes()] == ["api.log"]
     assert (attempt.folder / "completed.txt").exists()
     assert recorded.read_info(attempt.folder).ending
     assert not any(b"hush" in p.read_bytes() for p in tmp_path.rglob("*") if p.is_file())
@@ -78,8 +81,8 @@ def test_the_budget_ends_a_tool_that_was_restarted(tmp_path):
         slow(API, tool("get('/die'); time.sleep(600)"), ["API ended with status 9 during the run"]),
         (Api("a", command=("no-such-api",)), tool(""), ["before it answered", "no-such-api"]),
         (Api("a", command=("sleep", "600"), start_timeout_s=0.2), tool(""), ["did not answer"]),
-        (API, Tool("boxed", image="any"), ["outbound_network = true for boxed"]),
-        (Api("boxed", image="any"), tool(""), ["outbound_network = true for boxed"]),
+        (API, tool("print('the cause'); sys.exit('noise')"), ["the cause", "noise"]),
+        (Api("a", command=("${PYTHON}", "-c", TRACE)), tool(""), ["Address already in use"]),
     ],
 )
 def test_a_failed_run_is_marked_with_its_cause(tmp_path, api, tool, words):

@@ -1,8 +1,11 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
+import sys
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 from builders import restmeter, rows
@@ -138,3 +141,33 @@ def test_an_experiment_measures_the_code_of_a_plain_command(tmp_path):
     assert (run["line_coverage_at_start"], run["line_coverage"]) == (9 / 10, 9 / 10)
     lines = rows("sql", tmp_path / "results", "select distinct file from request_lines")
     assert lines == [{"file": "api.py"}]
+
+
+def test_from_a_skipped_pair_and_an_edited_script_to_a_package(tmp_path):
+    (bench := tmp_path / "bench").mkdir()
+    tools = {"walker": WALKER, "reader": WALKER[:3]}
+    path = write_experiment(bench, tools, ("pets", "zoo"), 'skip = [["zoo", "walker"]]')
+    assert "significant" in restmeter("run", path, "--dry-run").stderr
+    study = experiment.run(path).study
+    assert not [row for row in rows("check", study) if row["check"] == "mixed-setups"]
+
+    (bench / "tool.py").write_text((bench / "tool.py").read_text().replace("0.02", "0.01"))
+    experiment.run(path, repetitions=2, tool="walker")
+    [found] = [row for row in rows("check", study) if row["check"] == "mixed-setups"]
+    assert (found["tool"], found["severity"]) == ("walker", "warning")
+    assert "tool.py" in found["message"]
+    seeds = rows("sql", study, "select distinct value from provenance where fact = 'seed'")
+    assert len(seeds) == len(marked(bench, "verified")) == 4
+    assert rows("league", study)[0]["tool"] == "walker"
+
+    assert restmeter("export", study, "--to=package", "-o", tmp_path / "all.zip").exit_code == 0
+    shutil.rmtree(bench)
+    shutil.unpack_archive(tmp_path / "all.zip", tmp_path / "unpacked")
+    [script] = tmp_path.glob("unpacked/**/rebuild.sh")
+    search = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(["sh", script], env=os.environ | {"PATH": search}, check=True)
+    packed, rebuilt = (sorted(script.parent.glob(f"{at}/**/*.tex")) for at in ("paper", "rebuilt"))
+    assert [file.read_bytes() for file in rebuilt] == [file.read_bytes() for file in packed] != []
+    assert {"api.py", "tool.py", "pets.json", "experiment.toml"} <= {
+        file.name for file in script.parent.glob("experiment/*")
+    }
