@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import processes, run_log, specifications
-from restmeter.experiment.definition import INTERRUPTED, Attempt, Experiment
+from restmeter.experiment.definition import INTERRUPTED, Attempt, Experiment, Tool
 from restmeter.experiment.engine import connect, explaining_engine_errors, remove_labelled
 from restmeter.experiment.markers import Markers
 from restmeter.experiment.ready_made.recipes import RECIPES
@@ -20,9 +20,7 @@ _TOOL_GRACE_S = 2  # short, since what it sends now is beyond the budget
 _RECORDER_GRACE_S = 180  # for the last dump and the reports that are still to be made
 _NOT_READY_STATUSES = (None, 502, 503, 504)
 _MAX_SILENT_STARTS = 3
-_LOWEST_CRASH_STATUS = (
-    126  # from here up, a status means that it could not be started, or was killed
-)
+_LOWEST_CRASH_STATUS = 126  # from here up, it could not be started, or was killed
 
 
 def carry_out(
@@ -76,6 +74,8 @@ def _run_api_and_tool(
     api.start()
     try:
         _await_answer(attempt, setup, api, stop)
+        if setup.replacement and not run_log.await_recorder(attempt.folder, stop.is_set):
+            raise RestmeterError("the API answers, but its image has not started the recorder.")
     except RestmeterError as error:
         if not setup.replacement or stop.is_set():
             raise
@@ -100,8 +100,7 @@ def _run_api_and_tool(
         on_phase("stopping")
         tool.stop(_TOOL_GRACE_S)
         markers.provenance.note_tool_end()
-    harmless = 0, RECIPES[attempt.tool.use].fault_status if attempt.tool.use else 0
-    if failed := [status for status in markers.facts["tool_statuses"] if status not in harmless]:
+    if failed := [end for end in markers.facts["tool_statuses"] if _is_error(attempt.tool, end)]:
         warn(
             "%s ended with an error status %d times (the last was %d), and was started again. "
             "Unless that is how it reports faults, read %s.",
@@ -171,7 +170,8 @@ def _watch_tool(
             continue
         ends.append(status)
         # Many tools end with 1 when they have found a fault, so a restart forgives that.
-        if status >= _LOWEST_CRASH_STATUS or (status and not attempt.tool.restart):
+        is_forgiven = attempt.tool.restart or not _is_error(attempt.tool, status)
+        if status >= _LOWEST_CRASH_STATUS or not is_forgiven:
             hint = "If that only means that it found faults, set restart = true. " * (status == 1)
             raise RestmeterError(
                 f"the tool ended with status {status}{tool.exit_remark()}. {hint}"
@@ -182,6 +182,11 @@ def _watch_tool(
         if len(ends) == _MAX_SILENT_STARTS and run_log.is_surely_empty(attempt.folder):
             return
         tool.start()
+
+
+def _is_error(tool: Tool, status: int) -> bool:
+    """Whether a tool's exit status may mean more than that it has found faults."""
+    return status not in (0, RECIPES[tool.use].fault_status if tool.use else None)
 
 
 def _require_api_alive(attempt: Attempt, api: RunningProgram, when: str) -> None:

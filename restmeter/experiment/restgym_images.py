@@ -10,6 +10,7 @@ import re
 import shutil
 import tarfile
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -127,6 +128,7 @@ def _pack(scripts: dict[str, str], options: dict[str, str], cli_jar: bytes | Non
         for name, data in files.items():
             entry = tarfile.TarInfo(name)
             entry.size, entry.mode = len(data), 0o755
+            entry.mtime = int(time.time())  # mitmdump never loads a script from the year 1970
             archive.addfile(entry, io.BytesIO(data))
     return packed.getvalue()
 

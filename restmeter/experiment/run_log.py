@@ -13,6 +13,7 @@ from restmeter.proxy_addons.api_output import API_LOG
 from restmeter.proxy_addons.folder import FINISH_REQUEST
 
 _SAMPLE_PATIENCE_S = 60
+_RECORDER_PATIENCE_S = 20  # mitmdump listens before it has loaded its scripts
 _TAIL_BYTES = 1 << 16
 _QUOTED_LINES, _LINE_CHARS = 8, 300
 _FRAME = re.compile(r"^[ \t]+(at |\.\.\. \d+ ).*", re.MULTILINE)
@@ -83,6 +84,14 @@ def is_surely_empty(folder: Path) -> bool:
     RESTgym's recorder holds rows back, so while it runs its log proves nothing.
     """
     return is_recorded_by_restmeter(folder) and not has_requests(folder)
+
+
+def await_recorder(folder: Path, give_up: Callable[[], bool]) -> bool:
+    """Wait for restmeter's recorder to begin, and say whether it has."""
+    deadline = time.monotonic() + _RECORDER_PATIENCE_S
+    while not is_recorded_by_restmeter(folder) and time.monotonic() < deadline and not give_up():
+        time.sleep(0.1)
+    return is_recorded_by_restmeter(folder)
 
 
 def finish_recording(folder: Path, patience_s: float, give_up: Callable[[], bool]) -> bool:

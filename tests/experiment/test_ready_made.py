@@ -21,11 +21,19 @@ info: {title: Pets, version: "1"}
 servers: [{url: "https://127.0.0.1:1/clinic/v2"}]
 paths:
   /pets/{id}: {$ref: pet.yaml}
+components:
+  schemas:
+    Pet: {type: object, properties: {mother: {$ref: "#/components/schemas/Pet"}}}
 """
 PET = """
 servers: [{url: "https://127.0.0.1:1/clinic/v2"}]
+summary: A pet
+parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
 get:
-  parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+  parameters: [{name: fields, in: query, schema: {type: string}}]
+  responses: {"200": {description: A pet}}
+put:
+  requestBody: {content: {application/json: {schema: {$ref: "api.yaml#/components/schemas/Pet"}}}}
   responses: {"200": {description: A pet}}
 """
 SHORTER = {"schemathesis": ["--max-examples=20"]}
@@ -47,8 +55,9 @@ def test_it_gets_the_base_path_the_specification_and_the_seed(write, tmp_path, n
         attempt = Attempt(experiment, *experiment.apis, *experiment.tools, f"run-{number}")
         assert run(replace(attempt, seed=seed)) is None
         assert facts(attempt)["provenance"]["tool"]["version"] == RECIPES[name].version
-        return [row["path"] for row in logged(attempt)]
+        return [(row["path"], row["method"]) for row in logged(attempt)]
 
     first, again, other = map(sent, range(3), (1, 1, 2))
     assert first == again != other
-    assert sum(path.startswith(b"/clinic/v2/pets/") for path in first) > len(first) / 2
+    assert sum(path.startswith(b"/clinic/v2/pets/") for path, _ in first) > len(first) / 2
+    assert {b"GET", b"PUT"} <= {method for _, method in first}

@@ -13,6 +13,7 @@ class Recipe:
     # Where its own list of dependencies cannot be installed, these stand for it.
     dependencies: tuple[str, ...] = ()
     starter: str | None = None  # a module of this package, which is installed beside it
+    needs_flat_spec: bool = False  # one without references, and with parameters only in operations
     fault_status: int | None = None  # what it ends with when it has only found faults
     settings_file: str | None = None  # what it reads in the experiment's folder, unasked
 
@@ -37,6 +38,7 @@ RECIPES = {
             "ruamel.yaml==0.19.1",
         ),
         starter="seeded_apifuzzer",
+        needs_flat_spec=True,
     ),
     "schemathesis": Recipe(
         "schemathesis",

@@ -20,6 +20,10 @@ def main() -> None:
     chance = random.Random(own.seed)
     utilities: Any = importlib.import_module("apifuzzer.utils")
     utilities.SystemRandom = lambda: chance
+    # It keeps both in sets, whose order would otherwise follow their addresses in memory.
+    template = importlib.import_module("apifuzzer.base_template").BaseTemplate
+    for kind in (template, importlib.import_module("kitty.model").BaseField):
+        kind.__hash__ = lambda self: hash(self.name)
     fuzzer: Any = importlib.import_module("apifuzzer.fuzzer")
     fuzzer.WebInterface = importlib.import_module("kitty.interfaces.base").EmptyInterface
     tempfile.tempdir = str(Path.cwd())  # where its reports then go
