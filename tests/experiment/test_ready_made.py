@@ -23,14 +23,16 @@ paths:
   /pets/{id}: {$ref: pet.yaml}
 components:
   schemas:
-    Pet: {type: object, properties: {mother: {$ref: "#/components/schemas/Pet"}}}
+    Pet:
+      type: object
+      properties: {mother: {$ref: "#/components/schemas/Pet"}, legs: {enum: [2, 4], example: -1}}
 """
 PET = """
 servers: [{url: "https://127.0.0.1:1/clinic/v2"}]
 summary: A pet
 parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
 get:
-  parameters: [{name: fields, in: query, schema: {type: string}}]
+  parameters: [{name: fields, in: header, schema: {type: array, items: {}}}]
   responses: {"200": {description: A pet}}
 put:
   requestBody: {content: {application/json: {schema: {$ref: "api.yaml#/components/schemas/Pet"}}}}

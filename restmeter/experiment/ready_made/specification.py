@@ -9,11 +9,8 @@ from restmeter.errors import muting_this_thread
 from restmeter.openapi import load_specification
 from restmeter.openapi.parameters import declared_parameters
 from restmeter.openapi.path_items import find_operations
-from restmeter.openapi.schemas import Node, Schemas
+from restmeter.openapi.schemas import Node, Schemas, as_list
 from restmeter.openapi.specification import is_swagger
-
-_PARAMETER_KEYS = ("name", "in")
-_VALUE_KEYS = ("type", "format", "enum", "default", "example")
 
 
 def as_one_file(spec: Path, address: str, base_path: str, *, flat: bool) -> str:
@@ -36,23 +33,29 @@ def as_one_file(spec: Path, address: str, base_path: str, *, flat: bool) -> str:
 def _flat_paths(root: Node) -> Node:
     """Only what APIFuzzer reads: each operation's parameters, and its body's outermost fields.
 
-    It ends on a path that has more than operations, on a schema that refers to itself, and on
-    OpenAPI 3.1's lists of types.
+    It ends on a path that has more than operations, on a schema that refers to itself, on
+    OpenAPI 3.1's lists of types, and on many examples that are not text.
     """
     schemas, paths = Schemas(root), dict[str, Node]()
     for method, path, item, operation, extension in find_operations(root):
         if extension:
             continue
-        parameters = [
-            _pick(parameter, _PARAMETER_KEYS) | _flat_value(schemas, parameter)
-            for parameter in declared_parameters(schemas, item, operation)
-        ]
+        declared = declared_parameters(schemas, item, operation)
+        parameters = [_flat_parameter(schemas, parameter) for parameter in declared]
         flat = _pick(operation, ["consumes"]) | {"parameters": parameters}
         if content := schemas.mapping(schemas.mapping(operation.get("requestBody")).get("content")):
             bodies = {name: _flat_value(schemas, media) for name, media in content.items()}
             flat["requestBody"] = {"content": bodies}
         paths.setdefault(path, {})[method.lower()] = flat
     return paths
+
+
+def _flat_parameter(schemas: Schemas, parameter: Node) -> Node:
+    flat = _pick(parameter, ["name", "in"]) | _flat_value(schemas, parameter)
+    place = flat.get("in")
+    if place == "cookie" or (place in ("body", "header") and flat.get("type") == "array"):
+        flat["example"] = flat.get("example") or flat.get("default") or "1"  # its own is no text
+    return flat
 
 
 def _flat_value(schemas: Schemas, holder: Any) -> Node:
@@ -65,10 +68,15 @@ def _flat_value(schemas: Schemas, holder: Any) -> Node:
 
 
 def _plain_value(schema: Node) -> Node:
-    plain = _pick(schema, _VALUE_KEYS)
+    plain = _pick(schema, ["type", "format"])
     if isinstance(plain.get("type"), list):
         plain["type"] = next((name for name in plain["type"] if name != "null"), "string")
-    return plain
+    plain |= {key: _as_text(schema[key]) for key in ("default", "example") if schema.get(key)}
+    return plain | {"enum": list(map(_as_text, as_list(schema.get("enum"))))}
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _pick(node: Node, keys: Iterable[str]) -> Node:
