@@ -180,7 +180,8 @@ def test_a_failed_build_does_not_hold_up_the_others(tmp_path, client):
         dockerfile = tmp_path / f"{name}.Dockerfile"
         dockerfile.write_text(f"FROM scratch\nLABEL restmeter.test=1\nCOPY {name}.txt /\n")
         tools.append(Tool(name, dockerfile=dockerfile, context=tmp_path))
-    causes = prepare(replace(attempt_of(tmp_path, API, tools[0]).experiment, tools=tuple(tools)))
+    experiment = attempt_of(tmp_path, boxed_api(), tools[0]).experiment
+    causes = prepare(replace(experiment, tools=tuple(tools)))
     client.api.remove_image(images.image_name(tools[0]))
     assert list(causes) == ["tools/absent"]
     assert "cannot build" in causes["tools/absent"]

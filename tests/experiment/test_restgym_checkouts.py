@@ -42,15 +42,15 @@ def test_no_request_is_lost_and_the_run_has_lines_and_causes(tmp_path, monkeypat
     assert Counter(select("select path, status from interactions")) == {
         ("/pets", 200): 120,
         ("/pets/0", 500): 1,
-        ("/a space", 400): 1,
+        ("/a space", None): 1,  # the proxy refuses it
         ("/dropped", None): 1,
         ("/pets/last", 204): 1,
     }
     lines = {line for (line,) in select("select line from covered_lines")}
     assert lines & {checkouts.LAST_LINE, checkouts.UNREACHED_LINE} == {checkouts.LAST_LINE}
-    [(cause,)] = select("select fault_cause from interactions where status = 500")
-    assert "IllegalStateException" in cause
-    assert f"Shop.java:{checkouts.THROWING_LINE}" in cause
+    assert select("select description from fault_causes") == [
+        (f"IllegalStateException at Shop.answer (Shop.java:{checkouts.THROWING_LINE})",)
+    ]
     assert select("select operations_covered, operations_total from run_metrics") == [(2, 2)]
     versions = select("select subject, value from provenance where fact = 'version' order by all")
     assert versions == ([("api", "1.2"), ("tool", "3.4")] if layout == "present" else [])
