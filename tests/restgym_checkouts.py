@@ -44,6 +44,7 @@ public class Shop {
 }
 """
 LAST_LINE, UNREACHED_LINE, THROWING_LINE = 17, 19, 15
+SHARE_OF_LINES_AT_START = (5 + 9) / 20  # those of main, and those that a probe of / runs
 TARGETS = ["/pets"] * 120 + ["/pets/0", "/a space", "/dropped", "/pets/last"]
 # Reads each form of the specification that it is named, sends each target once, and waits.
 TOOL = f"""

@@ -6,7 +6,8 @@ import asyncio
 import atexit
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -19,7 +20,7 @@ from .folder import RecordingError
 from .grpc_rows import is_call
 from .patches import checked
 from .patches.stock_heads import RAW_HEAD
-from .recorder import Recorder
+from .recorder import PROBE, Recorder
 
 # Before version 7, each connection has a thread, and some endings have no hook.
 _THREADED = int(version.VERSION.split(".")[0]) < 7
@@ -34,6 +35,7 @@ class DropIn:
     def __init__(self) -> None:
         self._installed = False
         self._parts: list[Any] | None = None  # None until the recording starts
+        self._sample_start_up: Callable[[], object] | None = None  # due at the first request
 
     def install(self, loader: Any, defaults: Mapping[str, str] | None = None) -> None:
         """Join mitmdump at the first load of the script, and do nothing at a reload.
@@ -66,11 +68,16 @@ class DropIn:
             if sampler:
                 sampler.start(os.environ)
                 sampler.running()
+                self._sample_start_up = sampler.sample_soon
             self._parts = [part for part in (self.recorder, auth, sampler) if part]
         print(f"restmeter: recording to {self.recorder.out}", file=sys.stderr, flush=True)
 
     def requestheaders(self, flow: Any) -> None:
         self.running()  # a request can come before that hook
+        if self._sample_start_up and PROBE not in flow.request.headers:
+            sample, self._sample_start_up = self._sample_start_up, None
+            sample()
+            flow.request.timestamp_start = time.time()
         self.tell("requestheaders", flow)
 
     def responseheaders(self, flow: Any) -> None:

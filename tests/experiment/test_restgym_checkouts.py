@@ -48,6 +48,8 @@ def test_no_request_is_lost_and_the_run_has_lines_and_causes(tmp_path, monkeypat
     }
     lines = {line for (line,) in select("select line from covered_lines")}
     assert lines & {checkouts.LAST_LINE, checkouts.UNREACHED_LINE} == {checkouts.LAST_LINE}
+    at_start = "select line_coverage_at_start from run_metrics"
+    assert select(at_start) == [(pytest.approx(checkouts.SHARE_OF_LINES_AT_START),)]
     assert select("select description from fault_causes") == [
         (f"IllegalStateException at Shop.answer (Shop.java:{checkouts.THROWING_LINE})",)
     ]
