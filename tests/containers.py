@@ -68,16 +68,22 @@ def podman(*arguments, check=True):
     return _run(engine(), *arguments, check=check)
 
 
+def ask(*arguments, check=True):
+    """Runs the command of the engine in use."""
+    return _run("docker" if is_docker_in_use() else engine(), *arguments, check=check)
+
+
 @contextmanager
 def container(image, *options, command=()):
     """Started without a network, and removed afterwards. Yields its name."""
     name = f"restmeter-test-{uuid.uuid4().hex[:12]}"
     try:
-        podman("run", "-d", "--name", name, "--network=none", *options, image, *command)
+        ask("run", "-d", "--name", name, "--network=none", *options, on_engine(image), *command)
         yield name
     finally:
-        podman("rm", "--force", "--time=0", name, check=False)
-    assert name not in podman("ps", "--all", "--format={{.Names}}").stdout
+        ask("kill", name, check=False)
+        ask("rm", "--force", name, check=False)
+    assert name not in ask("ps", "--all", "--format={{.Names}}").stdout
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def _work_through(schedule: Schedule, scheduler: str | None) -> None:
             attempt.remove_leftovers(schedule.experiment)
             here = Machine(plan.MachineSize.here(), prepare(needed), attempt.carry_out)
             for key, cause in here.broken.items():
-                warn("%s will not run: %s", key.removeprefix("pairs/"), cause.partition("\n")[0])
+                warn("%s will not run: %s", key.removeprefix("pairs/"), cause)
 
             def machines() -> Sequence[Machine]:
                 return [here]

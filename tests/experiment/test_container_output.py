@@ -1,4 +1,4 @@
-"""Reading an engine's stamped log. test_attempt_containers.py has a real Podman."""
+"""Reading an engine's stamped log. test_attempt_containers.py has real engines."""
 
 from contextlib import closing
 from types import SimpleNamespace

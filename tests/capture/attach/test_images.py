@@ -1,4 +1,4 @@
-"""Attached images, built and run by a real engine."""
+"""Attached images, built and run by each real engine."""
 
 import json
 import time
@@ -8,7 +8,7 @@ import proxy_harness as harness
 import pytest
 import spring_example
 from builders import rows
-from containers import container, podman
+from containers import ask, container
 from measured_runs import assert_exact_to_the_request, final_counts, lines_by_request
 from python_shop import write_shop
 
@@ -35,17 +35,23 @@ http.server.HTTPServer(("127.0.0.1", 8000), Handler).serve_forever()
 """
 
 
+@pytest.fixture(scope="module", params=containers.ENGINES, autouse=True)
+def engine(request):
+    with containers.in_use(request.param):
+        yield
+
+
 def await_proxy(name):
     deadline = time.monotonic() + containers.PATIENCE
-    while "Recording http" not in (logs := podman("logs", name)).stderr:
-        running = podman("inspect", "--format={{.State.Running}}", name).stdout == "true\n"
+    while "Recording http" not in (logs := ask("logs", name)).stderr:
+        running = ask("inspect", "--format={{.State.Running}}", name).stdout == "true\n"
         assert running, logs
         assert time.monotonic() < deadline
         time.sleep(0.5)
 
 
 def get(name, *paths):
-    return podman("exec", name, *containers.PYTHON, "-c", CLIENT, *paths).stdout.splitlines()
+    return ask("exec", name, *containers.PYTHON, "-c", CLIENT, *paths).stdout.splitlines()
 
 
 def mounted(results):
@@ -77,8 +83,8 @@ def test_a_stopped_container_leaves_a_whole_run(tmp_path, signal, status, ending
         assert [answer[:3] for answer in answers] == ["404", *["200", "200", "404"] * 10]
         if signal == "KILL":
             harness.wait_for(has_a_report_after_the_traffic)
-        podman("kill", "--signal", signal, name)
-        assert int(podman("wait", name).stdout) == status
+        ask("kill", "--signal", signal, name)
+        assert int(ask("wait", name).stdout) == status
 
     (run,) = rows("metrics", tmp_path, "--spec", spring_example.SPEC)
     assert (run["api"], run["tool"], run["run"], run["budget_s"]) == ("library", "curl", "1", 120)
@@ -93,8 +99,8 @@ def test_a_stopped_container_leaves_a_whole_run(tmp_path, signal, status, ending
 def test_results_that_the_user_cannot_write_are_named(tmp_path):
     tmp_path.chmod(0o755)
     with container(containers.attached_spring_image(), f"--volume={tmp_path}:/results") as name:
-        assert int(podman("wait", name).stdout) == 2
-        assert "user 1234 cannot write to /results" in podman("logs", name).stderr
+        assert int(ask("wait", name).stdout) == 2
+        assert "user 1234 cannot write to /results" in ask("logs", name).stderr
 
 
 def test_another_language_with_a_shell_a_login_and_an_addon(tmp_path):
@@ -113,8 +119,8 @@ def test_another_language_with_a_shell_a_login_and_an_addon(tmp_path):
         await_proxy(name)
         # The orphan was reaped, which leaves process 1, the recorder, the API and this client.
         assert get(name, "/") == ['200 ["secret", "m", ["a b"], 4]']
-        podman("kill", "--signal", "TERM", name)
-        assert int(podman("wait", name).stdout) == 7
+        ask("kill", "--signal", "TERM", name)
+        assert int(ask("wait", name).stdout) == 7
     (run,) = rows("metrics", results)
     assert (run["api"], run["tool"]) == ("restmeter-test-plain", "unknown")
     assert (run["requests"], run["line_coverage"]) == (1, None)
@@ -126,8 +132,8 @@ def record_in(image, results, *paths):
     with container(image, mounted(results), "-eAPI=shop", "-eTOOL=t", "-eRUN=1") as name:
         await_proxy(name)
         assert [answer[:3] for answer in get(name, *paths)] == ["200"] * len(paths)
-        podman("stop", "--time=120", name)
-        return results / "shop/t/1", podman("logs", name).stderr
+        ask("stop", "--time=120", name)
+        return results / "shop/t/1", ask("logs", name).stderr
 
 
 def test_a_python_image_has_its_code_measured(tmp_path):
@@ -171,9 +177,9 @@ def test_an_image_records_grpc_with_and_without_tls(tmp_path):
     with container(image, mounted(results), "-eAPI=etcd", "-eTOOL=t", "-eRUN=1") as name:
         await_proxy(name)
         secure = ["--endpoints=https://localhost:9090", "--cacert=/results/etcd/t/1/proxy.pem"]
-        podman("exec", name, "etcdctl", "--endpoints=127.0.0.1:9090", "put", "a", "1")
-        assert podman("exec", name, "etcdctl", *secure, "get", "a").stdout == "a\n1\n"
-        podman("kill", name)
+        ask("exec", name, "etcdctl", "--endpoints=127.0.0.1:9090", "put", "a", "1")
+        assert ask("exec", name, "etcdctl", *secure, "get", "a").stdout == "a\n1\n"
+        ask("kill", name)
     assert [(row["path"], row["status"]) for row in harness.rows(results / "etcd/t/1")] == [
         (b"/etcdserverpb.KV/Put", 200),
         (b"/etcdserverpb.KV/Range", 200),
