@@ -282,6 +282,17 @@ def test_frames_that_were_parted_from_their_exception_are_no_trace():
     assert roots(JAVA.replace("\n", "\n" + between, 1)) in ([], [("IllegalStateException", 41)])
 
 
+@pytest.mark.parametrize("margin", ["    ", "\t", " "])
+def test_a_traceback_with_a_margin_is_read_as_one_without(margin):
+    chain = textwrap.indent(PYTHON + DURING + PYTHON_OUTER, margin)
+    alone = textwrap.indent(PYTHON_OUTER, margin)
+    entry = "[E 2026-01-31 09:30:00.000 ServerApp] Uncaught exception\n"
+    assert roots(entry + chain + entry + alone + alone) == [
+        ("KeyError", 41),
+        *[("ApiError", 5)] * 2,
+    ]
+
+
 def test_json_of_any_depth_is_read():
     assert (
         trace_in_body('{"line":1,"a":' + '[{"frames":1,"a":' * 400 + "1" + "}]" * 400 + "}") is None

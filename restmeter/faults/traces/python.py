@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 
 from restmeter.faults.traces.lines import (
     ENTRY_START,
@@ -14,6 +15,8 @@ from restmeter.faults.traces.model import LONGEST_MESSAGE, Frame, Link, Span, Tr
 
 FIRST_FRAME = r'[ \t|>]*File "[^"\n]+", line \d'
 _MOST_FOREIGN_LINES = 3  # that another thread wrote into the middle of a traceback
+_MOST_INDENTED_LINES = 1000
+_INDENTED = re.compile(rf'([ \t]+){re.escape(PYTHON_HEADER)}:?\n\1  File "')
 _FRAME = re.compile(r'^[ \t>]{0,3}File "([^"\n]+)", line (\d{1,9})(?:, in ([^\n]+))?', re.M)
 _BODY = re.compile(r'(?:\n(?:(?:[ \t>]|File ")[^\n]*+|(?=\n)))*+')
 _EXCEPTION = re.compile(r"((?:[A-Za-z_<][\w<>]*\.)*[A-Za-z_]\w*)(?::[ \t]|:?$)")
@@ -44,10 +47,21 @@ def read(text: str, at: int, floor: int) -> Span | None:
     # Without the header, such a line is part of a message, unless the text is the frames alone.
     if not _ANY_HEADER.search(above[0][-300:]) if above else at > 2:
         return None
-    links, end = _read_chain(text, at)
+    indented = above and _INDENTED.match(text, above[1])
+    links, end = _read_indented(text, at, indented[1]) if indented else _read_chain(text, at)
     while len(links) > 1 and _CONTROL_FLOW.fullmatch(links[-1].kind):
         links.pop()
     return Span(Trace(tuple(links)), above[1] if above else at + 1, end) if links else None
+
+
+def _read_indented(text: str, at: int, margin: str) -> tuple[list[Link], int]:
+    """A chain whose every line has a margin, as Tornado's log gives it."""
+    below = lines_below(text, at, _MOST_INDENTED_LINES)
+    lines = list(takewhile(lambda each: each[0].startswith(margin) or not each[0], below))
+    plain = "".join(f"\n{line.removeprefix(margin)}" for line, _ in lines)
+    links, end = _read_chain(plain, 0)
+    taken = plain.count("\n", 0, end)
+    return links, lines[taken - 1][1] if taken else at
 
 
 def _read_chain(text: str, at: int) -> tuple[list[Link], int]:
