@@ -23,7 +23,6 @@ _MACHINE = {
     "cpus": "{} logical CPUs",
     "memory_gb": "{} GB of memory",
     "system": "{}",
-    "engine": "{}",
 }
 
 
@@ -31,8 +30,11 @@ def method_paragraphs(data: ReportData, missing: str | None) -> list[str]:
     """What was run, how it was measured and, with several runs, how those were compared."""
     facts = data.select(queries.read("select/method_facts"))
     counted = data.results.rows if data.results else data.sound
+    kept = set(map(run_name, counted))
+    measured = [run for run in facts if run_name(run) in kept] or facts
+    setup = [*_what_ran(measured), *_machines(measured), *_mixed_setups(data)]
     paragraphs = (
-        [*_what_ran(facts), *_machines(facts), *_left_out(data, facts, counted, missing)],
+        [*setup, *_left_out(data, facts, counted, missing)],
         [*_measures(data), *_cuts(data, facts, counted)],
         [*_tests(data, counted), *_lack_of_runs(counted)],
     )
@@ -74,6 +76,13 @@ def _machines(facts: Sequence[Row]) -> Iterator[str]:
         hosts = {run["host"] for run, each in zip(facts, described, strict=True) if each}
         where = "these machines" if None in hosts else count_with_noun(len(hosts), "machine")
         yield f"The runs were made on {where} {in_words(kinds)}{_known_for(known, facts)}."
+    if engines := sorted({run["engine"] for run in facts if run["engine"]}):
+        yield f"Containers ran on {in_words(engines)}."
+
+
+def _mixed_setups(data: ReportData) -> Iterator[str]:
+    if unlike := sum(finding["check"] == "mixed-setups" for finding in data.findings):
+        yield f"In {count_with_noun(unlike, 'run')}, the setup differed from that of the others."
 
 
 def _left_out(
@@ -84,7 +93,7 @@ def _left_out(
     lost = Counter((run["api"], run["tool"]) for run in facts if run_name(run) not in kept)
     if failed := {pair: runs for pair, runs in lost.items() if pair not in skipped}:
         which = in_words(f"{runs} of {_pairs([pair])}" for pair, runs in sorted(failed.items()))
-        runs = count_with_noun(sum(failed.values()), "run")
+        runs = count_with_noun(sum(failed.values()), "more run" if kept else "run")
         yield f"We left out {runs} in which restmeter's audit found errors: {which}."
     elif data.is_single and data.failed:
         yield "The audit of restmeter found errors in the run."

@@ -20,10 +20,11 @@ def test_it_names_what_ran_and_what_was_left_out(tmp_path):
     write_record(tmp_path, ["shop", "b"])
     ran, _, compared = method_of(tmp_path)
     assert ran == (
-        "We measured 6 runs of a (versions 2.0.1 and 3), b (version 2.0.1, as recorded for 1 of 2 "
-        "runs) and c (version 2.0.1) against pets and shop, 1 to 2 for each pair of tool and API "
-        "that was run. The runs were made on 1 machine (AMD EPYC 7B13, 16 logical CPUs, 62.8 GB of "
-        "memory, Linux 6.1.0 x86_64, Docker 28.2.2), as recorded for 5 of 6 runs. We left out 1 "
+        "We measured 5 runs of a (versions 2.0.1 and 3), b (version 2.0.1) and c (version 2.0.1) "
+        "against pets and shop, 1 to 2 for each pair of tool and API that was run. The runs were "
+        "made on 1 machine (AMD EPYC 7B13, 16 logical CPUs, 62.8 GB of memory, Linux 6.1.0 "
+        "x86_64). Containers ran on Docker 28.2.2. In 1 run, the setup differed from that of the "
+        "others. We left out 1 more "
         "run in which restmeter's audit found errors: 1 of b on pets. By design, the experiment "
         "leaves out b on shop; in the REST League scores, such a tool is averaged over its other "
         "APIs. No run counts for c on pets; in the REST League scores, such a pair counts as 0."
