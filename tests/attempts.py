@@ -16,6 +16,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path == "/die":
             os._exit(9)
+        print("for", self.headers["Host"], flush=True)
         self.send_response(self.warming.pop() if self.warming else 200)
         self.send_header("Content-Length", "0")
         self.end_headers()

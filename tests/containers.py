@@ -217,7 +217,7 @@ def restgym_system_image():
     """Stands in for Ubuntu 22.04 with what RESTgym adds: bash, a JRE and mitmproxy 6.0.2."""
     import mitmdumps
 
-    programs = [Path(needs.program(name)) for name in ("bash", "mkdir", "sleep")]
+    programs = [Path(needs.program(name)) for name in ("bash", "chown", "mkdir", "sleep")]
     dockerfile = (
         f"FROM {java_image()} AS java\nFROM {python_image()}\nCOPY --from=java / /\nCOPY root /\n"
         "ENV PATH=/bin:/usr/bin:/java/bin PYTHONPATH=/mitmproxy\n"
@@ -236,7 +236,7 @@ def restgym_system_image():
         (root / "bin/mitmdump").chmod(0o755)
         (context / "Dockerfile").write_text(dockerfile)
 
-    return _cached("restgym-system", [dockerfile, mitmdumps.LIBRARIES], fill)
+    return _cached("restgym-system", [dockerfile, mitmdumps.LIBRARIES, *programs], fill)
 
 
 def node_image(files):

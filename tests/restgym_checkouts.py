@@ -63,10 +63,15 @@ SPEC = {
 _INFRASTRUCTURE = {
     "mitmproxy/store-interactions.py": """
 import os, sqlite3
-log = sqlite3.connect("/results/{API}/{TOOL}/{RUN}/results.db".format(**os.environ))
-log.execute("create table interactions (request_path)")
+path = "/results/{API}/{TOOL}/{RUN}/results.db".format(**os.environ)
+log = sqlite3.connect(path, isolation_level=None)
+log.execute('''create table interactions (id integer primary key, request_method, request_path,
+    request_headers, request_content, request_timestamp, response_status_code, response_headers,
+    response_content, response_timestamp)''')
 def response(flow):
-    log.execute("INSERT INTO interactions VALUES (?)", [flow.request.path])
+    sent, at = flow.request, flow.request.timestamp_start
+    row = sent.path, bytes(sent.headers).decode(), at, flow.response.status_code, at
+    log.execute("INSERT INTO interactions VALUES (null, 'GET', ?, ?, '', ?, ?, '', '', ?)", row)
 """,
     "jacoco/collect-coverage.sh": ": > /results/$API/$TOOL/$RUN/their-sample",
     "jacoco/collect-coverage-interval.sh": (

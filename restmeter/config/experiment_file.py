@@ -216,7 +216,15 @@ class ApiProgramTable(ProgramTable):
     code_include: Globs = UNSET
     code_exclude: Globs = UNSET
     per_request: Flag = UNSET
+    keep_host: Flag = UNSET
     auth: _File = UNSET
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_base_path(cls, table: dict[str, Any]) -> dict[str, Any]:
+        if "base_path" in table:
+            raise Problem("base_path belongs in restmeter.toml, in a table [api.NAME]. Move it.")
+        return table
 
 
 class ToolProgramTable(ProgramTable):

@@ -17,9 +17,11 @@ from restmeter.proxy_addons.reflection import ASKED, DESCRIPTORS
 
 _POLL_S = 0.2
 _TOOL_GRACE_S = 2  # short, since what it sends now is beyond the budget
+_CONTAINER_GRACE_S = 0.1  # shorter, since a container's first process mostly ignores SIGTERM
 _RECORDER_GRACE_S = 180  # for the last dump and the reports that are still to be made
 _NOT_READY_STATUSES = (None, 502, 503, 504)
 _MAX_SILENT_STARTS = 3
+_WHERE_TO_CALL = "It must call http://${HOST}:${PORT}. "
 _LOWEST_CRASH_STATUS = 126  # from here up, it could not be started, or was killed
 
 
@@ -38,7 +40,7 @@ def carry_out(
             with ExitStack() as stack:
                 _run_api_and_tool(attempt, markers, stop, on_phase, stack)
             if not run_log.has_requests(attempt.folder):
-                raise RestmeterError(_explain_empty_log(attempt))
+                raise RestmeterError(_explain_empty_log(attempt, markers.facts["tool_statuses"]))
     except RestmeterError as error:
         cause = str(error)
     try:
@@ -98,8 +100,11 @@ def _run_api_and_tool(
         _watch_tool(attempt, api, tool, deadline, stop, markers.facts["tool_statuses"])
     finally:
         on_phase("stopping")
-        tool.stop(_TOOL_GRACE_S)
+        tool.stop(_CONTAINER_GRACE_S if attempt.tool.is_container else _TOOL_GRACE_S)
         markers.provenance.note_tool_end()
+    if setup.has_lost_tunnel:
+        _require_api_alive(attempt, api, "during the run")
+        raise RestmeterError("the tunnel between the tool and the API broke during the run.")
     if failed := [end for end in markers.facts["tool_statuses"] if _is_error(attempt.tool, end)]:
         warn(
             "%s ended with an error status %d times (the last was %d), and was started again. "
@@ -197,10 +202,11 @@ def _require_api_alive(attempt: Attempt, api: RunningProgram, when: str) -> None
         )
 
 
-def _explain_empty_log(attempt: Attempt) -> str:
+def _explain_empty_log(attempt: Attempt, ends: list[int]) -> str:
     held_back = (attempt.folder / "results.db").exists()
     return (
-        "the tool sent no request that was logged. It must call http://${HOST}:${PORT}. "
+        "the tool sent no request that was logged. "
+        + (f"It ended with status {ends[-1]}. " if any(ends[-1:]) else _WHERE_TO_CALL)
         + "RESTgym's recorder saves requests only in hundreds. " * held_back
         + run_log.quote_log_end(attempt, attempt.tool)
     )

@@ -12,6 +12,7 @@ from restmeter.experiment.engine import Engine
 
 _BASE = re.compile(r"(?:docker\.io/)?restgym/api-base(?::([\w.-]+))?")
 _DEFINITION = "infrastructure/api/Dockerfile"
+_OURS = "restmeter.base"  # a label
 _FLAGS = re.IGNORECASE | re.MULTILINE
 
 
@@ -21,9 +22,12 @@ def defined_by_checkout(client: Engine, wanted: Build) -> list[Build]:
     found = filter(None, map(_BASE.fullmatch, wanted.bases)) if definition.is_file() else ()
     builds = []
     for match in found:
-        if chosen := _for_tag(Build(match[0], definition, wanted.context), match[1] or "latest"):
+        if _is_the_users(client, match[0]):
+            continue
+        base = Build(match[0], definition, wanted.context, labels={_OURS: "true"})
+        if chosen := _for_tag(base, match[1] or "latest"):
             builds.append(replace(chosen, context=_context_of(chosen)))
-        elif not _is_here(client, match[0]):
+        else:
             raise RestmeterError(
                 f"it starts from {match[0]}, but {definition} has neither a stage of that tag's "
                 "name nor one ARG for Java's version. Build that image first: ./restgym.sh b"
@@ -52,8 +56,9 @@ def _context_of(base: Build) -> Path:
     return max(folders, key=lambda folder: sum(any(folder.glob(source)) for source in named))
 
 
-def _is_here(client: Engine, image: str) -> bool:
+def _is_the_users(client: Engine, image: str) -> bool:
+    """Whether an image is here that we did not build, and so must not replace."""
     try:
-        return bool(client.api.inspect_image(image))
+        return _OURS not in (client.api.inspect_image(image)["Config"].get("Labels") or {})
     except NotFound:
         return False

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import Template
 
 from docker.errors import APIError
 from docker.utils.build import PatternMatcher, tar
@@ -20,6 +21,7 @@ _FROM = re.compile(r"^\s*FROM\s+(?:--\S+\s+)*(\S+)", re.IGNORECASE | re.MULTILIN
 _COPY = re.compile(
     r"^\s*(?:COPY|ADD)\s+(?:--(?!from)\S+\s+)*+(?!--)(.+)", re.IGNORECASE | re.MULTILINE
 )
+_ARG = re.compile(r"^\s*(?:ARG|ENV)\s+(\w+)=(\S*)", re.IGNORECASE | re.MULTILINE)
 _NO_BUILDKIT = "buildx component is missing"  # as the `docker` command says it
 _BUILDKIT_VARIABLES = {
     "DOCKER_BUILDKIT": "1",
@@ -41,6 +43,7 @@ class Build:
     context: Path
     arguments: dict[str, str] = field(default_factory=dict)
     target: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
@@ -54,7 +57,10 @@ class Build:
     @property
     def copied(self) -> list[str]:
         """What its COPY and ADD lines take from the context: globs, or "" for all of it."""
-        lines = _COPY.findall(self.text.replace("\\\n", " "))
+        text = self.text.replace("\\\n", " ")
+        values = {name: value.strip("\"'") for name, value in _ARG.findall(text)} | self.arguments
+        filled = (Template(line).safe_substitute(values) for line in _COPY.findall(text))
+        lines = (re.sub(r"\*\*+", "*", line) for line in filled)  # both mean the same to an engine
         words = (word.strip('[]",') for line in lines for word in line.split()[:-1])
         return [os.path.normpath(f"/{word}").lstrip("/") for word in words if "://" not in word]
 
@@ -92,6 +98,7 @@ def _build_by_command(client: Engine, wanted: Build, exclusions: list[str]) -> b
             [
                 *("docker", "build", f"--file={scratch / 'Dockerfile'}", f"--tag={wanted.tag}"),
                 *(f"--build-arg={name}={value}" for name, value in wanted.arguments.items()),
+                *(f"--label={name}={value}" for name, value in wanted.labels.items()),
                 *([f"--target={wanted.target}"] if wanted.target else []),
                 str(wanted.context),
             ],
@@ -123,6 +130,7 @@ def _build_by_service(client: Engine, wanted: Build, exclusions: list[str], rema
                     tag=wanted.tag,
                     buildargs=dict(wanted.arguments),
                     target=wanted.target,
+                    labels=wanted.labels,
                     rm=True,
                     forcerm=True,
                     decode=True,

@@ -43,6 +43,7 @@ class Container:
         self._tool_logs: dict[str, BinaryIO] = {}
         self._log_starts = dict.fromkeys(STREAMS, 0)  # after the output of those that it replaced
         self._starts = 0
+        self._run_folder = f"/results/{attempt.api.name}/{attempt.tool.name}/{attempt.run}"
         self.id = f"restmeter-{self._role}-{uuid.uuid4().hex[:12]}"
 
     def create(
@@ -52,11 +53,12 @@ class Container:
         specs: Path | None,
         network: dict[str, Any],
         replacement: Replacement | None = None,
+        *,
+        is_restgyms: bool = False,
     ) -> None:
         """Create the container, with its limits and the run's folder mounted. It is not started."""
         attempt, program, cpus = self._attempt, self._program, self._client.info()["NCPU"]
-        inside = f"/results/{attempt.api.name}/{attempt.tool.name}/{attempt.run}"
-        mounts = [Mount(inside, str(attempt.folder), "bind")]
+        mounts = [Mount(self._run_folder, str(attempt.folder), "bind")]
         if specs:
             mounts.append(Mount(specifications.MOUNT_POINT, str(specs), "bind", read_only=True))
         self._open_logs()
@@ -66,8 +68,8 @@ class Container:
             name=self.id,
             labels=run_labels(attempt) | {ROLE_LABEL: self._role},
             mounts=mounts,
-            user=self._choose_user(image, bool(replacement)),
-            nano_cpus=round(min(max(program.cpus, program.max_cpus), cpus) * 1e9),
+            user=self._choose_user(image, is_restgyms),
+            nano_cpus=round(min(program.cpu_limit, cpus) * 1e9),
             mem_limit=round(program.memory_limit_gb * 2**30),
             memswap_limit=round(program.memory_limit_gb * 2**30),
             privileged=program.privileged,
@@ -105,6 +107,8 @@ class Container:
     def stop(self, grace_s: float) -> bool:
         if self.status() is not None or not self._state.get("Running"):
             return True
+        if grace_s < 1:  # an engine waits only for whole seconds
+            return self._signal_then_kill(grace_s)
         began = time.monotonic()
         self._client.api.stop(self.id, timeout=math.ceil(grace_s))
         return time.monotonic() - began < grace_s or self.status() != _KILLED_STATUS
@@ -130,6 +134,19 @@ class Container:
         except APIError:
             return b""
 
+    def hand_over_results(self) -> None:
+        """Make ours what root has written, which we could not delete otherwise."""
+        if os.getuid() and not self._client.is_rootless:
+            self.execute(["chown", "-hR", f"{os.getuid()}:{os.getgid()}", self._run_folder])
+
+    def _signal_then_kill(self, grace_s: float) -> bool:
+        with suppress(APIError):  # it has ended meanwhile
+            self._client.api.kill(self.id, "TERM")
+            time.sleep(grace_s)
+            self._client.api.kill(self.id)
+        self._client.api.stop(self.id, timeout=0)
+        return self.status() != _KILLED_STATUS
+
     def _open_logs(self) -> None:
         """Open the logs before the start, so that no container can put a link in their place."""
         paths = {stream: log_path(self._attempt, self._program, stream) for stream in STREAMS}
@@ -153,10 +170,10 @@ class Container:
         remove_container(self._client, self.id)
         self._create()
 
-    def _default_variables(self, image: str, is_restgyms: bool) -> dict[str, str]:
+    def _default_variables(self, image: str, keeps_frames: bool) -> dict[str, str]:
         """What keeps an API's log timely and its stack traces whole, unless its image sets it."""
         wanted = {"PYTHONUNBUFFERED": "1"} if self._role == "api" else {}
-        wanted |= {"JAVA_TOOL_OPTIONS": KEEP_FRAMES} if is_restgyms else {}
+        wanted |= {"JAVA_TOOL_OPTIONS": KEEP_FRAMES} if keeps_frames else {}
         entries = self._client.api.inspect_image(image)["Config"].get("Env") or ()
         taken = {entry.partition("=")[0] for entry in entries}
         return {name: value for name, value in wanted.items() if name not in taken}

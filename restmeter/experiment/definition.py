@@ -33,6 +33,10 @@ class Program:
     min_vram_gb: float = 0
 
     @property
+    def cpu_limit(self) -> float:
+        return max(self.cpus, self.max_cpus)
+
+    @property
     def memory_limit_gb(self) -> float:
         return max(self.memory_gb, self.max_memory_gb)
 
@@ -60,6 +64,7 @@ class Api(Program):
     code_include: tuple[str, ...] = ()
     code_exclude: tuple[str, ...] = ()
     per_request: bool = False
+    keep_host: bool = False
     auth: Path | None = None
 
     @property
@@ -76,6 +81,9 @@ class Tool(Program):
     args: tuple[str, ...] = ()  # added to its command
     api_args: dict[str, tuple[str, ...]] = field(default_factory=dict)  # and these, for one API
     shares_folder: bool = False  # it runs in `folder` itself, and not in a folder for each run
+
+    def args_for(self, api: Api) -> tuple[str, ...]:
+        return (*self.args, *self.api_args.get(api.name, ()))
 
 
 @dataclass(frozen=True)

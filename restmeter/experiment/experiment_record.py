@@ -4,13 +4,14 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from restmeter.experiment import program_files
 from restmeter.experiment.builds import Build, files_read_by
 from restmeter.experiment.checkout import RESTGYM_CONFIG
-from restmeter.experiment.definition import Api, Experiment, Program, Tool
-from restmeter.formats.hashes import code_in
+from restmeter.experiment.definition import Api, Experiment
+from restmeter.formats.hashes import own_files_in
 from restmeter.ingest import experiment_record
 from restmeter.output.files import replacing
 
@@ -24,9 +25,7 @@ def write_record(experiment: Experiment) -> None:
 
     secret = names(path for api in experiment.apis for path in (api.auth, _attached_login(api)))
     own = [experiment.source if experiment.source.is_file() else None, experiment.settings]
-    programs = (*experiment.apis, *experiment.tools)
-    used = (path for program in programs for path in _files_of(program, experiment.results))
-    files = names([*own, *_files_of_checkout(experiment), *used])
+    files = names([*own, *_files_of_checkout(experiment), *_files_of_programs(experiment)])
     record = {
         "format": experiment_record.FORMAT,
         "source": names([experiment.source])[0],
@@ -39,17 +38,23 @@ def write_record(experiment: Experiment) -> None:
         file.write(json.dumps(record, indent=2).encode() + b"\n")
 
 
-def _files_of(program: Program, results: Path) -> Iterator[Path]:
-    """What it takes to build and start a program again."""
-    words = list(program.command)
-    if isinstance(program, Tool):
-        words += [*program.args, *(word for args in program.api_args.values() for word in args)]
-    if isinstance(program, Api):
-        yield from program_files.specification_files(program)
-    if program.dockerfile and program.context:
-        yield from files_read_by(Build("", program.dockerfile, program.context), results)
-    for path in program_files.files_of(program, words):
-        yield from code_in(path) if path.is_dir() else [path]
+def _files_of_programs(experiment: Experiment) -> Iterator[Path]:
+    """What it takes to build and start them again."""
+    for api in experiment.apis:
+        yield from program_files.specification_files(api)
+    for program in (*experiment.apis, *experiment.tools):
+        if program.dockerfile and program.context:
+            wanted = Build("", program.dockerfile, program.context)
+            yield from files_read_by(wanted, experiment.results)
+    named = dict.fromkeys(
+        path
+        for api, tool in product(experiment.apis, experiment.tools)
+        for program, words in ((api, api.command), (tool, (*tool.command, *tool.args_for(api))))
+        for path in program_files.files_of(program, words, api, tool)
+    )
+    for path in named:
+        is_own_folder = path.is_dir() and path.is_relative_to(experiment.folder)
+        yield from own_files_in(path, but=experiment.results) if is_own_folder else [path]
 
 
 def _files_of_checkout(experiment: Experiment) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """Reads what a RESTgym manifest says about running an API or a tool."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from restmeter.config.validation import Amount, Model, Wants, validate
 from restmeter.errors import warn
 from restmeter.experiment.restgym_files import RestgymFile, YamlFlag
 from restmeter.formats.documents import load_document
+from restmeter.formats.files import read_text
 
 
 class _Gpus(RestgymFile):
@@ -38,7 +40,9 @@ def manifest_fields(path: Path, is_enabled: bool) -> dict[str, Any]:
     needs = manifest.requirements or _Requirements()
     fields: dict[str, Any] = {"outbound_network": needs.internet}
     if manifest.version is not None:
-        fields["version"] = str(manifest.version)
+        # Without quotes, YAML makes 1.1 of 1.10.
+        number = re.search(r"^version:[ \t]*([\d.]+)\s*(#.*)?$", read_text(path), re.MULTILINE)
+        fields["version"] = number[1] if number else str(manifest.version)
     if needs.gpu and needs.gpu.count:
         fields |= {"gpu": True, "min_gpus": needs.gpu.count}
         fields["min_vram_gb"] = needs.gpu.min_vram_gb or 0

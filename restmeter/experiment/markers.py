@@ -6,7 +6,7 @@ import uuid
 from typing import Any
 
 from restmeter.experiment.definition import Attempt
-from restmeter.experiment.provenance import Provenance
+from restmeter.experiment.provenance import ProvenanceCollector
 from restmeter.experiment.variables import format_minutes
 from restmeter.ingest import runner_file
 
@@ -16,7 +16,7 @@ class Markers:
 
     def __init__(self, attempt: Attempt) -> None:
         self._folder, self._budget_s = attempt.folder, attempt.experiment.budget_s
-        self.provenance = Provenance(attempt)
+        self.provenance = ProvenanceCollector(attempt)
         self.facts: dict[str, Any] = {
             "format": runner_file.FORMAT,
             "tool_started_at": None,

@@ -16,11 +16,16 @@ from restmeter.openapi.bundling import referenced_files
 _BETWEEN_PATHS = re.compile(r"[\s=:;,@'\"<>|&()]+")
 
 
-def files_of(program: Program, command: Sequence[str]) -> list[Path]:
-    """The scripts and jars that a plain command names, its modules, and what its table names."""
+def files_of(program: Program, command: Sequence[str], api: Api, tool: Tool) -> list[Path]:
+    """What a plain command names in a run of this pair, its modules, and what its table names."""
     if program.is_container:
         return []
-    words = [*command, *program.env.values()]
+
+    def for_pair(word: str) -> str:
+        return word.replace("${API}", api.name).replace("${TOOL}", tool.name)
+
+    command = list(map(for_pair, command))
+    words = [*command, *map(for_pair, program.env.values())]
     pieces = [*words, *(piece for word in words for piece in _BETWEEN_PATHS.split(word))]
     if isinstance(program, Tool) and program.use:
         pieces += filter(None, [RECIPES[program.use].settings_file])

@@ -8,13 +8,17 @@ from typing import Any, TypeVar
 from restmeter.errors import RestmeterError, warn
 from restmeter.experiment.definition import Program, Tool
 from restmeter.experiment.ready_made.recipes import RECIPES
+from restmeter.experiment.variables import YIELDING
 from restmeter.protos.sources import describes_grpc
 from restmeter.proxy_addons.reflection import ASKED
 
 P = TypeVar("P", bound=Program)
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?")
-_COMMAND_KEYS = ("folder", "auth", "classes", "code", "code_include", "code_exclude", "per_request")
+_COMMAND_KEYS = (
+    *("folder", "auth", "keep_host"),
+    *("classes", "code", "code_include", "code_exclude", "per_request"),
+)
 
 
 def build_program(
@@ -112,6 +116,8 @@ def _contradiction(program: Program, table: Mapping[str, Any]) -> str | None:
         return f"{program.dockerfile} does not exist. Add it, or set enabled to false."
     if both := sorted(program.env.keys() & set(program.pass_env)):
         return f"{both[0]} is in both env and pass_env. Keep one."
+    if "use" in table and (own := [name for name in YIELDING if name in program.pass_env]):
+        return f"a ready-made tool takes no {own[0]} from pass_env. Set it in env."
     if "${API_PORT}" in " ".join(program.command) and (
         program.is_container or isinstance(program, Tool)
     ):

@@ -12,20 +12,22 @@ from typing import Any
 
 import psutil
 
-from restmeter.experiment import program_files
+from restmeter.experiment import program_files, run_log
 from restmeter.experiment.definition import Attempt, Program, Tool
 from restmeter.experiment.plan import MachineSize
 from restmeter.experiment.ready_made.installing import PACKAGE_LIST, installed
-from restmeter.formats.hashes import hashes_by_name
+from restmeter.formats.command_secrets import masked_command
+from restmeter.formats.hashes import hashes_by_name, is_code
 
 
-class Provenance:
+class ProvenanceCollector:
     """Collects the facts of one attempt as it goes. `facts` is saved in runner.json."""
 
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, experiment = attempt, attempt.experiment
         self._hashed: list[tuple[list[Path], dict[str, str]]] = []
         self._cpu_at_start: tuple[float, float] | None = None
+        self._engine_cpus = 0
         size = MachineSize.here()
         self.facts: dict[str, Any] = {
             "seed": attempt.seed,
@@ -43,34 +45,34 @@ class Provenance:
             "load": None,
         }
 
-    def note_engine(self, title: str) -> None:
-        self.facts["machine"]["engine"] = title
+    def note_engine(self, title: str, cpus: int) -> None:
+        self.facts["machine"]["engine"], self._engine_cpus = title, cpus
 
     def note_program(
         self, program: Program, written: list[str], ran: list[str], image: str | None
     ) -> None:
         """Keep what the API or the tool is about to be started with."""
-        files, version = self._hash(program_files.files_of(program, written)), program.version
+        named = program_files.files_of(program, written, self._attempt.api, self._attempt.tool)
+        files, version = self._hash(named), program.version
         if isinstance(program, Tool) and program.use:
             home = installed(program)
             files |= hashes_by_name([home / PACKAGE_LIST], home)
         elif not image and (executable := program_files.executable_of(ran)):
             files |= hashes_by_name([executable], executable.parent)
         if isinstance(program, Tool) and not (version or image):  # an API's script is its server
-            version = _version_of_script(
-                program_files.executable_of(ran) or program.folder / ran[0]
-            )
+            script = program_files.executable_of(ran) or program.folder / ran[0]
+            version = _version_of_script(script, program.name)
         settings = repr(sorted(program.env.items())).encode()  # some may be secret
         self.facts["tool" if isinstance(program, Tool) else "api"] = {
-            "command": written,
-            "ran": ran,
+            "command": masked_command(written),
+            "ran": masked_command(ran),
             "version": version,
             "image": image,
             "env": f"sha256:{hashlib.sha256(settings).hexdigest()}" if program.env else None,
             "files": files,
             "limits": {
-                "cpus": max(program.cpus, program.max_cpus),
-                "memory_gb": program.memory_limit_gb,
+                "cpus": min(program.cpu_limit, self._engine_cpus) if image else None,
+                "memory_gb": program.memory_limit_gb if image else None,
                 "gpu": program.gpu,
                 "outbound_network": program.outbound_network or not program.is_container,
             },
@@ -80,7 +82,9 @@ class Provenance:
         self._cpu_at_start = _cpu_seconds()
 
     def note_tool_end(self) -> None:
-        """Keep how busy the machine was, and which files have changed since they were hashed."""
+        """Keep the machine's load, which recorder ran, and which files have changed meanwhile."""
+        is_ours = run_log.is_recorded_by_restmeter(self._attempt.folder)
+        self.facts["api"]["recorder"] = "restmeter" if is_ours else "RESTgym"
         if self._cpu_at_start:
             busy, total = (a - b for a, b in zip(_cpu_seconds(), self._cpu_at_start, strict=True))
             self.facts["load"] = {
@@ -91,6 +95,12 @@ class Provenance:
         for paths, before in self._hashed:
             now = hashes_by_name(paths, self._attempt.experiment.folder)
             changed |= {name for name, digest in before.items() if now.get(name) != digest}
+        folder = self._attempt.experiment.folder
+        for name in changed - self.facts["specification"].keys():
+            if not (is_code(Path(name)) or (folder / name).is_dir()):  # a log or a database
+                changed.remove(name)
+                for role in ("api", "tool"):
+                    self.facts[role]["files"].pop(name, None)
         if changed:
             self.facts["changed_during_run"] = sorted(changed)
 
@@ -114,10 +124,14 @@ def _processor() -> str | None:
     return platform.processor() or None
 
 
-def _version_of_script(script: Path) -> str | None:
-    """The version of the Python package that installed this command, if one did."""
+def _version_of_script(script: Path, tool: str) -> str | None:
+    """The version of the Python package that installed this command, if one did.
+
+    It may only start the tool, as pytest does, so it is named unless the tool's name has it.
+    """
     places = [str(path) for path in script.resolve().parents[0].parent.glob("lib/*/site-packages")]
     for package in metadata.distributions(path=places):
         if script.name in package.entry_points.select(group="console_scripts").names:
-            return package.version
+            is_named = package.name.lower() in tool.lower()
+            return package.version if is_named else f"{package.version} of {package.name}"
     return None

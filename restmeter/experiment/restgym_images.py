@@ -58,13 +58,20 @@ def replacement_for(client: Engine, results: Path, name: str, image: str) -> Rep
         return _known[image]
 
 
+def is_restgyms(client: Engine, results: Path, image: str) -> bool:
+    """Whether an image has RESTgym's recorder."""
+    with passing_container(client, results, image, ["never-started"]) as container:
+        return bool(_recorder_scripts(_read_files(container, "/infrastructure")))
+
+
+def _recorder_scripts(files: dict[str, bytes]) -> list[str]:
+    stores = re.compile(rb"(?i)insert\s+into\s+interactions")
+    return [path for path, data in files.items() if path.endswith(".py") and stores.search(data)]
+
+
 def _plan(name: str, container: Any, config: dict[str, Any]) -> Replacement | None:
     theirs = _read_files(container, "/infrastructure")
-    scripts = {
-        path: _RECORDER
-        for path, data in theirs.items()
-        if path.endswith(".py") and re.search(rb"(?i)insert\s+into\s+interactions", data)
-    }
+    scripts = dict.fromkeys(_recorder_scripts(theirs), _RECORDER)
     if not scripts:
         return None
     samplers = {

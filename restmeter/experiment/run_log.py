@@ -10,7 +10,7 @@ from restmeter.experiment.running_program import RunningProgram
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic import recorded, restgym
 from restmeter.proxy_addons.api_output import API_LOG
-from restmeter.proxy_addons.folder import FINISH_REQUEST
+from restmeter.proxy_addons.folder import FINISH_ANSWER, FINISH_REQUEST
 
 _SAMPLE_PATIENCE_S = 60
 _RECORDER_PATIENCE_S = 20  # mitmdump listens before it has loaded its scripts
@@ -96,12 +96,14 @@ def await_recorder(folder: Path, give_up: Callable[[], bool]) -> bool:
 
 def finish_recording(folder: Path, patience_s: float, give_up: Callable[[], bool]) -> bool:
     """Ask the recorder that stands in for RESTgym's to finish, and say whether it did."""
-    request, deadline = folder / FINISH_REQUEST, time.monotonic() + patience_s
+    request, answer = folder / FINISH_REQUEST, folder / FINISH_ANSWER
+    deadline = time.monotonic() + patience_s
     request.touch(exist_ok=False)
-    while (waits := request.exists()) and time.monotonic() < deadline and not give_up():
+    while not (has_finished := answer.exists()) and time.monotonic() < deadline and not give_up():
         time.sleep(0.1)
     request.unlink(missing_ok=True)
-    return not waits
+    answer.unlink(missing_ok=True)
+    return has_finished
 
 
 def await_sample(folder: Path, give_up: Callable[[], bool]) -> None:

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from restmeter.experiment import images, probes, run_log, specifications, tunnel
+from restmeter.experiment import images, probes, run_log, specifications, tunnel, tunnel_end
 from restmeter.experiment.container import RECORDER_PORT, Container, create_own_network
 from restmeter.experiment.definition import Attempt, Program
 from restmeter.experiment.engine import connect
 from restmeter.experiment.ports import reserve_port
 from restmeter.experiment.processes import Process
-from restmeter.experiment.provenance import Provenance
+from restmeter.experiment.provenance import ProvenanceCollector
 from restmeter.experiment.ready_made.starting import own_variables
-from restmeter.experiment.restgym_images import Replacement, replacement_for
+from restmeter.experiment.restgym_images import Replacement, is_restgyms, replacement_for
 from restmeter.experiment.running_program import Launch, RunningProgram
 from restmeter.experiment.seeds import seed_at_start
 from restmeter.experiment.variables import (
@@ -37,16 +37,18 @@ class RunSetup:
     Whatever it makes is removed when `stack` closes.
     """
 
-    def __init__(self, attempt: Attempt, provenance: Provenance, stack: ExitStack) -> None:
+    def __init__(self, attempt: Attempt, provenance: ProvenanceCollector, stack: ExitStack) -> None:
         self._attempt, self._provenance, self._stack = attempt, provenance, stack
         self._port: int | None = None  # the recorder's, on this machine
         self._api_port = RECORDER_PORT
         self._api_container: Container | None = None
+        self._is_restgyms = False
+        self._tunnel: tunnel_end.End | None = None
         self.replacement: Replacement | None = None  # of RESTgym's recorder, in the API's container
         self.digests: dict[str, Any] = {"api": None, "tool": None}
         if attempt.api.is_container or attempt.tool.is_container:
             self._client = stack.enter_context(closing(connect()))
-            provenance.note_engine(self._client.title)
+            provenance.note_engine(self._client.title, self._client.info()["NCPU"])
         for role, program in (("api", attempt.api), ("tool", attempt.tool)):
             if program.is_container:
                 self.digests[role] = images.digests(self._client, program)
@@ -68,10 +70,15 @@ class RunSetup:
         if not attempt.tool.is_container and not self._is_tunnelled:
             self._port = reserve_port(self._stack)
             network["ports"] = {f"{RECORDER_PORT}/tcp": (HOST, self._port)}
-        if not api.keep_recorder:
-            results, image = attempt.experiment.results, self.digests["api"]["id"]
+        results, image = attempt.experiment.results, self.digests["api"]["id"]
+        if api.keep_recorder:
+            self._is_restgyms = is_restgyms(self._client, results, image)
+        else:
             self.replacement = replacement_for(self._client, results, api.name, image)
+            self._is_restgyms = bool(self.replacement)
         self._api_container = self._container("api", api, run_variables(attempt, api), network)
+        if api.keep_recorder and self._is_restgyms:
+            self._stack.callback(self._api_container.hand_over_results)
         self._container_probe = probes.ContainerProbe(self._api_container, api.ready_path)
         return self._api_container
 
@@ -87,7 +94,8 @@ class RunSetup:
         """Make the tool, not yet started. The API must have answered, so that its port is known."""
         attempt, tool, stack = self._attempt, self._attempt.tool, self._stack
         if self._api_container and self._is_tunnelled:
-            self._port = tunnel.into_api(self._client, attempt, self._api_container.id, stack)
+            container = self._api_container.id
+            self._port, self._tunnel = tunnel.into_api(self._client, attempt, container, stack)
         port = self._port or RECORDER_PORT
         known = run_variables(attempt, tool, PORT=port)
         if not tool.is_container:
@@ -96,11 +104,16 @@ class RunSetup:
         if self._api_container:
             mode = f"container:{self._api_container.id}"
         elif self._is_tunnelled:
-            end = tunnel.out_of_container(self._client, attempt, port, self._own_network(), stack)
+            network = self._own_network()
+            end, self._tunnel = tunnel.out_of_container(self._client, attempt, port, network, stack)
             mode = f"container:{end}"
         else:
             mode = "host"
         return self._container("tool", tool, known, {"network_mode": mode})
+
+    @property
+    def has_lost_tunnel(self) -> bool:
+        return bool(self._tunnel and self._tunnel.has_ended)
 
     def _own_network(self) -> dict[str, Any]:
         """The options for the network that the run's containers share."""
@@ -123,6 +136,7 @@ class RunSetup:
             *(f"--code-include={glob}" for glob in api.code_include),
             *(f"--code-exclude={glob}" for glob in api.code_exclude),
             *["--per-request"] * api.per_request,
+            *["--keep-host"] * api.keep_host,
             *[f"--spec={ASKED}"] * api.reflection,
             *([f"--auth={api.auth}"] if api.auth else []),
             "--",
@@ -139,11 +153,16 @@ class RunSetup:
         self, role: str, program: Program, known: dict[str, str], network: dict[str, Any]
     ) -> Container:
         attempt, stack, is_api = self._attempt, self._stack, role == "api"
-        specs = None if is_api else stack.enter_context(specifications.folder_to_mount(attempt))
         image = self.digests[role]["id"]
         box = Container(self._client, attempt, program, stack)
         launch = self._launch(program, known, [], image)
-        box.create(image, launch, specs, network, self.replacement if is_api else None)
+        if is_api:
+            box.create(
+                image, launch, None, network, self.replacement, is_restgyms=self._is_restgyms
+            )
+        else:
+            specs = stack.enter_context(specifications.folder_to_mount(attempt))
+            box.create(image, launch, specs, network)
         graceful = partial(run_log.dumps_on_sigterm, attempt.folder)
         stack.callback(lambda: box.stop(_ABANDON_GRACE_S if graceful() else 1))
         return box
@@ -154,6 +173,7 @@ class RunSetup:
         """How to start a program each time. Its first start goes into the run's provenance."""
         config = self._client.api.inspect_image(image)["Config"] if image else {}
         of_image = config.get("Cmd") or []
+        set_by_image = [entry.partition("=")[0] for entry in config.get("Env") or ()]
         written = written_command(self._attempt, program, of_image)
         # A container is made anew for each seed, and so loses its files. Its table must ask.
         reseeds = not image or "${SEED}" in " ".join([*written, *program.env.values()])
@@ -161,7 +181,7 @@ class RunSetup:
         def launch(earlier_starts: int) -> tuple[list[str], dict[str, str]]:
             seed = seed_at_start(self._attempt.seed, earlier_starts if reseeds else 0)
             command, variables = command_and_environment(
-                program, written, known | {"SEED": str(seed)}
+                program, written, known | {"SEED": str(seed)}, set_by_image
             )
             return [*prefix, *command], variables
 

@@ -10,13 +10,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from restmeter.errors import RestmeterError, warn
 from restmeter.experiment import attempt, plan, remote, status_table
 from restmeter.experiment.definition import Experiment
+from restmeter.experiment.experiment_record import write_record
 from restmeter.experiment.ledger import Ledger
 from restmeter.experiment.locks import sole_runner
 from restmeter.experiment.machines import Machine
 from restmeter.experiment.outcome import Outcome
 from restmeter.experiment.preparing import prepare
-from restmeter.experiment.record import write_record
 from restmeter.experiment.schedule import Schedule
+from restmeter.experiment.variables import exported_to
 from restmeter.ingest.workers import cluster
 from restmeter.metrics.comparison.power import too_few_runs
 
@@ -64,6 +65,12 @@ def _plan_and_announce(experiment: Experiment, ledger: Ledger) -> list[plan.Pend
         log.info(
             "At %s each, they take %s on this machine, plus the time to build and start.",
             *(plan.format_duration(experiment.budget_s), plan.format_duration(seconds)),
+        )
+    if exported := {name for tool in experiment.tools for name in exported_to(tool)}:
+        warn(
+            "plain tools get %s from your environment, and not from the run. Unset it if you did "
+            "not mean that.",
+            " and ".join(sorted(exported)),
         )
     tools_by_api = Counter(run.api.name for run in plan.pairs(experiment))
     if remark := too_few_runs([experiment.repetitions] * max(tools_by_api.values(), default=0)):

@@ -69,19 +69,22 @@ def image_and_python(
     return PYTHON_IMAGE, ["python3"]
 
 
-def into_api(client: Engine, attempt: Attempt, container: str, stack: ExitStack) -> int:
+def into_api(
+    client: Engine, attempt: Attempt, container: str, stack: ExitStack
+) -> tuple[int, tunnel_end.End]:
     """Lead a port of this machine, which is returned, to the recorder in the API's container."""
     _, python = image_and_python(client, attempt.experiment.results, attempt.api, attempt.tool)
     listener = stack.enter_context(tunnel_end.listen(0))
     stack.callback(_wake, listener)
-    _open(client, container, python, "connect", RECORDER_PORT, stack).accept(listener)
-    return int(listener.getsockname()[1])
+    end = _open(client, container, python, "connect", RECORDER_PORT, stack)
+    end.accept(listener)
+    return listener.getsockname()[1], end
 
 
 def out_of_container(
     client: Engine, attempt: Attempt, port: int, network: dict[str, Any], stack: ExitStack
-) -> str:
-    """Start a container in whose network `port` leads to that port here. Returns its name."""
+) -> tuple[str, tunnel_end.End]:
+    """Start a container, whose name is returned, in which `port` leads to that port here."""
     image, python = image_and_python(client, attempt.experiment.results, attempt.api, attempt.tool)
     name = f"restmeter-tunnel-{uuid.uuid4().hex[:12]}"
     stack.callback(remove_container, client, name)
@@ -94,8 +97,7 @@ def out_of_container(
         use_config_proxy=False,
         **own_host_name(network),
     ).start()
-    _open(client, name, python, "listen", port, stack)
-    return name
+    return name, _open(client, name, python, "listen", port, stack)
 
 
 def _python_in(client: Engine, results: Path, image: str) -> list[str] | None:

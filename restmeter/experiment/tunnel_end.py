@@ -5,12 +5,14 @@ that has: `tunnel_end.py listen|connect PORT`, with the stream on standard input
 """
 
 import contextlib
+import errno
 import itertools
 import queue
 import socket
 import struct
 import sys
 import threading
+import time
 from typing import IO, Any
 
 _HOST = "127.0.0.1"
@@ -28,6 +30,7 @@ class End:
         self._incoming, self._outgoing = incoming, outgoing
         self._sending = threading.Lock()
         self.links: dict[int, _Link] = {}
+        self.has_ended = False
 
     def accept(self, listener: socket.socket) -> None:
         """From now on, pass each client of `listener` to the other end."""
@@ -35,7 +38,7 @@ class End:
         def take_clients() -> None:
             with contextlib.suppress(OSError):
                 for number in itertools.count():
-                    client = listener.accept()[0]
+                    client = _once_files_allow(listener.accept)[0]
                     self.links[number] = link = _Link(self, number, client)
                     self.send(number, _OPEN)
                     _in_thread(link.carry, None)
@@ -49,13 +52,21 @@ class End:
                 number, kind, length = _HEAD.unpack(self._incoming.read(_HEAD.size))
                 data = self._incoming.read(length)
                 if kind == _OPEN:
-                    self.links[number] = _Link(self, number, socket.socket())
-                    _in_thread(self.links[number].carry, port)
+                    self._connect(number, port)
                 link = self.links.get(number)
                 if link and kind != _OPEN:
                     link.receive(kind, data)
+        self.has_ended = True
         for left in list(self.links.values()):
             left.receive(_RESET, b"")
+
+    def _connect(self, number: int, port: int) -> None:
+        try:
+            self.links[number] = link = _Link(self, number, socket.socket())
+        except OSError:  # no file is left, and to wait here would hold up those that free one
+            self.send(number, _RESET)
+        else:
+            _in_thread(link.carry, port)
 
     def send(self, number: int, kind: int, data: bytes = b"") -> None:
         with self._sending, contextlib.suppress(OSError, ValueError):  # `serve` notices that too
@@ -129,6 +140,16 @@ def listen(port: int) -> socket.socket:
     listener.bind((_HOST, port))
     listener.listen(socket.SOMAXCONN)
     return listener
+
+
+def _once_files_allow(accept: Any) -> Any:
+    while True:
+        try:
+            return accept()
+        except OSError as error:
+            if error.errno not in (errno.EMFILE, errno.ENFILE, errno.ECONNABORTED):
+                raise
+            time.sleep(0.05)
 
 
 def _in_thread(function: Any, *arguments: Any) -> threading.Thread:

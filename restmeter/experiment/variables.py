@@ -4,7 +4,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from restmeter.errors import RestmeterError
 from restmeter.experiment import specifications
@@ -13,9 +13,9 @@ from restmeter.proxy_addons.api_process import UNSHOWN_VARIABLE
 from restmeter.proxy_addons.entry import REFLECTION_VARIABLE
 
 HOST = "127.0.0.1"
-# Programs may have their own use for these names. So a table's `env` goes before them, and an API
-# has them only as ${NAME}.
-_YIELDING = {"BASE_PATH", "SEED"}
+# Programs may have their own use for these names. So they replace no value that a program has, and
+# an API gets them only as ${NAME}.
+YIELDING = ("BASE_PATH", "SEED")
 
 
 def format_minutes(seconds: float) -> str:
@@ -52,17 +52,22 @@ def explain_missing_variables(program: Program) -> str | None:
 
 def written_command(attempt: Attempt, program: Program, of_image: Sequence[str] = ()) -> list[str]:
     """A program's command for this API, or else its image's, with no variable filled in."""
-    tool = attempt.tool
-    added = [*tool.args, *tool.api_args.get(attempt.api.name, ())] if program is tool else []
+    added = attempt.tool.args_for(attempt.api) if program is attempt.tool else ()
     return [*(program.command or (of_image if added else ())), *added]
 
 
+def exported_to(program: Program) -> dict[str, str]:
+    """Those of our own variables that a plain command inherits in place of the run's."""
+    inherits = not (program.is_container or (isinstance(program, Tool) and program.use))
+    return {name: os.environ[name] for name in YIELDING if inherits and name in os.environ}
+
+
 def command_and_environment(
-    program: Program, command: Sequence[str], known: dict[str, str]
+    program: Program, command: Sequence[str], known: dict[str, str], of_image: Collection[str] = ()
 ) -> tuple[list[str], dict[str, str]]:
     """A program's command and environment, with the `known` variables filled in.
 
-    Any other ${NAME} is left for a shell to see.
+    Any other ${NAME} is left for a shell to see. `of_image` names those that its image sets.
     """
     if cause := explain_missing_variables(program):
         raise RestmeterError(cause)
@@ -70,12 +75,23 @@ def command_and_environment(
     def fill(text: str, values: dict[str, str]) -> str:
         if "${SPEC}" in text and "SPEC" not in values:
             raise RestmeterError(f"{program.name} uses ${{SPEC}}. Give the API a spec.")
+        left = [name for name in YIELDING if _is_assigned(name, text)]
+        values = {name: value for name, value in values.items() if name not in left}
         return re.sub(r"\$\{(\w+)\}", lambda found: values.get(found[1], found[0]), text)
 
+    known = known | exported_to(program)
     own = {name: fill(value, known) for name, value in program.env.items()}
     passed = {name: os.environ[name] for name in program.pass_env}
     values = {name: text for name, text in known.items() if name not in passed} | {
-        name: own[name] for name in _YIELDING & own.keys()
+        name: own[name] for name in own.keys() & YIELDING
     }
-    told = {n: text for n, text in known.items() if isinstance(program, Tool) or n not in _YIELDING}
+    untold = {name for name in YIELDING if name in of_image or not isinstance(program, Tool)}
+    told = {name: text for name, text in known.items() if name not in untold}
     return [fill(word, values) for word in command], told | own | passed
+
+
+def _is_assigned(name: str, script: str) -> bool:
+    """Whether a shell's script gives the variable a value of its own."""
+    return bool(
+        re.search(rf"\b(for|read) +{name}\b|(?<![\w-]){name}=(?![\"']?\$\{{{name}\}})", script)
+    )

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 
 # In a folder only these count, since a program may write its data there too.
 _CODE_SUFFIXES = {
     *(".py", ".js", ".cjs", ".mjs", ".ts", ".go", ".class", ".jar", ".war", ".proto", ".sh")
 }
-_NOT_CODE = re.compile(r"\..*|node_modules|__pycache__|site-packages|tool-files")
+_NOT_OWN = re.compile(r"\..*|node_modules|__pycache__|site-packages|tool-files")
 
 
 def hashes_by_name(paths: Iterable[Path], start: Path) -> dict[str, str]:
@@ -25,16 +25,20 @@ def hashes_by_name(paths: Iterable[Path], start: Path) -> dict[str, str]:
     return dict(sorted(hashes.items()))
 
 
-def code_in(folder: Path) -> Iterator[Path]:
-    """The sources, classes and jars under a folder, in a fixed order, without its libraries."""
+def is_code(path: PurePath) -> bool:
+    return path.suffix in _CODE_SUFFIXES
+
+
+def own_files_in(folder: Path, but: Path | None = None) -> Iterator[Path]:
+    """The files under a folder, in a fixed order, without its libraries and the folder `but`."""
     for place, inner, names in os.walk(folder):
-        inner[:] = sorted(name for name in inner if not _NOT_CODE.fullmatch(name))
-        paths = (Path(place, name) for name in sorted(names))
-        yield from (path for path in paths if path.suffix in _CODE_SUFFIXES and path.is_file())
+        inner[:] = sorted(n for n in inner if not _NOT_OWN.fullmatch(n) and Path(place, n) != but)
+        yield from filter(Path.is_file, (Path(place, name) for name in sorted(names)))
 
 
 def _hash_folder(folder: Path) -> str:
-    lines = (f"{path.relative_to(folder)} {hash_file(path)}\n" for path in code_in(folder))
+    code = filter(is_code, own_files_in(folder))
+    lines = (f"{path.relative_to(folder)} {hash_file(path)}\n" for path in code)
     return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
 
 

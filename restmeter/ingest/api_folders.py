@@ -154,10 +154,10 @@ def find_spec(apis: Path, api: str) -> Path | None:
     if not apis.is_dir():
         raise RestmeterError(f"--apis is {apis}, which is not a folder. For one file, use --spec.")
     own = apis / api
-    stems = (f"{api}-openapi", api, f"{api}-swagger", "openapi", "swagger")
+    stems = (f"{api}-openapi", api, "openapi", "swagger", f"{api}-swagger")
     places = [
         *((own / inner, stems) for inner in ("specifications/standardized", "specifications", "")),
-        (apis, stems[:3]),
+        (apis, (*stems[:2], stems[-1])),
     ]
     candidates = (
         folder / f"{stem}.{suffix}"

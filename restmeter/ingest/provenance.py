@@ -1,7 +1,6 @@
 """Turns the `provenance` of a run's runner.json into facts, each a name and a text."""
 
 import math
-import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,16 +9,13 @@ from typing import Any
 import pyarrow as pa
 
 from restmeter.faults.ids import storable
+from restmeter.formats.command_secrets import masked_command
 from restmeter.ingest.facts import Note
 from restmeter.output.text import in_short
-from restmeter.proxy_addons.redaction.secret_names import is_secret
-from restmeter.proxy_addons.redaction.shared_text import message_without_secrets
-from restmeter.proxy_addons.redaction.text import MASK
 from restmeter.store.writer import Part
 
 _COLUMNS = ("subject", "fact", "value")
 _MOST_NAMED = 3
-_VARIABLE = re.compile(r"(\$\{\w+\})")
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,7 @@ def read_provenance(runner_json: dict[str, Any], source: str) -> Provenance:
         program = reader.section(whole, subject)
         reader.take(subject, program, command=_command, ran=_command, version=_text, image=_text)
         reader.take(subject, program, null="none", env=_text)
+        reader.take(subject, program, recorder=_text)
         reader.take_hashes(subject, "file", reader.section(program, "files"))
         limits = reader.section(program, "limits")
         reader.take(subject, limits, null="unlimited", cpus=_number, memory_gb=_number)
@@ -125,15 +122,7 @@ def _command(value: Any) -> str | None:
     """The words as for a shell. Credentials are masked, since the audit and the report quote it."""
     if not _is_list_of_texts(value):
         return None
-    return shlex.join(map(_without_secrets, value, ["", *value]))
-
-
-def _without_secrets(word: str, before: str) -> str:
-    option = re.fullmatch(r"--([\w.-]+)", before)
-    if option and is_secret(option[1]) and not word.startswith(("-", "${")):
-        return MASK
-    pieces = _VARIABLE.split(word)  # a variable's name is no secret
-    return "".join(message_without_secrets(piece, MASK, is_secret, ()) for piece in pieces)
+    return shlex.join(masked_command(value))
 
 
 def _is_list_of_texts(value: object) -> bool:

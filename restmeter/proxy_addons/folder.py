@@ -14,7 +14,8 @@ from typing import Any
 from .api_output import OutputSink
 
 FORMAT = 1
-FINISH_REQUEST = ".finish"  # a file by which the runner has a stock mitmdump end its recording
+# The files by which the runner has a stock mitmdump end its recording, and is told that it has.
+FINISH_REQUEST, FINISH_ANSWER = ".finish", ".finished"
 WRITTEN_KEY = "interactions"  # see `written`
 _TEXT_KEYS = ("api", "tool", "run", "ending")
 _SECONDS_KEYS = ("started_at", "tool_started_at", "budget_s")

@@ -1,7 +1,7 @@
 """The hooks that stand for RESTgym's script, in a container that `restmeter run` has started.
 
 No signal reaches a mitmdump that a shell has put in the background, so the runner asks for the
-recording's end with a file, which is removed once all is written.
+recording's end with a file, and gets another once all is written.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from typing import Any
 from mitmproxy import ctx
 
 from .drop_in import ADDON
-from .folder import FINISH_REQUEST
+from .folder import FINISH_ANSWER, FINISH_REQUEST
 
 _POLL_S = 0.2
 _OUT = Path("/results", *(os.environ.get(name, "") for name in ("API", "TOOL", "RUN")))
@@ -40,7 +40,7 @@ def _finish_when_asked() -> None:
         ADDON.finish()
     _hand_over([*_OUT.rglob("*")] if is_asked else [*_OUT.glob("*/")])
     if is_asked:
-        (_OUT / FINISH_REQUEST).unlink()
+        (_OUT / FINISH_ANSWER).touch()
     else:
         asyncio.get_event_loop().call_later(_POLL_S, _finish_when_asked)
 

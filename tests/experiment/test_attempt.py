@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -77,7 +78,8 @@ def test_the_budget_ends_a_tool_that_was_restarted(tmp_path):
     ("api", "tool", "words"),
     [
         (API, tool("get('/'); sys.exit('oh no')"), ["the tool ended with status 1", "oh no"]),
-        slow(API, tool("", restart=True), ["sent no request"]),
+        slow(API, tool("", restart=True), ["sent no request", "It must call"]),
+        slow(API, tool("sys.exit(2)", restart=True), ["sent no request", "ended with status 2"]),
         slow(API, tool("get('/die'); time.sleep(600)"), ["API ended with status 9 during the run"]),
         (Api("a", command=("no-such-api",)), tool(""), ["before it answered", "no-such-api"]),
         (Api("a", command=("sleep", "600"), start_timeout_s=0.2), tool(""), ["did not answer"]),
@@ -94,6 +96,15 @@ def test_a_failed_run_is_marked_with_its_cause(tmp_path, api, tool, words):
     assert not (attempt.folder / "completed.txt").exists()
 
 
+@pytest.mark.slow
+def test_an_api_may_get_the_tools_host_header(tmp_path):
+    code = "get('/'); print('for {HOST}:{PORT}'.format(**os.environ))"
+    attempt = attempt_of(tmp_path, replace(API, keep_host=True), tool(code))
+    assert run(attempt) is None
+    logs = attempt.folder / "logs"
+    assert (logs / "fuzz-stdout.log").read_text() in (logs / "api.log").read_text()
+
+
 def test_stop_interrupts(tmp_path):
     attempt, stop = attempt_of(tmp_path, API, tool("time.sleep(600)")), threading.Event()
     assert (
@@ -103,7 +114,8 @@ def test_stop_interrupts(tmp_path):
 
 @pytest.mark.slow
 def test_commands_die_with_a_killed_runner(tmp_path):
-    attempt = attempt_of(tmp_path, API, tool("os.fork(); open('up', 'w'); time.sleep(600)"))
+    waits = "os.fork(); open('up', 'w'); time.sleep(600)"
+    attempt = attempt_of(tmp_path, API, tool(waits, shares_folder=True))
     code = (
         "import pickle, sys, threading; from restmeter.experiment.attempt import carry_out; "
         "carry_out(pickle.load(sys.stdin.buffer), threading.Event(), print)"

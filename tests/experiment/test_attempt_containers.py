@@ -303,3 +303,17 @@ def test_an_image_like_restgyms_gets_its_next_sample(tmp_path):
     assert (attempt.folder / "logs/shop-stdout.log").read_text().count("/real") == 1
     assert not (attempt.folder / "logs/api.log").exists()
     assert max(p.stat().st_mtime for p in attempt.folder.rglob("*.csv")) > row["started_at"]
+
+
+def test_a_base_image_that_the_user_has_built_is_not_replaced(tmp_path, client, write):
+    python, base = on_engine(containers.python_image()), "restgym/api-base:trial"
+    stage = f"FROM {python} AS trial\nCOPY data.txt /in/\n"
+    write(stage, "infrastructure/api/Dockerfile")
+    try:
+        assert built(tmp_path, client, f"FROM {base}\n").startswith(b"{'data.txt'")
+        write(stage.replace("/in/", "/in/edited"), "infrastructure/api/Dockerfile")
+        assert built(tmp_path, client, f"FROM {base}\n").startswith(b"{'edited'")
+        client.api.tag(python, *base.split(":"))
+        assert built(tmp_path, client, f"FROM {base}\n") is None
+    finally:
+        client.api.remove_image(base)

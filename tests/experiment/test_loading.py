@@ -96,6 +96,7 @@ def test_paths_start_from_the_file_and_not_from_the_working_folder(tmp_path, mon
         ("api", API + 'spec = "gone.json"', "gone.json does not exist"),
         ("api", API + 'dockerfile = "a"', "a file, not a folder"),
         ("api", API + 'classes = ["a"]', "classes is for a plain command"),
+        ("api", API + 'base_path = "/v2"', "belongs in restmeter.toml"),
         ("api", API + 'ready_path = "health"', '"/health"'),
         ("tool", TOOL + "repetitions = 2", "above the first table"),
         ("tool", TOOL + "privileged = true", "is for a container"),

@@ -1,5 +1,7 @@
 """RESTgym's present layout, as far as it is read before any image is built."""
 
+from dataclasses import replace
+
 import pytest
 
 from restmeter.errors import RestmeterError
@@ -19,7 +21,7 @@ def checkout(write, tmp_path):
     write("minimum_cpus: 1\nminimum_ram_gb: 1\ntime_budget_mins: 60", "restgym-config.yml")
     write('version: "1.0"', "apis/scs/restgym-api-manifest.yaml")
     write("{}", "apis/scs/specifications/standardized/scs-swagger.json")
-    write("version: 2", MANIFEST)
+    write("version: 2.10", MANIFEST)
     for folder in ("apis/scs", "tools/llm"):
         write("FROM scratch", f"{folder}/Dockerfile")
     return tmp_path
@@ -29,7 +31,7 @@ def test_a_folder_with_a_manifest_runs_unless_a_config_file_says_no(checkout, wr
     found = load(checkout)
     assert [(p.name, p.version) for p in (*found.apis, *found.tools)] == [
         ("scs", "1.0"),
-        ("llm", "2"),
+        ("llm", "2.10"),
     ]
     assert found.apis[0].spec.name == "scs-swagger.json"
     assert not caplog.text
@@ -112,11 +114,12 @@ def test_a_jar_that_git_lfs_has_not_fetched_is_named(checkout, write):
     ],
 )
 def test_the_base_image_is_built_as_its_tag_asks(
-    write, tmp_path, tag, definition, target, arguments, context
+    write, tmp_path, monkeypatch, tag, definition, target, arguments, context
 ):
+    monkeypatch.setattr(base_images, "_is_the_users", lambda *_: False)
     write("", "infrastructure/api/run.sh")
     file = write(f"FROM scratch\n{definition}\n", "infrastructure/api/Dockerfile")
     api = Build("api", write(f"FROM restgym/api-base{tag}\n", "apis/scs/Dockerfile"), tmp_path)
-    assert base_images.defined_by_checkout(None, api) == [
-        Build(f"restgym/api-base{tag}", file, tmp_path / context, arguments, target)
-    ]
+    [base] = base_images.defined_by_checkout(None, api)
+    expected = Build(f"restgym/api-base{tag}", file, tmp_path / context, arguments, target)
+    assert replace(base, labels={}) == expected

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 from attempts import until
@@ -43,13 +43,15 @@ def tunnel_to(port):
         finally:
             other.kill()
             serving.join()
+            with suppress(BrokenPipeError):
+                other.stdin.close()
 
 
 @pytest.fixture
 def echo():
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Echo) as server:
         server.daemon_threads = True
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         with tunnel_to(server.server_address[1]) as parts:
             yield parts
         server.shutdown()
@@ -92,9 +94,10 @@ def test_a_closed_port_ends_the_connection():
 
 
 def test_connections_end_with_the_other_end(echo):
-    connect, _, other = echo
+    connect, end, other = echo
     with connect() as client:
         client.sendall(b"a")
         assert client.recv(1) == b"a"
         other.kill()
         assert client.recv(1) == b""
+    assert end.has_ended

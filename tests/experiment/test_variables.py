@@ -51,6 +51,34 @@ def test_programs_keep_their_own_use_of_seed_and_base_path(tmp_path, monkeypatch
     command, variables = started_with(attempt, fuzz)
     assert command == ["mine", "${BASE_PATH}"]
     assert (variables["SEED"], variables["BASE_PATH"]) == ("mine", "/exported")
+    monkeypatch.delenv("BASE_PATH")
     command, variables = started_with(attempt, attempt.api)
     assert command == ["7", ""]
     assert not variables.keys() & {"SEED", "BASE_PATH"}
+
+
+@pytest.mark.parametrize(
+    ("script", "filled"),
+    [
+        ("for SEED in 1 2; do f ${SEED}; done", None),
+        ("SEED=$RANDOM; f ${SEED}", None),
+        ("SEED=${SEED} f -DSEED=${SEED}", "SEED=0 f -DSEED=0"),
+    ],
+)
+def test_a_script_keeps_a_variable_that_it_sets(tmp_path, script, filled):
+    fuzz = Tool("fuzz", command=("sh", "-c", script))
+    assert started_with(attempt_of(tmp_path, API, fuzz), fuzz)[0][2] == (filled or script)
+
+
+def test_an_exported_seed_stays_except_for_a_ready_made_tool(tmp_path, monkeypatch):
+    monkeypatch.setenv("SEED", "42")
+    for use, expected in [(None, "42"), ("schemathesis", "0")]:
+        fuzz = Tool("fuzz", command=("${SEED}",), use=use)
+        command, variables = started_with(attempt_of(tmp_path, API, fuzz), fuzz)
+        assert command == [variables["SEED"]] == [expected]
+
+
+def test_an_image_keeps_a_variable_that_it_sets():
+    known = {"SEED": "7", "BASE_PATH": ""}
+    started = command_and_environment(Tool("fuzz", image="a"), ["${SEED}"], known, ["SEED"])
+    assert started == (["7"], {"BASE_PATH": ""})

@@ -30,3 +30,14 @@ def test_relative_paths_still_lead_there_and_runs_share_nothing_new(bench, tmp_p
 def test_a_tool_that_names_its_folder_runs_in_it(bench):
     with working_folder(attempt_of(bench, API, tool("", folder=bench, shares_folder=True))) as own:
         assert own == bench
+
+
+def test_what_a_tool_adds_above_its_folder_is_kept(bench, tmp_path):
+    attempt = attempt_of(tmp_path, API, tool("", folder=bench))
+    with working_folder(attempt) as own:
+        for name in ("summary.txt", "taken.txt"):
+            (own.parent / name).write_text("this run's")
+        (tmp_path / "taken.txt").write_text("another run's")
+    assert (tmp_path / "summary.txt").read_text() == "this run's"
+    assert (tmp_path / "taken.txt").read_text() == "another run's"
+    assert (attempt.folder / "tool-files/from-above/taken.txt").read_text() == "this run's"

@@ -120,6 +120,21 @@ def test_edited_files_and_env_values_get_a_warning(tmp_path):
     assert "hunter2" not in said
 
 
+def test_what_may_hold_credentials_is_left_out_or_named(tmp_path):
+    names = ["token.txt", "client.key", "words.txt", "auth.py"]
+    results = write_experiment(tmp_path, *(f"../{name}" for name in names))
+    for name in names:
+        (tmp_path / name).write_text("")
+    hashes = dict.fromkeys([*names, "tools/fuzz.py"], "sha256:" + hashlib.sha256(b"").hexdigest())
+    write_made_run(tmp_path, "pets/c/1", {"tool/files": hashes})
+    (tmp_path / "experiment.toml").write_text(f'{EXPERIMENT}api_args.pets = "-a ann:hunter2"')
+    chosen, said = chosen_of(results)
+    assert chosen.packed.keys() & names == {"words.txt", "auth.py"}
+    assert "its name suggests credentials: token.txt, client.key." in said
+    assert "see that they may be shared: words.txt." in said
+    assert "credentials in the arguments of tools.a" in said
+
+
 def test_a_folder_of_code_is_checked_as_a_whole(tmp_path):
     results = write_experiment(tmp_path)
     listing = f"fuzz.py {hashlib.sha256(b'').hexdigest()}\n"

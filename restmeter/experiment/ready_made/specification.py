@@ -42,7 +42,7 @@ def _flat_paths(root: Node) -> Node:
             continue
         declared = declared_parameters(schemas, item, operation)
         parameters = [_flat_parameter(schemas, parameter) for parameter in declared]
-        flat = _pick(operation, ["consumes"]) | {"parameters": parameters}
+        flat = _pick(root | operation, ["consumes"]) | {"parameters": parameters}
         if content := schemas.mapping(schemas.mapping(operation.get("requestBody")).get("content")):
             bodies = {name: _flat_value(schemas, media) for name, media in content.items()}
             flat["requestBody"] = {"content": bodies}

@@ -15,17 +15,21 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from restmeter.errors import RestmeterError, warn
+from restmeter.formats.command_secrets import masked_command
 from restmeter.formats.documents import load_toml
-from restmeter.formats.hashes import hashes_by_name
+from restmeter.formats.hashes import hashes_by_name, is_code
 from restmeter.ingest.experiment_record import NAME, ExperimentRecord, read_record
 from restmeter.metrics.session import Session
 from restmeter.output.text import in_short, one_line
+from restmeter.proxy_addons.redaction.secret_names import is_secret
 
 _HIDDEN_BUT_NEEDED = (".dockerignore", ".containerignore", ".mvn")
 _MOST_NAMED = 10  # of one folder
 _SECRET = "it holds credentials"
+_KEY_SUFFIXES = (".jks", ".key", ".p12", ".pem", ".pfx")
 _RECORDED_HASHES = """
-    select regexp_extract(fact, ' (.*)', 1) as name, list(distinct value) as hashes
+    select regexp_extract(fact, ' (.*)', 1) as name, list(distinct value) as hashes,
+        bool_or(starts_with(fact, 'specification')) as is_specification
     from main.provenance where regexp_matches(fact, '^(file|specification) ') group by all"""
 
 
@@ -56,12 +60,17 @@ def choose(session: Session) -> ExperimentFiles:
     secrets = {*record.secret_files, *(Path(os.path.realpath(path)) for path in auth_files)}
     chosen = ExperimentFiles(_name(source, root))
     chosen.left_out = {_name(path, root): _SECRET for path in sorted(secrets)}
+    rows = session.select(_RECORDED_HASHES).to_pylist()
+    recorded = {row["name"]: row["hashes"] for row in rows}
+    harmless = {chosen.start, "restmeter.toml", *(r["name"] for r in rows if r["is_specification"])}
     for path in _files_among([*filter(Path.is_file, [source]), *record.files], root, results):
-        if reason := _reason_against(path, root, secrets):
+        reason = _reason_against(path, root, secrets)
+        if not reason and _name(path, root) not in harmless:
+            reason = _reason_by_name(path)
+        if reason:
             chosen.left_out[_name(path, root)] = reason
         else:
             chosen.packed[_name(path, root)] = path
-    recorded = {row["name"]: row["hashes"] for row in session.select(_RECORDED_HASHES).to_pylist()}
     # A run records a folder of code as a whole.
     hashed_as = {
         name: recorded.keys() & {name, *map(str, PurePosixPath(name).parents)}
@@ -69,8 +78,8 @@ def choose(session: Session) -> ExperimentFiles:
     }
     now = hashes_by_name((root / name for name in set().union(*hashed_as.values())), root)
     chosen.changed = [name for name, digest in now.items() if recorded.get(name) != [digest]]
-    expected = (chosen.start, "restmeter.toml")
-    _tell_of(chosen, [name for name, own in hashed_as.items() if not own and name not in expected])
+    harmless |= {name for name, own in hashed_as.items() if own and is_code(PurePosixPath(name))}
+    _tell_of(chosen, [name for name in chosen.packed if name not in harmless])
     _warn_of_setup(source, programs, record.settings, session.settings.file)
     return chosen
 
@@ -141,6 +150,11 @@ def _reason_against(path: Path, root: Path, secrets: Iterable[Path]) -> str | No
     return None
 
 
+def _reason_by_name(path: Path) -> str | None:
+    is_suspect = path.suffix in _KEY_SUFFIXES or (is_secret(path.stem) and not is_code(path))
+    return "its name suggests credentials" if is_suspect else None
+
+
 def _reason_by_place(path: Path, root: Path) -> str | None:
     if not path.is_relative_to(root):
         return "it lies outside the experiment's folder"
@@ -152,7 +166,7 @@ def _reason_by_place(path: Path, root: Path) -> str | None:
     return None
 
 
-def _tell_of(chosen: ExperimentFiles, unrecorded: list[str]) -> None:
+def _tell_of(chosen: ExperimentFiles, doubtful: list[str]) -> None:
     logging.getLogger("restmeter").info("The experiment's files: %s.", in_short(chosen.packed))
     for reason in dict.fromkeys(r for r in chosen.left_out.values() if r != _SECRET):
         names = (one_line(name) for name, own in chosen.left_out.items() if own == reason)
@@ -162,11 +176,11 @@ def _tell_of(chosen: ExperimentFiles, unrecorded: list[str]) -> None:
             "these files are not as some run recorded them, but are packed as they are now: %s.",
             in_short(chosen.changed),
         )
-    if unrecorded:
-        unrecorded = _by_folder(unrecorded)
+    if doubtful := _by_folder(doubtful):
         warn(
-            "%s names files that no packed run recorded, so see that they may be shared: %s.",
-            *(NAME, in_short(unrecorded, len(unrecorded))),
+            "these files are not code that a packed run recorded, so see that they may be "
+            "shared: %s.",
+            in_short(doubtful, len(doubtful)),
         )
 
 
@@ -191,12 +205,28 @@ def _warn_of_setup(
             "`pass_env` for it, and export again.",
             *(source, in_short(map(one_line, with_values))),
         )
+    if with_secrets := [name for name, own in programs.items() if _has_credentials(own)]:
+        warn(
+            "%s seems to have credentials in the arguments of %s, and the package holds them. "
+            "Take them out, and export again.",
+            *(source, in_short(map(one_line, with_secrets))),
+        )
     if settings and settings != followed.resolve():
         warn(
             "the experiment has settings that this export does not follow. If its numbers should, "
             "add: --config %s",
             one_line(str(settings)),
         )
+
+
+def _has_credentials(table: dict[str, Any]) -> bool:
+    by_api = table.get("api_args")
+    commands = [table.get("command"), table.get("args")]
+    for command in [*commands, *(by_api.values() if isinstance(by_api, dict) else ())]:
+        words = list(map(str, command)) if isinstance(command, list) else str(command).split()
+        if masked_command(words) != words:
+            return True
+    return False
 
 
 def _name(path: Path, root: Path) -> str:

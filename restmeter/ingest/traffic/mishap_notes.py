@@ -37,6 +37,7 @@ def mishap_notes(manifest: dict[str, Any]) -> Iterator[Note]:
         yield Note(
             "links-past-proxy",
             f"Answers that name the API's own address: {at_least}{count:,}. Requests that followed "
-            "such a link were not recorded. Record with --keep-host, or give the API the proxy's "
+            "such a link were not recorded. Record with --keep-host (keep_host in an "
+            "experiment), or give the API the proxy's "
             "address as its base URL.",
         )

@@ -19,6 +19,7 @@ REQUESTS = 2000
 
 
 def main() -> None:
+    random.seed(os.environ.get("SEED"))
     spec = json.loads(Path(os.environ["SPEC"]).read_bytes())
     operations = [
         (method, path, item[method.lower()])
@@ -28,7 +29,8 @@ def main() -> None:
     ]
     for _ in range(REQUESTS):
         method, path, operation = random.choice(operations)
-        target = re.sub(r"\{[^}]*}", lambda _: quote(str(guess(spec, {}))), path)
+        filled = re.sub(r"\{[^}]*}", lambda _: quote(str(guess(spec, {}))), path)
+        target = os.environ.get("BASE_PATH", "") + filled
         query = {
             parameter["name"]: guess(spec, parameter.get("schema", {}))
             for parameter in operation.get("parameters", [])
