@@ -87,7 +87,8 @@ def test_every_step_and_mask_that_passes_the_check_is_carried_out():
 
 def test_each_bound_can_be_set_and_is_read_by_the_sql(settings):
     assert set(CheckTable.model_fields) == {*audit.BOUNDS, "severity"}
-    sql = queries.read("internal/audit_findings") + queries.read("internal/fault_findings")
+    views = ("audit_findings", "fault_findings", "findings")
+    sql = "".join(queries.read(f"internal/{view}") for view in views)
     for bound in audit.BOUNDS:
         value = "'1s'" if bound in ("grace", "max_clock_offset") else "1"
         found = audit.audit_variables(settings(f"check.{bound} = {value}"))
