@@ -98,6 +98,11 @@ def in_use(name):
         yield host
 
 
+def on(*names):
+    """Runs a test on these engines, through its module's `engine` fixture."""
+    return pytest.mark.parametrize("engine", names, indirect=True, scope="module")
+
+
 def is_docker_in_use():
     return os.environ["PATH"].startswith(str(docker_engine.PROGRAMS))
 

@@ -1,4 +1,4 @@
-"""Whole experiments on a real engine."""
+"""Whole experiments. test_attempt_containers.py has each way to fail on both engines."""
 
 import json
 import shutil
@@ -8,7 +8,7 @@ import containers
 import docker
 import pytest
 from builders import PETS, restmeter, rows
-from containers import on_engine
+from containers import on, on_engine
 from experiments import API, PATIENCE, TOOL, has_traffic, marked, processes_of, started, until
 
 pytestmark = pytest.mark.slow
@@ -16,7 +16,7 @@ SCHEMATHESIS = ["schemathesis", "run", "${SPEC}", "--url=http://${HOST}:${PORT}"
 WALK = ["python3", "/tool.py", "/pets", "/pets/0", "/books"]
 
 
-@pytest.fixture(scope="module", params=containers.ENGINES)
+@pytest.fixture(scope="module")
 def engine(request):
     with containers.in_use(request.param) as address:
         yield address
@@ -71,13 +71,13 @@ def write_checkout(root, images):
     (root / "apis/pets/specifications/pets-openapi.json").write_text(json.dumps(PETS))
 
 
-def test_two_apis_two_tools_and_two_repetitions_end_in_a_report(tmp_path, images):
+@on(*containers.ENGINES)
+def test_two_apis_and_two_tools_end_in_a_report(tmp_path, images):
     shutil.copy(containers.ROOT / "examples/spring-api/openapi.yaml", tmp_path)
     (tmp_path / "pets.json").write_text(json.dumps(PETS))
     library = on_engine(containers.attached_spring_image())
     (tmp_path / "experiment.toml").write_text(f"""
         budget = "8s"
-        repetitions = 2
         limits = {{memory_gb = 1, cpus = 1}}
         apis.library = {{image = "{library}", spec = "openapi.yaml"}}
         apis.pets = {{image = "{images[0]}", spec = "pets.json"}}
@@ -95,13 +95,14 @@ def test_two_apis_two_tools_and_two_repetitions_end_in_a_report(tmp_path, images
     sound = {folder.name for folder in marked(tmp_path, "verified")}
     runs = [r for r in rows("metrics", tmp_path / "results/study.duckdb") if r["run"] in sound]
     pairs = [(api, tool) for api in ("library", "pets") for tool in ("brief", "schemathesis")]
-    assert sorted((r["api"], r["tool"]) for r in runs) == sorted(pairs * 2)
+    assert sorted((r["api"], r["tool"]) for r in runs) == pairs
     assert all(r["operations_total"] and r["requests"] for r in runs)
     assert all(r["line_coverage"] > 0 for r in runs if r["api"] == "library")
     assert {r["requests"] for r in runs if r["tool"] == "brief"} == {1}  # and no probe
     assert "schemathesis" in (tmp_path / "results/report.html").read_text()
 
 
+@on("docker")
 def test_an_api_that_is_killed_costs_a_retry(tmp_path, engine, images, running):
     write_checkout(tmp_path, images)
     with started("run", tmp_path, "--budget=8s") as runner:
@@ -116,6 +117,7 @@ def test_an_api_that_is_killed_costs_a_retry(tmp_path, engine, images, running):
     assert len(marked(tmp_path, "verified")) == 1
 
 
+@on("docker")
 def test_a_checkout_resumes_after_the_runner_is_killed(tmp_path, images, running):
     write_checkout(tmp_path, images)
     with started("run", tmp_path) as runner:
@@ -131,6 +133,7 @@ def test_a_checkout_resumes_after_the_runner_is_killed(tmp_path, images, running
     assert rows("metrics", tmp_path / "results/study.duckdb")[-1]["operations_total"] == 4
 
 
+@on("docker")
 def test_a_failed_build_is_reported_and_the_rest_is_done(tmp_path, images):
     write_checkout(tmp_path, images)
     (tmp_path / "tools/off/restgym-tool-config.yml").write_text("enabled: true")

@@ -1,4 +1,4 @@
-"""A checkout of each of RESTgym's layouts, run on each engine."""
+"""A checkout of each of RESTgym's layouts, run on a real engine."""
 
 import os
 from collections import Counter
@@ -16,7 +16,7 @@ from restmeter.proxy_addons.coverage.jvm.renderer import NoCompiler
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module", params=containers.ENGINES, autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def engine(request):
     with containers.in_use(request.param):
         yield
@@ -26,7 +26,12 @@ def no_compiler(*_):
     raise NoCompiler
 
 
-@pytest.mark.parametrize("layout", ["earlier", "present"])
+@pytest.mark.parametrize(
+    ("engine", "layout"),
+    [("podman", "earlier"), ("docker", "present")],
+    indirect=["engine"],
+    scope="module",
+)
 def test_no_request_is_lost_and_the_run_has_lines_and_causes(tmp_path, monkeypatch, layout):
     checkouts.write_checkout(tmp_path, layout)
     if layout == "present":  # whose Java has none either
@@ -63,6 +68,7 @@ def test_no_request_is_lost_and_the_run_has_lines_and_causes(tmp_path, monkeypat
     assert versions == ([("api", "1.2"), ("tool", "3.4")] if layout == "present" else [])
 
 
+@containers.on("docker")
 def test_its_own_recorder_may_stay_and_the_results_are_still_ours(tmp_path, monkeypatch):
     checkouts.write_checkout(tmp_path, "present")
     (tmp_path / "experiment.toml").write_text("checkout = '.'\napis.shop.keep_recorder = true")

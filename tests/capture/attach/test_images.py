@@ -1,4 +1,4 @@
-"""Attached images, built and run by each real engine."""
+"""Attached images, built and run by a real engine."""
 
 import json
 import time
@@ -35,9 +35,9 @@ http.server.HTTPServer(("127.0.0.1", 8000), Handler).serve_forever()
 """
 
 
-@pytest.fixture(scope="module", params=containers.ENGINES, autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def engine(request):
-    with containers.in_use(request.param):
+    with containers.in_use(getattr(request, "param", "podman")):
         yield
 
 
@@ -59,6 +59,7 @@ def mounted(results):
     return f"--volume={results}:/results"
 
 
+@containers.on(*containers.ENGINES)
 @pytest.mark.parametrize(
     ("signal", "status", "ending"), [("TERM", 143, "stopped"), ("KILL", 137, None)]
 )
@@ -96,6 +97,7 @@ def test_a_stopped_container_leaves_a_whole_run(tmp_path, signal, status, ending
     assert " -Xmx256m" in (out / "logs/api.log").read_text()
 
 
+@containers.on(*containers.ENGINES)
 def test_results_that_the_user_cannot_write_are_named(tmp_path):
     tmp_path.chmod(0o755)
     with container(containers.attached_spring_image(), f"--volume={tmp_path}:/results") as name:
