@@ -18,7 +18,8 @@ def recorded(request, tmp_path_factory):
     """The study of one run, and the truth about that run."""
     server, clients = request.param
     run = tmp_path_factory.mktemp("results") / server / f"clients-{clients}" / "1"
-    truth = record_run(server, run, clients=clients, requests=400)
+    # Among many clients, one stall of a busy machine makes a few joins unsure at once.
+    truth = record_run(server, run, clients=clients, requests=400 if clients == 1 else 1000)
     with Study(run, spec=SPEC) as study:
         yield study, truth
 
