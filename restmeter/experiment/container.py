@@ -57,7 +57,7 @@ class Container:
         is_restgyms: bool = False,
     ) -> None:
         """Create the container, with its limits and the run's folder mounted. It is not started."""
-        attempt, program, cpus = self._attempt, self._program, self._client.info()["NCPU"]
+        attempt, program = self._attempt, self._program
         mounts = [Mount(self._run_folder, str(attempt.folder), "bind")]
         if specs:
             mounts.append(Mount(specifications.MOUNT_POINT, str(specs), "bind", read_only=True))
@@ -69,7 +69,7 @@ class Container:
             labels=run_labels(attempt) | {ROLE_LABEL: self._role},
             mounts=mounts,
             user=self._choose_user(image, is_restgyms),
-            nano_cpus=round(min(program.cpu_limit, cpus) * 1e9),
+            nano_cpus=round(min(program.cpu_limit, self._client.cpus) * 1e9),
             mem_limit=round(program.memory_limit_gb * 2**30),
             memswap_limit=round(program.memory_limit_gb * 2**30),
             privileged=program.privileged,
@@ -174,8 +174,7 @@ class Container:
         """What keeps an API's log timely and its stack traces whole, unless its image sets it."""
         wanted = {"PYTHONUNBUFFERED": "1"} if self._role == "api" else {}
         wanted |= {"JAVA_TOOL_OPTIONS": KEEP_FRAMES} if keeps_frames else {}
-        entries = self._client.api.inspect_image(image)["Config"].get("Env") or ()
-        taken = {entry.partition("=")[0] for entry in entries}
+        taken = self._client.variables_set_by(image)
         return {name: value for name, value in wanted.items() if name not in taken}
 
     def _choose_user(self, image: str, is_restgyms: bool) -> str | None:

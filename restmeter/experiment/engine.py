@@ -5,6 +5,7 @@ import socket
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,17 +31,29 @@ class Engine(docker.DockerClient):  # type: ignore[misc]
     # What makes the `docker` command use this same engine.
     command_variables: dict[str, str]
 
+    @cached_property
+    def _about(self) -> dict[str, Any]:
+        return dict(self.version())
+
+    @cached_property
+    def _host(self) -> dict[str, Any]:
+        return dict(self.info())
+
     @property
     def is_podman(self) -> bool:
-        return "podman" in str(self.version()).lower()
+        return "podman" in str(self._about).lower()
 
     @property
     def title(self) -> str:
-        return f"{'Podman' if self.is_podman else 'Docker'} {self.version()['Version']}"
+        return f"{'Podman' if self.is_podman else 'Docker'} {self._about['Version']}"
+
+    @property
+    def cpus(self) -> int:
+        return int(self._host["NCPU"])
 
     @property
     def is_rootless(self) -> bool:
-        return any("rootless" in option for option in self.info().get("SecurityOptions") or ())
+        return any("rootless" in option for option in self._host.get("SecurityOptions") or ())
 
     @property
     def shares_our_network(self) -> bool:
@@ -49,12 +62,16 @@ class Engine(docker.DockerClient):  # type: ignore[misc]
         It does not from a virtual machine, which has a name or a kernel of its own, nor under
         rootless Docker.
         """
-        info = self.info()
+        info = self._host
         return (
             sys.platform == "linux"
             and (info["Name"], info["KernelVersion"]) == (socket.gethostname(), os.uname().release)
             and (self.is_podman or not self.is_rootless)
         )
+
+    def variables_set_by(self, image: str) -> set[str]:
+        entries = self.api.inspect_image(image)["Config"].get("Env") or ()
+        return {entry.partition("=")[0] for entry in entries}
 
 
 class _Address(NamedTuple):

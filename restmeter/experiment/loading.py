@@ -107,6 +107,9 @@ class _ExperimentReader:
     def _inherited(self, key: str) -> dict[str, dict[str, Any]]:
         return self.checkout.programs[key] if self.checkout else {}
 
+    def _absent(self, key: str) -> list[str]:
+        return self.checkout.absent[key] if self.checkout else []
+
     def _names(self, key: str) -> list[str]:
         """The names of all "apis" or "tools", enabled or not."""
         return list({**self._inherited(key), **self.top.get(key, {})})
@@ -116,8 +119,7 @@ class _ExperimentReader:
     ) -> tuple[P, ...]:
         names = self._names(key)
         programs = tuple(filter(None, (self._program(kind, model, key, name) for name in names)))
-        absent = self.checkout.absent[key] if self.checkout else []
-        if absent := [name for name in absent if name not in names]:
+        if absent := [name for name in self._absent(key) if name not in names]:
             assert self.checkout
             if not programs:
                 raise RestmeterError(self.checkout.explain_absence(key, absent))
@@ -148,7 +150,7 @@ class _ExperimentReader:
         if self.checkout and name not in tables:
             where = str(self.checkout.root / key / name)
         if self.checkout and not inherited and not _WAYS_TO_START & written.keys():
-            if name in self.checkout.absent[key]:
+            if name in self._absent(key):
                 if not enabled:
                     return None
                 raise RestmeterError(self.checkout.explain_absence(key, [name]))
@@ -168,8 +170,7 @@ class _ExperimentReader:
         pairs = self.top.get("skip", [])
         for api, tool in pairs:
             for name, key, what in ((api, "apis", "APIs"), (tool, "tools", "tools")):
-                absent = self.checkout.absent[key] if self.checkout else []
-                if name not in (known := self._names(key)) and name not in absent:
+                if name not in (known := self._names(key)) and name not in self._absent(key):
                     raise RestmeterError(
                         f"{self.source}: skip has {name!r}, but the {what} are {', '.join(known)}. "
                         'Write each pair as ["API", "TOOL"].'

@@ -88,22 +88,24 @@ def is_surely_empty(folder: Path) -> bool:
 
 def await_recorder(folder: Path, give_up: Callable[[], bool]) -> bool:
     """Wait for restmeter's recorder to begin, and say whether it has."""
-    deadline = time.monotonic() + _RECORDER_PATIENCE_S
-    while not is_recorded_by_restmeter(folder) and time.monotonic() < deadline and not give_up():
-        time.sleep(0.1)
-    return is_recorded_by_restmeter(folder)
+    return _wait_for(lambda: is_recorded_by_restmeter(folder), _RECORDER_PATIENCE_S, give_up)
 
 
 def finish_recording(folder: Path, patience_s: float, give_up: Callable[[], bool]) -> bool:
     """Ask the recorder that stands in for RESTgym's to finish, and say whether it did."""
     request, answer = folder / FINISH_REQUEST, folder / FINISH_ANSWER
-    deadline = time.monotonic() + patience_s
     request.touch(exist_ok=False)
-    while not (has_finished := answer.exists()) and time.monotonic() < deadline and not give_up():
-        time.sleep(0.1)
+    has_finished = _wait_for(answer.exists, patience_s, give_up)
     request.unlink(missing_ok=True)
     answer.unlink(missing_ok=True)
     return has_finished
+
+
+def _wait_for(is_done: Callable[[], bool], patience_s: float, give_up: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + patience_s
+    while not (done := is_done()) and time.monotonic() < deadline and not give_up():
+        time.sleep(0.1)
+    return done
 
 
 def await_sample(folder: Path, give_up: Callable[[], bool]) -> None:

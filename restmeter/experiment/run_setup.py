@@ -48,7 +48,7 @@ class RunSetup:
         self.digests: dict[str, Any] = {"api": None, "tool": None}
         if attempt.api.is_container or attempt.tool.is_container:
             self._client = stack.enter_context(closing(connect()))
-            provenance.note_engine(self._client.title, self._client.info()["NCPU"])
+            provenance.note_engine(self._client.title, self._client.cpus)
         for role, program in (("api", attempt.api), ("tool", attempt.tool)):
             if program.is_container:
                 self.digests[role] = images.digests(self._client, program)
@@ -173,7 +173,7 @@ class RunSetup:
         """How to start a program each time. Its first start goes into the run's provenance."""
         config = self._client.api.inspect_image(image)["Config"] if image else {}
         of_image = config.get("Cmd") or []
-        set_by_image = [entry.partition("=")[0] for entry in config.get("Env") or ()]
+        set_by_image = self._client.variables_set_by(image) if image else ()
         written = written_command(self._attempt, program, of_image)
         # A container is made anew for each seed, and so loses its files. Its table must ask.
         reseeds = not image or "${SEED}" in " ".join([*written, *program.env.values()])
