@@ -6,7 +6,9 @@ from proxy_harness import read_until, recording, rows, wait_for
 from secured_api import PASSWORD, TOKEN, account, every_byte, secured
 
 IN_QUERY = {**TOKEN, "sendIn": "query", "sendName": "key"}
-FIXED = [{"name": "X-Pin", "value": "p1n"}, {"name": "Accept", "value": "application/json"}]
+# Too short to be masked by a search, and too long to turn up among the random bytes of a folder.
+PIN = "p1n-472"
+FIXED = [{"name": "X-Pin", "value": PIN}, {"name": "Accept", "value": "application/json"}]
 
 
 @pytest.mark.parametrize(
@@ -30,14 +32,14 @@ def test_requests_are_signed_and_no_secret_is_logged(tmp_path, changes, killed):
         assert api.logins == 1
         learnt, api.token = api.token, "expired"
         assert [proxy.call(path, learnt)[0] for path in ("/b", "/gzip")] == [401, 500]
-        assert (api.logins, api.seen[-1][0]["X-Pin"]) == (2, "p1n")
+        assert (api.logins, api.seen[-1][0]["X-Pin"]) == (2, PIN)
         with proxy.send(f"GET /{learnt} b c\r\n\r\n".encode()) as client:
             read_until(client)
         proxy.kill() if killed else proxy.stop()
     logged = rows(out)
     assert [row["status"] for row in logged] == [400, 200, 200, 200, 200, 401, 500, 400]
-    assert b"X-Pin: ***\r\n" in logged[1]["request_headers"]
+    assert b"X-Pin: *******\r\n" in logged[1]["request_headers"]
     assert b"Accept: application/json" in logged[1]["request_headers"]
     data = every_byte(out)
     assert b"* /gzip" in data
-    assert [word for word in ("s3cret", "t0ken", PASSWORD, "p1n") if word.encode() in data] == []
+    assert [word for word in ("s3cret", "t0ken", PASSWORD, PIN) if word.encode() in data] == []
