@@ -17,8 +17,9 @@ test-slow: $(READY)
 	$(BIN)/pytest -n 2 --dist loadscope -m slow $(ARGS)
 
 # `make bench RESTGYM=checkout` also runs RESTgym, side by side. ARGS names single benchmarks.
+# BASELINE names a git revision to compare with, in place of the latest release.
 bench: $(READY)
-	RESTGYM="$(RESTGYM)" $(BIN)/python benchmarks/run.py $(ARGS)
+	RESTGYM="$(RESTGYM)" BASELINE="$(BASELINE)" $(BIN)/python benchmarks/run.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import data
+from data import run_of
 from harness import RESTMETER, measure, report, restgym_checkout
 
 FLOOR = """
@@ -39,11 +40,6 @@ SUMMARY = {
     "unique_5XX": "unique_faults",
     **{kind: f"{kind}_coverage" for kind in ("branch", "line", "method")},
 }
-
-
-def run_of(requests):
-    """Every version of RESTgym knows this API's name, and gives it the default threshold."""
-    return data.restgym_run(data.CACHE / f"{requests}/results/genome-nexus/mix/1", requests)
 
 
 def metrics():

@@ -8,16 +8,22 @@ import sqlite3
 import tarfile
 import tempfile
 import uuid
+from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
-CACHE = Path(tempfile.gettempdir(), "restmeter-bench")
+CACHE = Path(tempfile.gettempdir(), "restmeter-bench-2")  # a new name whenever the data changes
 T0, HOUR = 1_800_000_000, 3600
 _CLASSES, _LINES = 16, 70  # in each package of an XML report, and in each class
 _SHARED = Path(__file__).resolve().parents[2] / "shared"
-_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=[/=])\d+(?=[/?&]|$)")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ID = re.compile(rf"{_UUID.pattern}|(?<=[/=])\d+(?=[/?&]|$)")
+_FIRST_TEXT = re.compile(r'" ?: ?"')
+_CASE_ID = re.compile(r"(?<=TestCaseId: )\w+")
+_LENGTH = re.compile(r"(?<=Content-Length: )\d+")
 _TABLE = """create table interactions (id integer primary key, request_method text,
     request_path text, request_headers text, request_content text, request_timestamp real,
     response_status_code integer, response_headers text, response_content text,
@@ -81,32 +87,59 @@ def restgym_run(folder, requests, seed=0, dumps=720):
     return folder
 
 
+def run_of(requests):
+    """One run of so many requests. RESTgym knows its API's name, and has no rule for it."""
+    return restgym_run(CACHE / f"{requests}/results/genome-nexus/mix/1", requests)
+
+
 def dump_path(folder, second, suffix):
     time = datetime.fromtimestamp(T0 + second, UTC)
     return folder / "code-coverage" / f"jacoco_{time:%Y-%m-%dT%H.%M.%S}.{suffix}"
 
 
 def rows(requests, seed=0):
-    """Rows of RESTgym's table without their id. Each has its own time, UUIDs and numeric ids."""
-    rng = random.Random(seed)
+    """Rows of RESTgym's table without their id, as varied as the real ones.
+
+    The real rows come round again and again, in their order. Each round has UUIDs of its own, and
+    a new text in place of each that the real rows have only once. Their share is the rate at which
+    a longer run would go on finding new ones (Good, 1953).
+    """
+    rng, real, seen_once = random.Random(seed), _source()[1], _seen_once()
 
     def other_id(found):
         if found[0].isdigit():
             return str(rng.randrange(10**6))
-        return str(uuid.UUID(int=rng.getrandbits(128)))
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{seed} {number // len(real)} {found[0]}"))
 
-    for number, row in enumerate(rng.choices(_source()[1], k=requests)):
+    def other_body(body):
+        if body not in seen_once or _UUID.search(body):
+            return _UUID.sub(other_id, body)
+        mark = f"{rng.randrange(10**6)} "
+        changed = _FIRST_TEXT.sub(lambda found: found[0] + mark, body, count=1)
+        return changed if changed != body else body + " " * (number // len(real))
+
+    def other_headers(headers, body):
+        headers = _CASE_ID.sub(lambda _: f"{rng.getrandbits(24):06x}", headers)
+        return _LENGTH.sub(str(len(body.encode())), headers)
+
+    for number, row in zip(range(requests), cycle(real)):
         method, path, headers, body, status, reply_headers, reply = row
-        if status >= 500:
-            reply = _ID.sub(other_id, reply)
+        body, reply = other_body(body), other_body(reply)
         at = T0 + (number + rng.random()) * HOUR / requests
-        request = method, _ID.sub(other_id, path), headers, body, at
-        yield *request, status, reply_headers, reply, at + rng.uniform(0.001, 0.02)
+        request = method, _ID.sub(other_id, path), other_headers(headers, body), body, at
+        answer = status, other_headers(reply_headers, reply), reply
+        yield *request, *answer, at + rng.uniform(0.001, 0.02)
+
+
+@cache
+def _seen_once():
+    bodies = Counter(body for row in _source()[1] for body in (row[3], row[6]))
+    return {body for body, count in bodies.items() if count == 1}
 
 
 @cache
 def _source():
-    """A specification, and the rows to draw from: those of every tool that tested WireMock."""
+    """A specification, and the rows of every tool that tested WireMock, as if they ran at once."""
     root = corpus()
     if root is None:
         return _synthetic()
@@ -114,12 +147,13 @@ def _source():
     for log in sorted(root.glob("results/wiremock/*/*/results.db")):
         with closing(sqlite3.connect(f"{log.as_uri()}?immutable=1", uri=True)) as db:
             db.text_factory = lambda raw: raw.decode(errors="replace")
-            found += db.execute(
+            logged = db.execute(
                 "select request_method, request_path, request_headers, request_content, "
                 "response_status_code, response_headers, response_content from interactions"
-            )
+            ).fetchall()
+        found += [(number / len(logged), row) for number, row in enumerate(logged)]
     spec = root / "apis/wiremock/specifications/wiremock-openapi.json"
-    return spec.read_text(encoding="utf-8"), found
+    return spec.read_text(encoding="utf-8"), [row for _, row in sorted(found)]
 
 
 def _synthetic():

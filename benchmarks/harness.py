@@ -1,18 +1,23 @@
 """Times whole processes, and prints one row for each target."""
 
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
+from data import CACHE, cached
+
 RESTMETER = (sys.executable, "-m", "restmeter")
 
 # An install by pip has its bytecode. Without any, each process would compile its imports anew.
 if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
-    os.environ["PYTHONPYCACHEPREFIX"] = str(Path(tempfile.gettempdir(), "restmeter-bench/bytecode"))
+    os.environ["PYTHONPYCACHEPREFIX"] = str(CACHE / "bytecode")
+RELEASE = "e9b1d81"  # the latest one
 
 
 class Usage(NamedTuple):
@@ -43,6 +48,31 @@ def _once(command, statuses, popen):
             sys.exit(f"{' '.join(command)} failed:\n{err.read().decode(errors='replace')}")
         peak_mb = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
         return Usage(wall, usage.ru_utime + usage.ru_stime, peak_mb, out.read().decode())
+
+
+def baseline():
+    """The command that runs an earlier restmeter: the git revision BASELINE, or else the release.
+
+    It runs on this environment's libraries, so only restmeter's own code differs.
+    """
+    git = ("git", "-C", Path(__file__).parent.parent)
+    revision = os.environ.get("BASELINE") or RELEASE
+    commit = subprocess.check_output([*git, "rev-parse", "--short", revision], text=True).strip()
+
+    def unpack(folder):
+        archive = subprocess.check_output([*git, "archive", commit, "restmeter"])
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+        subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)
+
+    folder = cached(f"restmeter-{commit}", unpack)
+    return ("env", f"PYTHONPATH={folder}", sys.executable, "-P", "-m", "restmeter")
+
+
+def speed_up(old, new):
+    """How many times faster the new usage is than the old, and that as a figure."""
+    ratio = old.wall / new.wall
+    return ratio, f"{new} against {old} before: {ratio:.1f}x"
 
 
 def report(work, figure, target, met):

@@ -14,7 +14,7 @@ import click
 
 from restmeter.errors import RestmeterError, explaining_lack_of_memory
 from restmeter.formats.scratch import delete_open_folders
-from restmeter.output import printable
+from restmeter.output import printable, progress
 
 # Each command's module, in the order of the help page. A module is imported when it is needed.
 COMMANDS = {
@@ -54,7 +54,8 @@ class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.title()}: " if record.levelno > logging.INFO else ""
         lines = map(printable, record.getMessage().split("\n"))
-        print(prefix + "\n".join(lines), file=sys.stderr)
+        with progress.hidden():
+            print(prefix + "\n".join(lines), file=sys.stderr)
 
 
 class _Group(click.Group):

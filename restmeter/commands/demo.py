@@ -9,7 +9,7 @@ import click
 
 from restmeter.commands.options import open_session
 from restmeter.errors import collecting_warnings
-from restmeter.output import Block, Layout, printable, write_rows
+from restmeter.output import Block, Layout, printable, progress, write_rows
 from restmeter.output.layouts import METRICS
 
 _QUERY = (
@@ -46,7 +46,8 @@ def demo(out: Path) -> None:
     ):
         write_rows(measure_runs(session), "table", None, METRICS)
         scores = league_scores(load_results(session), faults="causes")
-        click.echo()
+        with progress.hidden():
+            click.echo()
         columns = ["tool", *_FAULT_DETECTION.blocks[0].columns]
         write_rows(scores.select(columns), "table", None, _FAULT_DETECTION)
         write_report(session, out / REPORT)

@@ -13,6 +13,7 @@ from restmeter.ingest.discovery import Search, find_runs
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.loader import Loader
 from restmeter.ingest.remote_runs import local_paths
+from restmeter.output.progress import working
 from restmeter.store.database import Database, is_study
 from restmeter.store.views import store_views
 
@@ -30,7 +31,7 @@ def update_study(
                 find_runs(paths[0], Search.under(settings))  # so that no empty study is left
             except RestmeterError as error:
                 raise RestmeterError(settings.remotes.shown(str(error))) from None
-    with explaining_lack_of_memory(), closing(Database()) as database:
+    with explaining_lack_of_memory(), working("Ingesting"), closing(Database()) as database:
         database.open(path, write=True)
         try:
             store_views(database, settings.definitions)

@@ -20,6 +20,7 @@ from restmeter.ingest.failures import Failure, NothingRead
 from restmeter.ingest.loader import Loader
 from restmeter.ingest.remote_runs import local_paths
 from restmeter.metrics import advice
+from restmeter.output.progress import working
 from restmeter.store import views
 from restmeter.store.bulk import bound_queries
 from restmeter.store.database import FORMAT_VERSION, Database, Params, is_study
@@ -72,7 +73,12 @@ class Session:
     @contextmanager
     def question(self) -> Iterator[Self]:
         """Hold the session for one question. Other threads wait, and its warnings are kept."""
-        with self._lock, collecting_warnings(self.warnings), explaining_lack_of_memory():
+        with (
+            self._lock,
+            collecting_warnings(self.warnings),
+            explaining_lack_of_memory(),
+            working("Measuring"),
+        ):
             try:
                 yield self
             except duckdb.Error as error:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from restmeter.errors import RestmeterError
+from restmeter.output import progress
 from restmeter.output.files import replacing
 from restmeter.output.layouts import Layout
 
@@ -37,8 +38,9 @@ def write_rows(
     sys.stdout.flush()
     encoding = sys.stdout.encoding if fmt == "table" else "utf-8"
     try:
-        _write(rows, fmt, sys.stdout.buffer, layout or Layout(), encoding)
-        sys.stdout.buffer.flush()
+        with progress.hidden():  # a pipe may end on the terminal too
+            _write(rows, fmt, sys.stdout.buffer, layout or Layout(), encoding)
+            sys.stdout.buffer.flush()
     except BrokenPipeError:
         raise  # click ends quietly on this, as `| head` expects
     except OSError as error:
