@@ -59,13 +59,16 @@ class CauseLabeller:
         self._seqs, self._times, self._group_numbers = array("q"), array("d"), array("i")
         self.measured: list[str] = []
 
-    def add(self, seq: int, started_at: float | None, group: ResponseGroup) -> None:
-        group = (
-            group._replace(trace=without_varying_messages(group.trace)) if group.trace else group
-        )
+    def number_of(self, group: ResponseGroup) -> int:
+        """The number by which `add` knows a group."""
+        if group.trace:
+            group = group._replace(trace=without_varying_messages(group.trace))
+        return self._groups.setdefault(group, len(self._groups))
+
+    def add(self, seq: int, started_at: float | None, group_number: int) -> None:
         self._seqs.append(seq)
         self._times.append(math.nan if started_at is None else started_at)
-        self._group_numbers.append(self._groups.setdefault(group, len(self._groups)))
+        self._group_numbers.append(group_number)
 
     def parts(self, facts: LogFacts) -> Iterator[Part]:
         """The run's rows of `_store.failures`, `cause_labels` and `trace_labels`, even if none."""

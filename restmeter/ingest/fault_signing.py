@@ -1,14 +1,17 @@
 """Signs a run's 5XX responses, and tells those who give them their causes."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from restmeter.faults.signatures import FailedCall, Signer
+from restmeter.faults.signatures.signing import Symptom
 from restmeter.formats.bodies import decode_body
 from restmeter.ingest.cause_labelling import CauseLabeller, ResponseGroup
 from restmeter.ingest.facts import is_fault
+from restmeter.ingest.masks import rows_of
 from restmeter.openapi import Specification
 
 if TYPE_CHECKING:
@@ -17,9 +20,23 @@ if TYPE_CHECKING:
 # What is read of each 5XX, in this order.
 FAILURE_COLUMNS = (
     *("status", "outcome", "response_headers", "response_body", "seq", "started_at"),
-    *("method", "path", "request_headers", "request_body", "operation_id"),
+    *("operation_id", "method", "path", "request_headers", "request_body"),
 )
 Signed = tuple[str, str] | None  # a signature and its description
+
+
+class SignedFailure(NamedTuple):
+    """A response with a status from 500 up."""
+
+    body: bytes | None
+    text: str  # the decoded body
+    is_fault: bool
+    signed: Signed  # None if it is no fault, or a rule ignores it
+
+
+class _Group(NamedTuple):
+    number: int  # as the CauseLabeller knows it
+    signed: Signed
 
 
 class FaultSigner:
@@ -43,37 +60,40 @@ class FaultSigner:
         self.causes = CauseLabeller(self._signer.rules, application_code, find_measured)
         self.index = index
         self._declared, self._inferred = _names(spec), _names(inferred)
-        self._bare: dict[tuple[int, int], ResponseGroup] = {}
-
-    def sign(self, failure: Sequence[Any], text: str) -> Signed:
-        """Sign a row of FAILURE_COLUMNS, whose response has this text. None if it is no fault."""
-        status, outcome, response_headers, _, seq, started_at, *request, operation_id = failure
-        if not is_fault(status, outcome):
-            return None
-        # Without a text, only the status and the operation count. Access logs have millions.
-        is_bare = not text and operation_id is not None and not (self.index or self._signer.rules)
-        group = self._bare.get((status, operation_id)) if is_bare else None
-        if group is None:
-            call = self._call(status, text, operation_id, *request)
-            symptom, trace = self._signer.symptom(call), self._signer.trace(call)
-            signed = self._signer.sign(call, symptom)
-            group = ResponseGroup(symptom, call.operation, operation_id, signed, trace)
-            if self.index:
-                self.index.add_failure(seq, call, response_headers, symptom, trace)
-            if is_bare:
-                self._bare[status, operation_id] = group
-        self.causes.add(seq, started_at, group)
-        return group.signed
 
     def sign_all(self, failures: pa.Table) -> dict[str, pa.Array]:
-        """The stored columns of signatures, for rows of FAILURE_COLUMNS."""
-        rows = zip(*(failures[name].to_pylist() for name in FAILURE_COLUMNS), strict=True)
-        return signature_columns([self.sign(row, self.text_of(row)) for row in rows])
+        """The stored columns of signatures, for the next rows of FAILURE_COLUMNS."""
+        return signature_columns([each.signed for each in self.sign_each(failures)])
 
-    def text_of(self, failure: Sequence[Any]) -> str:
-        """The decoded response in a row of FAILURE_COLUMNS."""
-        headers, body = failure[2:4]
-        return decode_body(headers, body, self._decompressed).text if body else ""
+    def sign_each(self, failures: pa.Table) -> Iterator[SignedFailure]:
+        """Sign the next rows of FAILURE_COLUMNS. What repeats among them is worked out once."""
+        texts = cache(lambda headers, body: decode_body(headers, body, self._decompressed).text)
+        by_exchange: dict[tuple[Any, ...], _Group] = {}
+        by_symptom: dict[tuple[Symptom, int | None, str], _Group] = {}
+        for row in rows_of(failures.select(FAILURE_COLUMNS)):
+            status, outcome, headers, body, seq, started_at, operation_id = row[:7]
+            text = texts(headers, body)
+            if not is_fault(status, outcome):
+                yield SignedFailure(body, text, is_fault=False, signed=None)
+                continue
+            # Without a text, only the status and the operation count. Access logs have millions.
+            is_bare = not text and operation_id is not None and not self._signer.rules
+            key = (status, operation_id) if is_bare else (status, text, row[6:])
+            if self.index or not (group := by_exchange.get(key)):
+                call = self._call(status, text, *row[6:])
+                symptom = self._signer.symptom(call)
+                if not (group := by_symptom.get((symptom, operation_id, text))):
+                    group = self._group(call, symptom, operation_id)
+                by_exchange[key] = by_symptom[symptom, operation_id, text] = group
+                if self.index:
+                    self.index.add_failure(seq, call, headers, symptom, self._signer.trace(call))
+            self.causes.add(seq, started_at, group.number)
+            yield SignedFailure(body, text, is_fault=True, signed=group.signed)
+
+    def _group(self, call: FailedCall, symptom: Symptom, operation_id: int | None) -> _Group:
+        signed, trace = self._signer.sign(call, symptom), self._signer.trace(call)
+        group = ResponseGroup(symptom, call.operation, operation_id, signed, trace)
+        return _Group(self.causes.number_of(group), signed)
 
     def _call(
         self, status: int, text: str, operation_id: int | None, *request: bytes | None

@@ -20,6 +20,7 @@ from restmeter.ingest.grpc_messages import as_surveyed, with_json_messages
 from restmeter.ingest.grpc_notes import noting_misfits
 from restmeter.ingest.labelling import Labeller, Labelling
 from restmeter.ingest.log_facts import LogFacts
+from restmeter.ingest.masks import as_mask
 from restmeter.ingest.provenance import Provenance
 from restmeter.ingest.span_exceptions import SpanExceptions
 from restmeter.ingest.traffic import registry
@@ -165,8 +166,9 @@ def as_text(name: object) -> str:
 
 
 def _drop_unkept_columns(exchanges: pa.Table, keep: Keep) -> pa.Table:
-    failed = pc.greater_equal(exchanges["status"], 500)
+    failed = as_mask(pc.greater_equal(exchanges["status"], 500))
     for index, name in enumerate(exchanges.column_names):
-        if name in DROPPED[keep]:
+        # Most readers have left them out already.
+        if name in DROPPED[keep] and pc.any(pc.and_not(exchanges[name].is_valid(), failed)).as_py():
             exchanges = exchanges.set_column(index, name, pc.if_else(failed, exchanges[name], None))
     return exchanges

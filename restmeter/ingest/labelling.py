@@ -6,6 +6,7 @@ Causes come last, since they depend on the server's log too.
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -16,9 +17,9 @@ from restmeter.faults.buckets import Bucketer
 from restmeter.faults.presets import preset
 from restmeter.faults.signatures import NO_RULES, VERSION
 from restmeter.ingest import conformance
-from restmeter.ingest.facts import Keep, is_fault
+from restmeter.ingest.facts import Keep
 from restmeter.ingest.fault_signing import FAILURE_COLUMNS, FaultSigner, signature_columns
-from restmeter.ingest.masks import as_mask, masked_rows, spread_over_mask
+from restmeter.ingest.masks import as_mask, spread_over_mask
 from restmeter.ingest.operation_labels import OperationLabeller, needed_to_match
 from restmeter.openapi import Specification, inference
 from restmeter.proxy_addons.coverage.code_filter import CodeFilter, globs_as_regex
@@ -133,22 +134,19 @@ class Labeller:
     def _fault_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
         failed = as_mask(pc.greater_equal(exchanges["status"], 500))
         buckets, signed = [], []
-        for failure in masked_rows(exchanges, FAILURE_COLUMNS, failed):
-            status, outcome, _, body = failure[:4]
-            text = self.signer.text_of(failure)
-            signed.append(self.signer.sign(failure, text))
+        plain_texts = cache(partial(restgym_text, decompressed=self.decompressed))
+        for failure in self.signer.sign_each(exchanges.select(FAILURE_COLUMNS).filter(failed)):
+            signed.append(failure.signed)
             if self._has_bodies:
-                buckets.append(self._add_to_buckets(body, text, is_fault(status, outcome)))
+                plain = plain_texts(failure.body, failure.text)
+                buckets.append(self._add_to_buckets(failure.text, plain, failure.is_fault))
         columns = signature_columns(signed)
         for place, name in enumerate(("fault_bucket", "restgym_bucket") if buckets else ()):
             columns[name] = pa.array([pair[place] for pair in buckets], pa.int32())
         return {name: spread_over_mask(each, failed, each.type) for name, each in columns.items()}
 
-    def _add_to_buckets(
-        self, body: bytes | None, text: str, counts: bool
-    ) -> tuple[int | None, int]:
-        """A response's bucket under the default definitions, and under RESTgym's."""
-        plain = restgym_text(body, text, self.decompressed)
+    def _add_to_buckets(self, text: str, plain: str, counts: bool) -> tuple[int | None, int]:
+        """The bucket of `text` under the default definitions, and of `plain` under RESTgym's."""
         if self._restgym_buckets is self._buckets and not (counts and plain == text):
             self._restgym_buckets = copy.deepcopy(self._buckets)
         of_restgym = self._restgym_buckets.add(plain)

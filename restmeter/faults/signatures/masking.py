@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from typing import NamedTuple
 
 MASK = "…"
 _LONGEST_SEARCHED = 1 << 17
@@ -49,14 +50,9 @@ def without_echoes(message: str, sent: Collection[str]) -> str:
         message = message[: dump.start()]
     folded = message.casefold()
     echoed = [value for value in sent if len(value) <= len(folded) and value.casefold() in folded]
-    for value in sorted(echoed, key=lambda value: (-len(value), value)):
-        for form in dict.fromkeys((value, value.upper(), value.lower())):
-            message = _mask_value(message, form, exact=form == value)
-    if "'" in message or '"' in message or "`" in message:
-        message = _QUOTED.sub(
-            lambda found: _mask_quoted_data(found, sent), message[: 4 * _LONGEST_KEPT]
-        )
-    return message[:_LONGEST_KEPT]
+    read = _read_short_message if len(message) <= 4 * _LONGEST_KEPT else _read_message
+    parts = read(message, frozenset(echoed))
+    return "".join([p if isinstance(p, str) else p.shown(sent) for p in parts])[:_LONGEST_KEPT]
 
 
 @lru_cache(maxsize=4096)
@@ -95,32 +91,54 @@ def _is_word_character(character: str) -> bool:
     return character.isascii() and (character.isalnum() or character == "_")
 
 
-def _mask_quoted_data(found: re.Match[str], sent: Collection[str]) -> str:
-    """Mask a quoted text, unless it looks like code.
+class _QuotedName(NamedTuple):
+    """A quoted text that looks like code. It is data all the same if the request sent it.
 
     Quotes hold data, but also the names of variables and columns, which tell errors apart.
     """
-    lead, quote, text = found.groups("")
-    if text == MASK:
-        return found[0]
+
+    lead: str
+    quote: str
+    text: str
+    bare: str  # its letters and digits
+
+    def shown(self, sent: Collection[str]) -> str:
+        lead, quote, text, bare = self
+        if lead == ": ":
+            is_data = any(bare in _letters_and_digits(value) for value in sent)
+        elif lead:
+            is_data = any(text in value for value in sent)
+        else:
+            longest = 4 * len(text)
+            is_data = bare in [_letters_and_digits(each) for each in sent if len(each) < longest]
+        return f"{lead}{quote}{MASK if is_data else text}{quote}"
+
+
+def _read_message(message: str, echoed: frozenset[str]) -> list[str | _QuotedName]:
+    """The message in parts, with all masked that does not depend on the other values sent."""
+    for value in sorted(echoed, key=lambda value: (-len(value), value)):
+        for form in dict.fromkeys((value, value.upper(), value.lower())):
+            message = _mask_value(message, form, exact=form == value)
+    message, end = message[: 4 * _LONGEST_KEPT], 0
+    parts: list[str | _QuotedName] = []
+    for found in _QUOTED.finditer(message) if any(q in message for q in "'\"`") else ():
+        parts += [message[end : found.start()], _read_quoted(*found.groups(""))]
+        end = found.end()
+    return [*parts, message[end:]]
+
+
+_read_short_message = lru_cache(maxsize=1024)(_read_message)
+
+
+def _read_quoted(lead: str, quote: str, text: str) -> str | _QuotedName:
     bare = _letters_and_digits(text)
-    if bare in ("true", "false", "null"):  # JSON's own values, taken for text
-        return f"{lead}{quote}{MASK}{quote}"
-    if lead == ": ":
-        is_code = _NAME.fullmatch(text) and not any(
-            bare in _letters_and_digits(value) for value in sent
-        )
-    elif lead:
-        is_code = _NAME.fullmatch(text) and not any(text in value for value in sent)
+    if lead:
+        is_code = bool(_NAME.fullmatch(text))
     else:
-        is_code = (
-            _CODE.fullmatch(text)
-            and (len(text) > 1 or quote == '"')
-            and not any(
-                bare == _letters_and_digits(value) for value in sent if len(value) < 4 * len(text)
-            )
-        )
-    return found[0] if is_code else f"{lead}{quote}{MASK}{quote}"
+        is_code = bool(_CODE.fullmatch(text)) and (len(text) > 1 or quote == '"')
+    if is_code and bare not in ("true", "false", "null"):  # JSON's own values, taken for text
+        return _QuotedName(lead, quote, text, bare)
+    return f"{lead}{quote}{MASK}{quote}"
 
 
 def _letters_and_digits(text: str) -> str:

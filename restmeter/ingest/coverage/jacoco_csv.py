@@ -2,7 +2,9 @@
 
 import csv
 import re
+import struct
 from collections.abc import Callable
+from functools import lru_cache
 
 from restmeter.ingest.coverage.numbers import BadRecord, stated_count
 from restmeter.ingest.coverage.reports import COUNTERS, Counts, DamagedReport, Totals
@@ -15,7 +17,14 @@ _NUMBER = re.compile(r"(\d{1,3}(?:[,.'\u2019\s]\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2
 # In place of a package and a class, this marks a row of sums that someone added.
 _SUMS = re.compile(r"(?:(?:grand |sub)?totals?|sum):?|", re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]|"")*+"(?![^,;\t|\n ])')
-_BITS = 64
+_HEADER = "GROUP,PACKAGE,CLASS," + ",".join(
+    f"{kind}_MISSED,{kind}_COVERED"
+    for kind in ("INSTRUCTION", "BRANCH", "LINE", "COMPLEXITY", "METHOD")
+)
+_LABEL, _PAIR = r'([^\s,"][^,"]{0,999}+(?<!\s))', "([0-9]{1,12}),([0-9]{1,12})"
+_UNUSED = "[0-9]{1,12},[0-9]{1,12}"
+_ROW = re.compile(",".join(['[^,"]{0,999}', _LABEL, _LABEL, _UNUSED, _PAIR, _PAIR, _UNUSED, _PAIR]))
+_PACKED = struct.Struct(f"<{2 * len(COUNTERS)}Q")  # covered and missed, of each counter
 
 
 def is_report(head: str) -> bool:
@@ -30,9 +39,15 @@ class CsvReader:
 
     def __init__(self) -> None:
         self._tables: dict[str, _Rows] = {}
+        self._last: tuple[str, Totals] | None = None
 
     def totals(self, text: str) -> Totals:
         """The sums over a report's rows, without those that cannot be read."""
+        if not self._last or self._last[0] != text:
+            self._last = text, self._add_up(text)
+        return self._last[1]
+
+    def _add_up(self, text: str) -> Totals:
         rows, lines, first_number = self._split_at_header(text)
         packed = sum(map(rows.__getitem__, lines))
         if lines and lines[-1] in rows.bad and rows.stops_early(lines[-1]):
@@ -56,14 +71,12 @@ class CsvReader:
     def classes(self, text: str) -> list[tuple[str, Counts]]:
         """Each row's class, as in `com/shop/Cart.Item`, with its counts."""
         rows, lines, _ = self._split_at_header(text)
-        return [rows.named_counts(line) for line in lines if rows[line]]
+        return [(rows.class_of(line), rows.unpack(rows[line])) for line in lines if rows[line]]
 
-    def class_lines(
-        self, text: str
-    ) -> tuple[list[str], Callable[[str], tuple[str, Counts] | None]]:
-        """A report's lines, and what tells of one of them as `classes` would, if it is a row."""
+    def class_lines(self, text: str) -> tuple[list[str], Callable[[str], tuple[str, int] | None]]:
+        """A report's lines, and what gives a row's class and its counts for `unpack_counts`."""
         rows, lines, _ = self._split_at_header(text)
-        return lines, lambda line: rows.named_counts(line) if rows[line] else None
+        return lines, lambda line: (rows.class_of(line), rows[line]) if rows[line] else None
 
     def is_cut(self, text: str, whole: str) -> bool:
         """Whether a well-formed report is only the beginning of one like `whole`."""
@@ -108,7 +121,8 @@ class _Rows(dict[str, int]):
         ]
         self.bad: dict[str, str] = {}  # the lines that cannot be read, each with the cause
         self.sums: dict[str, int] = {}  # the rows of sums that someone added
-        self._named: dict[str, tuple[str, Counts]] = {}
+        self._labels: dict[str, tuple[str, ...]] = {}  # of the lines that are rows of classes
+        self._is_as_written = header == _HEADER
         self[header] = 0  # reports that were joined end to end repeat it
 
     def cells(self, line: str) -> list[str]:
@@ -121,20 +135,28 @@ class _Rows(dict[str, int]):
     def labels(self, cells: list[str]) -> list[str]:
         return [cells[column] for column in self.label_columns if column < len(cells)]
 
-    def named_counts(self, line: str) -> tuple[str, Counts]:
-        if line not in self._named:
-            *package, name = self.labels(self.cells(line)) or [""]
-            folders = [each.replace(".", "/") for each in package if each not in ("", "default")]
-            self._named[line] = "/".join([*folders, name]), self.unpack(self[line])
-        return self._named[line]
+    def class_of(self, line: str) -> str:
+        """The class of a line whose counts were read."""
+        return _class_name(self._labels[line])
 
     def stops_early(self, line: str) -> bool:
         cells = self.cells(line)
         return len(cells) <= len(self.names) and not any(cells[len(self.names) - 1 :])
 
     def __missing__(self, line: str) -> int:
+        """Rows just as JaCoCo writes them come by the thousand, and take the short way."""
+        found = _ROW.fullmatch(line) if self._is_as_written else None
+        if not found or _SUMS.fullmatch(found[1] + found[2]):
+            return self._parse(line)
+        self._labels[line] = found.group(1, 2)
+        counts = _PACKED.pack(*map(int, found.group(4, 3, 6, 5, 8, 7)))
+        packed = self[line] = int.from_bytes(counts, "little")
+        return packed
+
+    def _parse(self, line: str) -> int:
         cells, packed = self.cells(line), 0
-        is_sum = self.label_columns and _SUMS.fullmatch("".join(self.labels(cells)))
+        self._labels[line] = labels = tuple(self.labels(cells))
+        is_sum = self.label_columns and _SUMS.fullmatch("".join(labels))
         try:
             packed = self._pack(cells) if any(cells) else 0
         except BadRecord as error:
@@ -154,15 +176,27 @@ class _Rows(dict[str, int]):
                 raise BadRecord(
                     f"{cells[column][:20]!r} for {self.names[column]}, where a whole number belongs"
                 )
-            packed |= number << (place * _BITS)
+            packed |= number << (place * 64)
         return packed
 
     def unpack(self, packed: int) -> Counts:
-        counts: list[int | None] = []
-        for place in range(0, 2 * len(COUNTERS), 2):
-            covered, missed = ((packed >> (at * _BITS)) % (1 << _BITS) for at in (place, place + 1))
-            counts += (covered, covered + missed) if place in self.columns else (None, None)
-        return tuple(counts)
+        counts = enumerate(unpack_counts(packed))
+        return tuple(count if place in self.columns else None for place, count in counts)
+
+
+def unpack_counts(packed: int) -> tuple[int, ...]:
+    """The covered and the total of each counter, from a row's counts or a sum of such."""
+    branches, no_branches, lines, no_lines, methods, no_methods = _PACKED.unpack(
+        packed.to_bytes(_PACKED.size, "little")
+    )
+    return branches, branches + no_branches, lines, lines + no_lines, methods, methods + no_methods
+
+
+@lru_cache(maxsize=1 << 14)
+def _class_name(labels: tuple[str, ...]) -> str:
+    *package, name = labels or [""]
+    folders = [each.replace(".", "/") for each in package if each not in ("", "default")]
+    return "/".join([*folders, name])
 
 
 def _parse_count(cell: str) -> int | None:

@@ -40,8 +40,8 @@ class Readers:
     The one that needs lxml is loaded only on demand.
     """
 
-    def __init__(self) -> None:
-        self.csv, self.lcov = jacoco_csv.CsvReader(), lcov.LcovReader()
+    def __init__(self, csv: jacoco_csv.CsvReader | None = None) -> None:
+        self.csv, self.lcov = csv or jacoco_csv.CsvReader(), lcov.LcovReader()
         self.go = go_profile.GoProfileReader()
 
     @cached_property

@@ -20,12 +20,18 @@ _DIGITS = re.compile(r"\d+")
 _MOST_NOTED = 10  # of the reports that have bad records, and of those with a wrong summary
 
 
-def read_dumps(path: Path, notes: list[Note], without: Container[Path] = ()) -> list[Dump]:
+def read_dumps(
+    path: Path,
+    notes: list[Note],
+    without: Container[Path] = (),
+    csv: jacoco_csv.CsvReader | None = None,
+) -> list[Dump]:
     """The totals of every report in or below a folder, or of one report, by time.
 
     A CSV and an XML report of one dump both appear. Damaged reports are left out, with a note.
+    A `csv` reader that is given then knows their rows.
     """
-    readers = Readers()
+    readers = Readers(csv)
     reports = _read_reports(path, readers, notes, without)
     kinds = Counter(kind for _, kind in reports)
     dumps = []

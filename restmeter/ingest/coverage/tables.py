@@ -13,6 +13,7 @@ from restmeter.ingest.coverage.class_counts import class_rises
 from restmeter.ingest.coverage.doubts import note_test_inputs, note_two_builds
 from restmeter.ingest.coverage.grouping import find_modules
 from restmeter.ingest.coverage.history import code_table
+from restmeter.ingest.coverage.jacoco_csv import CsvReader
 from restmeter.ingest.coverage.merging import merge_modules
 from restmeter.ingest.coverage.modules import Module
 from restmeter.ingest.coverage.readers import line_reader
@@ -48,7 +49,8 @@ def read_coverage(
     It yields nothing if there are no reports. The counts are the same with and without `lines`.
     `seqs` are the requests' positions by their start, for a folder that `has_request_lines`.
     """
-    dumps, modules, interval_s = _read_modules(path, notes)
+    csv = CsvReader()
+    dumps, modules, interval_s = _read_modules(path, notes, csv)
     if not dumps:
         return
     for series in [module.dumps for module in modules] or [dumps]:
@@ -66,7 +68,7 @@ def read_coverage(
         steps = [s for s in steps if s.gain is None] + recount(detailed + requests.steps, units)
         yield from requests.tables() if lines else ()
     if lines and (tables := [dump for dump in dumps if dump.sample.kind == "csv"]):
-        yield "class_rises", class_rises(tables)
+        yield "class_rises", class_rises(tables, csv)
 
     build_id = None
     numbers: dict[Unit, int] = {}
@@ -96,10 +98,12 @@ def has_request_lines(path: Path | None) -> bool:
     return path is not None and (path / request_log.NAME).is_file()
 
 
-def _read_modules(path: Path, notes: list[Note]) -> tuple[list[Dump], list[Module], float | None]:
+def _read_modules(
+    path: Path, notes: list[Note], csv: CsvReader
+) -> tuple[list[Dump], list[Module], float | None]:
     """The dumps that count, their modules unless they are one series, and their interval."""
     start = len(notes)
-    dumps, interval_s = dump_log.add_logged_samples(path, read_dumps(path, notes), notes)
+    dumps, interval_s = dump_log.add_logged_samples(path, read_dumps(path, notes, csv=csv), notes)
     modules = find_modules(dumps)
     doubts: list[Note] = []
     if repeats := {dump.path for module in find_repeats(modules, doubts) for dump in module.dumps}:
