@@ -18,6 +18,9 @@ from restmeter.store.spacing import is_bulky, spaced
 FORMAT_VERSION = 2
 # Files in this storage format open in DuckDB 1.4 and later, and are no larger.
 _STORAGE = "storage_version 'v1.4.0'"
+# A run that fills a row group goes straight to the file. A shorter one is written to DuckDB's log
+# first, and costs twice as much. Groups of this size still compress as well as DuckDB's own.
+_ROW_GROUP = 32_768
 _SCRATCH_BYTES = 192 << 20
 _LIMITED_BYTES, _LIMITED_BYTES_A_REQUEST = 256 << 20, 500  # joins need memory by the row
 _HIGHEST_LIMIT = 1 << 30  # a query that needs more gets all the memory
@@ -117,7 +120,7 @@ class Database:
             raise damaged_study([path], "its header is not DuckDB's")
         if not is_study(path):
             raise RestmeterError(f"{path} is not a study. Give a new file's name, or a study's.")
-        mode = "read_write" if write else "read_only"
+        mode = f"read_write, row_group_size {_ROW_GROUP:d}" if write else "read_only"
         with explaining_file_errors(path):
             self.connection.execute(f"attach {literal(str(path.resolve()))} as {alias} ({mode})")
         self._studies[alias] = path

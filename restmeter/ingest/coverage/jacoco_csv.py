@@ -25,6 +25,7 @@ _LABEL, _PAIR = r'([^\s,"][^,"]{0,999}+(?<!\s))', "([0-9]{1,12}),([0-9]{1,12})"
 _UNUSED = "[0-9]{1,12},[0-9]{1,12}"
 _ROW = re.compile(",".join(['[^,"]{0,999}', _LABEL, _LABEL, _UNUSED, _PAIR, _PAIR, _UNUSED, _PAIR]))
 _PACKED = struct.Struct(f"<{2 * len(COUNTERS)}Q")  # covered and missed, of each counter
+_ALL_BITS = (1 << 8 * _PACKED.size) - 1
 
 
 def is_report(head: str) -> bool:
@@ -187,7 +188,7 @@ class _Rows(dict[str, int]):
 def unpack_counts(packed: int) -> tuple[int, ...]:
     """The covered and the total of each counter, from a row's counts or a sum of such."""
     branches, no_branches, lines, no_lines, methods, no_methods = _PACKED.unpack(
-        packed.to_bytes(_PACKED.size, "little")
+        (packed & _ALL_BITS).to_bytes(_PACKED.size, "little")
     )
     return branches, branches + no_branches, lines, lines + no_lines, methods, methods + no_methods
 
