@@ -4,20 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
-
-from matplotlib.lines import Line2D
 
 from restmeter.errors import RestmeterError
 from restmeter.output.latex_table import PaperColumn, table_text
-from restmeter.report import drawing, fault_table, paper_document
+from restmeter.output.progress import track
+from restmeter.report import fault_table, paper_document
 from restmeter.report.findings import FAULTS
 from restmeter.report.paper_columns import paper_columns
-from restmeter.report.parts import Chart, Charts, Section, Table
+from restmeter.report.parts import Charts, Section, Table
 from restmeter.report.report_data import ReportData
-
-# Without dates, the same study gives the same bytes.
-_METADATA: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
 def make_folder(folder: Path) -> None:
@@ -35,7 +30,7 @@ def write_paper_files(
     try:
         files.write("method", paper_document.method_text(method))
         body = []
-        for section in sections:
+        for section in track(sections, "Writing figures and tables"):
             if shown := list(_write_section(files, data, section)):
                 body += [paper_document.heading(section.title), *shown]
         files.write("all", paper_document.document_text(data.title, body))
@@ -78,30 +73,12 @@ def _write_section(files: _PaperFiles, data: ReportData, section: Section) -> It
         if isinstance(part, Table):
             yield write_table(part.title, part.note, paper_columns(part))
         elif isinstance(part, Charts) and part.charts:
+            from restmeter.report.paper_figures import save_plot
+
             stems = [files.free_stem(section.title, part.title, each.name) for each in part.charts]
             for stem, chart in zip(stems, part.charts, strict=True):
-                _save_chart(files.folder / stem, chart, part)
+                save_plot(files.folder / stem, chart.draw(), part.legend)
             yield paper_document.figures(part.title, part.note, stems)
-
-
-def _save_chart(stem: Path, chart: Chart, group: Charts) -> None:
-    """Save a chart in each format. Away from the page, each figure needs a legend of its own."""
-    with drawing.report_style():
-        figure = chart.draw()
-        if group.legend:
-            figure.legend(
-                [Line2D([], [], **look.line) for look in group.legend.values()],
-                [drawing.short_label(tool) for tool in group.legend],
-                loc="upper center",
-                bbox_to_anchor=(0.5, 0),
-                ncols=2,
-                frameon=False,
-            )
-        box = figure.get_tightbbox().padded(0.05)
-        for kind, metadata in _METADATA.items():
-            figure.savefig(
-                stem.with_suffix(f".{kind}"), dpi=200, bbox_inches=box, metadata=metadata
-            )
 
 
 def _unwritable_folder_error(folder: Path, error: OSError) -> RestmeterError:

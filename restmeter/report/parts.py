@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
-from matplotlib.figure import Figure
 
 from restmeter.output.text import one_line
 from restmeter.output.values import Column, as_text, columns_of
 from restmeter.report import drawing
 from restmeter.report.numbers import shown_cells
+from restmeter.report.shapes import Plot
+from restmeter.report.svg import inline_svg
 
 Row = dict[str, Any]
 
@@ -87,11 +88,11 @@ class Chart:
     """One figure, not yet drawn."""
 
     name: str
-    draw: Callable[[], Figure]  # called late, so that only one figure is in memory at a time
+    draw: Callable[[], Plot]  # called late, since a served page shows only some
 
     @cached_property
     def svg(self) -> str:
-        return drawing.inline_svg(self.draw)
+        return inline_svg(self.draw())
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from rival_tools import write_rivals
 
 from restmeter.metrics.comparison.leaders import find_leads
 from restmeter.metrics.comparison.statistics import least_p_value, mann_whitney
-from restmeter.report import drawing, plots
+from restmeter.report import drawing, plots, shapes
 from restmeter.report.numbers import told_apart
 
 SUCCESSES = [
@@ -143,10 +143,10 @@ def test_medians_are_rounded_by_their_own_metric(tmp_path):
 
 def test_equal_runs_are_dots_of_their_own_and_long_names_leave_the_plot_its_width():
     values = {"schemathesis-stateful-with-examples": [3] * 10, "b": [1, 2, 2]}
-    (axes,) = plots.draw_boxes("fault_causes", values, drawing.looks(list(values))).axes
-    dots = [line.get_xydata() for line in axes.lines if line.get_marker() == "o"]
-    assert [len(set(map(tuple, own))) for own in dots] == [10, 3]
-    assert axes.get_position().width > 0.55
+    plot = plots.draw_boxes("fault_causes", values, drawing.looks(list(values)))
+    dots = [mark.points for mark in plot.marks if isinstance(mark, shapes.Dots)]
+    assert [len(set(own)) for own in dots] == [10, 3]
+    assert plot.frame[2] / plot.width > 0.55
 
 
 def test_a_log_that_was_given_is_not_asked_for(tmp_path):

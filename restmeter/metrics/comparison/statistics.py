@@ -1,9 +1,15 @@
-"""The statistics, on plain numbers. scipy is slow to load, so each function imports it."""
+"""The statistics, on plain numbers."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
+
+from restmeter.metrics.comparison.distributions import (
+    chi_squared_tail,
+    normal_range_quantile,
+    normal_tail,
+)
 
 ALPHA = 0.05
 MOST_EXACT = 50  # runs in both samples together
@@ -28,14 +34,16 @@ def mann_whitney(a: Sample, b: Sample) -> float:
     time. See Mann and Whitney (1947), "On a test of whether one of two random variables is
     stochastically larger than the other", Annals of Mathematical Statistics 18.
     """
-    from scipy import stats
-
     if len({*a, *b}) == 1:
         return 1.0
     size = len(a) + len(b)
-    if size > MOST_EXACT:
-        return float(stats.mannwhitneyu(a, b, method="asymptotic").pvalue)
-    ranks = (2 * stats.rankdata([*a, *b])).astype(int)  # doubled, so that mid-ranks are whole
+    _, places, ties = np.unique([*a, *b], return_inverse=True, return_counts=True)
+    ranks = (2 * ties.cumsum() - ties + 1)[places]  # doubled, so that mid-ranks are whole
+    if size > MOST_EXACT:  # by the normal distribution, corrected for ties and for continuity
+        excess = abs(ranks[: len(a)].sum() - len(a) * (size + 1)) / 2
+        tied = (ties.astype(float) ** 3 - ties).sum() / (size * (size - 1))
+        deviation = math.sqrt(len(a) * len(b) / 12 * (size + 1 - tied))
+        return min(1.0, 2 * normal_tail((excess - 0.5) / deviation))
     # ways[k, s] is how many choices of k runs have the rank sum s.
     ways = np.zeros((len(a) + 1, ranks.sum() + 1), dtype=np.int64)
     ways[0, 0] = 1
@@ -84,13 +92,11 @@ def friedman(ranks: Sequence[Sample]) -> float:
     Unlike scipy's, it takes two tools. See Demšar (2006), "Statistical comparisons of classifiers
     over multiple data sets", Journal of Machine Learning Research 7.
     """
-    from scipy import stats
-
     centred = np.array(ranks) - (len(ranks) + 1) / 2
     if not centred.any():
         return 1.0
     statistic = (len(ranks) - 1) * (centred.sum(axis=1) ** 2).sum() / (centred**2).sum()
-    return float(stats.chi2.sf(statistic, len(ranks) - 1))
+    return chi_squared_tail(float(statistic), len(ranks) - 1)
 
 
 def critical_difference(tools: int, apis: int) -> float:
@@ -98,7 +104,5 @@ def critical_difference(tools: int, apis: int) -> float:
 
     See Demšar (2006), as for `friedman`.
     """
-    from scipy import stats
-
-    q = stats.studentized_range.ppf(1 - ALPHA, tools, math.inf) / math.sqrt(2)
+    q = normal_range_quantile(1 - ALPHA, tools) / math.sqrt(2)
     return float(q * math.sqrt(tools * (tools + 1) / (6 * apis)))

@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 from scipy import stats
 
-from restmeter.metrics.comparison import statistics
+from restmeter.metrics.comparison import distributions, statistics
 
 MALES, FEMALES = [19, 22, 16, 29, 24], [20, 11, 17, 12]
 
@@ -67,3 +67,27 @@ def test_the_pulse_rates_in_scipys_friedman_tutorial():
 def test_critical_differences():
     assert statistics.critical_difference(2, 1) == pytest.approx(1.960, abs=1e-3)
     assert statistics.critical_difference(4, 14) == pytest.approx(1.25, abs=5e-3)
+
+
+@pytest.mark.parametrize("degrees", [1, 2, 3, 4, 9, 30, 201])
+def test_the_chi_squared_tail_is_scipys(degrees):
+    for x in (0, 1e-9, 0.3, 1, 3.84, 17, 200, 900):
+        expected = stats.chi2.sf(x, degrees)
+        assert distributions.chi_squared_tail(x, degrees) == pytest.approx(expected, 1e-12, 0)
+
+
+@pytest.mark.parametrize("tools", [2, 3, 6, 20, 100])
+def test_the_quantile_of_the_range_is_scipys(tools):
+    expected = stats.studentized_range.ppf(0.95, tools, float("inf"))
+    assert distributions.normal_range_quantile(0.95, tools) == pytest.approx(expected, 1e-10)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_u_test_of_many_runs_is_scipys(seed):
+    rng = random.Random(seed)
+    values = rng.choice([2, 5, 1000])
+    a = [rng.randrange(values) for _ in range(rng.randrange(1, 60))]
+    b = [rng.randrange(values) + seed % 3 for _ in range(50)]
+    for one, other in ((a, b), (b, a), (b, b)):
+        expected = stats.mannwhitneyu(one, other, method="asymptotic").pvalue
+        assert statistics.mann_whitney(one, other) == pytest.approx(expected, 1e-12, 0)
