@@ -2,14 +2,19 @@
 PYTHON ?= python3
 JOBS ?= auto
 BIN := .venv/bin
+INSTALLED := .venv/.installed
 READY := .venv/.ready
+# pip does the installing because it heeds a site's own index and certificate settings.
+# Compiling would take it longer than all the rest.
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 
 .PHONY: demo test test-slow bench lint docs constraints
 
-demo: $(READY)
+demo: $(INSTALLED)
 	$(BIN)/restmeter demo
 
 test: $(READY)
+	@$(BIN)/python -m compileall -q restmeter
 	$(BIN)/pytest -n $(JOBS) --maxprocesses 4 --dist loadscope -m "not slow" $(ARGS)
 
 # The tests that need Java, Maven, a container engine or Chromium. Each skips without its tool.
@@ -41,8 +46,16 @@ $(BIN)/pip:
 		{ echo "restmeter needs Python 3.11 or later. Try: make PYTHON=python3.12" >&2; exit 2; }
 	$(PYTHON) -m venv .venv
 
-# pip does the installing because it heeds a site's own index and certificate settings.
-$(READY): pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing into .venv; the first time takes a minute or two."
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+# restmeter alone, as its users get it.
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing restmeter into .venv."
+	$(INSTALL) --editable .
 	touch $@
+
+# The tests start many interpreters, which may be told to write no bytecode of their own.
+# Some packages hold files that are not meant to compile.
+$(READY): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing restmeter and the development tools into .venv; the first time takes a minute or two."
+	$(INSTALL) --editable '.[dev]'
+	$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
+	touch $(INSTALLED) $@

@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from restmeter.errors import RestmeterError, explaining_lack_of_memory
+from restmeter.formats.garbage import collect_rarely
 from restmeter.formats.scratch import delete_open_folders
 from restmeter.output import printable, progress
 
@@ -46,6 +47,7 @@ COMMANDS = {
     "generate": "generate",
     "replay": "replay",
 }
+_LASTING_COMMANDS = {"record", "run", "serve"}
 
 
 class _Messages(logging.Handler):
@@ -142,6 +144,8 @@ def _end_without_scratch(number: int, _frame: object) -> None:
 def main() -> None:
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, _end_without_scratch)
+    if not _LASTING_COMMANDS.intersection(sys.argv[1:2]):
+        collect_rarely()
     try:
         cli(prog_name="restmeter")
     finally:

@@ -9,8 +9,7 @@ from restmeter import queries
 from restmeter.ingest.fault_signing import FAILURE_COLUMNS, FaultSigner
 from restmeter.ingest.log_facts import stored_log_facts
 from restmeter.ingest.operation_labels import InferredLabeller
-from restmeter.openapi import Specification
-from restmeter.openapi.inference import VERSION, infer_operations
+from restmeter.openapi import Specification, inference
 from restmeter.openapi.inferred import inferred_specification
 from restmeter.store.database import Database
 from restmeter.store.writer import Row, Writer
@@ -25,7 +24,7 @@ def label_with_inferred_operations(database: Database, writer: Writer) -> None:
     """Infer each API's operations from all its runs, and label those that have other ones."""
     runs = defaultdict(list)
     for run in writer.runs.values():
-        if run["spec_id"] is None and run["survey_version"] == VERSION:
+        if run["spec_id"] is None and run["survey_version"] == inference.VERSION:
             runs[run["api"]].append(run)
     for own in runs.values():
         spec = infer_specification(database, [run["run_id"] for run in own])
@@ -50,7 +49,7 @@ def infer_specification(
     rows = database.records("from _store.surveys where run_id in ?", [run_ids]) if run_ids else []
     known = {*known, *(name for row in rows for name in row["known"] or ())}
     surveys = sorted([*surveys, *(row["survey"] for row in rows)])
-    return inferred_specification(infer_operations(surveys, sorted(known)))
+    return inferred_specification(inference.infer_operations(surveys, sorted(known)))
 
 
 def _pages_of_paths(database: Database, run: Row) -> Iterator[pa.Table]:

@@ -25,9 +25,8 @@ from restmeter.ingest.provenance import Provenance
 from restmeter.ingest.span_exceptions import SpanExceptions
 from restmeter.ingest.traffic import registry
 from restmeter.ingest.traffic.log import Log
-from restmeter.openapi import Specification
+from restmeter.openapi import Specification, inference
 from restmeter.openapi.grpc_part import has_methods
-from restmeter.openapi.inference import Survey
 from restmeter.store.writer import Part
 
 _HEADERS = ("request_headers", "response_headers")
@@ -86,7 +85,10 @@ def notes_part(notes: list[Note]) -> Iterator[Part]:
 
 
 def label_requests(
-    batches: Iterable[pa.RecordBatch], labeller: Labeller, keep: Keep, survey: Survey | None
+    batches: Iterable[pa.RecordBatch],
+    labeller: Labeller,
+    keep: Keep,
+    survey: "inference.Survey | None",
 ) -> Iterator[Part]:
     """Yield a run's exchanges with their labels, and without what `keep` leaves out.
 
@@ -110,7 +112,7 @@ def _reads_everything(spec: Specification | None) -> bool:
     return not spec or has_methods(spec.document)
 
 
-def survey_part(survey: Survey | None, labelling: Labelling) -> Iterator[Part]:
+def survey_part(survey: "inference.Survey | None", labelling: Labelling) -> Iterator[Part]:
     """The run's row of `_store.surveys`, once the survey has seen all its requests."""
     if survey:
         known = pa.array([labelling.known_operations], pa.list_(pa.string()))
@@ -132,7 +134,7 @@ def _label_and_join(
         job.run,
         index=index,
     )
-    survey = None if job.labelling.spec else Survey()
+    survey = None if job.labelling.spec else inference.Survey()
     requests = label_requests(batches, labeller, Keep(job.run["keep"]), survey)
     requests = noting_misfits(requests, job.labelling.spec, job.run["source"], notes)
     exceptions = SpanExceptions(as_text(job.found.log.name))

@@ -8,9 +8,8 @@ import pyarrow.compute as pc
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.masks import as_mask, masked_rows
 from restmeter.ingest.path_forms import PathForms
-from restmeter.openapi import Matcher, RestgymMatcher, Specification
+from restmeter.openapi import Matcher, RestgymMatcher, Specification, inference
 from restmeter.openapi.choosing import Chooser
-from restmeter.openapi.inference import fit_route, guess_operation, routed_lines, split_routed_line
 from restmeter.openapi.matcher import UNDECIDED
 from restmeter.openapi.templates import fold_case
 
@@ -82,8 +81,11 @@ class InferredLabeller:
         )
         if requests["route"].null_count == len(requests):
             return ids
-        lines = routed_lines(requests)
-        named = [self._named_by_route(*split_routed_line(s)) for s in lines.dictionary.to_pylist()]
+        lines = inference.routed_lines(requests)
+        named = [
+            self._named_by_route(*inference.split_routed_line(s))
+            for s in lines.dictionary.to_pylist()
+        ]
         return pc.coalesce(pa.array(named, pa.int32()).take(lines.indices), ids)
 
     def name(self, method: str, target: str, route: str | None = None) -> str:
@@ -92,11 +94,11 @@ class InferredLabeller:
         found = self._named_by_route(method, route, path) if route else None
         if found is None:
             found = self._matcher.match_path(sent, path)
-        return guess_operation(method, target) if found is None else self._names[found]
+        return inference.guess_operation(method, target) if found is None else self._names[found]
 
     def _named_by_route(self, method: str, route: str, target: bytes) -> int | None:
         """Only a route that describes the whole path names the operation by itself."""
-        fit = fit_route(route, target)
+        fit = inference.fit_route(route, target)
         return self._ids.get(f"{method.upper()} {fit.template}") if fit and not fit.prefix else None
 
 

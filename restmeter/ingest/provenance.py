@@ -9,7 +9,6 @@ from typing import Any
 import pyarrow as pa
 
 from restmeter.faults.ids import storable
-from restmeter.formats.command_secrets import masked_command
 from restmeter.ingest.facts import Note
 from restmeter.output.text import in_short
 from restmeter.store.writer import Part
@@ -122,6 +121,8 @@ def _command(value: Any) -> str | None:
     """The words as for a shell. Credentials are masked, since the audit and the report quote it."""
     if not _is_list_of_texts(value):
         return None
+    from restmeter.formats.command_secrets import masked_command  # slow to load
+
     return shlex.join(masked_command(value))
 
 

@@ -1,6 +1,8 @@
 """Writes runs into a study, one transaction each."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -19,6 +21,8 @@ from restmeter.store.database import Database
 Row = Mapping[str, Any]
 # Rows for one of the store's tables, without their run_id. Runs share `code` and `traces`.
 Part = tuple[str, pa.Table]
+
+_SMALL_PART_BYTES, _MOST_WAITING = 1 << 20, 16  # a larger part waits until all others are stored
 
 # What comes from coverage dumps. It outlives them, if a run is read again once they are gone.
 _COVERAGE_TABLES = (
@@ -70,14 +74,27 @@ class Writer:
         with self._storing_run(run) as run_id:
             self._add_spec(spec, run)
             self._db.insert("runs", pa.Table.from_pylist([run]), run_id=run_id)
-            for table, rows in parts:
-                if table == "traces":
-                    self._add_traces(rows)
-                elif table != "code":
-                    self._db.insert(table, rows, run_id=run_id)
-                elif not self._has_build(rows["build_id"][0].as_py()):
-                    self._db.insert(table, rows)
+            self._add_parts(parts, run_id)
             self._db.execute(queries.read("load/finish_run"))
+
+    def _add_parts(self, parts: Iterable[Part], run_id: int) -> None:
+        """DuckDB takes each part in on another thread, while this one makes the next."""
+        pending: deque[Future[None]] = deque()
+        with ThreadPoolExecutor(1) as thread:
+            for table, rows in parts:
+                while pending and (rows.nbytes > _SMALL_PART_BYTES or len(pending) > _MOST_WAITING):
+                    pending.popleft().result()
+                pending.append(thread.submit(self._add_part, table, rows, run_id))
+            for each in pending:
+                each.result()
+
+    def _add_part(self, table: str, rows: pa.Table, run_id: int) -> None:
+        if table == "traces":
+            self._add_traces(rows)
+        elif table != "code":
+            self._db.insert(table, rows, run_id=run_id)
+        elif not self._has_build(rows["build_id"][0].as_py()):
+            self._db.insert(table, rows)
 
     def copy(self, catalog: str, run: Row, keep: int, dropped: Iterable[str]) -> None:
         """Take a run from an attached study, with `dropped` columns only for 5XX exchanges."""

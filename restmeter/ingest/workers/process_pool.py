@@ -11,6 +11,7 @@ from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any
 
+from restmeter.formats.garbage import collect_rarely
 from restmeter.ingest.workers import spool
 from restmeter.ingest.workers.spool import Task
 
@@ -49,7 +50,7 @@ class ProcessPool:
             except BrokenExecutor:
                 self._executors.pop(alone).shutdown(kill_workers=True)
         self._executors[alone] = ProcessPoolExecutor(
-            1 if alone else self.size, initializer=_exit_with_parent, initargs=(os.getpid(),)
+            1 if alone else self.size, initializer=_start_worker, initargs=(os.getpid(),)
         )
         return self._executors[alone].submit(spool.write_spool, task, path)
 
@@ -74,6 +75,11 @@ def _accepts_work(executor: Any) -> bool:
     except BrokenExecutor:
         return False
     return True
+
+
+def _start_worker(parent: int) -> None:
+    collect_rarely()
+    _exit_with_parent(parent)
 
 
 def _exit_with_parent(parent: int) -> None:
