@@ -6,7 +6,7 @@ from pathlib import Path
 
 from restmeter import queries
 from restmeter.export.destinations import new_folder, require_empty
-from restmeter.ingest.facts import Keep
+from restmeter.ingest.facts import Details, Keep
 from restmeter.metrics.session import Session
 from restmeter.output.progress import track
 from restmeter.store.bulk import seq_ranges
@@ -20,7 +20,7 @@ def write(session: Session, out: Path) -> None:
     """Write each public view to a folder of its own in `out`, which must be new or empty."""
     views = queries.public_views()
     require_empty(out)
-    database = session.database(Keep.ALL, lines=True)
+    database = session.database(Keep.ALL, Details.ALL)
     with new_folder(out) as draft:
         if not (was_limited := database.is_limited):
             database.execute("set memory_limit = '2GB'")

@@ -11,7 +11,7 @@ from restmeter import queries
 from restmeter.errors import warn
 from restmeter.export import wfc_findings
 from restmeter.export.destinations import Run, run_path, write_file_per_run
-from restmeter.ingest.facts import Keep
+from restmeter.ingest.facts import Details, Keep
 from restmeter.metrics.conformance import findings_with_examples
 from restmeter.metrics.session import Session
 from restmeter.store.database import Database
@@ -26,7 +26,7 @@ _ENDPOINTS = "select method || ':' || path as id from _store.operations where sp
 
 def write(session: Session, out: Path) -> None:
     """Write a report for each run into the folder `out`, or one run's to the file `out`."""
-    database = session.database(Keep.ALL)
+    database = session.database(Keep.ALL, Details.CONFORMANCE)
     runs = database.records("select * from _store.scope order by api, tool, run")
     findings = findings_with_examples(session).to_pylist()
 

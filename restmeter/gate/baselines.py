@@ -32,7 +32,8 @@ def load_baseline(session: Session, path: Path, skip: Set[str], *, with_logged: 
         warn("the baseline %s is cut like the runs. What came later is not compared.", path)
     with closing(Session([path], settings)) as other:
         observes = not skip >= observing.CHECKS
-        other.database(Keep.ALL if observes or with_logged else Keep.FAULTS)
+        keep = Keep.ALL if observes or with_logged else Keep.FAULTS
+        other.database(keep, observing.details_needed(skip))
         runs = measuring.read_runs(other)
         if any(map(measuring.is_partial, runs)):
             raise RestmeterError(f"{path} is no baseline: it has only some of the tests.")

@@ -8,6 +8,7 @@ from restmeter.config.settings import PathLike
 from restmeter.formats.diffs import read_change
 from restmeter.gate.measuring import read_runs
 from restmeter.gate.model import Check, Count
+from restmeter.ingest.facts import Details
 from restmeter.metrics.changed_lines import cover_changed_lines, name_stretches
 from restmeter.metrics.session import Session
 
@@ -16,7 +17,7 @@ METRIC = "changed_lines"
 
 def check_changed_lines(session: Session, diff: PathLike, least: Fraction) -> Iterator[Check]:
     """Hold each run to the minimum. A change without lines of code passes."""
-    change, database = read_change(diff), session.database(lines=True)
+    change, database = read_change(diff), session.database(details=Details.LINES)
     stretches = cover_changed_lines(database, change).to_pylist()
     for api, tool, run, has_lines in map(
         itemgetter("api", "tool", "run", "has_lines"), read_runs(session)

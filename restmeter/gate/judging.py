@@ -23,7 +23,7 @@ from restmeter.gate.regressions import Comparison, check_against_baseline
 from restmeter.gate.renewing import renewed
 from restmeter.gate.routed_faults import has_routed_faults, sign_by_learned_operation
 from restmeter.gate.skip_and_accept import of_kind
-from restmeter.ingest.facts import Keep
+from restmeter.ingest.facts import Details, Keep
 from restmeter.metrics.session import Session
 
 
@@ -52,7 +52,9 @@ class Judge:
         before = baseline_file.read(path) if path and baseline_file.is_baseline_file(path) else None
         observes = self._must_observe(before)
         reads_bodies = self._fail_on_logged or any(name.startswith("spec_") for name in least)
-        session.database(Keep.ALL if observes or reads_bodies else Keep.FAULTS, lines=bool(diff))
+        details = observing.details_needed(self._choices.skip) if observes else Details.NONE
+        details |= Details.LINES if diff else Details.NONE
+        session.database(Keep.ALL if observes or reads_bodies else Keep.FAULTS, details)
 
         runs = measuring.read_runs(session)
         self.has_partial_run = any(map(measuring.is_partial, runs))

@@ -20,7 +20,7 @@ from restmeter.gate.callers import Callers
 from restmeter.gate.exchanges import read_exchanges
 from restmeter.gate.learned_operations import learn_operations
 from restmeter.gate.response_shapes import ResponseShapes
-from restmeter.ingest.facts import Keep
+from restmeter.ingest.facts import Details, Keep
 from restmeter.ingest.operation_labels import InferredLabeller
 from restmeter.metrics.session import Session
 from restmeter.openapi.credentials import declared_places
@@ -71,6 +71,11 @@ class Observation:
         return bool(messages and messages.is_stream(path, "response"))
 
 
+def details_needed(skip: Collection[str]) -> Details:
+    """What `observe` reads of the runs, beyond their requests."""
+    return Details.NONE if "conformance" in skip else Details.CONFORMANCE
+
+
 def observe(
     session: Session, known: Mapping[str, Iterable[str]], skip: Collection[str]
 ) -> dict[str, Observation]:
@@ -78,7 +83,7 @@ def observe(
 
     The costly parts that only a check to `skip` would need are left unmeasured.
     """
-    database = session.database(Keep.ALL)
+    database = session.database(Keep.ALL, details_needed(skip))
     runs, calls = defaultdict(list), defaultdict(list)
     for run in database.records(queries.read("select/gate_sources")):
         runs[run["api"]].append(run)

@@ -1,7 +1,7 @@
 """What every reader produces. Readers interpret nothing: labels come later."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Flag, IntEnum, auto
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -72,6 +72,15 @@ class Keep(IntEnum):
     FAULTS = 0  # neither headers nor bodies
     HEADERS = 1
     ALL = 2
+
+
+class Details(Flag):
+    """The costly parts of a run that only some questions read. A study file has them all."""
+
+    NONE = 0
+    LINES = auto()  # the coverage of single lines, branches and methods
+    CONFORMANCE = auto()  # the labels behind the view of that name
+    ALL = LINES | CONFORMANCE
 
 
 class Note(NamedTuple):

@@ -13,7 +13,7 @@ from restmeter.ingest.conformance import with_conformance
 from restmeter.ingest.coverage import has_request_lines, read_coverage
 from restmeter.ingest.coverage.measured_files import measured_files
 from restmeter.ingest.decoded_bodies import with_decoded_bodies
-from restmeter.ingest.facts import Keep, Note
+from restmeter.ingest.facts import Details, Keep, Note
 from restmeter.ingest.found_run import FoundRun
 from restmeter.ingest.graphql import noting_graphql
 from restmeter.ingest.grpc_messages import as_surveyed, with_json_messages
@@ -51,11 +51,8 @@ class Job:
     earlier_log_facts: LogFacts | None = None  # as stored, if the run's server logs are gone
 
 
-def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
-    """Read and label a run, and yield its rows for the store.
-
-    `lines` says whether the coverage of single lines, branches and methods is wanted.
-    """
+def read_run(job: Job, details: Details = Details.ALL) -> Iterator[Part]:
+    """Read and label a run, and yield its rows for the store."""
     notes = list(job.provenance.notes)
     keep = max(Keep(job.run["keep"]), job.labelling.needs)
     if _reads_everything(job.labelling.spec) and not job.run["lacks_bodies"]:
@@ -64,11 +61,13 @@ def read_run(job: Job, *, lines: bool = True) -> Iterator[Part]:
     batches = registry.read_exchanges(job.found.log_format, log)
     batches = noting_graphql(batches, job.run["source"], notes)
     seqs: dict[float, int] | None = {} if has_request_lines(job.coverage) else None
-    for table, part in _label_and_join(job, batches, notes):
+    for table, part in _label_and_join(job, batches, notes, details):
         if seqs is not None and table == "requests":
             seqs.update(zip(part["started_at"].to_pylist(), part["seq"].to_pylist(), strict=True))
         yield table, part
-    lines = lines or bool(job.labelling.code_filter)  # its counts are made from them
+    lines = Details.LINES in details or bool(
+        job.labelling.code_filter
+    )  # its counts are made from them
     if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines, seqs=seqs))):
         yield from parts
     elif job.coverage and job.coverage.parent != job.found.folder:
@@ -120,7 +119,7 @@ def survey_part(survey: "inference.Survey | None", labelling: Labelling) -> Iter
 
 
 def _label_and_join(
-    job: Job, batches: Iterable[pa.RecordBatch], notes: list[Note]
+    job: Job, batches: Iterable[pa.RecordBatch], notes: list[Note], details: Details
 ) -> Iterator[Part]:
     """Yield the requests, then what the server logged for them, and then their causes."""
     index, facts = None, job.earlier_log_facts or LogFacts()
@@ -139,7 +138,9 @@ def _label_and_join(
     requests = noting_misfits(requests, job.labelling.spec, job.run["source"], notes)
     exceptions = SpanExceptions(as_text(job.found.log.name))
     requests = _without_exceptions(requests, exceptions)
-    yield from with_conformance(requests, job.labelling.spec, job.run)
+    if Details.CONFORMANCE in details:
+        requests = with_conformance(requests, job.labelling.spec, job.run)
+    yield from requests
     yield from survey_part(survey, job.labelling)
     if index and index.count:
         from restmeter.ingest.server_logs.run_logs import read_server_logs

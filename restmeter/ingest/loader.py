@@ -16,7 +16,7 @@ from restmeter.faults.signatures import VERSION
 from restmeter.ingest import conformance, grpc_notes
 from restmeter.ingest.api_folders import LabellingChooser
 from restmeter.ingest.discovery import Search, find_runs
-from restmeter.ingest.facts import STORED_FACTS, Keep, Note
+from restmeter.ingest.facts import STORED_FACTS, Details, Keep, Note
 from restmeter.ingest.failures import Failure, SetupError
 from restmeter.ingest.fingerprints import without_touches
 from restmeter.ingest.found_run import FoundRun
@@ -47,9 +47,9 @@ class Loader:
     """
 
     def __init__(
-        self, database: Database, settings: Settings, keep: Keep, *, lines: bool = True
+        self, database: Database, settings: Settings, keep: Keep, details: Details = Details.ALL
     ) -> None:
-        self._lines = lines
+        self._details = details
         self._database, self._settings, self._keep = database, settings, keep
         self.writer = Writer(database)
         self._labellings = LabellingChooser(settings, database)
@@ -147,7 +147,7 @@ class Loader:
                     found_by_name[name] = run
                     if self._is_stale(expected.get(name), task.job.run):
                         job = self._with_earlier_log_facts(task.job)
-                        tasks.append(replace(task, job=job, lines=self._lines))
+                        tasks.append(replace(task, job=job, details=self._details))
                         expected.pop(name, None)
                         expected[name] = task.job.run
                     elif name in self.writer.runs:

@@ -8,6 +8,7 @@ from restmeter import queries
 from restmeter.config.settings import PathLike
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats.diffs import read_change
+from restmeter.ingest.facts import Details
 from restmeter.metrics import request_code
 from restmeter.metrics.changed_lines import cover_changed_lines
 from restmeter.metrics.session import Session
@@ -34,7 +35,7 @@ def measure_code_coverage(
             "give only one of --by, --unreached, --only-one-tool, --line, --operation, --suspects "
             "and --diff."
         )
-    database = session.database(lines=True)
+    database = session.database(details=Details.LINES)
     _warn_of_runs_without_lines(database)
     if line is not None:
         return requests_on_line(session, *_find_line(database, line))
@@ -89,7 +90,7 @@ def _find_line(database: Database, place: str) -> tuple[str, int]:
 
 def requests_on_line(session: Session, file: str, line: int, run_id: int | None = None) -> pa.Table:
     """The very request that first ran a line or, in a sampled run, those that may have."""
-    params, database = {"file": file, "line": line}, session.database(lines=True)
+    params, database = {"file": file, "line": line}, session.database(details=Details.LINES)
     rows = database.table(queries.read("select/requests_before_line"), params | {"run_id": run_id})
     if request_code.has_request_lines(database):
         exact = request_code.first_requests_on_line(session, file, line, run_id)

@@ -10,7 +10,7 @@ from restmeter.conformance.wording import SUCH_AS
 from restmeter.errors import warn
 from restmeter.faults.request_secrets import RequestSecrets
 from restmeter.faults.secret_variables import SecretVariables
-from restmeter.ingest.facts import Keep
+from restmeter.ingest.facts import Details, Keep
 from restmeter.metrics.causes import reproducer
 from restmeter.metrics.secrets import secret_names_by_spec
 from restmeter.metrics.session import Session
@@ -33,7 +33,7 @@ def list_findings(session: Session) -> pa.Table:
 
 def findings_with_examples(session: Session) -> pa.Table:
     """As `list_findings`, without the warnings."""
-    found = session.select(queries.read("select/conformance_examples"), keep=Keep.ALL)
+    found = _select(session, "conformance_examples")
     declared = secret_names_by_spec(session)
     rows = (row for batch in found.to_batches(100) for row in batch.to_pylist())
     return pa.Table.from_pylist([_shown(row, declared(row["spec_id"])) for row in rows], _COLUMNS)
@@ -41,8 +41,12 @@ def findings_with_examples(session: Session) -> pa.Table:
 
 def list_gaps(session: Session) -> list[str]:
     """A sentence for each thing that could not be judged."""
-    gaps = session.select(queries.read("select/conformance_gaps"), keep=Keep.ALL)
+    gaps = _select(session, "conformance_gaps")
     return ["not all of {api} was judged: {reason}.".format(**gap) for gap in gaps.to_pylist()]
+
+
+def _select(session: Session, query: str) -> pa.Table:
+    return session.database(Keep.ALL, Details.CONFORMANCE).table(queries.read(f"select/{query}"))
 
 
 def _shown(row: dict[str, Any], declared: Collection[str]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from restmeter import queries
+from restmeter.ingest.facts import Details
 from restmeter.metrics.session import Session
 from restmeter.output.text import count_with_noun
 
@@ -37,4 +38,6 @@ def newest_code(runs: Sequence[Row]) -> NewestCode:
 def list_classes(session: Session, code: NewestCode, file: str | None = None) -> list[Row]:
     """One row per API and class, or per class of one file, with the lines that no run covered."""
     params = {"run_ids": code.run_ids, "file": file}
-    return session.database(lines=True).records(queries.read("select/missed_code"), params)
+    return session.database(details=Details.LINES).records(
+        queries.read("select/missed_code"), params
+    )

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from restmeter import queries
 from restmeter.errors import RestmeterError, warn
-from restmeter.ingest.facts import Keep
+from restmeter.ingest.facts import Details, Keep
 from restmeter.metrics.causes import reproducer
 from restmeter.metrics.secrets import secret_names_by_spec
 from restmeter.metrics.session import Session
@@ -32,7 +32,7 @@ def first_requests_on_line(
     session: Session, file: str, line: int, run_id: int | None
 ) -> list[dict[str, Any]]:
     """The first request of each run, or of this one, that ran a line, with a reproducer."""
-    database = session.database(Keep.ALL, lines=True)
+    database = session.database(Keep.ALL, Details.LINES)
     query = queries.read("select/first_requests_on_line")
     rows = database.records(query, {"file": file, "line": line, "run_id": run_id})
     declared = secret_names_by_spec(session)

@@ -15,7 +15,7 @@ from restmeter import queries
 from restmeter.config.audit import audit_variables
 from restmeter.config.settings import Options, PathLike, Settings
 from restmeter.errors import RestmeterError, collecting_warnings, explaining_lack_of_memory
-from restmeter.ingest.facts import Keep
+from restmeter.ingest.facts import Details, Keep
 from restmeter.ingest.failures import Failure, NothingRead
 from restmeter.ingest.loader import Loader
 from restmeter.ingest.remote_runs import local_paths
@@ -24,6 +24,8 @@ from restmeter.output.progress import working
 from restmeter.store import views
 from restmeter.store.bulk import bound_queries
 from restmeter.store.database import FORMAT_VERSION, Database, Params, is_study
+from restmeter.store.scratch_views import ScratchViews
+from restmeter.store.writer import Writer
 
 log = logging.getLogger("restmeter")
 
@@ -47,8 +49,10 @@ class Session:
         self.has_read = False  # so that `failures` and `warnings` tell of the sources
         self._lock = threading.RLock()
         self._database: Database | None = None
-        self._keep, self._has_lines = Keep.FAULTS, False  # what that database holds
-        self._is_frozen = self._borrows_tables = self._ran_user_sql = False
+        self._keep, self._details = Keep.FAULTS, Details.NONE  # what that database holds
+        self._views: ScratchViews | None = None  # unless they are a study file's own
+        self._whole_views: dict[str, pa.Table] = {}
+        self._borrows_tables = self._ran_user_sql = False
         self._namesakes: list[dict[str, str]] = []  # set aside for the question under way
 
     @classmethod
@@ -95,17 +99,23 @@ class Session:
         """Run our own SQL. `keep` is as for `database`."""
         return self.database(keep).table(sql, params)
 
-    def database(self, keep: Keep = Keep.FAULTS, *, lines: bool = False) -> Database:
+    def whole_view(self, name: str) -> pa.Table:
+        """All of a small public view. It is worked out once while nothing can change it."""
+        database = self.database()
+        if not (self._views and self._views.is_frozen and name in self._whole_views):
+            self._whole_views[name] = database.table(f"from main.{name}")
+        return self._whole_views[name]
+
+    def database(self, keep: Keep = Keep.FAULTS, details: Details = Details.NONE) -> Database:
         """The database with the runs in it.
 
-        `keep` asks for headers and bodies beyond those of 5XX exchanges, and `lines` for the
-        coverage of single lines.
+        `keep` asks for headers and bodies beyond those of 5XX exchanges.
         """
         if self._database is None:
-            return self._open(keep, lines)
-        if keep > self._keep or lines > self._has_lines:
+            return self._open(keep, details)
+        if keep > self._keep or details not in self._details:
             log.info("Reading the sources again, in full.")
-            return self._open(Keep.ALL, lines=True)
+            return self._open(Keep.ALL, Details.ALL)
         if self._ran_user_sql:
             self._set_namesakes_aside(self._database)
         return self._database
@@ -115,6 +125,8 @@ class Session:
         database = self._database if self._ran_user_sql else None
         database = database or self._prepare_for_user_sql()
         try:
+            if self._views:
+                self._views.prepare_for_user(sql)
             if not database.connection.extract_statements(sql):
                 raise RestmeterError("the query is empty. Try: select * from run_metrics")
             return database.table(sql, params)
@@ -130,8 +142,8 @@ class Session:
         Ask for the `database` first, since nothing may be loaded inside the block.
         """
         database = self.database()
-        if values.keys() & _SCOPE_VARIABLES:
-            self._thaw(database)
+        if self._views and values.keys() & _SCOPE_VARIABLES:
+            self._views.thaw()
         before = database.variables(values)
         try:
             database.set_variables(values)
@@ -169,35 +181,31 @@ class Session:
             if self._database:
                 self._database.close()
             self._database, self._ran_user_sql, self._namesakes = None, False, []
+            self._views, self._whole_views = None, {}
 
     def _prepare_for_user_sql(self) -> Database:
         if self._database is None or self._borrows_tables:
-            self._open(Keep.ALL, lines=True, for_user_sql=True)
-        database = self.database(Keep.ALL, lines=True)
-        if database.catalog == "memory":
-            self._thaw(database)
-            views.comment_public_views(database)
+            self._open(Keep.ALL, Details.ALL, for_user_sql=True)
+        database = self.database(Keep.ALL, Details.ALL)
         self._ran_user_sql = True
         return database
 
-    def _open(self, keep: Keep, lines: bool, *, for_user_sql: bool = False) -> Database:
+    def _open(self, keep: Keep, details: Details, *, for_user_sql: bool = False) -> Database:
         """Make a new database the session's. If that fails, the old one stays."""
         database = Database()
         try:
             with collecting_warnings(self.warnings, log_repeats=False):
-                in_place = self._open_study(database, for_user_sql)
-                if in_place:
-                    keep, lines = Keep.ALL, True
+                if in_place := self._open_study(database, for_user_sql):
+                    keep, details, writer = Keep.ALL, Details.ALL, None
                 else:
-                    self._load(database, keep, lines)
-                self._prepare(database, lines)
+                    writer = self._load(database, keep, details)
+                scratch_views = self._prepare(database, writer, details)
         except BaseException:
             database.close()
             raise
         self.close()
-        self._database, self._keep, self._has_lines, self.has_read = database, keep, lines, True
-        self._is_frozen = database.catalog == "memory"
-        self._borrows_tables = in_place and self._is_frozen
+        self._database, self._keep, self._details, self.has_read = database, keep, details, True
+        self._views, self._borrows_tables = scratch_views, in_place and bool(scratch_views)
         return database
 
     def _open_study(self, database: Database, for_user_sql: bool) -> bool:
@@ -238,27 +246,28 @@ class Session:
         database.detach()
         return False
 
-    def _load(self, database: Database, keep: Keep, lines: bool) -> None:
+    def _load(self, database: Database, keep: Keep, details: Details) -> Writer:
         database.create()
-        loader = Loader(database, self.settings, keep, lines=lines)
+        loader = Loader(database, self.settings, keep, details)
         loader.load(self.sources)
         self._read_failures = self.report_failures(loader)
+        if Details.CONFORMANCE not in details:  # empty, they would answer that nothing is wrong
+            database.execute("drop table _store.promises; drop table _store.unjudged")
+        return loader.writer
 
-    def _prepare(self, database: Database, lines: bool) -> None:
+    def _prepare(
+        self, database: Database, writer: Writer | None, details: Details
+    ) -> ScratchViews | None:
         """Give the loaded runs their views and settings, and say what may surprise the user."""
-        settings = self.settings
+        settings, scratch_views = self.settings, None
         bound_queries(database)
         database.set_variables(view_variables(settings))
         if database.catalog == "memory":
-            views.create_scratch_views(database, with_lines=lines)
-            views.freeze(database)
+            add_items = writer.add_missing_items if writer else lambda: None
+            scratch_views = ScratchViews(database, add_items, with_lines=Details.LINES in details)
         advice.check_selection(database, settings)
         advice.warn_of_surprises(database, settings)
-
-    def _thaw(self, database: Database) -> None:
-        if self._is_frozen:
-            views.thaw(database)
-            self._is_frozen = False
+        return scratch_views
 
     def _set_namesakes_aside(self, database: Database) -> None:
         """Rename the user's temporary tables that are named like our views, and so hide them."""

@@ -102,6 +102,10 @@ def in_order(names: Iterable[str]) -> list[View]:
     return list(ordered.values())
 
 
+def is_read_by_another(view: View) -> bool:
+    return any(view.name in _read_by(other) for other in views())
+
+
 def reads_lines(names: Iterable[str]) -> bool:
     """Whether any of these views needs the coverage of single lines."""
     return any(view.name in _LINE_VIEWS for view in in_order(names))

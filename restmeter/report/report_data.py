@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from restmeter import queries
-from restmeter.ingest.facts import Keep
+from restmeter.ingest.facts import Details, Keep
 from restmeter.metrics import audit, comparison, faults, missed_code
 from restmeter.metrics.cause_evidence import weigh_evidence
 from restmeter.metrics.comparison.leaders import Lead, find_leads
@@ -28,8 +28,8 @@ class ReportData:
     def __init__(self, session: Session) -> None:
         self.session = session
         # With everything, since asking for more later would read the logs again.
-        bound_cache(session.database(Keep.ALL, lines=True))
-        self.runs = self.select("from main.run_metrics")
+        bound_cache(session.database(Keep.ALL, Details.ALL))
+        self.runs: list[Row] = session.whole_view("run_metrics").to_pylist()
         self.findings: list[Row] = audit.audit_runs(session).to_pylist()
         self.is_single = len(self.runs) == 1
         self.failed = {run_name(row) for row in self.findings if row["severity"] == "error"}

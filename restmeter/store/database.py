@@ -46,6 +46,7 @@ class Database:
         )
         self.connection.execute("set enable_progress_bar = false")
         self.catalog = "memory"
+        self.before_query: Callable[[str], None] | None = None  # is shown each query's SQL
         self._inserted_requests = self._inserted_bytes = self._largest_insert = 0
         self._limit = 0  # in bytes, as set by `limit_memory` or `keep_lean`; 0 if there is none
         self._is_lean = False
@@ -271,6 +272,8 @@ class Database:
 
     def _answer(self, sql: str, fetch: Callable[[], T]) -> T:
         """What `fetch` gets for a query. Our own memory limit is raised until that is enough."""
+        if self.before_query:
+            self.before_query(sql)
         with self._explaining():
             while True:
                 try:

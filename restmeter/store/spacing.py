@@ -6,6 +6,7 @@ of it. They have its `seq` and the negative of its `run_id`, so they join no run
 almost no room. Any 2,048 rows then weigh little, in every query and in the stock client.
 """
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -31,12 +32,11 @@ def spaced(requests: pa.Table, run_id: int) -> pa.Table:
     for name in _WEIGHED:
         if name in requests.column_names and requests[name].null_count < len(requests):
             weights = pc.add(weights, pc.binary_length(requests[name]).fill_null(0))
-    heavy = pc.indices_nonzero(pc.greater(weights, _LIGHT_BYTES)).to_pylist()
-    if not heavy:
+    if not pc.any(is_heavy := pc.greater(weights, _LIGHT_BYTES)).as_py():
         return requests.append_column("run_id", pa.repeat(run_id, len(requests)))
-    spacers = {row: weights[row].as_py() // SPACER_BYTES for row in heavy}
-    places = [(row, n > 0) for row in range(len(requests)) for n in range(1 + spacers.get(row, 0))]
-    rows, is_spacer = map(pa.array, zip(*places, strict=True))
+    places = 1 + pc.if_else(is_heavy, pc.divide(weights, SPACER_BYTES), 0).to_numpy()
+    numbers = np.arange(len(requests)).repeat(places)
+    rows, is_spacer = pa.array(numbers), pa.array(np.diff(numbers, prepend=-1) == 0)
     table = requests.take(pc.if_else(is_spacer, None, rows))
     for name, values in (
         ("seq", requests["seq"].take(rows)),

@@ -47,6 +47,7 @@ class Writer:
         self._db = database
         stored = database.records("select * from _store.runs order by run_id")
         self.runs: dict[RunName, Row] = {name_of(run): run for run in stored}
+        self._without_items: dict[str, Specification] = {}
 
     @cached_property
     def _run_tables(self) -> list[str]:
@@ -72,7 +73,7 @@ class Writer:
     def add(self, run: Row, spec: Specification | None, parts: Iterable[Part]) -> None:
         """Store a run with its specification and rows, in place of its earlier version if any."""
         with self._storing_run(run) as run_id:
-            self._add_spec(spec, run)
+            self._add_spec(spec)
             self._db.insert("runs", pa.Table.from_pylist([run]), run_id=run_id)
             self._add_parts(parts, run_id)
             self._db.execute(queries.read("load/finish_run"))
@@ -149,7 +150,7 @@ class Writer:
     def relabelling(self, run: Row, changes: Row, spec: Specification | None) -> Iterator[None]:
         """A transaction in which a stored run gets other labels, and these `changes` to its row."""
         with self._db.transaction():
-            self._add_spec(spec, run)
+            self._add_spec(spec)
             yield
             self.update(run, changes)
             self._db.execute(f"set variable loading = {run['run_id']:d}")
@@ -292,7 +293,7 @@ class Writer:
         query = "select 1 from _store.code where build_id = ? limit 1"
         return bool(self._db.value(query, [build_id]))
 
-    def _add_spec(self, spec: Specification | None, run: Row) -> None:
+    def _add_spec(self, spec: Specification | None) -> None:
         if spec is None or self._has_spec(spec.digest):
             return
         self._db.execute(
@@ -306,9 +307,22 @@ class Writer:
         ]
         if rows:
             self._db.insert("operations", pa.Table.from_pylist(rows))
-        # Only a scratch study keeps no headers, and it is loaded again before its items are read.
-        if run["keep"] and spec.source != INFERRED_SOURCE:
+        if spec.source == INFERRED_SOURCE:
+            return
+        if self._db.catalog == "memory":  # few questions read them
+            self._without_items[spec.digest] = spec
+        else:
             self._add_items(spec)
+
+    def add_missing_items(self) -> None:
+        """Give a scratch study its rows of `_store.spec_items`. A file has them already."""
+        while self._without_items:
+            digest, spec = next(iter(self._without_items.items()))
+            if not self._db.value(
+                "select count(*) from _store.spec_items where spec_id = ?", [digest]
+            ):
+                self._add_items(spec)
+            del self._without_items[digest]
 
     def _add_items(self, spec: Specification) -> None:
         rows = [

@@ -9,6 +9,7 @@ import pyarrow as pa
 from restmeter.errors import RestmeterError
 from restmeter.formats.remote import Download
 from restmeter.formats.scratch import ScratchFolder
+from restmeter.ingest.facts import Details
 from restmeter.ingest.failures import SetupError
 from restmeter.ingest.jobs import Job, read_run
 from restmeter.store.writer import Part
@@ -21,7 +22,7 @@ class Task:
     job: Job
     size: int  # roughly how many bytes there are to read
     download: Download | None = None
-    lines: bool = True
+    details: Details = Details.ALL
 
     @property
     def name(self) -> str:
@@ -32,7 +33,7 @@ def read_task(task: Task) -> Iterator[Part]:
     """Read a task's run in this process, after fetching its files if they are at a URL."""
     job, download = task.job, task.download
     if download is None:
-        yield from read_run(job, lines=task.lines)
+        yield from read_run(job, task.details)
         return
     with ScratchFolder() as scratch:
         copy = download.fetch_into(scratch)
@@ -42,7 +43,7 @@ def read_task(task: Task) -> Iterator[Part]:
         job = replace(job, found=found, coverage=job.coverage and copy.relocate(job.coverage))
         job = replace(job, server_logs=tuple(map(copy.relocate, job.server_logs)))
         try:
-            for table, rows in read_run(job, lines=task.lines):
+            for table, rows in read_run(job, task.details):
                 if table == "notes":
                     notes = [n | {"message": copy.shown(n["message"])} for n in rows.to_pylist()]
                     rows = pa.Table.from_pylist(notes)

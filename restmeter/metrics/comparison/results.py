@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 
@@ -57,6 +57,11 @@ class Results:
         known = {(row["api"], row["tool"]) for row in self.rows}.union(self.skipped)
         return [f"{t} on {a}" for a in self.apis for t in self.tools if (a, t) not in known]
 
+    @cached_property
+    def _database(self) -> Database:
+        """An empty one, which ends with these results. Each query connects to it by itself."""
+        return Database()
+
     def select(self, query: str, metrics: Sequence[str], **params: object) -> pa.Table:
         """Run a query of `select/` over `run_values`, a row per run and metric, and `skipped`."""
         values = [
@@ -65,7 +70,7 @@ class Results:
             for metric in metrics
         ]
         skipped = [{"api": api, "tool": tool} for api, tool in self.skipped]
-        with closing(Database()) as database:
+        with self._database.second_connection("memory") as database:
             database.connection.register("skipped", pa.Table.from_pylist(skipped, _PAIRS))
             database.connection.register("run_values", pa.Table.from_pylist(values, _VALUES))
             return database.table(queries.read(f"select/{query}"), {"tools": self.tools, **params})

@@ -9,6 +9,7 @@ from typing import Any
 from restmeter.config.settings import PathLike
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats.diffs import read_change
+from restmeter.ingest.facts import Details
 from restmeter.metrics.changed_lines import cover_changed_lines, name_stretches
 from restmeter.output.text import in_short
 from restmeter.suites.replay.plans import Plan
@@ -49,7 +50,9 @@ class TestedChange:
         missed = self._selection.unreached
         if measured_run:
             with closing(self.plan.session_of(measured_run)) as session:
-                rows = cover_changed_lines(session.database(lines=True), self._change).to_pylist()
+                rows = cover_changed_lines(
+                    session.database(details=Details.LINES), self._change
+                ).to_pylist()
             missed = [row for row in rows if not row["covered"]]
         if missed:
             warn("no test reaches these changed lines: %s.", name_stretches(missed))

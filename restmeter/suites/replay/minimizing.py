@@ -10,6 +10,7 @@ from pathlib import Path
 
 from restmeter import queries
 from restmeter.errors import RestmeterError
+from restmeter.ingest.facts import Details
 from restmeter.metrics.request_code import require_request_lines
 from restmeter.metrics.session import Session
 from restmeter.suites import suite_file
@@ -50,7 +51,7 @@ def _needed_tests(session: Session, outcomes: Sequence[TestOutcome]) -> set[str]
 
     Those that did not run to their end stay, as do failures without a 5XX, which have no cause.
     """
-    require_request_lines(database := session.database(lines=True), "--minimize")
+    require_request_lines(database := session.database(details=Details.LINES), "--minimize")
     rows = database.records(queries.read("select/test_goals"))
     reached = {row["test"]: set(row["goals"]) for row in rows}
     kept = {

@@ -10,6 +10,7 @@ from typing import Any
 from restmeter import queries
 from restmeter.errors import RestmeterError
 from restmeter.formats.diffs import ChangedFile
+from restmeter.ingest.facts import Details
 from restmeter.metrics.changed_lines import listed_files
 from restmeter.metrics.measured_names import measured_name
 from restmeter.metrics.request_code import require_request_lines
@@ -47,7 +48,7 @@ def select_tests(
 
     `own` are the replay's own files and folders, whose changes are none of the API's.
     """
-    database = earlier.database(lines=True)
+    database = earlier.database(details=Details.LINES)
     require_request_lines(database, "--earlier")
     known = {row["test"]: row for row in database.records(queries.read("select/earlier_tests"))}
     if known.keys().isdisjoint(test.name for test in tests):
