@@ -11,7 +11,7 @@ from pathlib import Path
 
 import data
 from data import run_of
-from harness import RESTMETER, measure, report, restgym_checkout
+from harness import RESTMETER, baseline, in_turns, measure, report, restgym_checkout, speed_up
 
 FLOOR = """
 import sqlite3, sys, duckdb, pyarrow
@@ -44,8 +44,9 @@ SUMMARY = {
 
 def metrics():
     run = run_of(100_000)
-    floor = measure(sys.executable, "-c", FLOOR, run / "results.db", repeat=3)
-    small = measure(*RESTMETER, "metrics", run, repeat=3)
+    commands = (sys.executable, "-c", FLOOR, run / "results.db"), (*RESTMETER, "metrics", run)
+    floor, small, old = in_turns(*commands, (*baseline(), "metrics", run), rounds=7)
+    report("metrics, 100k, against the baseline", speed_up(old, small)[1], "", None)
     ratio = small.wall / floor.wall
     report("metrics, 100k", f"{small}; {ratio:.1f}x the floor of {floor}", "2x", ratio <= 2)
     large = measure(*RESTMETER, "metrics", run_of(1_000_000), repeat=2)
@@ -56,7 +57,7 @@ def metrics():
 
 def restgym():
     if not (checkout := restgym_checkout()):
-        return report("RESTgym's processor", "not run: give RESTGYM=checkout", "50x", None)
+        return report("RESTgym's processor", "not run: give RESTGYM=checkout", "80x", None)
     run = run_of(100_000)
     with tempfile.TemporaryDirectory() as scratch:  # the processor writes into the log
         root = shutil.copytree(run.parents[3], Path(scratch, "copy"))
@@ -64,14 +65,14 @@ def restgym():
         theirs = measure(sys.executable, "-c", PROCESSOR, checkout, root, copy)
         summary = json.loads((copy / "summary.json").read_text())
     options = ("--definitions", "restgym", "--format", "json")
-    ours = measure(*RESTMETER, "metrics", run, *options, repeat=3)
+    ours = measure(*RESTMETER, "metrics", run, *options, repeat=5)
     (row,) = json.loads(ours.stdout)
     expected = summary["interactions"] | summary["final_code_coverage"]
     if wrong := [name for key, name in SUMMARY.items() if abs(row[name] - expected[key]) > 1e-9]:
         sys.exit(f"RESTgym differs in {wrong}: {expected} against {row}")
     ratio = theirs.wall / ours.wall
     figure = f"{theirs} against {ours}: {ratio:.0f}x, equal summaries"
-    return report("RESTgym's processor, 100k", figure, "50x", ratio >= 50)
+    return report("RESTgym's processor, 100k", figure, "80x", ratio >= 80)
 
 
 def buckets():
@@ -134,12 +135,21 @@ def dumps():
     report(work, figure, "20x", full >= 20 * ours.wall)
 
 
+def html_report():
+    if not (corpus := data.corpus()):
+        return report("report on the corpus", "not run: there is no ../shared", "3x", None)
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = "report", corpus / "results", "-o", Path(scratch, "report.html")
+        ratio, figure = speed_up(*in_turns((*baseline(), *arguments), (*RESTMETER, *arguments)))
+    return report("report on the corpus", figure, "3x", ratio >= 3)
+
+
 def start():
     usage = measure(*RESTMETER, "--help", repeat=10)
     report("--help", f"{usage.wall:.3f} s", "0.15 s", usage.wall <= 0.15)
 
 
-PARTS = {part.__name__: part for part in (start, metrics, restgym, dumps, buckets)}
+PARTS = {part.__name__: part for part in (start, metrics, restgym, html_report, dumps, buckets)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:

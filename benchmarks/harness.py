@@ -17,7 +17,8 @@ RESTMETER = (sys.executable, "-m", "restmeter")
 # An install by pip has its bytecode. Without any, each process would compile its imports anew.
 if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
     os.environ["PYTHONPYCACHEPREFIX"] = str(CACHE / "bytecode")
-RELEASE = "e9b1d81"  # the latest one
+CHECKOUT = Path(__file__).resolve().parent.parent
+BASELINE = os.environ.get("BASELINE") or "e9b1d81"  # a git revision, or else the latest release
 
 
 class Usage(NamedTuple):
@@ -33,6 +34,12 @@ class Usage(NamedTuple):
 def measure(*command, repeat=1, statuses=(0,), **popen):
     """The quickest of `repeat` runs. Another exit status than `statuses` ends the benchmark."""
     return min(_once([str(part) for part in command], statuses, popen) for _ in range(repeat))
+
+
+def in_turns(*commands, rounds=3):
+    """The quickest run of each command. They take turns, so that a busy moment does not decide."""
+    usages = [[measure(*command) for command in commands] for _ in range(rounds)]
+    return [min(own) for own in zip(*usages, strict=True)]
 
 
 def _once(command, statuses, popen):
@@ -51,13 +58,12 @@ def _once(command, statuses, popen):
 
 
 def baseline():
-    """The command that runs an earlier restmeter: the git revision BASELINE, or else the release.
+    """The command that runs the restmeter of BASELINE.
 
     It runs on this environment's libraries, so only restmeter's own code differs.
     """
-    git = ("git", "-C", Path(__file__).parent.parent)
-    revision = os.environ.get("BASELINE") or RELEASE
-    commit = subprocess.check_output([*git, "rev-parse", "--short", revision], text=True).strip()
+    git = ("git", "-C", CHECKOUT)
+    commit = subprocess.check_output([*git, "rev-parse", "--short", BASELINE], text=True).strip()
 
     def unpack(folder):
         archive = subprocess.check_output([*git, "archive", commit, "restmeter"])

@@ -19,12 +19,13 @@ from pathlib import Path
 
 import data
 import uvloop
-from harness import RESTMETER, report, restgym_checkout
+from harness import RESTMETER, baseline, report, restgym_checkout
 
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic.recorded import read_exchanges
 
-CLIENTS, WARM_UP, TIMED, ROUNDS, LONG = 4, 200, 2000, 3, 1_000_000
+CLIENTS, WARM_UP, TIMED, ROUNDS, LONG = 4, 200, 2000, 7, 1_000_000
+NOISE = 0.03  # between two proxies of the same code
 _FRAMING = re.compile(
     r"(?im)^(content-length|transfer-encoding|content-encoding|connection|expect|upgrade):.*\n"
 )
@@ -122,15 +123,15 @@ class Proxy:
 
 
 @contextmanager
-def started(checkout=None):
-    """Our proxy or, given its checkout, RESTgym's."""
+def started(restmeter=RESTMETER, checkout=None):
+    """The proxy of that restmeter or, given its checkout, RESTgym's."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as root, socket.create_server(("127.0.0.1", 0)) as api:
         run = Path(root, "results/api/tool/1")
         run.mkdir(parents=True)
         target = f"http://127.0.0.1:{api.getsockname()[1]}"
-        command = [*RESTMETER, "record", "--target", target, "--listen", str(port), "--out", run]
+        command = [*restmeter, "record", "--target", target, "--listen", str(port), "--out", run]
         if checkout:  # its own command line, but on loopback and with no files left in the home
             command = [Path(sys.executable).with_name("mitmdump"), "-p", str(port)]
             command += ["--mode", f"reverse:{target}/"]
@@ -158,25 +159,29 @@ def _listens(port):
 
 def speed(checkout):
     with ExitStack() as stack:
-        proxies = [stack.enter_context(started())]
+        proxies = {"now": started(), "before": started(baseline())}
         if checkout:
-            proxies.append(stack.enter_context(started(checkout)))
+            proxies["RESTgym"] = started(checkout=checkout)
+        proxies = {name: stack.enter_context(proxy) for name, proxy in proxies.items()}
         _rates(proxies)
-        _disk(proxies)
+        _disk([proxy for name, proxy in proxies.items() if name != "before"])
 
 
 def _rates(proxies):
     """The proxies take turns, so that a busy moment of the machine does not decide."""
     for keep_alive in (True, False):
-        rounds = [[proxy.send(TIMED, keep_alive) for proxy in proxies] for _ in range(ROUNDS)]
-        best = [max(figures) for figures in zip(*rounds, strict=True)]
-        figure = "; RESTgym ".join(f"{rate:,.0f} ({cpu:,.0f} µs CPU each)" for rate, cpu in best)
-        ratio = best[0][0] / best[1][0] if best[1:] else None
+        rounds = [[p.send(TIMED, keep_alive) for p in proxies.values()] for _ in range(ROUNDS)]
+        best = dict(zip(proxies, map(max, zip(*rounds, strict=True)), strict=True))
+        figures = [
+            f"{name} {rate:,.0f} ({cpu:,.0f} µs CPU each)"
+            + (f": {best['now'][0] / rate:.2f}x" if name != "now" else "")
+            for name, (rate, cpu) in best.items()
+        ]
         report(
             f"recording, requests a second, {'with' if keep_alive else 'without'} keep-alive",
-            figure + (f": {ratio:.1f}x" if ratio else ""),
-            "1.5x RESTgym at the least; go for 3x",
-            ratio and ratio >= 1.5,
+            "; ".join(figures),
+            f"no slower than before, within {NOISE:.0%}",
+            best["now"][0] >= (1 - NOISE) * best["before"][0],
         )
 
 
@@ -212,10 +217,8 @@ def endurance(requests=LONG):
         )
 
 
-def main():
-    speed(restgym_checkout())
-    endurance()
-
+PARTS = {"speed": lambda: speed(restgym_checkout()), "endurance": endurance}
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 from data import CACHE, cached, restgym_run
-from harness import RESTMETER, measure, report
+from harness import RESTMETER, baseline, measure, report, speed_up
 
 DISTINCT, REQUESTS, FULL = 12, 50_000, 660
 
@@ -61,14 +61,17 @@ def main(runs):
         root = Path(scratch)
         link_tree(root, runs)
         study = root / "study.duckdb"
+        old = measure(*baseline(), "ingest", root / "results", "--db", study, "--no-bodies")
+        study.unlink()
         ingest = (*RESTMETER, "ingest", root / "results", "--db", study, "--no-bodies")
         first, memory = with_total_memory(*ingest)
         size = study.stat().st_size / 2**20
         again = measure(*ingest, repeat=3)
         metrics = measure(*RESTMETER, "metrics", study, "--format", "csv", repeat=3)
     assert len(metrics.stdout.splitlines()) == runs + 1
+    ratio, compared = speed_up(old, first)
     for work, figure, target, met in [
-        (f"{runs} runs of 50k requests, without bodies", first, "5 minutes", first.wall < 300),
+        (f"{runs} runs of 50k requests, without bodies", compared, "2x", ratio >= 2),
         ("its memory, all processes together", f"{memory:.0f} MB", "2 GB", memory < 2000),
         ("the study's size", f"{size:.0f} MB", "", None),
         ("ingest again with nothing new", again, "2 s", again.wall < 2),

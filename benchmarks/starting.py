@@ -1,0 +1,62 @@
+"""`make demo` and `make test` on fresh clones of the baseline and of the last commit.
+
+Both install from the package index, without pip's cache. Run it as
+`python benchmarks/starting.py [PART...]`.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness import BASELINE, CHECKOUT, measure, report, speed_up
+
+# A user's Python keeps its bytecode beside the code.
+ENVIRONMENT = {n: v for n, v in os.environ.items() if not n.startswith(("PYTHON", "MAKE"))}
+ENVIRONMENT["PIP_NO_CACHE_DIR"] = "1"
+
+
+@contextmanager
+def clone(revision):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "restmeter")
+        subprocess.run(["git", "clone", "--quiet", "--no-checkout", CHECKOUT, folder], check=True)
+        subprocess.run(
+            ["git", "-C", folder, "checkout", "--quiet", "--detach", revision], check=True
+        )
+        Path(scratch, "shared").symlink_to(CHECKOUT.parent / "shared")
+        yield folder
+
+
+def make(folder, target):
+    return measure("make", target, cwd=folder, env=ENVIRONMENT)
+
+
+def demo():
+    usages, sizes = [], []
+    for revision in (BASELINE, "HEAD"):
+        with clone(revision) as folder:
+            usages.append(make(folder, "demo"))
+            sizes.append(sum(path.lstat().st_size for path in folder.rglob("*")) / 1e6)
+    ratio, figure = speed_up(*usages)
+    report("make demo", f"{figure}; {sizes[1]:.0f} MB against {sizes[0]:.0f}", "3x", ratio >= 3)
+
+
+def tests():
+    usages = []
+    for revision in (BASELINE, "HEAD"):
+        with clone(revision) as folder:
+            make(folder, ".venv/.ready")
+            usages.append(make(folder, "test"))
+    ratio, figure = speed_up(*usages)
+    old, new = (usage.stdout.splitlines()[-1].strip("= ").partition(" in ")[0] for usage in usages)
+    report("make test", f"{figure}; {new} against {old}", "2x", ratio >= 2)
+
+
+PARTS = {part.__name__: part for part in (demo, tests)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()
