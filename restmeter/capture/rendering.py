@@ -9,6 +9,7 @@ from pathlib import Path
 
 from restmeter.capture import jacoco
 from restmeter.errors import RestmeterError, warn
+from restmeter.output.progress import track
 from restmeter.proxy_addons.coverage import dump_log
 from restmeter.proxy_addons.coverage.code_filter import CodeFilter
 from restmeter.proxy_addons.coverage.jvm.classes import Classes
@@ -98,7 +99,7 @@ def _render_run(renderer: Renderer, dumps: list[Path], folder: Path, result: Ren
     # The newest dump goes first: it shows whether these classes are this run's at all.
     is_known = False
     mismatch = None
-    while waiting:
+    for _ in track(range(len(waiting)), "Rendering dumps"):
         dump = waiting.pop(0 if is_known else -1)
         report = folder / f"{dump.stem}.xml.gz"
         try:

@@ -71,13 +71,15 @@ def attach(base_image: str, redact: bool, **settings: Any) -> None:
 
     from restmeter.capture.attach import context
     from restmeter.output import printable
+    from restmeter.output.progress import working
 
     if redact:
         from restmeter.anonymize.live import redaction_settings
 
         settings["make_redaction"] = redaction_settings
 
-    made = context.attach(base_image, **settings)
+    with working("Reading the image"):
+        made = context.attach(base_image, **settings)
     folder, tag = shlex.quote(str(made.folder)), f"{made.api.lower()}-restmeter"
     records = "traffic only. For code coverage, add --code or, for a JVM, --classes"
     if made.measured:

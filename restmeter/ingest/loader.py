@@ -32,7 +32,7 @@ from restmeter.ingest.unread_files import describe_unread
 from restmeter.ingest.workers.read_ahead import read_all
 from restmeter.ingest.workers.spool import Task
 from restmeter.openapi import inference
-from restmeter.output.progress import track
+from restmeter.output.progress import track, working
 from restmeter.store.bulk import as_logged, pages_of_run
 from restmeter.store.database import Database, is_study
 from restmeter.store.writer import Part, Row, Writer, name_of
@@ -165,7 +165,7 @@ class Loader:
         name, spec = name_of(job.run), job.labelling.spec
         if stale := self._is_stale(self.writer.runs.get(name), job.run):
             spec = spec and replace(spec, source=self._settings.remotes.shown(spec.source))
-            self.writer.add(job.run, spec, parts)
+            self.writer.add(job.run, spec, _counting_requests(parts))
             requests = self.writer.runs[name]["requests"]
             log.log(self._log_level, "%s: %s requests", "/".join(name), f"{requests:,}")
         self.written_by_run[name] = stale or self.written_by_run.get(name, False)
@@ -289,6 +289,13 @@ class Loader:
             # A bad specification fails each of its runs, and is reported once.
             if (failure := Failure(message, blamed)) not in self.failures:
                 self.failures.append(failure)
+
+
+def _counting_requests(parts: Iterator[Part]) -> Iterator[Part]:
+    with working("Reading requests") as step:
+        for table, rows in parts:
+            step.done += len(rows) if table == "requests" else 0
+            yield table, rows
 
 
 def _is_outdated(run: Row) -> bool:
