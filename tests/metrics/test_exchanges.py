@@ -5,6 +5,7 @@ import pytest
 from builders import Request, write_run
 
 from restmeter import RestmeterError
+from restmeter.ingest.facts import Details, Keep
 from restmeter.metrics import exchanges
 from restmeter.metrics.exchanges import RequestFilter, find_requests
 from restmeter.metrics.session import Session
@@ -22,7 +23,7 @@ def session(request, tmp_path_factory):
         requests = [Request(n, rng.choice(LINES), *rng.choice(ANSWERS)) for n in range(size)]
         write_run(root, requests, name=f"pets/{name}")
     with closing(Session.for_sources([root / "results"], request.param)) as session:
-        session.database(2, lines=True)
+        session.database(Keep.ALL, Details.ALL)
         yield session
 
 
