@@ -47,7 +47,8 @@ COMMANDS = {
     "generate": "generate",
     "replay": "replay",
 }
-_LASTING_COMMANDS = {"record", "run", "serve"}
+# These may last for days, and pass their environment on to the user's programs.
+_HOSTING_COMMANDS = {"record", "replay", "run", "serve"}
 
 
 class _Messages(logging.Handler):
@@ -144,8 +145,10 @@ def _end_without_scratch(number: int, _frame: object) -> None:
 def main() -> None:
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, _end_without_scratch)
-    if not _LASTING_COMMANDS.intersection(sys.argv[1:2]):
+    if not _HOSTING_COMMANDS.intersection(sys.argv[1:2]):
         collect_rarely()
+        # Nothing here multiplies matrices, and numpy's idle threads would spin as it is imported.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         cli(prog_name="restmeter")
     finally:

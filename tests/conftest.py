@@ -1,3 +1,4 @@
+import gc
 import os
 import tarfile
 
@@ -7,11 +8,18 @@ from hypothesis import settings
 from places import SHARED
 
 from restmeter import Study
+from restmeter.formats.garbage import collect_rarely
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 pytest_plugins = ["browser_fixtures", "jvm_fixtures", "tree_fixtures"]
+
+
+def pytest_collection_finish():
+    """Thousands of collected tests would be searched for garbage over and over."""
+    gc.freeze()
+    collect_rarely()
 
 
 @pytest.fixture(scope="session")

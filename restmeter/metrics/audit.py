@@ -24,7 +24,7 @@ def audit_runs(session: Session) -> pa.Table:
     """One row per finding. An unreadable run is a finding, even if no run could be read."""
     audit_variables(session.settings)  # a slip in the settings should not wait for the logs
     try:
-        rows = session.whole_view("audit").to_pylist()
+        rows = session.select("from main.audit").to_pylist()
     except NothingRead as error:
         if not any(failure.run for failure in error.failures):  # the command line is at fault
             raise

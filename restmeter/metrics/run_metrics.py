@@ -9,7 +9,7 @@ from restmeter.metrics.session import Session
 
 def measure_runs(session: Session) -> pa.Table:
     """The view `run_metrics`, with a warning if some of its runs failed their audit."""
-    rows = session.whole_view("run_metrics")
+    rows = session.select("from main.run_metrics")
     warn_if_bodiless(session.database(), "unique_faults is unknown")
     warn_of_failed_runs(session)
     return rows

@@ -51,7 +51,6 @@ class Session:
         self._database: Database | None = None
         self._keep, self._details = Keep.FAULTS, Details.NONE  # what that database holds
         self._views: ScratchViews | None = None  # unless they are a study file's own
-        self._whole_views: dict[str, pa.Table] = {}
         self._borrows_tables = self._ran_user_sql = False
         self._namesakes: list[dict[str, str]] = []  # set aside for the question under way
 
@@ -99,13 +98,6 @@ class Session:
         """Run our own SQL. `keep` is as for `database`."""
         return self.database(keep).table(sql, params)
 
-    def whole_view(self, name: str) -> pa.Table:
-        """All of a small public view. It is worked out once while nothing can change it."""
-        database = self.database()
-        if not (self._views and self._views.is_frozen and name in self._whole_views):
-            self._whole_views[name] = database.table(f"from main.{name}")
-        return self._whole_views[name]
-
     def database(self, keep: Keep = Keep.FAULTS, details: Details = Details.NONE) -> Database:
         """The database with the runs in it.
 
@@ -142,7 +134,7 @@ class Session:
         Ask for the `database` first, since nothing may be loaded inside the block.
         """
         database = self.database()
-        if self._views and values.keys() & _SCOPE_VARIABLES:
+        if self._views and values:
             self._views.thaw()
         before = database.variables(values)
         try:
@@ -181,7 +173,7 @@ class Session:
             if self._database:
                 self._database.close()
             self._database, self._ran_user_sql, self._namesakes = None, False, []
-            self._views, self._whole_views = None, {}
+            self._views = None
 
     def _prepare_for_user_sql(self) -> Database:
         if self._database is None or self._borrows_tables:

@@ -29,7 +29,7 @@ class ReportData:
         self.session = session
         # With everything, since asking for more later would read the logs again.
         bound_cache(session.database(Keep.ALL, Details.ALL))
-        self.runs: list[Row] = session.whole_view("run_metrics").to_pylist()
+        self.runs = self.select("from main.run_metrics")
         self.findings: list[Row] = audit.audit_runs(session).to_pylist()
         self.is_single = len(self.runs) == 1
         self.failed = {run_name(row) for row in self.findings if row["severity"] == "error"}

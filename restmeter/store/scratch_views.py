@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 
 from restmeter import queries
 from restmeter.store.database import Database
-from restmeter.store.views import comment_sql, create_macros, create_view_sql
+from restmeter.store.views import column_list, comment_sql, create_macros, create_view_sql
 
-# Small, and read by most other views. DuckDB plans a view anew wherever it is named.
+# Small, and read by many views and questions. DuckDB plans a view anew wherever it is named.
 _OFTEN_READ = [
-    f"_store.{name}"
-    for name in ("scope", "counted", "chosen_samples", "baselines", "verdicts", "counted_causes")
+    *("_store.scope", "_store.counted", "_store.chosen_samples", "_store.baselines"),
+    *("_store.verdicts", "_store.counted_causes", "_store.spec_operations"),
+    *("main.run_metrics", "main.audit"),
 ]
 _READS_SPEC_ITEMS = "_store.spec_documented"
 _QUALIFIED_NAME = re.compile(r"\b(?:main|_store)\.\w+")
@@ -70,7 +71,7 @@ class ScratchViews:
         if view.name == _READS_SPEC_ITEMS:
             self._add_spec_items()
         if self.is_frozen and view.name in _OFTEN_READ:
-            self._database.execute(f"create table {view.name} as {view.select}")
+            self._database.execute(f"create table {view.name} {column_list(view)} as {view.select}")
         elif self._with_lines or not queries.reads_lines([view.name]):
             # Unbound, since binding takes longer than most queries.
             self._database.execute(create_view_sql(view, unbound=True))

@@ -47,9 +47,14 @@ def create_macros(database: Database) -> None:
 
 
 def create_view_sql(view: queries.View, *, unbound: bool = False) -> str:
+    options = " with (defer_binding)" if unbound else ""
+    return f"create or replace view {view.name} {column_list(view)}{options} as {view.select}"
+
+
+def column_list(view: queries.View) -> str:
+    """The names that a view declares, in parentheses. Empty if it declares none."""
     names = ", ".join(f'"{column}"' for column in view.columns)
-    options = (f"({names})" if names else "") + (" with (defer_binding)" if unbound else "")
-    return f"create or replace view {view.name} {options} as {view.select}"
+    return f"({names})" if names else ""
 
 
 def comment_sql(view: queries.View) -> str:

@@ -23,9 +23,9 @@ def measure_at_equal_budget(session: Session, keep_failed: bool) -> list[Row]:
         with session.variables(until_s=budget):
             check_selection(session.database(), session.current_settings())
             return measure_at_equal_budget(session, keep_failed)
-    rows = _without_skipped(session, session.whole_view("run_metrics").to_pylist())
+    rows = _without_skipped(session, session.select("from main.run_metrics").to_pylist())
     compared = set(map(_run_key, rows))
-    findings = [r for r in session.whole_view("audit").to_pylist() if _run_key(r) in compared]
+    findings = [r for r in session.select("from main.audit").to_pylist() if _run_key(r) in compared]
     failed = defaultdict(set)
     for row in findings:
         if row["severity"] == "error":
