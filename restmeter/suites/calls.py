@@ -1,62 +1,69 @@
 """Reads a study's requests as steps that could be sent again."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice
-from typing import Any
+from itertools import compress, islice
+from typing import Any, NamedTuple
 
 from restmeter import queries
 from restmeter.errors import RestmeterError, warn
 from restmeter.export.openapi.document import runs_with_operations
-from restmeter.formats import messages
 from restmeter.ingest.facts import Keep
 from restmeter.metrics.session import Session
-from restmeter.openapi.credentials import declared_places, sent_credentials, user_credential
-from restmeter.openapi.sent_parameters import is_routine_header
+from restmeter.openapi.credentials import declared_places
+from restmeter.output.progress import working
 from restmeter.output.text import count_with_noun, in_short
 from restmeter.protos.bodies import PROBLEM_START, is_transcoded
 from restmeter.protos.method_names import MethodName
-from restmeter.protos.rpc_kinds import STREAMS_IN, STREAMS_OUT
-from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc_request
+from restmeter.protos.rpc_kinds import STREAMS_OUT
 from restmeter.proxy_addons.headers import cookies_set, header_values
-from restmeter.store.bulk import rows_of_run
+from restmeter.store.bulk import pages_of_run
+from restmeter.store.database import Database
+from restmeter.suites.answers import AnswerBody, AnswerParser
 from restmeter.suites.large_bodies import LargeBodies
 from restmeter.suites.model import Step
+from restmeter.suites.sent_requests import RequestReader, SentRequest
 from restmeter.suites.targets import Targets
 
 # An access log may have many millions, and a run's calls are held together.
 _MOST_CALLS_WITHOUT_BODIES = 200_000
+_ROWS_TO_PYTHON = 256
 HEADERS, BODY, ANSWER = "headers", "body", "answer"
-_FILE_PART = re.compile(rb"(?im)^content-disposition:[^\r\n]*\bfilename\*?=")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Call:
-    """A recorded request, and what came back."""
+    """A recorded request, and what came back. Nothing may change it."""
 
-    step: Step
+    request: SentRequest
     status: int | None
-    run_id: int = 0
-    seq: int = 0
-    started_at: float | None = None
-    credential: str | None = field(default=None, repr=False)  # what tells its user from others
-    headers: dict[str, str] = field(default_factory=dict, repr=False)  # all that were sent
-    # The headers, the body or what reads it, and whether that is decompressed.
-    answer: tuple[bytes | None, bytes | Callable[[], bytes] | None, bool] = field(
-        default=(None, None, False), repr=False
-    )
-    client: str | None = field(default=None, repr=False)  # as a log without credentials has it
-    test: str | None = None  # that sent it
-    unlogged: frozenset[str] = frozenset()  # what the log lacks of it: HEADERS, BODY or ANSWER
+    passed: bool  # it was answered with a status below 400
+    run_id: int
+    seq: int
+    started_at: float | None
+    client: str | None = field(repr=False)  # as a log without credentials has it
+    test: str | None  # that sent it
+    unlogged: frozenset[str]  # what the log lacks of it: HEADERS, BODY or ANSWER
+    raw_headers: bytes | None = field(repr=False)  # all that were sent
+    raw_answer_headers: bytes | None = field(repr=False)
+    raw_answer: bytes | Callable[[], bytes] | None = field(repr=False)  # or what reads it
+    parser: AnswerParser = field(repr=False)
 
     @property
-    def passed(self) -> bool:
-        """Whether it was answered with a status below 400."""
-        return self.status is not None and self.status < 400
+    def step(self) -> Step:
+        return self.request.step
+
+    @property
+    def operation(self) -> str:
+        """That of its step, which need not be parsed for this."""
+        return self.request.operation
+
+    @property
+    def credential(self) -> str | None:
+        return self.request.credential
 
     @property
     def adds_several(self) -> bool:
@@ -64,14 +71,45 @@ class Call:
         is_batch = self.status == 201 or isinstance(self.step.body, list)
         return self.step.verb == "POST" and is_batch
 
+    def with_step(self, step: Step) -> "Call":
+        return replace(self, request=self.request.with_step(step))
+
+    def answer_body(self) -> AnswerBody:
+        body = self.raw_answer
+        return self.parser.body(self.raw_answer_headers, body() if callable(body) else body)
+
+    def answer_headers(self) -> dict[str, str]:
+        return self.parser.headers(self.raw_answer_headers)
+
     def response(self) -> dict[str, Any]:
         """The answer as `header` and `body`, parsed only when asked for."""
-        headers, body, decompressed = self.answer
-        return messages.parse_response(headers, body() if callable(body) else body, decompressed)
+        return {"header": self.answer_headers(), "body": self.answer_body().value}
 
     def cookies_set(self) -> dict[str, str]:
         """The cookies that the answer sets, by name."""
-        return cookies_set(header_values(self.answer[0], "set-cookie"))
+        return cookies_set(header_values(self.raw_answer_headers, "set-cookie"))
+
+
+class _Row(NamedTuple):
+    """The columns of `select/replay_calls` that make a call."""
+
+    seq: int
+    started_at: float | None
+    client: str | None
+    test: str | None
+    method: str
+    template: str
+    target: bytes
+    status: int | None
+    outcome: str
+    body_problem: str | None
+    request_bytes: int
+    request_headers: bytes | None
+    request_body: bytes | None
+    request_size: int | None
+    response_headers: bytes | None
+    response_body: bytes | None
+    response_size: int | None
 
 
 def runs_to_learn_from(session: Session) -> list[dict[str, Any]]:
@@ -99,104 +137,93 @@ def read_calls(session: Session) -> Iterator[Call]:
     for run in runs_to_learn_from(session):
         if run["keep"] < Keep.ALL and not run["lacks_bodies"]:
             warn("%s/%s was stored without bodies, but for faults.", run["tool"], run["run"])
-        keys = declared_places(json.loads(run["document"]))
-        database, targets = session.database(Keep.ALL), Targets.of_document(run["document"])
-        rows = rows_of_run(database, queries.read("select/replay_calls"), run["run_id"])
-        for row in islice(rows, _MOST_CALLS_WITHOUT_BODIES if run["lacks_bodies"] else None):
-            if reason := _why_no_step(row, targets):
-                left_out[reason][row["template"]] += 1
-            else:
-                yield _parse_call(row, keys, targets, large)
-        if next(rows, None):
-            warn(
-                "only the first %s requests of %s are read. Choose others with --path-prefix.",
-                *(f"{_MOST_CALLS_WITHOUT_BODIES:,}", run["run"]),
-            )
+        yield from _calls_of_run(session.database(Keep.ALL), run, large, left_out)
     for reason, counts in left_out.items():
         calls = count_with_noun(counts.total(), "gRPC call")
         warn("left out %s of %s: %s", calls, in_short(sorted(counts), 3), reason)
 
 
-def _why_no_step(row: dict[str, Any], targets: Targets) -> str | None:
-    """What keeps a gRPC call from being a step, if anything does."""
-    kind = targets.operation(f"{row['method']} {row['template']}").rpc
-    if kind in STREAMS_IN:
-        return "a step cannot send a stream. `replay RUN` sends such calls as they were logged."
-    if not is_grpc_request(row["request_headers"]):
-        is_other = kind and row["request_headers"] is not None
-        return "they came by another protocol, such as gRPC-Web." if is_other else None
-    if not kind:
-        return "their messages cannot be read without descriptors. Try: --spec FILE.proto"
-    if row["request_body"] is not None and not is_transcoded(row["request_body"]):
-        return "their requests cannot be decoded. Give --spec the .proto that the clients use."
-    return None
-
-
-def _parse_call(
-    row: dict[str, Any], keys: set[tuple[str, str]], targets: Targets, large: LargeBodies
-) -> Call:
-    """Take a logged request apart. Its credentials and routine headers stay out of the step."""
-    headers = messages.headers_by_name(row["request_headers"])
-    query = messages.query_fields(row["target"])
-    found = sent_credentials(headers, query, keys)
-    operation = targets.step_name(f"{row['method']} {row['template']}")
-    rpc = targets.operation(operation).rpc
-    if rpc and not is_transcoded(row["response_body"]):
-        row = row | {"response_body": None}
-    meaningful = {
-        name: value
-        for name, value in headers.items()
-        if ("header", name) not in found
-        and not is_routine_header(name)
-        and (name, value) != ("accept", "*/*")
-        and not (rpc and name.startswith("grpc-"))
-    }
-    query = {name: value for name, value in query.items() if ("query", name) not in found}
-    credential = user_credential(found)
-    unlogged = _unlogged_parts(row, headers)
-    role = 1 if credential or HEADERS in unlogged else None  # it may well have had credentials
-    base_path, path = targets.path_fields(operation, row["target"])
-    body = messages.parse_body(row["request_headers"], row["request_body"], row["decompressed"])
-    body = large.request(body, row["request_bytes"])
-    content_type = None if body is None else headers.get("content-type")
-    if content_type and not isinstance(body, str):  # its boundary and charset are gone by now
-        content_type = content_type.partition(";")[0].strip().lower()
-    elif isinstance(body, (dict, list)):
-        content_type = "application/json"
-    step = Step(operation, base_path, role, path, query, meaningful, content_type, body)
-    if "multipart" in (content_type or "") and _FILE_PART.search(row["request_body"] or b""):
-        step = replace(step, may_be_refused=True)  # a step sends a file as a plain field
-    if rpc:
-        is_left_poll = row["status"] is None and MethodName(operation).waits
-        step = replace(
-            step,
-            content_type=CONTENT_TYPE,
-            may_be_refused=(row["body_problem"] or "").startswith(f"{PROBLEM_START}request"),
-            stays_open=(rpc in STREAMS_OUT and row["outcome"] == "cut") or is_left_poll,
+def _calls_of_run(
+    database: Database, run: dict[str, Any], large: LargeBodies, left_out: dict[str, Counter[str]]
+) -> Iterator[Call]:
+    """`left_out` counts the gRPC calls that are no steps, by the reason and the method."""
+    run_id, targets = run["run_id"], Targets.of_document(run["document"])
+    (facts,) = database.records(
+        "select decompressed, requests from _store.runs where run_id = ?", [run_id]
+    )
+    keys, decompressed = declared_places(json.loads(run["document"])), facts["decompressed"]
+    reader = RequestReader(targets, keys, large, decompressed=decompressed)
+    parser, rows = AnswerParser(decompressed=decompressed), _rows(database, run_id)
+    with working("Reading requests", facts["requests"]) as progress:
+        for row in islice(rows, _MOST_CALLS_WITHOUT_BODIES if run["lacks_bodies"] else None):
+            progress.done += 1
+            name, status = f"{row.method} {row.template}", row.status
+            request = reader.read(
+                name, row.target, row.request_headers, row.request_body, row.request_bytes
+            )
+            if isinstance(request, str):
+                left_out[request][row.template] += 1
+                continue
+            if rpc := targets.operation(name).rpc:
+                request = _as_call_went(request, rpc, row)
+                row = row if is_transcoded(row.response_body) else row._replace(response_body=None)
+            yield Call(
+                request,
+                status,
+                status is not None and status < 400,
+                run_id,
+                row.seq,
+                row.started_at,
+                row.client,
+                row.test,
+                _unlogged_parts(row, request.headers),
+                row.request_headers,
+                row.response_headers,
+                large.response(row.response_body),
+                parser,
+            )
+    if next(rows, None):
+        warn(
+            "only the first %s requests of %s are read. Choose others with --path-prefix.",
+            *(f"{_MOST_CALLS_WITHOUT_BODIES:,}", run["run"]),
         )
-    answer = (row["response_headers"], large.response(row["response_body"]), row["decompressed"])
-    place = (row["run_id"], row["seq"], row["started_at"])
-    labels = row["client"], row["test"]
-    return Call(step, row["status"], *place, credential, headers, answer, *labels, unlogged)
 
 
-def _unlogged_parts(row: dict[str, Any], headers: dict[str, str]) -> frozenset[str]:
+def _rows(database: Database, run_id: int) -> Iterator[_Row]:
+    for page in pages_of_run(database, queries.read("select/replay_calls"), run_id):
+        for batch in page.select(_Row._fields).to_batches(_ROWS_TO_PYTHON):
+            yield from map(_Row._make, zip(*batch.to_pydict().values(), strict=True))
+
+
+def _as_call_went(request: SentRequest, rpc: str, row: _Row) -> SentRequest:
+    """A gRPC call's request, with what the log shows of its decoding and of its end."""
+    is_unsure = (row.body_problem or "").startswith(f"{PROBLEM_START}request")
+    is_left_poll = row.status is None and MethodName(request.operation).waits
+    stays_open = (rpc in STREAMS_OUT and row.outcome == "cut") or is_left_poll
+    if not (is_unsure or stays_open):
+        return request
+    return request.with_step(replace(request.step, may_be_refused=is_unsure, stays_open=stays_open))
+
+
+def _unlogged_parts(row: _Row, headers: dict[str, str]) -> frozenset[str]:
     """What a log lacks of an exchange, as an access log or a HAR that was saved without bodies."""
-    lacks_headers = row["request_headers"] is None
-    takes_body = row["method"] in ("POST", "PUT", "PATCH")
-    if (size := row["request_size"]) is None:
+    lacks_headers, lacks_body = row.request_headers is None, not row.request_body
+    if lacks_body and row.request_size is None:
+        takes_body = row.method in ("POST", "PUT", "PATCH")
         is_announced = headers.get("content-length", "0") != "0" or "transfer-encoding" in headers
-        size = is_announced or (takes_body and (lacks_headers or "content-type" in headers))
-    has_answer = row["response_size"] != 0 and row["status"] not in (204, 304)
-    lacks = {
-        HEADERS: lacks_headers,
-        BODY: size and not row["request_body"],
-        ANSWER: has_answer and row["response_body"] is None and row["method"] != "HEAD",
-    }
-    return _shared(frozenset(part for part in lacks if lacks[part]))
+        lacks_body = is_announced or (takes_body and (lacks_headers or "content-type" in headers))
+    elif lacks_body:
+        lacks_body = bool(row.request_size)
+    lacks_answer = (
+        row.response_body is None
+        and row.response_size != 0
+        and row.status not in (204, 304)
+        and row.method != "HEAD"
+    )
+    return _parts(lacks_headers, lacks_body, lacks_answer)
 
 
 @cache
-def _shared(parts: frozenset[str]) -> frozenset[str]:
+def _parts(*lacks: bool) -> frozenset[str]:
     """One set for all the calls that lack the same."""
-    return parts
+    return frozenset(compress((HEADERS, BODY, ANSWER), lacks))

@@ -1,9 +1,9 @@
 """Reads and sets a request's fields by their JSON pointers."""
 
-import copy
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from restmeter.suites.model import Step
@@ -14,7 +14,10 @@ _LIST_INDEX = re.compile(r"[0-9]{1,4}")
 
 def split_pointer(pointer: str) -> list[str]:
     """The keys of a JSON pointer, unescaped."""
-    return [part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:]]
+    parts = pointer.split("/")[1:]
+    if "~" not in pointer:
+        return parts
+    return [part.replace("~1", "/").replace("~0", "~") for part in parts]
 
 
 def child_pointer(pointer: str, key: object) -> str:
@@ -23,34 +26,55 @@ def child_pointer(pointer: str, key: object) -> str:
 
 def walk(value: Any, pointer: str = "", *, lists: bool = True) -> Iterator[tuple[str, Any]]:
     """Each scalar and each empty object or list. Without `lists`, a list is one value."""
-    if value and (isinstance(value, dict) or (lists and isinstance(value, list))):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from walk(inner, child_pointer(pointer, key), lists=lists)
-    else:
+    holders = (dict, list) if lists else dict
+    if not (value and isinstance(value, holders)):
         yield pointer, value
+        return
+    unfinished = [(pointer, _members(value))]
+    while unfinished:
+        above, members = unfinished[-1]
+        for key, inner in members:
+            if type(key) is str and "~" not in key and "/" not in key:
+                below = f"{above}/{key}"
+            else:
+                below = child_pointer(above, key)
+            if inner and isinstance(inner, holders):
+                unfinished.append((below, _members(inner)))
+                break
+            yield below, inner
+        else:
+            unfinished.pop()
+
+
+def _members(holder: Any) -> Iterator[tuple[Any, Any]]:
+    return iter(holder.items()) if isinstance(holder, dict) else enumerate(holder)
 
 
 def request_fields(step: Step, *, lists: bool = True) -> dict[str, Any]:
     """The request's fields. A list's elements go by their index, and a text body is `/body`."""
     found: dict[str, Any] = {}
-    for place in PLACES:
-        value = getattr(step, place)
-        if value is not None if place == "body" else value:
-            found.update(walk(value, f"/{place}", lists=lists))
+    if step.path:
+        found.update(walk(step.path, "/path", lists=lists))
+    if step.query:
+        found.update(walk(step.query, "/query", lists=lists))
+    if step.header:
+        found.update(walk(step.header, "/header", lists=lists))
+    if step.body is not None:
+        found.update(walk(step.body, "/body", lists=lists))
     return found
 
 
 def with_values(step: Step, values: Mapping[str, Any]) -> Step:
     """A copy with these fields set. What is missing on the way to one is added."""
-    places = {place: copy.deepcopy(getattr(step, place)) for place in PLACES}
+    places = {place: _copied(getattr(step, place)) for place in PLACES}
     for pointer, value in values.items():
-        _put(places, split_pointer(pointer), copy.deepcopy(value))
+        _put(places, split_pointer(pointer), _copied(value))
     return replace(step, **places)
 
 
 def without_fields(step: Step, pointers: Iterable[str]) -> Step:
     """A copy that lacks these fields. An element of a list becomes None, and so keeps its place."""
-    places = {place: copy.deepcopy(getattr(step, place)) for place in PLACES}
+    places = {place: _copied(getattr(step, place)) for place in PLACES}
     for pointer in pointers:
         above, key = pointer.rpartition("/")[0], split_pointer(pointer)[-1]
         holder = value_at(places, above)
@@ -61,9 +85,16 @@ def without_fields(step: Step, pointers: Iterable[str]) -> Step:
     return replace(step, **places)
 
 
+@lru_cache(maxsize=16384)
 def field_name(pointer: str) -> str:
     """The last part of a pointer that is no index."""
     return next((key for key in reversed(split_pointer(pointer)) if not key.isdigit()), "")
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _copied(inner) for key, inner in value.items()}
+    return [_copied(inner) for inner in value] if isinstance(value, list) else value
 
 
 def _put(node: Any, keys: list[str], value: Any) -> Any:

@@ -33,7 +33,7 @@ class LargeBodies:
 
     def request(self, body: Any, size: int) -> Any:
         """A parsed body of `size` bytes. Once many large ones are held, the others are abridged."""
-        if size <= _LARGE_BYTES:
+        if not is_large(size):
             return body
         self._request_bytes += size
         if self._request_bytes <= _HELD_BYTES:
@@ -49,6 +49,11 @@ class LargeBodies:
         assert self._file
         self._file.seek(start)
         return self._file.read(size)
+
+
+def is_large(size: int) -> bool:
+    """Whether a body of so many bytes is one to set aside."""
+    return size > _LARGE_BYTES
 
 
 def is_bulky(value: Any) -> bool:

@@ -6,6 +6,7 @@ user's id in the traffic becomes an account's id at replay.
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -34,6 +35,7 @@ _HOLDERS = {"user", "account", "me", "member", "profile", "data", "record", "res
 _MOST_FIELDS = 500
 
 
+@lru_cache(maxsize=4096, typed=True)
 def is_login(operation: str) -> bool:
     """Whether an operation's name says that it logs in."""
     if isinstance(operation, MethodName):
@@ -43,6 +45,7 @@ def is_login(operation: str) -> bool:
     return bool(_LOGIN.search(operation))
 
 
+@lru_cache(maxsize=4096, typed=True)
 def is_logout(operation: str) -> bool:
     if isinstance(operation, MethodName):
         return bool({"logout", "signout", "logoff"} & {*operation.words})
@@ -51,14 +54,7 @@ def is_logout(operation: str) -> bool:
 
 def password_fields(sent: Mapping[str, Any]) -> list[str]:
     """The fields of a query or a body that hold a password. A client's secret comes last."""
-    found = [
-        pointer
-        for pointer, value in sent.items()
-        if isinstance(value, str)
-        and pointer.startswith(("/body/", "/query/"))
-        and any(is_password(key) for key in split_pointer(pointer)[1:] if key != "credentials")
-        and _plain_name(pointer) not in _LOGIN_NAMES
-    ]
+    found = [p for p in filter(_is_password_field, sent) if isinstance(sent[p], str)]
     return sorted(found, key=lambda pointer: "secret" in pointer.lower())
 
 
@@ -126,5 +122,15 @@ def facts_in(document: Any) -> dict[str, tuple[str, Any]]:
     return found
 
 
+@lru_cache(maxsize=16384)
+def _is_password_field(pointer: str) -> bool:
+    return (
+        pointer.startswith(("/body/", "/query/"))
+        and any(is_password(key) for key in split_pointer(pointer)[1:] if key != "credentials")
+        and _plain_name(pointer) not in _LOGIN_NAMES
+    )
+
+
+@lru_cache(maxsize=16384)
 def _plain_name(pointer: str) -> str:
     return "".join(words_of(pointer.rpartition("/")[2].rpartition("[")[2]))

@@ -1,6 +1,6 @@
 -- The requests that matched an operation, of a specification or inferred.
 select
-    run_id, seq, started_at, decompressed, client,
+    run_id, seq, started_at, client,
     coalesce(test_name, _store.test_in(request_headers)) as test,
     -- A step is sent with its own method, also if its operation takes any.
     if(operations.method = 'ANY', upper(_store.as_text(kept_requests.method)), operations.method)

@@ -23,6 +23,7 @@ from restmeter.output.text import in_short
 from restmeter.protos.rpc_kinds import STREAMS_IN
 from restmeter.suites import suite_file
 from restmeter.suites.calls import Call, read_calls, runs_to_learn_from
+from restmeter.suites.generation import schema_values
 from restmeter.suites.generation.budget import Candidates, spend
 from restmeter.suites.generation.candidates import Proposer
 from restmeter.suites.generation.changes import changed_operations
@@ -60,6 +61,7 @@ def generate(
 ) -> Suite:
     """Write a suite to `out`, and return it."""
     user_values = UserValues(session.settings, max_values, values or {}, patterns or {})
+    schema_values.start()
     if not (runs := runs_to_learn_from(session)):
         raise RestmeterError("the sources hold no run, and a suite needs traffic.")
     api, is_inferred = runs[-1]["api"], not runs[-1]["spec_id"]
@@ -140,7 +142,7 @@ def _learn(
 
     def noting_secrets() -> Iterator[Call]:
         for call in calls:
-            factory.learn_secrets(call.step, call.credential)
+            factory.learn_secrets(call.request)
             lessons.note_if_left(call)
             yield call
 

@@ -60,6 +60,8 @@ class Proposer:
         self.finisher = Finisher(lessons, makers, factory, targets, excluded)
         self._targets, self._ranked = targets, dict[str, list[Steps]]()
         self._given: set[tuple[str, ...]] = set()
+        self._examples: dict[str, list[Step]] = {}  # each operation's requests, without secrets
+        self._pooled: dict[tuple[str, str | None], pools.Pools] = {}
 
     def for_operation(self, operation: str, *, is_thorough: bool) -> Iterator[Candidates]:
         """Unless `is_thorough`, an operation without traffic gets a single test."""
@@ -180,23 +182,32 @@ class Proposer:
     def _pools(self, step: Step) -> pools.Pools:
         """The values to try in each field of a step. The user's replace those of the traffic."""
         if self._lessons.passed(step.operation):
-            lesson, cap = self._lessons.by_operation[step.operation], self._user_values.cap
-            whole = filterfalse(self._factory.lacks_content, lesson.requests.values())
-            examples = list(map(self._factory.mask_secrets, whole))
-            found = pools.pool_values(examples, step.content_type, cap, self._seed)
+            lesson = self._lessons.by_operation[step.operation]
+            found = self._recorded_pools(step.operation, step.content_type)
             found = pools.without_fields(found, lesson.bound_fields | _nested_ids(step))
             own = request_fields(step)
             for field, values in found.items():
                 if pools.ABSENT in values and self._factory.is_guess(step, field):
                     found[field] = [value for value in values if value != MASK]
             for field in found.keys() & own.keys():
-                if self.finisher.must_be_unique(step, field):  # so one is as good as another
+                if self.finisher.must_be_unique(step, field, own):  # so any one will do
                     found[field] = [own[field], *(v for v in found[field] if v is pools.ABSENT)]
         else:
             found = self._drawn.listed_values(step)
         if isinstance(step.operation, MethodName):
             found = self._pools_of_call(step, found)
         return pools.with_own_values(step, found | self._user_pools(step, found))
+
+    def _recorded_pools(self, operation: str, content_type: str | None) -> pools.Pools:
+        """The commonest values of an operation's traffic, which all its steps share."""
+        if (key := (operation, content_type)) not in self._pooled:
+            if operation not in self._examples:
+                requests = self._lessons.by_operation[operation].requests.values()
+                whole = filterfalse(self._factory.lacks_content, requests)
+                self._examples[operation] = list(map(self._factory.mask_secrets, whole))
+            examples, cap = self._examples[operation], self._user_values.cap
+            self._pooled[key] = pools.pool_values(examples, content_type, cap, self._seed)
+        return self._pooled[key]
 
     def _pools_of_call(self, step: Step, found: pools.Pools) -> pools.Pools:
         """A read also tries the declared values that no client sent, as they can harm nothing.

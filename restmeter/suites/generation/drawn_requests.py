@@ -74,7 +74,7 @@ class DrawnRequests:
         schema = narrow_to_plausible(inputs.schema | {"properties": places}, MASK)
         borrowed = self._body_of_sibling(operation)
         for attempt in (_with_whole_patterns(schema), schema):
-            for request in schema_values.draw(attempt, _DRAWS, self._seed):
+            for request in schema_values.draw_lazily(attempt, _DRAWS, self._seed):
                 if all(value != "" for value in request.get("path", {}).values()):
                     step = replace(blank, **request | borrowed)
                     if isinstance(operation, MethodName):

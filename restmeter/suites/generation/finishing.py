@@ -1,8 +1,9 @@
 """Makes some steps into a test that can run anywhere, and again and again."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from restmeter.protos.method_names import MethodName
 from restmeter.protos.rpc_kinds import STREAMS_OUT
@@ -165,10 +166,11 @@ class Finisher:
             return step
         bind = dict(step.bind)
         fixed = [self._lessons.fixed_names.of(other.operation) for other in test]
-        for field, value in request_fields(step).items():
+        sent = request_fields(step)
+        for field, value in sent.items():
             if step.path and FixedName(step.operation, field, value) in fixed:
                 continue  # a step's path needs this very name, and the parent is new each time
-            if field not in bind and self.must_be_unique(step, field):
+            if field not in bind and self.must_be_unique(step, field, sent):
                 schema = self._factory.schema_of(step, field)
                 is_bounded = type(value) is int and schema.keys() & {"maximum", "enum"}
                 unique = unique_like(value, partial(fits_schema, schema=schema))
@@ -178,13 +180,16 @@ class Finisher:
                     bind[field] = unique
         return replace(step, bind=bind)
 
-    def must_be_unique(self, step: Step, field: str) -> bool:
-        """Whether a field names what a step makes or drew a conflict, and no two shared a value."""
+    def must_be_unique(self, step: Step, field: str, sent: Mapping[str, Any]) -> bool:
+        """Whether a field names what a step makes or drew a conflict, and no two shared a value.
+
+        `sent` has all the step's fields.
+        """
         if self._factory.holds_bytes(step, field) and not is_own_field(step.operation, field):
             return False  # they are content, which only its reader can vary
-        lessons, sent = self._lessons, request_fields(step)
+        lessons = self._lessons
         is_account = step.signs_up or (
-            password_fields(sent) and collection_of(step.operation).things & ACCOUNT_WORDS
+            collection_of(step.operation).things & ACCOUNT_WORDS and password_fields(sent)
         )
         if is_account and field == login_field(sent) and step.verb != "PATCH":
             return True

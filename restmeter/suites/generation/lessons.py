@@ -4,10 +4,12 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from weakref import WeakSet
 
 from restmeter.formats.shapes import ANY, Outline, Shape
 from restmeter.protos.method_names import MethodName
 from restmeter.suites import logins
+from restmeter.suites.answers import AnswerBody
 from restmeter.suites.calls import ANSWER, HEADERS, Call
 from restmeter.suites.fields import field_name, request_fields, value_at, walk, without_fields
 from restmeter.suites.generation.definitions import Definitions
@@ -73,6 +75,11 @@ class Lessons:
         self.most_users = 0  # ordinary ones, in one run
         self.repeats, self.shared = RepeatLessons(), SharedValues()
         self.definitions = Definitions()
+        # By operation, the answers that are in its shape. One more like them changes no outline.
+        self._shaped: dict[str, WeakSet[AnswerBody]] = defaultdict(WeakSet)
+        self._searched: dict[tuple[str, bool], WeakSet[AnswerBody]] = defaultdict(
+            WeakSet
+        )  # for ids
 
     def learn(self, run: LinkedRun) -> None:
         finder, data_keys = RecipeFinder(run), run.people.values()
@@ -97,7 +104,7 @@ class Lessons:
 
     def note_if_left(self, call: Call) -> None:
         """Take in a long poll that its client gave up, which no linked run holds."""
-        if call.step.stays_open and call.status is None:
+        if call.status is None and call.step.stays_open:
             self.by_operation[call.step.operation].stays_open = True
 
     def passed(self, operation: str) -> int:
@@ -169,13 +176,21 @@ class Lessons:
             self.base_paths[call.step.base_path] += 1
         # Of a long log, ever fewer answers are read, but its late ones too.
         if lesson.passed % (lesson.passed // _MOST_ANSWERS + 1) == 0:
-            response = call.response()
-            if (call.status or 0) < 300 and ANSWER not in call.unlogged:
-                lesson.shape.add(response["body"], data_keys)
+            body, shaped = call.answer_body(), self._shaped[call.step.operation]
+            if (call.status or 0) < 300 and ANSWER not in call.unlogged and body not in shaped:
+                shaped.add(body)
+                lesson.shape.add(body.value, data_keys)
             if call.step.verb == "POST" and not lesson.id_source:
-                lesson.id_source = _id_source(call, response)
-            if name := resource_name(call.step.operation, value_at(response, "/body/name")):
+                lesson.id_source = self._id_source(call, body)
+            if name := resource_name(call.step.operation, value_at(body.value, "/name")):
                 lesson.nouns.add(name.noun)
+
+    def _id_source(self, call: Call, body: AnswerBody) -> str | None:
+        """Where an answer has the id of what the operation's collection holds."""
+        searched = self._searched[call.operation, call.adds_several]
+        found = None if body in searched else _id_in_body(call, body.value)
+        searched.add(body)
+        return found or (LOCATION_ID if "location" in call.answer_headers() else None)
 
     def _learn_request(
         self, run: LinkedRun, finder: RecipeFinder, at: int, callers: set[str]
@@ -188,7 +203,7 @@ class Lessons:
         self.paths.learn(step.operation, links, run.mentions.get(at, ()))
         bound = [each.field for each in (*links, *run.mentions.get(at, ()))]
         lesson.bound_fields.update(bound)
-        free = without_fields(replace(step, role=None), bound)
+        free = replace(without_fields(step, bound) if bound else step, role=None)
         is_new = (key := request_key(free)) not in lesson.requests
         if is_new and len(lesson.requests) < _MOST_REQUESTS:
             lesson.requests[key] = free
@@ -247,17 +262,15 @@ def _is_anothers(run: LinkedRun, link: Link) -> bool:
     return bool(made.credential) and maker.user != user.user
 
 
-def _id_source(call: Call, response: dict[str, object]) -> str | None:
-    """Where an answer has the id of what the operation's collection holds."""
-    operation, ranked = call.step.operation, []
-    for pointer, value in islice(walk(response["body"], "/body"), 500):
-        meaning = guess_meaning(operation, pointer)
-        within = pointer.removeprefix("/body/0") if call.adds_several else pointer
+def _id_in_body(call: Call, body: object) -> str | None:
+    operation, adds_several, ranked = call.operation, call.adds_several, []
+    for pointer, value in islice(walk(body, "/body"), 500):
+        within = pointer.removeprefix("/body/0") if adds_several else pointer
         is_single = type(value) in (str, int) and within == any_position(within)
         if is_single and is_own_id(operation, pointer) and " " not in str(value):
-            ranked.append((meaning.words[-1] != "id", pointer.count("/"), len(pointer), pointer))
-    has_location = isinstance(headers := response["header"], dict) and "location" in headers
-    return min(ranked)[-1] if ranked else LOCATION_ID if has_location else None
+            is_id = guess_meaning(operation, pointer).words[-1] == "id"
+            ranked.append((not is_id, pointer.count("/"), len(pointer), pointer))
+    return min(ranked)[-1] if ranked else None
 
 
 def _is_always_json(shape: Shape) -> bool:

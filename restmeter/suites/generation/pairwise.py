@@ -1,11 +1,39 @@
 """Covering arrays: few rows that hold every pair of values of any two fields."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 import covertable
 
-_WIDEST = 16  # beyond this, covertable takes seconds
+_WIDEST = 16  # beyond this, the work grows too quickly
+
+
+class _MostNewPairs:
+    """Chooses the pairs that covertable's own greedy criterion does, but keeps its counts."""
+
+    @staticmethod
+    def extract(table: Any) -> Iterator[tuple[int, int]]:
+        """Fill a row. Each pair is the first of those that would add the most missing pairs."""
+        missing, field_of = table.incomplete, table.parents
+        row, candidates = set[int](), list(missing)
+        gains = dict.fromkeys(field_of, 0)  # the missing pairs that each value makes with the row
+        free = set(field_of)  # the values of the fields that the row lacks
+        while candidates:
+            scores = [gains[a] + gains[b] + (a in free and b in free) for a, b in candidates]
+            yield (pair := candidates[scores.index(max(scores))])
+            for new in free.intersection(pair):
+                row.add(new)
+                gains[new] = 0
+                free = {value for value in free if field_of[value] != field_of[new]}
+                for value in free:
+                    gains[value] += ((value, new) if value < new else (new, value)) in missing
+            fitting = free | row
+            candidates = [
+                (a, b)
+                for a, b in candidates
+                if (a in free and b in fitting) or (b in free and a in row)
+            ]
 
 
 def cover(sizes: Sequence[int], seed: int = 0) -> list[tuple[int, ...]]:
@@ -22,7 +50,8 @@ def _covering_rows(sizes: tuple[int, ...], seed: int) -> list[list[int]]:
     if len(sizes) < 2:
         return [[value] for value in range(sizes[0])] if sizes else [[]]
     if len(sizes) <= _WIDEST:
-        return list(covertable.make([list(range(size)) for size in sizes], salt=str(seed)))
+        values = [list(range(size)) for size in sizes]
+        return list(covertable.make(values, criterion=_MostNewPairs, salt=str(seed)))
     # Laid out in a grid, two fields differ in their column or in their line. Cover each apart.
     columns, lines = _covering_rows(sizes[:_WIDEST], seed), _covering_rows(sizes[::_WIDEST], seed)
     return [[row[n % _WIDEST] % size for n, size in enumerate(sizes)] for row in columns] + [

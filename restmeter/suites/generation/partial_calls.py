@@ -33,7 +33,7 @@ class PartialCalls:
             elif lacks_headers or (ANSWER in call.unlogged and call.step.path):
                 self._lacks_credentials |= lacks_headers and call.passed
                 self._lacks_ids |= bool(call.step.path) and call.passed
-                yield replace(call, step=replace(call.step, may_be_refused=True))
+                yield call.with_step(replace(call.step, may_be_refused=True))
             else:
                 yield call
 
@@ -63,6 +63,8 @@ def _without_deleted(calls: Sequence[Call]) -> Iterator[Call]:
 
     No server has that thing any more. An operation that has no other reads keeps them.
     """
+    if not any(ANSWER in call.unlogged for call in calls):
+        return iter(calls)
     deleted, stale = set[tuple[str, ...]](), set[int]()
     for at in reversed(range(len(calls))):
         step = calls[at].step

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse
@@ -23,7 +23,7 @@ def request_key(step: Step) -> str:
 
 def pool_values(steps: Sequence[Step], content_type: str | None, cap: int, seed: int) -> Pools:
     """One operation's commonest values. Body fields come only from bodies of this type."""
-    counts: dict[str, Counter[str]] = {}
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
     bodies = 0
     for step in steps:
         alike = step.content_type == content_type
@@ -32,7 +32,7 @@ def pool_values(steps: Sequence[Step], content_type: str | None, cap: int, seed:
         if found.get("/body") == {}:
             del found["/body"]
         for field, value in found.items():
-            counts.setdefault(field, Counter())[json.dumps(value)] += 1
+            counts[field][json.dumps(value)] += 1
     pools = {}
     for field, seen in counts.items():
         optional = seen.total() < (bodies if field.startswith("/body") else len(steps))

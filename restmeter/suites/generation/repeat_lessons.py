@@ -4,10 +4,13 @@ import heapq
 import re
 from collections import defaultdict
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 from restmeter.protos.method_names import MethodName
+from restmeter.suites.answers import AnswerBody
 from restmeter.suites.calls import Call
 from restmeter.suites.fields import field_name, request_fields, value_at, walk
+from restmeter.suites.model import Step
 from restmeter.suites.scenarios.linked_run import LinkedRun
 from restmeter.suites.scenarios.naming import collection_of, is_own_field, stems
 from restmeter.suites.scenarios.resource_names import resource_name
@@ -24,6 +27,7 @@ class RepeatLessons:
         self.allowed: set[tuple[str, str]] = set()  # two things that existed together shared one
         self.refused: set[tuple[str, str]] = set()
         self.ids: set[tuple[str, str]] = set()  # the server made the new thing's name of it
+        self._said = WeakKeyDictionary[AnswerBody, tuple[str, bool]]()
 
     def learn(self, run: LinkedRun) -> None:
         passed = (call for call, _ in run.calls if call.passed)
@@ -31,8 +35,10 @@ class RepeatLessons:
         for call in heapq.merge(passed, run.rejected, key=lambda call: call.seq):
             step, collection = call.step, collection_of(call.step.operation).segments
             if not call.passed:
-                repeated = {field for _, field, _ in _sent(call) & taken[collection]}
-                self.refused.update((step.operation, field) for field in _blamed(call, repeated))
+                if step.body and taken[collection] and (said := self._complaint(call)) is not None:
+                    repeated = {field for _, field, _ in _sent(call) & taken[collection]}
+                    blamed = _blamed(step, repeated, said)
+                    self.refused.update((step.operation, field) for field in blamed)
             elif step.verb == "DELETE":
                 for within in [key for key in taken if key[: len(collection)] == collection]:
                     del taken[within]
@@ -41,6 +47,13 @@ class RepeatLessons:
                 self.allowed.update(each[:2] for each in sent & taken[collection])
                 taken[collection] |= sent
                 self.ids.update((step.operation, field) for field in _ends_of_name(call))
+
+    def _complaint(self, refusal: Call) -> str | None:
+        """What a refusal says, if that may be that a value is taken."""
+        if (known := self._said.get(body := refusal.answer_body())) is None:
+            said = " ".join(f"{at} {value}" for at, value in islice(walk(body.value), 50))
+            known = self._said[body] = said[:2000], bool(_IS_TAKEN.search(said))
+        return known[0] if known[1] or refusal.status == 409 else None
 
 
 def _sent(call: Call) -> set[_Sent]:
@@ -63,15 +76,10 @@ def _ends_of_name(call: Call) -> list[str]:
     return [field for field in labels if sent[field] == name.id]
 
 
-def _blamed(refusal: Call, repeated: set[str]) -> set[str]:
+def _blamed(step: Step, repeated: set[str], said: str) -> set[str]:
     """Of the fields whose values were taken, those of the body that a refusal puts down to that."""
-    sent = request_fields(refusal.step)
+    sent = request_fields(step)
     texts = {f for f in repeated if f.startswith("/body/") and isinstance(sent[f], str)}
-    if not texts:
-        return set()
-    said = " ".join(f"{at} {value}" for at, value in islice(walk(refusal.response()["body"]), 50))
-    if refusal.status != 409 and not _IS_TAKEN.search(said):
-        return set()
-    words = stems(*said[:2000].split())
+    words = frozenset().union(*map(stems, said.split())) if texts else frozenset()
     named = {field for field in texts if stems(field_name(field)) <= words}
     return named or (texts if len(texts) == 1 else set())

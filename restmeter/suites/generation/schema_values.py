@@ -10,7 +10,9 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,11 @@ _BOOTSTRAP = "import sys; sys.path += sys.argv[2:]; exec(open(sys.argv[1], 'rb')
 _EXIT_SECONDS = 2
 
 
+def start() -> None:
+    """Get ready to draw, beside whatever this process goes on to do."""
+    _worker.start()
+
+
 def draw(schema: dict[str, Any], count: int, seed: int) -> list[Any]:
     """Up to `count` distinct values that fit a schema. None at all if nothing does."""
     answer = _worker.ask({"schema": schema, "count": count, "seed": seed})
@@ -31,6 +38,22 @@ def draw(schema: dict[str, Any], count: int, seed: int) -> list[Any]:
             "Try: pip install --upgrade hypothesis hypothesis-jsonschema"
         )
     return list(answer["values"])
+
+
+def draw_lazily(schema: dict[str, Any], count: int, seed: int) -> Iterator[Any]:
+    """The values of `draw`, for a count below 10. Those after the first are drawn if asked for.
+
+    Hypothesis begins with the simplest value, and that mostly does.
+    """
+    first = json.loads(_first_value(json.dumps(schema), seed))
+    yield from first
+    yield from draw(schema, count, seed)[len(first) :]
+
+
+@lru_cache(maxsize=1024)
+def _first_value(schema: str, seed: int) -> str:
+    """A list of it, or an empty one. Both it and the schema are JSON."""
+    return json.dumps(draw(json.loads(schema), 1, seed))
 
 
 def matching(pattern: str, count: int, seed: int) -> list[str]:
@@ -52,6 +75,10 @@ class _Worker:
         """Let go of the process without ending it, as a forked child must."""
         self._lock = threading.Lock()
         self._process: Any = None
+
+    def start(self) -> None:
+        with self._lock, suppress(OSError):  # a request will report it
+            self._ensure_process()
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
         line = json.dumps(request).encode() + b"\n"
@@ -80,10 +107,13 @@ class _Worker:
             with suppress(OSError):
                 pipe.close()
 
-    def _exchange(self, line: bytes) -> dict[str, Any]:
+    def _ensure_process(self) -> None:
         if self._process is None or self._process.poll() is not None:
             self.stop()
             self._process = _start_worker()
+
+    def _exchange(self, line: bytes) -> dict[str, Any]:
+        self._ensure_process()
         self._process.stdin.write(line)
         self._process.stdin.flush()
         return dict(json.loads(self._process.stdout.readline()))

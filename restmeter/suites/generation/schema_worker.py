@@ -11,8 +11,10 @@ import signal
 import sys
 import tempfile
 import warnings
+from contextlib import suppress
 from typing import Any
 
+_MOST_STRATEGIES = 2000
 _PLAIN_SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
 
 
@@ -24,12 +26,59 @@ def serve() -> None:
     gc.set_threshold(50_000)  # imports and draws leave little garbage to search for
     with tempfile.TemporaryDirectory(prefix="restmeter-") as folder:
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = folder
+        _prepare()
         for line in sys.stdin:
             try:
                 answer: dict[str, Any] = {"values": _draw(**json.loads(line))}
             except Exception as error:
                 answer = {"error": f"{type(error).__name__}: {error}"}
             print(json.dumps(answer), file=answers, flush=True)
+
+
+def _prepare() -> None:
+    """Load the libraries and draw once, while the parent is still busy.
+
+    The shortcuts change no value. One that a later version of a library has no place for is left.
+    """
+    for shortcut in (_skip_source_checks, _list_ascii_quickly, _reuse_strategies):
+        with suppress(Exception):
+            shortcut()
+    with suppress(Exception):  # each request will report it
+        _draw(_PLAIN_SCHEMA, 1, 0)
+
+
+def _skip_source_checks() -> None:
+    """For the sake of a warning, Hypothesis parses a function's source for each object it draws."""
+    from hypothesis.strategies._internal import core
+
+    vars(core)["is_first_param_referenced_in_function"] = lambda _: True
+
+
+def _list_ascii_quickly() -> None:
+    """Hypothesis would try to encode all of Unicode. It keeps the list that it makes here."""
+    from hypothesis.internal import charmap
+
+    highest, sys.maxunicode = sys.maxunicode, 127
+    try:
+        charmap.intervals_from_codec("ascii")
+    finally:
+        sys.maxunicode = highest
+
+
+def _reuse_strategies() -> None:
+    """hypothesis-jsonschema makes a field's strategy anew for each value that it draws."""
+    from hypothesis_jsonschema import _from_schema
+
+    make, made = vars(_from_schema)["__from_schema"], dict[str, Any]()
+
+    def strategy_for(schema: Any, **options: Any) -> Any:  # the options are always the same
+        if (strategy := made.get(key := json.dumps(schema))) is None:
+            if len(made) >= _MOST_STRATEGIES:
+                made.clear()
+            strategy = made[key] = make(json.loads(key), **options)
+        return strategy
+
+    vars(_from_schema)["__from_schema"] = strategy_for
 
 
 def _draw(schema: dict[str, Any], count: int, seed: int) -> list[Any]:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, TypeGuard
+from weakref import WeakSet
 
 from restmeter.errors import RestmeterError
 from restmeter.protos.method_names import MethodName
@@ -30,6 +31,7 @@ from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.model import UNIQUE_SAMPLE, Step, Steps, Text, Unique
 from restmeter.suites.scenarios.naming import names_its_thing
 from restmeter.suites.scenarios.resource_names import resource_name
+from restmeter.suites.sent_requests import SentRequest
 from restmeter.suites.targets import Targets
 
 _DRAWS = 100
@@ -66,26 +68,40 @@ class ValueFactory:
         self._inputs, self._user_values, self._seed = inputs, user_values, seed
         self._targets = targets
         self._secrets: set[str] = set()
+        self._searched = WeakSet[SentRequest]()  # for secrets
+        self._is_secret_anywhere = lru_cache(16384, typed=True)(self._judge_by_name)
+        self._clean = lru_cache(4096)(self._without_secrets)
         self._clean_bytes = lru_cache(256)(
             partial(bytes_fields.with_stand_ins, mask_secrets=self._clean)
         )
         self._drawn: dict[str, list[Any]] = {}
         self._turns: dict[str, dict[str, int]] = {}
 
-    def learn_secrets(self, step: Step, credential: str | None) -> None:
+    def learn_secrets(self, request: SentRequest) -> None:
         """Note a request's secrets, to know them in other fields too."""
-        own = [v for field, v in request_fields(step).items() if self._is_secret(step, field)]
-        for secret in (credential, *own, *self._secrets_in_bytes(step)):
-            if isinstance(secret, str) and len(secret) >= 8:
-                words = (secret, *_WORD.findall(secret))
-                self._secrets.update(word for word in words if not word.isalpha())
-        self._clean_bytes.cache_clear()
+        if request in self._searched:
+            return
+        self._searched.add(request)
+        step = request.step
+        own = (
+            value
+            for field, value in request_fields(step).items()
+            if _may_be_noted(value) and self._is_secret(step, field)
+        )
+        for secret in filter(
+            _may_be_noted, (request.credential, *own, *self._secrets_in_bytes(step))
+        ):
+            words = (secret, *_WORD.findall(secret))
+            self._secrets.update(word for word in words if not word.isalpha())
+            self._clean.cache_clear()
+            self._clean_bytes.cache_clear()
 
     def mask_secrets(self, step: Step) -> Step:
         """Put one mask in place of all that must not be sent, so that it counts as one value."""
-        step = replace(
-            step, **{place: _without_masked_keys(getattr(step, place)) for place in PLACES}
-        )
+        if any(map(_has_masked_key, places := [getattr(step, place) for place in PLACES])):
+            step = replace(
+                step, **dict(zip(PLACES, map(_without_masked_keys, places), strict=True))
+            )
         hidden, bind, is_unsure = {}, dict(step.bind), step.may_be_refused
         for field, bound in step.bind.items():
             if isinstance(bound, Text) and self._is_secret(step, field) and _has_own_text(bound):
@@ -97,7 +113,7 @@ class ValueFactory:
                 bind[field] = Text(
                     tuple(MASKED.sub("x", p) if isinstance(p, str) else p for p in parts)
                 )
-        step = replace(step, bind=bind)
+        step = replace(step, bind=bind) if step.bind else step
         for field, value in request_fields(step).items():
             if self._is_secret(step, field) and type(value) in (str, int, float) and value != "":
                 hidden[field] = MASK
@@ -196,11 +212,22 @@ class ValueFactory:
                     yield text
                 yield from (each.value for each in named_values(text, is_secret, is_wholly_secret))
 
-    def _clean(self, text: str) -> str:
+    def _without_secrets(self, text: str) -> str:
         text = without_secrets(text, MASK, lambda name: is_secret(name) or may_be_secret(name))
         return _WORD.sub(lambda word: MASK if word[0] in self._secrets else word[0], text)
 
     def _is_secret(self, step: Step, field: str) -> bool:
+        operation = step.operation
+        known = self._is_secret_anywhere(operation, field, operation in self._inputs)
+        return self._is_secret_in(step, field) if known is None else known
+
+    def _judge_by_name(self, operation: str, field: str, _is_declared: bool) -> bool | None:
+        """Whether a field is secret in every request. None if that depends on its neighbours."""
+        if isinstance(operation, MethodName) or _LABELLED_FIELD.search(field):
+            return None
+        return self._is_secret_in(Step(operation), field)
+
+    def _is_secret_in(self, step: Step, field: str) -> bool:
         schema, name = self.schema_of(step, field), field_name(field)
         named = is_secret(name) or any(map(may_be_secret, split_pointer(field)[1:]))
         if isinstance(step.operation, MethodName) and _FORMAT_NAME.search(name):
@@ -262,6 +289,11 @@ class ValueFactory:
         return values[turns.setdefault(tag, len(turns)) % len(values)]
 
 
+def _may_be_noted(value: Any) -> TypeGuard[str]:
+    """Whether a value is long enough to be known as a secret in another field."""
+    return isinstance(value, str) and len(value) >= 8
+
+
 def _has_own_text(bound: Text) -> bool:
     """Whether a text holds more than references, marks between them and a word such as `Bearer`."""
     own = "".join(part if isinstance(part, str) else "\0" for part in bound.parts)
@@ -270,6 +302,15 @@ def _has_own_text(bound: Text) -> bool:
 
 def _without_masked_values(values: Iterable[Any]) -> list[Any]:
     return [value for value in values if not is_masked(json.dumps(value))]
+
+
+_is_masked_key = lru_cache(4096)(is_masked)
+
+
+def _has_masked_key(node: Any) -> bool:
+    if isinstance(node, dict):
+        return any(map(_is_masked_key, node)) or any(map(_has_masked_key, node.values()))
+    return isinstance(node, list) and any(map(_has_masked_key, node))
 
 
 def _without_masked_keys(node: Any) -> Any:

@@ -23,7 +23,7 @@ from restmeter.suites.scenarios.naming import (
     picks_own_thing,
     stems,
 )
-from restmeter.suites.scenarios.offers import Offer, find_offers, is_new_key, names_new_thing
+from restmeter.suites.scenarios.offers import Offer, OfferFinder, is_new_key, names_new_thing
 from restmeter.suites.scenarios.resource_names import ancestors, resource_name
 from restmeter.suites.scenarios.users import Visit
 from restmeter.suites.scenarios.values import any_position, is_rare, pieces_of
@@ -79,7 +79,7 @@ def find_links(
     the fields by which the run looks things up.
     There is at most one link for each field of each call, or for each part of its text.
     """
-    guesser = _Guesser(calls, keys)
+    guesser = _Guesser(calls, keys, _values_looked_for(calls, sent))
     guessed = [guesses for at, values in enumerate(sent) for guesses in guesser.read(at, values)]
     agreeing: defaultdict[Edge, list[str]] = defaultdict(list)
     for guesses in guessed:
@@ -113,10 +113,22 @@ def find_links(
     return [max(guesses, key=weight).link for guesses in sound if guesses]
 
 
+def _values_looked_for(
+    calls: Sequence[tuple[Call, Visit]], sent: Sequence[dict[str, str]]
+) -> set[str]:
+    """All that a request could have taken from an earlier call: its values, and their pieces."""
+    values = {value for of_call in sent for value in of_call.values()}
+    values.update([text[slice(*span)] for text in values for span, _ in pieces_of(text)])
+    return values.union(str(value) for call, _ in calls for value in call.step.path.values())
+
+
 class _Guesser:
     """Goes through one run's calls in order, and remembers the values that they gave out."""
 
-    def __init__(self, calls: Sequence[tuple[Call, Visit]], keys: Set[Key]) -> None:
+    def __init__(
+        self, calls: Sequence[tuple[Call, Visit]], keys: Set[Key], looked_for: Set[str]
+    ) -> None:
+        self._finder = OfferFinder(keys, looked_for)
         self.uses: Counter[tuple[str, str]] = Counter()  # by operation and field
         self._calls, self._keys = calls, keys
         self._sources: dict[int, set[int]] = {}  # the calls that a POST may have taken values from
@@ -146,13 +158,14 @@ class _Guesser:
             chosen = {field: sent[field] for field in sent if field in unknown}
             if found and call.step.verb == "POST":
                 self._sources[at] = {guess.link.producer for guesses in found for guess in guesses}
-            for value, offer in find_offers(at, call, chosen, self._keys):
+            for value, offer in self._finder.offers(at, call, chosen):
                 if self._is_echo(call.step, value, offer):
                     continue
                 is_new_id = offer.created and offer.is_own_id
                 key = value, offer.created, is_new_id
-                most = _MAX_NEW_IDS if is_new_id else _MAX_OFFERS
-                self._offers.setdefault(key, deque(maxlen=most)).append(offer)
+                if key not in self._offers:
+                    self._offers[key] = deque(maxlen=_MAX_NEW_IDS if is_new_id else _MAX_OFFERS)
+                self._offers[key].append(offer)
         return found
 
     def _is_echo(self, step: Step, value: str, offer: Offer) -> bool:

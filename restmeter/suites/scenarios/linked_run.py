@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from typing import Any
 
 from restmeter.suites import fields
+from restmeter.suites.calls import Call
 from restmeter.suites.model import (
     ADMIN,
     AccountFact,
@@ -23,6 +25,7 @@ from restmeter.suites.scenarios.people import Mention, People
 from restmeter.suites.scenarios.scopes import find_scope_links
 from restmeter.suites.scenarios.users import Visits
 from restmeter.suites.scenarios.values import is_rare, linkable_values
+from restmeter.suites.sent_requests import IDEMPOTENCY_HEADERS
 
 MAX_STEPS = 20
 MAX_ROLES = 2  # beside the administrator
@@ -42,7 +45,7 @@ class LinkedRun:
         self.mentions: dict[int, list[Mention]] = {}
         open_fields = []
         for at, (call, visit) in enumerate(self.calls):
-            sent = fields.request_fields(call.step) | {_IF_MATCH: call.headers.get("if-match")}
+            sent = _fields_with_if_match(call)
             values = linkable_values(sent.items())
             found = [] if at in self.sign_ups else [*self.people.mentions(call, visit.user, values)]
             self.mentions |= {at: found} if found else {}
@@ -73,7 +76,7 @@ class LinkedRun:
         for at, (call, visit) in enumerate(self.calls if made else ()):
             if keyed := _members_keyed_by(call.step, made):
                 step = replace(fields.without_fields(call.step, keyed), may_be_refused=True)
-                self.calls[at] = replace(call, step=step), visit
+                self.calls[at] = call.with_step(step), visit
                 left = fields.request_fields(step).keys() | {_IF_MATCH}
                 self.inputs[at] = [link for link in self.inputs[at] if link.field in left]
                 self.mentions[at] = [m for m in self.mentions.get(at, ()) if m.field in left]
@@ -118,16 +121,20 @@ class LinkedRun:
                 if link.producer in members:
                     binding = Binding(members.index(link.producer) + 1, link.source)
                     pieces[link.field].append((link.span, binding))
-            sent = fields.request_fields(call.step) | {_IF_MATCH: call.headers.get("if-match")}
+            sent = _fields_with_if_match(call) if pieces else {}
             bind = {field: _joined(str(sent[field]), found) for field, found in pieces.items()}
-            for name in call.headers.keys() & {"idempotency-key", "x-idempotency-key"}:
+            for name in call.request.headers.keys() & IDEMPOTENCY_HEADERS:
                 bind[f"/header/{name}"] = Unique("uuid")
             # No step sends the header that a 304 answers.
             is_redirect = (call.status or 0) // 100 == 3 and call.status != 304
             role = call.step.role and roles[visit.user]
-            step = replace(call.step, role=role, bind=bind, signs_up=at in self.sign_ups)
-            steps.append(replace(step, expect="3XX" if is_redirect else "2XX"))
+            expect, signs_up = "3XX" if is_redirect else "2XX", at in self.sign_ups
+            steps.append(replace(call.step, role=role, bind=bind, signs_up=signs_up, expect=expect))
         return tuple(steps)
+
+
+def _fields_with_if_match(call: Call) -> dict[str, Any]:
+    return fields.request_fields(call.step) | {_IF_MATCH: call.request.headers.get("if-match")}
 
 
 def _members_keyed_by(step: Step, made: Mapping[str, Set[str]]) -> list[str]:

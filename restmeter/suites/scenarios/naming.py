@@ -48,7 +48,12 @@ class Collection(NamedTuple):
     @property
     def things(self) -> frozenset[str]:
         """What its members are called."""
-        return next(filter(None, (stems(s) - _VERBS for s in self.segments[::-1])), frozenset())
+        return _things_at(self.segments)
+
+
+@lru_cache(maxsize=16384)
+def _things_at(segments: tuple[str, ...]) -> frozenset[str]:
+    return next(filter(None, (stems(s) - _VERBS for s in segments[::-1])), frozenset())
 
 
 @lru_cache(maxsize=16384, typed=True)
@@ -206,6 +211,7 @@ def picking_fields(step: Step) -> list[str]:
     return [field for field in sent if picks_thing(step.operation, field)]
 
 
+@lru_cache(maxsize=16384, typed=True)
 def is_own_field(operation: str, pointer: str) -> bool:
     """Whether a body field is of the thing that the operation writes, and not of a part of it."""
     place, *keys = split_pointer(pointer)
@@ -224,6 +230,7 @@ def singular(word: str) -> str:
     return re.sub(r"(?:(?<=ch|sh|ss)es|(?<=x)es|(?<![sui])s)$", "", word)
 
 
+@lru_cache(maxsize=16384)
 def stems(*names: str) -> frozenset[str]:
     """The words of some names, in a form that the singular and the plural share."""
     return frozenset(word for name in names for word in _stemmed_words(name))

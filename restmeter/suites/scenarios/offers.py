@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Set
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from restmeter.formats.messages import location_id
 from restmeter.protos.method_names import MethodName
 from restmeter.suites import fields
+from restmeter.suites.answers import AnswerBody
 from restmeter.suites.calls import Call
 from restmeter.suites.model import LOCATION_ID, SENT
 from restmeter.suites.scenarios.lookups import Key, key_in_body
@@ -49,46 +51,82 @@ def names_new_thing(call: Call, field: str) -> bool:
     return is_adding(step.operation, call.status) and names_its_thing(step.operation, field)
 
 
-def find_offers(
-    at: int, call: Call, chosen: dict[str, str], keys: Set[Key]
-) -> Iterator[tuple[str, Offer]]:
-    """The values that a call gave to its client, each with its place.
+class OfferFinder:
+    """Finds what the calls of one run gave to their clients.
 
-    `chosen` has the fields of its request that came from no earlier call.
+    It passes over all values but the `wanted` ones, which some request holds.
     """
-    step, response = call.step, call.response()
-    operation, writes = step.operation, step.verb in ("POST", "PUT")
-    own_id = f"/path/{last_parameter(operation)}"
-    # A PUT may create with a 200, and `StartJob` may make its job.
-    may_create = step.verb == "PUT" or (isinstance(operation, MethodName) and operation.starts)
-    for field, value in chosen.items():
-        is_name = names_new_thing(call, field) or is_new_key(call, field, keys)
-        is_own = field == own_id or picks_own_thing(operation, field)
-        if is_name or (may_create and is_own):
-            yield value, Offer(at, SENT + field, True)
-    sent = linkable_values(fields.request_fields(step).items())
-    if call.status == 201:  # the new thing's id may happen to equal a short one of its parent
-        sent = {
-            f: v for f, v in sent.items() if f == own_id or is_rare(v) or not f.startswith("/path/")
-        }
-    repeated = {(guess_meaning(operation, field).words, value) for field, value in sent.items()}
-    in_path = {value for field, value in sent.items() if field.startswith("/path/")}
-    for field, value in sent.items():
-        if (name := resource_name(operation, value)) and not names_new_thing(call, field):
-            in_path |= {value, name.id}
-    given = linkable_values(fields.walk(response["body"], "/body"))
-    headers = linkable_values(fields.walk(response["header"], "/header"))
-    given |= {source: value for source, value in headers.items() if is_rare(value)}
-    if writes and (location := location_id(response["header"].get("location", ""))):
-        given |= {} if location in given.values() else {LOCATION_ID: location}
-    own_ids = {source for source in given if is_own_id(operation, source)}
-    holders = tuple(
-        {source.rpartition("/")[0] + "/" for source in own_ids if source != LOCATION_ID}
-    )
-    sent_values = {value for field, value in sent.items() if field.startswith("/body/")}
-    for source, value in given.items():
-        if (guess_meaning(operation, source).words, value) not in repeated and value not in in_path:
-            is_aside = value.isdecimal() and source not in own_ids and source.startswith(holders)
-            is_new_item = call.adds_several and source in own_ids and value not in sent_values
+
+    def __init__(self, keys: Set[Key], wanted: Set[str]) -> None:
+        self._keys, self._wanted = keys, wanted
+        self._bodies = WeakKeyDictionary[AnswerBody, _Given]()
+
+    def offers(self, at: int, call: Call, chosen: dict[str, str]) -> Iterator[tuple[str, Offer]]:
+        """The values that a call gave, each with its place.
+
+        `chosen` has the fields of its request that came from no earlier call.
+        """
+        step = call.step
+        operation, writes = step.operation, step.verb in ("POST", "PUT")
+        own_id = f"/path/{last_parameter(operation)}"
+        # A PUT may create with a 200, and `StartJob` may make its job.
+        may_create = step.verb == "PUT" or (isinstance(operation, MethodName) and operation.starts)
+        for field, value in chosen.items():
+            is_name = names_new_thing(call, field) or is_new_key(call, field, self._keys)
+            is_own = field == own_id or picks_own_thing(operation, field)
+            if is_name or (may_create and is_own):
+                yield value, Offer(at, SENT + field, True)
+        given = self._given(call, writes=writes)
+        if not given.wanted:
+            return
+        sent = linkable_values(fields.request_fields(step).items())
+        if call.status == 201:  # the new thing's id may happen to equal a short one of its parent
+            sent = {
+                field: value
+                for field, value in sent.items()
+                if field == own_id or is_rare(value) or not field.startswith("/path/")
+            }
+        repeated = {(guess_meaning(operation, field).words, value) for field, value in sent.items()}
+        in_path = {value for field, value in sent.items() if field.startswith("/path/")}
+        for field, value in sent.items():
+            if (name := resource_name(operation, value)) and not names_new_thing(call, field):
+                in_path |= {value, name.id}
+        holders = given.id_holders(operation)
+        sent_values = {value for field, value in sent.items() if field.startswith("/body/")}
+        adds_several = call.adds_several
+        for source, value in given.wanted.items():
+            if value in in_path or (guess_meaning(operation, source).words, value) in repeated:
+                continue
+            is_own = is_own_id(operation, source)
+            is_aside = not is_own and value.isdecimal() and source.startswith(holders)
+            is_new_item = adds_several and is_own and value not in sent_values
             created = is_new_item or (writes and source == any_position(source))
-            yield value, Offer(at, source, created, source in own_ids, is_aside)
+            yield value, Offer(at, source, created, is_own, is_aside)
+
+    def _given(self, call: Call, *, writes: bool) -> "_Given":
+        body, headers = call.answer_body(), call.answer_headers()
+        if (given := self._bodies.get(body)) is None:
+            given = _Given(linkable_values(fields.walk(body.value, "/body")), self._wanted)
+            self._bodies[body] = given
+        in_headers = linkable_values(fields.walk(headers, "/header"))
+        more = {source: value for source, value in in_headers.items() if is_rare(value)}
+        location = writes and location_id(headers.get("location", ""))
+        if location and location not in (*given.values.values(), *more.values()):
+            more[LOCATION_ID] = location
+        return _Given(given.values | more, self._wanted) if more else given
+
+
+class _Given:
+    """The linkable `values` of an answer by their sources, and the `wanted` ones among them."""
+
+    def __init__(self, values: dict[str, str], wanted: Set[str]) -> None:
+        self.values = values
+        self.wanted = {source: value for source, value in values.items() if value in wanted}
+        self._holders: dict[str, tuple[str, ...]] = {}
+
+    def id_holders(self, operation: str) -> tuple[str, ...]:
+        """How the pointers start that lie beside or below an id of the operation's own things."""
+        if operation not in self._holders:
+            ids = (s for s in self.values if s != LOCATION_ID and is_own_id(operation, s))
+            self._holders[operation] = tuple({source.rpartition("/")[0] + "/" for source in ids})
+        return self._holders[operation]

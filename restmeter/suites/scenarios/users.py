@@ -67,7 +67,7 @@ def split_visits(
     current: dict[tuple[str | None, str | None], Visit] = {}  # by user and test
     found, issuers = Visits([], [], {}, []), _issuers_of_keys(calls)
     for call in calls:
-        sent = fields.request_fields(call.step)
+        sent = fields.request_fields(call.step) if call.passed else {}
         if _is_sign_up(call, sent):
             found.sign_ups[len(found.calls)] = _note_account(call, sent, accounts)
         elif _is_login(call, sent):
@@ -105,8 +105,8 @@ def is_idle(since: float | None, now: float | None, gap_s: float) -> bool:
 
 def _is_sign_up(call: Call, sent: Mapping[str, Any]) -> bool:
     """Whether a call made an account that can log in. `sent` has its fields."""
-    operation, method = call.step.operation, call.step.verb
-    if method not in ("POST", "PUT") or not call.passed or logins.is_login(operation):
+    operation = call.operation
+    if not call.passed or call.step.verb not in ("POST", "PUT") or logins.is_login(operation):
         return False
     if not logins.password_fields(sent) or not logins.login_field(sent):
         return False
@@ -122,10 +122,10 @@ def _is_sign_up(call: Call, sent: Mapping[str, Any]) -> bool:
 
 
 def _is_login(call: Call, sent: Mapping[str, Any]) -> bool:
-    if logins.is_login(call.step.operation):
+    if logins.is_login(call.operation):
         return True
-    has_both = logins.password_fields(sent) and logins.login_field(sent)
-    return bool(call.passed and has_both and logins.tokens_in(call.response()))
+    has_both = call.passed and logins.password_fields(sent) and logins.login_field(sent)
+    return bool(has_both and logins.tokens_in(call.response()))
 
 
 def _note_account(call: Call, sent: Mapping[str, Any], accounts: dict[str, str]) -> str | None:
@@ -165,7 +165,7 @@ def _issuers_of_keys(calls: Sequence[Call]) -> set[str | None]:
 
 def _keys_handed_out(call: Call) -> set[str]:
     """The texts in the answer of a call that `_makes_key`, any of which may be that key."""
-    values = (value for _, value in fields.walk(call.response()["body"]))
+    values = (value for _, value in fields.walk(call.answer_body().value))
     return {v for v in values if isinstance(v, str) and len(v) >= 16 and not is_starred(v)}
 
 
@@ -181,9 +181,9 @@ def _user_by_credential(call: Call, accounts: dict[str, str]) -> str | None:
 def _user_by_rules(call: Call, identity: Sequence[tuple[str, str]]) -> str | None:
     for kind, name in identity:
         if kind == "header":
-            value = call.headers.get(name.lower())
+            value = messages.headers_by_name(call.raw_headers).get(name.lower())
         elif kind == "cookie":
-            value = messages.cookies(call.headers).get(name)
+            value = messages.cookies(call.request.headers).get(name)
         else:
             sent = fields.request_fields(call.step).items()
             value = next((v for p, v in sent if name in (p, fields.split_pointer(p)[-1])), None)

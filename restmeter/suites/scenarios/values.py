@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -19,8 +20,13 @@ def linkable_values(leaves: Iterable[tuple[str, Any]]) -> dict[str, str]:
 
     They are text, since a number in a body is text in a path.
     """
-    texts = ((p, str(v)) for p, v in islice(leaves, _MAX_FIELDS) if type(v) in (str, int))
-    return {p: text for p, text in texts if len(text) <= _MAX_CHARS and not is_starred(text)}
+    return {
+        pointer: text
+        for pointer, value in islice(leaves, _MAX_FIELDS)
+        if type(value) in (str, int)
+        and len(text := str(value)) <= _MAX_CHARS
+        and not is_starred(text)
+    }
 
 
 def is_rare(value: str) -> bool:
@@ -37,6 +43,7 @@ def pieces_of(text: str) -> Iterator[tuple[tuple[int, int], str]]:
         before = found[0]
 
 
+@lru_cache(maxsize=16384)
 def any_position(pointer: str) -> str:
     """A pointer with `*` for each position in a list."""
     return _LIST_INDEX.sub("/*", pointer)
