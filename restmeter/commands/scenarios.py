@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from restmeter.commands.options import open_study, reading_options
-from restmeter.output import write_rows
+from restmeter.commands.garbage import collecting_seldom
+from restmeter.commands.options import open_session, reading_options
+from restmeter.output import progress, write_rows
 from restmeter.output.files import replacing
 
 log = logging.getLogger("restmeter")
@@ -43,12 +44,13 @@ def scenarios(
     restmeter scenarios traffic/ --spec openapi.yaml
     restmeter scenarios traffic/ --spec openapi.yaml --graph mermaid
     """
-    from restmeter.suites.scenarios import drawing
-
     if graph == "mermaid" and output_format:
         raise click.UsageError("--graph mermaid is a format of its own. Leave out --format.")
-    with open_study(sources, options, output) as study:
-        rows = study.scenarios(identity=identity, gap=gap, graph=bool(graph)).to_arrow()
+    with collecting_seldom(), open_session(sources, options, output) as session:
+        from restmeter.suites.scenarios import drawing
+        from restmeter.suites.scenarios.finding import list_scenarios
+
+        rows = list_scenarios(session, identity, gap, bool(graph))
         if not rows:
             log.info("No %s found in the passing requests.", "dependency" if graph else "scenario")
         if graph != "mermaid" and (output_format or output):
@@ -61,4 +63,5 @@ def scenarios(
             with replacing(output) as file:
                 file.write(text.encode())
         else:
-            click.echo(text, nl=False)
+            with progress.hidden():
+                click.echo(text, nl=False)

@@ -7,6 +7,7 @@ from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
 
+from restmeter.output.progress import track
 from restmeter.suites.model import Case
 
 _COMBINED_REQUESTS = 15  # by default, for each operation with traffic
@@ -45,7 +46,7 @@ def spend(
     is_cut, proposed = False, len(candidates)
     if not most_tests:
         candidates = _with_few_untried(candidates, max(_LEAST_WITHOUT_TRAFFIC, operations))
-    for at, case in _in_turn(candidates):
+    for at, case in track(_in_turn(candidates), "Choosing tests"):
         if candidates[at].priority >= Priority.COMBINATION:
             requests_left -= len(case.steps)
         if is_cut := len(chosen) == most_tests or (not most_tests and requests_left < 0):

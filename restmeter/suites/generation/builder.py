@@ -19,6 +19,7 @@ from restmeter.metrics.session import Session
 from restmeter.openapi import Specification, load_specification
 from restmeter.openapi.path_items import ANY_METHOD
 from restmeter.openapi.specification import to_document
+from restmeter.output.progress import track, working
 from restmeter.output.text import in_short
 from restmeter.protos.rpc_kinds import STREAMS_IN
 from restmeter.suites import suite_file
@@ -106,9 +107,9 @@ def generate(
     proposer = Proposer(lessons, inputs, targets, factory, user_values, excluded, seed)
     limit, is_narrow = max_tests or table.get("max_tests"), bool(operations or changed_since)
     candidates: list[Candidates] = []
-    for name in wanted:
+    for name in track(wanted, "Proposing tests of operations"):
         candidates += proposer.for_operation(name, is_thorough=bool(limit or is_narrow))
-    for scenario in scenarios:
+    for scenario in track(scenarios, "Proposing tests of scenarios"):
         if any(step.operation in wanted for step in scenario.steps):
             candidates += proposer.for_scenario(scenario)
     counted = sum(is_narrow or bool(lessons.passed(name)) for name in wanted)
@@ -116,7 +117,8 @@ def generate(
 
     suite = Suite(api, seed, specification.document, _in_safe_order(cases, lessons))
     suite = replace(suite, answers=_expected_answers(suite, lessons))
-    suite_file.write(suite, out)
+    with working("Writing the suite"):
+        suite_file.write(suite, out)
     for key in sorted(user_values.unused):
         warn("the values for %r are not used: no field of the suite has that name.", key)
     for row in session.select(queries.read("select/generate_unmatched"), {"api": api}).to_pylist():
@@ -141,7 +143,7 @@ def _learn(
     """Read the traffic once, for the lessons, the secrets and the scenarios."""
 
     def noting_secrets() -> Iterator[Call]:
-        for call in calls:
+        for call in track(calls, "Looking for secrets"):
             factory.learn_secrets(call.request)
             lessons.note_if_left(call)
             yield call

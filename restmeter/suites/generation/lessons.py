@@ -7,10 +7,11 @@ from itertools import islice
 from weakref import WeakSet
 
 from restmeter.formats.shapes import ANY, Outline, Shape
+from restmeter.output.progress import track
 from restmeter.protos.method_names import MethodName
 from restmeter.suites import logins
-from restmeter.suites.answers import AnswerBody
 from restmeter.suites.calls import ANSWER, HEADERS, Call
+from restmeter.suites.calls.answers import AnswerBody
 from restmeter.suites.fields import field_name, request_fields, value_at, walk, without_fields
 from restmeter.suites.generation.definitions import Definitions
 from restmeter.suites.generation.fixed_names import FixedNames
@@ -85,7 +86,7 @@ class Lessons:
         finder, data_keys = RecipeFinder(run), run.people.values()
         data_keys.update(str(value) for call, _ in run.calls for value in call.step.path.values())
         self.most_users = max(self.most_users, len(run.people.users - run.people.admins))
-        for at, (call, _) in enumerate(run.calls):
+        for at, (call, _) in enumerate(track(run.calls, "Learning from requests")):
             lesson, callers = self.by_operation[call.step.operation], _callers(run, at)
             (lesson.let_in if call.passed else lesson.kept_out).update(callers)
             if call.passed:

@@ -8,7 +8,7 @@ from restmeter.protos.method_names import MethodName
 from restmeter.suites.fields import field_name, request_fields
 from restmeter.suites.model import SENT, Binding, Step, Steps, Text, Unique
 from restmeter.suites.scenarios.naming import guess_meaning
-from restmeter.suites.scenarios.values import pieces_of
+from restmeter.suites.scenarios.values import pieces_among
 
 
 def with_renames_followed(steps: Steps, schema_of: Callable[[Step, str], dict[str, Any]]) -> Steps:
@@ -45,8 +45,8 @@ def _may_be_same(maker: Step, to: Binding, step: Step, field: str) -> bool:
 
 def _within(text: str, renamed: dict[Any, Binding]) -> Text | None:
     """A text such as `jobs/etl-1` with the first renamed piece bound, unless it is a mere word."""
-    for (start, end), _ in pieces_of(text):
+    for (start, end), _ in pieces_among(text, renamed):
         piece = text[start:end]
-        if piece in renamed and not piece.isalpha() and not piece.isdecimal():
+        if not piece.isalpha() and not piece.isdecimal():
             return Text(tuple(filter(None, (text[:start], renamed[piece], text[end:]))))
     return None

@@ -7,8 +7,8 @@ from itertools import islice
 from weakref import WeakKeyDictionary
 
 from restmeter.protos.method_names import MethodName
-from restmeter.suites.answers import AnswerBody
 from restmeter.suites.calls import Call
+from restmeter.suites.calls.answers import AnswerBody
 from restmeter.suites.fields import field_name, request_fields, value_at, walk
 from restmeter.suites.model import Step
 from restmeter.suites.scenarios.linked_run import LinkedRun

@@ -15,6 +15,7 @@ from restmeter.proxy_addons.redaction.named_values import LABELS, named_values
 from restmeter.proxy_addons.redaction.secret_names import is_secret, is_wholly_secret, may_be_secret
 from restmeter.proxy_addons.redaction.shared_text import without_secrets
 from restmeter.proxy_addons.redaction.text import MASK, MASKED, is_masked
+from restmeter.suites.calls.sent_requests import SentRequest
 from restmeter.suites.fields import (
     PLACES,
     child_pointer,
@@ -31,7 +32,6 @@ from restmeter.suites.generation.user_values import UserValues, as_declared_type
 from restmeter.suites.model import UNIQUE_SAMPLE, Step, Steps, Text, Unique
 from restmeter.suites.scenarios.naming import names_its_thing
 from restmeter.suites.scenarios.resource_names import resource_name
-from restmeter.suites.sent_requests import SentRequest
 from restmeter.suites.targets import Targets
 
 _DRAWS = 100

@@ -24,6 +24,7 @@ from restmeter.ingest.api_folders import RUN_SPECIFICATION
 from restmeter.ingest.traffic.registry import log_format
 from restmeter.metrics.session import Session
 from restmeter.openapi import load_specification
+from restmeter.output.progress import track, working
 from restmeter.proxy_addons.folder import (
     RecordingError,
     RunFolder,
@@ -111,7 +112,9 @@ def replay(
     )
     accounts = list(load_accounts(Path(auth)).values()) if auth else []
     sender = Sender(address, accounts, parse_duration(timeout, "--timeout"), rate)
-    plan = load_plan(Path(source), Options(spec=spec, api=api, host=host), faults, len(accounts))
+    options = Options(spec=spec, api=api, host=host)
+    with working("Reading the tests"):
+        plan = load_plan(Path(source), options, faults, len(accounts))
     if minimize:
         check_minimizing(plan, Path(source), Path(minimize), per_request, diff is not None)
     facts: dict[str, Any] = {"api": plan.api, "tool": "replay", "run": folder.resolve().name}
@@ -148,7 +151,7 @@ def replay(
             if server:
                 server.keep_in(folder, sender.masked_bytes)
             tester = Tester(plan, sender, cast, written, server, quiet_s)
-            outcomes = _run_tests(tester, plan, concurrency, budget_s)
+            outcomes = _run_tests(tester, plan, concurrency, budget_s, is_shown=not command)
             if is_narrowed:
                 expected = expected_operations(plan, outcomes)
                 update_manifest(folder, {"expected_operations": expected})
@@ -221,8 +224,9 @@ def _open_run(stack: ExitStack, path: Path, facts: dict[str, Any], plan: Plan) -
 
 
 def _run_tests(
-    tester: Tester, plan: Plan, concurrency: int, budget_s: float | None
+    tester: Tester, plan: Plan, concurrency: int, budget_s: float | None, *, is_shown: bool
 ) -> list[TestOutcome]:
+    """Progress `is_shown` only if no API prints to the terminal, since that would garble it."""
     deadline = time.monotonic() + (budget_s or math.inf)
 
     def run(test: Test) -> TestOutcome:
@@ -232,7 +236,10 @@ def _run_tests(
 
     pool = ThreadPoolExecutor(concurrency, "restmeter-replay")
     try:
-        outcomes = list(pool.map(run, plan.tests))
+        tests = [pool.submit(run, test) for test in plan.tests]
+        outcomes = [
+            test.result() for test in (track(tests, "Running tests") if is_shown else tests)
+        ]
     finally:
         pool.shutdown(cancel_futures=True)
     tester.finish()

@@ -4,44 +4,33 @@ Equal values prove little, since small ids collide. A link also needs paths or n
 value that chance would not give, or the same link again and again with different values.
 """
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import chain
 from typing import NamedTuple
 
+from restmeter.output.progress import track
 from restmeter.protos.method_names import MethodName
 from restmeter.suites import fields
 from restmeter.suites.calls import Call
 from restmeter.suites.model import SENT, Step
-from restmeter.suites.scenarios.lookups import Key, is_looked_up, picks_member
+from restmeter.suites.scenarios.affinity import Edge, affinity
+from restmeter.suites.scenarios.lookups import Key, has_same_parents, looked_up_under
 from restmeter.suites.scenarios.naming import (
-    ACCOUNT_WORDS,
     collection_of,
     guess_meaning,
     is_adding,
-    is_namespace,
     last_parameter,
-    picks_own_thing,
     stems,
 )
 from restmeter.suites.scenarios.offers import Offer, OfferFinder, is_new_key, names_new_thing
 from restmeter.suites.scenarios.resource_names import ancestors, resource_name
 from restmeter.suites.scenarios.users import Visit
-from restmeter.suites.scenarios.values import any_position, is_rare, pieces_of
+from restmeter.suites.scenarios.values import any_position, is_rare, pieces_among, pieces_of
 
 # Remembered for one value. A small number is an id in every collection, and a count everywhere.
 _MAX_NEW_IDS, _MAX_OFFERS = 50, 12  # the latter of other writes, and of reads
 _MIN_AGREEING, _MIN_SHARE = 3, 0.8
-# These may own things, as users do.
-_GROUP_WORDS = stems("org organization organisation group team workspace")
-
-
-class Edge(NamedTuple):
-    """A kind of link. A position in a list is written `*`."""
-
-    producer: str
-    source: str
-    consumer: str
-    field: str
 
 
 class Link(NamedTuple):
@@ -67,6 +56,21 @@ class _Guess(NamedTuple):
     same_user: bool
 
 
+class _Offers(NamedTuple):
+    """The latest places that held one value."""
+
+    new_ids: list[Offer]
+    created: list[Offer]  # the others that a call created
+    read: list[Offer]
+
+    def add(self, offer: Offer) -> None:
+        is_new_id = offer.created and offer.is_own_id
+        alike = self.new_ids if is_new_id else self.created if offer.created else self.read
+        alike.append(offer)
+        if len(alike) > (_MAX_NEW_IDS if is_new_id else _MAX_OFFERS):
+            del alike[0]
+
+
 def find_links(
     calls: Sequence[tuple[Call, Visit]],
     sent: Sequence[dict[str, str]],
@@ -80,7 +84,8 @@ def find_links(
     There is at most one link for each field of each call, or for each part of its text.
     """
     guesser = _Guesser(calls, keys, _values_looked_for(calls, sent))
-    guessed = [guesses for at, values in enumerate(sent) for guesses in guesser.read(at, values)]
+    numbered = enumerate(track(sent, "Linking values"))
+    guessed = [guesses for at, values in numbered for guesses in guesser.read(at, values)]
     agreeing: defaultdict[Edge, list[str]] = defaultdict(list)
     for guesses in guessed:
         for edge, value in {guess.link.edge: guess.value for guess in guesses}.items():
@@ -118,7 +123,7 @@ def _values_looked_for(
 ) -> set[str]:
     """All that a request could have taken from an earlier call: its values, and their pieces."""
     values = {value for of_call in sent for value in of_call.values()}
-    values.update([text[slice(*span)] for text in values for span, _ in pieces_of(text)])
+    values.update([piece for text in values for piece in pieces_of(text)])
     return values.union(str(value) for call, _ in calls for value in call.step.path.values())
 
 
@@ -132,8 +137,7 @@ class _Guesser:
         self.uses: Counter[tuple[str, str]] = Counter()  # by operation and field
         self._calls, self._keys = calls, keys
         self._sources: dict[int, set[int]] = {}  # the calls that a POST may have taken values from
-        # By value, whether a call created it, and whether as a new thing's id.
-        self._offers: dict[tuple[str, bool, bool], deque[Offer]] = {}
+        self._offers: dict[str, _Offers] = {}  # by value
         self._latest: dict[tuple[str, str | None] | str, int] = {}  # by operation, also by user
         self._from_clients: set[str] = set()  # sent before any response held them
         self._acted_on: set[str] = set()  # resource names that an action sent
@@ -144,12 +148,12 @@ class _Guesser:
         operation, unknown = call.step.operation, set[str]()
         for field, value in sent.items():
             self.uses[operation, any_position(field)] += 1
-            if guesses := list(self._guess_whole(at, field, value)):
+            if value in self._offers and (guesses := list(self._guess_whole(at, field, value))):
                 found.append(guesses)
             else:
                 unknown.add(field)
                 found += filter(None, self._guess_pieces(at, field, value))
-            if not self._offers_of(value):
+            if value not in self._offers:
                 self._from_clients.add(value)
         if call.passed:
             self._latest[operation, visit.user] = self._latest[operation] = at
@@ -161,11 +165,9 @@ class _Guesser:
             for value, offer in self._finder.offers(at, call, chosen):
                 if self._is_echo(call.step, value, offer):
                     continue
-                is_new_id = offer.created and offer.is_own_id
-                key = value, offer.created, is_new_id
-                if key not in self._offers:
-                    self._offers[key] = deque(maxlen=_MAX_NEW_IDS if is_new_id else _MAX_OFFERS)
-                self._offers[key].append(offer)
+                if value not in self._offers:
+                    self._offers[value] = _Offers([], [], [])
+                self._offers[value].add(offer)
         return found
 
     def _is_echo(self, step: Step, value: str, offer: Offer) -> bool:
@@ -178,83 +180,67 @@ class _Guesser:
             return False
         if name.creates and offer.created:
             return False
-        is_known = value in self._from_clients or (offer.created and self._offers_of(value))
-        return bool(is_known) and not value.isdecimal()
+        is_known = value in self._from_clients or (offer.created and value in self._offers)
+        return is_known and not value.isdecimal()
 
     def _offers_of(self, value: str) -> list[Offer]:
-        return [*self._creations_of(value), *self._offers.get((value, False, False), ())]
+        return list(chain(*known)) if (known := self._offers.get(value)) else []
 
     def _creations_of(self, value: str) -> list[Offer]:
-        ids, others = (self._offers.get((value, True, is_id), ()) for is_id in (True, False))
-        return [*ids, *others]
+        return [*known.new_ids, *known.created] if (known := self._offers.get(value)) else []
 
     def _guess_whole(self, at: int, field: str, value: str) -> Iterator[_Guess]:
         call, visit = self._calls[at]
-        in_path = field.startswith("/path/") or picks_own_thing(call.step.operation, field)
-        wanted = guess_meaning(call.step.operation, field)
-        picked = collection_of(call.step.operation, fields.field_name(field)).things
+        step, is_number, is_rare_value = call.step, value.isdecimal(), is_rare(value)
+        is_resource_name = resource_name(step.operation, value)
         for offer in self._offers_of(value):
-            producer, user = self._calls[offer.at][0].step, self._calls[offer.at][1].user
-            is_chosen = offer.source.startswith(SENT)
-            given = guess_meaning(producer.operation, offer.source.removeprefix(SENT))
-            is_found = is_looked_up(producer, offer.source, call.step, field)
-            is_member = picks_member(producer, call.step, field) if in_path else None
-            is_member = is_member if is_found is None else is_found
-            if is_member is False:
+            producer, their_visit = self._calls[offer.at]
+            same_user = their_visit.user == visit.user
+            if not (offer.created or same_user):
+                continue  # what someone else looked up tells this user nothing
+            fit = affinity(producer.operation, offer.source, step.operation, field)
+            if fit.parents and not has_same_parents(producer.step, step, fit.parents):
                 continue
-            may_be_id = is_chosen or given.is_key or not value.isdecimal()
-            is_member = bool(is_member and may_be_id and not offer.is_aside)
-            named = is_member or given.feeds(wanted, in_path)
-            if resource_name(call.step.operation, value):
+            may_be_id = fit.is_chosen or fit.is_key or not is_number
+            is_member = fit.parents is not None and may_be_id and not offer.is_aside
+            named = is_member or fit.named or fit.names_account
+            if is_resource_name:
                 named = named or self._is_new_name(offer)
-            if is_chosen:  # such as `product` or `productName`, or a search for that `name`
-                things = collection_of(producer.operation).things
-                is_search = call.step.verb == "GET" and given.words == wanted.words
-                is_called = set(wanted.words) in (things, things | set(given.words))
-                is_owner = things & _GROUP_WORDS and wanted.things & stems("owner namespace")
-                is_picked = in_path and (things == picked or bool(is_owner))
-                # An inferred `/starred/{starred_id}/{starred_id_2}` does not say what it takes.
-                is_owned = field.endswith("_2") and is_namespace(call.step.operation, field[:-2])
-                is_picked = is_picked or (is_owned and offer.source.startswith(f"{SENT}/body"))
-                is_acted_on = given.words == wanted.words and _is_action(call.step, producer)
-                named = named or is_search or is_called or is_picked or is_acted_on
-                named = named or offer.at in self._parents_of_next(call.step, field)
-            rare = is_rare(value) and (value not in self._from_clients or is_chosen)
-            is_fresh = offer.at in (
-                self._latest[producer.operation, user],
-                self._latest[producer.operation],
-            )
-            if is_chosen and _names_account_of(producer, call.step, field):
-                named = True
-            elif is_chosen and names_new_thing(call, field):
-                continue  # a second thing of the same name, as in another collection
-            if is_chosen and not named and is_new_key(call, field, self._keys):
-                continue  # the same, unless the key says that it refers to the other thing
-            if offer.created:
-                plausible = named or rare or (given.is_key and is_fresh)
-            else:  # what someone else looked up tells this user nothing
-                plausible = user == visit.user and (named or rare)
-            if plausible:
-                link = self._link(offer, at, field, None)
-                yield _Guess(link, value, is_member, named, rare, user == visit.user)
+            if fit.is_chosen:
+                if not fit.names_account and names_new_thing(call, field):
+                    continue  # a second thing of the same name, as in another collection
+                named = named or (fit.is_acted_on and not step.path)
+                named = named or offer.at in self._parents_of_next(step, field)
+                if not named and is_new_key(call, field, self._keys):
+                    continue  # the same, unless the key says that it refers to the other thing
+            rare = is_rare_value and (fit.is_chosen or value not in self._from_clients)
+            if named or rare or (offer.created and fit.is_key and self._is_fresh(offer)):
+                link = Link(offer.at, offer.source, at, field, None, fit.edge, offer.created)
+                yield _Guess(link, value, is_member, named, rare, same_user)
+
+    def _is_fresh(self, offer: Offer) -> bool:
+        """Whether its call is the latest of its operation, or its user's latest."""
+        call, visit = self._calls[offer.at]
+        return offer.at in (self._latest[call.operation, visit.user], self._latest[call.operation])
 
     def _parents_of_next(self, step: Step, field: str) -> set[int]:
         """For the first field of `/deployments/name/{}/{}`, what that deployment was made from."""
         first, last = fields.field_name(field), last_parameter(step.operation)
         if not field.startswith("/path/") or f"{{{first}}}/{{{last}}}" not in step.operation:
             return set()
-        return {
-            parent
-            for offer in self._creations_of(str(step.path.get(last or "")))
-            if is_looked_up(self._calls[offer.at][0].step, offer.source, step, f"/path/{last}")
-            for parent in self._sources.get(offer.at, ())
-        }
+        found = set[int]()
+        for offer in self._creations_of(str(step.path.get(last or ""))):
+            maker, source = self._calls[offer.at][0].step, offer.source.removeprefix(SENT)
+            parents = looked_up_under(maker.operation, source, step.operation, f"/path/{last}")
+            if parents is not None and has_same_parents(maker, step, parents):
+                found.update(self._sources.get(offer.at, ()))
+        return found
 
     def _guess_pieces(self, at: int, field: str, text: str) -> Iterator[list[_Guess]]:
         """Created ids within a text, such as the 7 of `/books/7`, and a resource name's parent."""
         parents = self._guess_parent(at, field, text)
         yield parents
-        for span, before in pieces_of(text):
+        for span, before in pieces_among(text, self._offers):
             if parents and span[0] < len(parents[0].value):
                 continue
             value, guesses = text[slice(*span)], []
@@ -262,9 +248,9 @@ class _Guesser:
             for offer in self._creations_of(value):
                 call, visit = self._calls[offer.at]
                 source = offer.source.removeprefix(SENT)
-                is_id = source != offer.source or guess_meaning(call.step.operation, source).is_key
-                things = collection_of(call.step.operation).things
-                named = is_id and not offer.is_aside and bool(stems(before) & things)
+                is_id = source != offer.source or guess_meaning(call.operation, source).is_key
+                things = collection_of(call.operation).things
+                named = is_id and not offer.is_aside and not things.isdisjoint(stems(before))
                 if named or rare:
                     link, is_own = self._link(offer, at, field, span), visit is self._calls[at][1]
                     guesses.append(_Guess(link, value, False, named, rare, is_own))
@@ -290,17 +276,3 @@ class _Guesser:
         producer, consumer = (self._calls[n][0].step.operation for n in (offer.at, at))
         edge = Edge(producer, any_position(offer.source), consumer, any_position(field))
         return Link(offer.at, offer.source, at, field, span, edge, offer.created)
-
-
-def _names_account_of(producer: Step, step: Step, field: str) -> bool:
-    """Whether a field is like `username` in `CreateKey`, after the producer made an account."""
-    if not isinstance(step.operation, MethodName) or step.operation.deed in ("register", "signup"):
-        return False
-    made, own = (collection_of(each.operation).things & ACCOUNT_WORDS for each in (producer, step))
-    return bool(made) and not own and stems(fields.field_name(field)) == stems("username")
-
-
-def _is_action(step: Step, producer: Step) -> bool:
-    """Whether a step is like `POST /limits/increment`, after the producer's `POST /limits`."""
-    made = collection_of(producer.operation).segments
-    return not step.path and collection_of(step.operation).segments[:-1] == made

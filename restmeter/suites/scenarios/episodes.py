@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from restmeter.output.progress import track
 from restmeter.suites.fields import value_at
 from restmeter.suites.logins import is_logout
 from restmeter.suites.model import Steps
@@ -29,11 +30,13 @@ class Episode(NamedTuple):
 
 
 def find_episodes(run: LinkedRun) -> Iterator[Episode]:
-    """Cut a run's passing calls into episodes.
+    """Cut a run's passing calls into episodes of several steps.
 
     Calls of one test that values connect are one episode. What is left of each visit is another.
     """
-    for members, is_cut in _choose_members(run):
+    for members, is_cut in track(list(_choose_members(run)), "Cutting episodes"):
+        if len(members) < 2:
+            continue
         calls, steps = (run.calls[at][0] for at in members), run.steps(members)
         if is_cut and len(run.roles(members)) > 1:  # what let the other user in may be left out
             steps = tuple(replace(s, may_be_refused=s.role != steps[0].role) for s in steps)

@@ -11,7 +11,7 @@ from restmeter.errors import warn
 from restmeter.metrics.session import Session
 from restmeter.suites.calls import ANSWER, BODY, Call, read_calls
 from restmeter.suites.model import ADMIN, AccountFact, Binding, Reference
-from restmeter.suites.scenarios.data_flow import Edge
+from restmeter.suites.scenarios.affinity import Edge
 from restmeter.suites.scenarios.episodes import find_episodes
 from restmeter.suites.scenarios.linked_run import LinkedRun
 from restmeter.suites.scenarios.sequences import Scenario, common_scenarios

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
+from restmeter.output.progress import track
 from restmeter.suites import fields
 from restmeter.suites.calls import Call
+from restmeter.suites.calls.sent_requests import IDEMPOTENCY_HEADERS
 from restmeter.suites.model import (
     ADMIN,
     AccountFact,
@@ -25,7 +27,6 @@ from restmeter.suites.scenarios.people import Mention, People
 from restmeter.suites.scenarios.scopes import find_scope_links
 from restmeter.suites.scenarios.users import Visits
 from restmeter.suites.scenarios.values import is_rare, linkable_values
-from restmeter.suites.sent_requests import IDEMPOTENCY_HEADERS
 
 MAX_STEPS = 20
 MAX_ROLES = 2  # beside the administrator
@@ -44,7 +45,7 @@ class LinkedRun:
         self.gap_s, self.people = gap_s, People(visits)
         self.mentions: dict[int, list[Mention]] = {}
         open_fields = []
-        for at, (call, visit) in enumerate(self.calls):
+        for at, (call, visit) in enumerate(track(self.calls, "Finding users' names")):
             sent = _fields_with_if_match(call)
             values = linkable_values(sent.items())
             found = [] if at in self.sign_ups else [*self.people.mentions(call, visit.user, values)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from restmeter.suites import fields
 from restmeter.suites.calls import Call
-from restmeter.suites.model import SENT, Step
+from restmeter.suites.model import Step
 from restmeter.suites.scenarios.naming import (
     Collection,
     collection_of,
@@ -18,6 +18,8 @@ from restmeter.suites.scenarios.naming import (
 
 _FILLERS = stems("by find get lookup")
 _MAX_FIELDS = 500  # read from one answer
+# The parameters above a collection: each as a producer's path calls it, and as a consumer's does.
+Parents = tuple[tuple[str, str], ...]
 
 
 class Key(NamedTuple):
@@ -72,24 +74,28 @@ def keys_looked_up(calls: Iterable[Call]) -> set[Key]:
     return found
 
 
-def picks_member(producer: Step, consumer: Step, field: str) -> bool | None:
-    """Whether a path field picks from the producer's collection. None if it is another kind."""
-    picked = collection_of(consumer.operation, fields.split_pointer(field)[-1])
-    if collection_of(producer.operation).segments != picked.segments:
+def picked_under(producer: str, consumer: str, field: str) -> Parents | None:
+    """The parents, if a path field picks from the producer's kind of collection."""
+    picked = collection_of(consumer, fields.split_pointer(field)[-1])
+    if collection_of(producer).segments != picked.segments:
         return None
-    return _has_same_parents(producer, consumer, picked)
+    return _paired_parents(producer, picked)
 
 
-def is_looked_up(producer: Step, source: str, consumer: Step, field: str) -> bool | None:
+def looked_up_under(producer: str, source: str, consumer: str, field: str) -> Parents | None:
     """The like for a path that says by which field it picks, as `/books/isbn/{}` does."""
-    looked_up = key_in_path(consumer.operation, field)
-    if not looked_up or looked_up[0] != key_in_body(producer.operation, source.removeprefix(SENT)):
+    looked_up = key_in_path(consumer, field)
+    if not looked_up or looked_up[0] != key_in_body(producer, source):
         return None
-    if f"{{{fields.field_name(field)}}}/{{" in consumer.operation:
+    if f"{{{fields.field_name(field)}}}/{{" in consumer:
         return None  # the thing's own key comes last
-    return _has_same_parents(producer, consumer, looked_up[1])
+    return _paired_parents(producer, looked_up[1])
 
 
-def _has_same_parents(producer: Step, consumer: Step, picked: Collection) -> bool:
-    pairs = zip(collection_of(producer.operation).parents, picked.parents, strict=True)
-    return all(producer.path.get(one) == consumer.path.get(other) for one, other in pairs)
+def has_same_parents(producer: Step, consumer: Step, parents: Parents) -> bool:
+    """Whether two calls are about the very same collection."""
+    return all(producer.path.get(one) == consumer.path.get(other) for one, other in parents)
+
+
+def _paired_parents(producer: str, picked: Collection) -> Parents:
+    return tuple(zip(collection_of(producer).parents, picked.parents, strict=True))

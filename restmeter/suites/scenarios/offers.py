@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 from restmeter.formats.messages import location_id
 from restmeter.protos.method_names import MethodName
 from restmeter.suites import fields
-from restmeter.suites.answers import AnswerBody
 from restmeter.suites.calls import Call
+from restmeter.suites.calls.answers import AnswerBody
 from restmeter.suites.model import LOCATION_ID, SENT
 from restmeter.suites.scenarios.lookups import Key, key_in_body
 from restmeter.suites.scenarios.naming import (
@@ -108,9 +108,11 @@ class OfferFinder:
         if (given := self._bodies.get(body)) is None:
             given = _Given(linkable_values(fields.walk(body.value, "/body")), self._wanted)
             self._bodies[body] = given
+        location = writes and location_id(headers.get("location", ""))
+        if not location and self._wanted.isdisjoint(headers.values()):
+            return given
         in_headers = linkable_values(fields.walk(headers, "/header"))
         more = {source: value for source, value in in_headers.items() if is_rare(value)}
-        location = writes and location_id(headers.get("location", ""))
         if location and location not in (*given.values.values(), *more.values()):
             more[LOCATION_ID] = location
         return _Given(given.values | more, self._wanted) if more else given

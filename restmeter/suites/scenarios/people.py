@@ -26,7 +26,7 @@ from restmeter.suites.scenarios.naming import (
     stems,
 )
 from restmeter.suites.scenarios.users import Visits, is_starred
-from restmeter.suites.scenarios.values import is_rare, linkable_values, pieces_of
+from restmeter.suites.scenarios.values import is_rare, linkable_values, pieces_among
 
 _ADMIN_FLAG = re.compile(r"(?:is_?)?(?:admin|administrator|super_?user|staff)", re.IGNORECASE)
 _ROLE_FIELD = re.compile(r"roles?|authorities|authority|groups?|scopes?|type", re.IGNORECASE)
@@ -80,6 +80,8 @@ class People:
 
     def mentions(self, call: Call, user: str | None, sent: Mapping[str, str]) -> Iterator[Mention]:
         """Where the fields `sent` name a user, or hold the password of the call's own `user`."""
+        if not self.users:
+            return
         passwords = logins.password_fields(fields.request_fields(call.step))
         for field in passwords:
             is_own = sent.get(field) in self._passwords.get(user or "", ())
@@ -92,7 +94,7 @@ class People:
             if owner := self._owner_of(call, user, field, value):
                 yield Mention(field, None, *owner)
                 continue
-            for span, before in pieces_of(value):
+            for span, before in pieces_among(value, self._owners):
                 for owner in self._owners.get(piece := value[slice(*span)], ())[:1]:
                     if stems(before) & ACCOUNT_WORDS or is_rare(piece) or "@" in piece:
                         yield Mention(field, span, *owner)

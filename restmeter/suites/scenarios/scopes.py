@@ -10,7 +10,8 @@ from restmeter.protos.method_names import MethodName
 from restmeter.suites.calls import Call
 from restmeter.suites.fields import child_pointer
 from restmeter.suites.model import SENT, Step
-from restmeter.suites.scenarios.data_flow import Edge, Link
+from restmeter.suites.scenarios.affinity import Edge
+from restmeter.suites.scenarios.data_flow import Link
 from restmeter.suites.scenarios.naming import guess_meaning, picks_own_thing, without_former
 from restmeter.suites.scenarios.users import Visit
 

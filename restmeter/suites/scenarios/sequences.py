@@ -1,7 +1,7 @@
 """Finds the call sequences that episodes have in common."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TypeVar
@@ -45,10 +45,11 @@ def common_scenarios(episodes: Iterable[Episode]) -> list[Scenario]:
     """
     calls: dict[CallPattern, list[tuple[object, ...]]] = defaultdict(list)  # of each episode
     examples: dict[CallPattern, Steps] = {}
-    for steps, members in (episode for episode in episodes if len(episode.steps) > 1):
+    for steps, members in episodes:
         calls[shape := _shape(steps)].append(members)
         examples[shape] = max(examples.get(shape, steps), steps, key=_count_bindings)
     shapes = sorted(calls, key=lambda shape: -len(calls[shape]))[:_MAX_SHAPES]
+    commonest = [(shape, set(shape), calls[shape]) for shape in shapes]
     pairs = combinations(shapes[:_MAX_COMPARED], 2)
     patterns = dict.fromkeys([*shapes, *(longest_common_subsequence(*pair) for pair in pairs)])
     found: dict[CallPattern, tuple[Steps, int]] = {}
@@ -56,20 +57,24 @@ def common_scenarios(episodes: Iterable[Episode]) -> list[Scenario]:
         whole = next(s for s in (pattern, *shapes) if s in examples and _positions(s, pattern))
         steps = chains.part_of(examples[whole], [at + 1 for at in _positions(whole, pattern)])
         if (shape := _shape(steps)) not in found:
-            found[shape] = steps, _count_occurrences(shape, {s: calls[s] for s in shapes})
+            found[shape] = steps, _count_occurrences(shape, commonest)
     chosen = sorted(_choose_scenarios(found), key=lambda one: (-one[1], -len(one[0])))
     ordered = [chains.with_roles_in_order(steps) for steps, _ in chosen]
     return list(map(Scenario, name_scenarios(ordered), ordered, (n for _, n in chosen)))
 
 
 def _count_occurrences(
-    pattern: CallPattern, calls: dict[CallPattern, list[tuple[object, ...]]]
+    pattern: CallPattern,
+    shapes: Iterable[tuple[CallPattern, Set[object], list[tuple[object, ...]]]],
 ) -> int:
-    """How many episodes hold a pattern. No call counts for two, though episodes may share it."""
+    """How many episodes hold a pattern. No call counts for two, though episodes may share it.
+
+    `shapes` has each shape, its distinct calls and its episodes.
+    """
     used: set[object] = set()
-    count = 0
-    for shape, episodes in calls.items():
-        positions = _positions(shape, pattern)
+    count, needed = 0, set(pattern)
+    for shape, distinct, episodes in shapes:
+        positions = _positions(shape, pattern) if needed <= distinct else []
         for members in episodes if positions else ():
             if used.isdisjoint(own := [members[at] for at in positions]):
                 used.update(own)
@@ -113,6 +118,10 @@ def _count_bindings(steps: Steps) -> int:
 
 def _positions(shape: CallPattern, pattern: CallPattern) -> list[int]:
     """Where a shape first has a pattern's calls, in their order. Empty if it does not."""
-    rest = enumerate(shape)
-    found = [next((at for at, call in rest if call == wanted), -1) for wanted in pattern]
-    return [] if -1 in found else found
+    found, at = [], -1
+    try:
+        for wanted in pattern:
+            found.append(at := shape.index(wanted, at + 1))
+    except ValueError:
+        return []
+    return found

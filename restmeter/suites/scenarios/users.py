@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from restmeter.errors import RestmeterError, warn
 from restmeter.formats import messages
 from restmeter.openapi.credentials import basic_login
-from restmeter.protos.method_names import MethodName
+from restmeter.output.progress import track
+from restmeter.protos.method_names import MethodName, verb_of
 from restmeter.proxy_addons.redaction.replacements import FOREIGN_MASK
 from restmeter.suites import fields, logins
 from restmeter.suites.calls import Call
@@ -66,7 +67,7 @@ def split_visits(
     accounts: dict[str, str] = {}  # by token and by name, so that each account is one user
     current: dict[tuple[str | None, str | None], Visit] = {}  # by user and test
     found, issuers = Visits([], [], {}, []), _issuers_of_keys(calls)
-    for call in calls:
+    for call in track(calls, "Telling users apart"):
         sent = fields.request_fields(call.step) if call.passed else {}
         if _is_sign_up(call, sent):
             found.sign_ups[len(found.calls)] = _note_account(call, sent, accounts)
@@ -143,8 +144,8 @@ def _note_account(call: Call, sent: Mapping[str, Any], accounts: dict[str, str])
 
 def _makes_key(call: Call) -> bool:
     """Whether a call made a further credential, as `POST /tokens` does."""
-    is_post = call.passed and call.step.verb == "POST"
-    return is_post and bool(collection_of(call.step.operation).things & _KEY_COLLECTIONS)
+    is_post = call.passed and verb_of(call.operation) == "POST"
+    return is_post and bool(collection_of(call.operation).things & _KEY_COLLECTIONS)
 
 
 def _account_in_path(call: Call) -> str:

@@ -1,7 +1,7 @@
 """Which values of a message could have come from another one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -34,11 +34,19 @@ def is_rare(value: str) -> bool:
     return bool(_RARE_VALUE.fullmatch(value))
 
 
-def pieces_of(text: str) -> Iterator[tuple[tuple[int, int], str]]:
-    """Where each word or id within a longer text lies, with the word before it."""
+def pieces_of(text: str) -> list[str]:
+    """The words and ids within a longer text."""
+    pieces = _PIECE.findall(text)[:_MAX_PIECES]
+    return [] if pieces == [text] else pieces
+
+
+def pieces_among(text: str, known: Mapping[str, object]) -> Iterator[tuple[tuple[int, int], str]]:
+    """Where each of a text's pieces lies that is `known`, with the word before it."""
+    if known.keys().isdisjoint(pieces_of(text)):
+        return
     before = ""
     for found in islice(_PIECE.finditer(text), _MAX_PIECES):
-        if found[0] != text:
+        if found[0] in known:
             yield found.span(), before
         before = found[0]
 

@@ -13,9 +13,9 @@ from restmeter.protos.bodies import is_transcoded
 from restmeter.protos.rpc_kinds import STREAMS_IN
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc_request
 from restmeter.proxy_addons.redaction.secret_names import identifies_user
-from restmeter.suites.header_filter import BODY_HEADERS, HeaderFilter
+from restmeter.suites.calls.header_filter import BODY_HEADERS, HeaderFilter
+from restmeter.suites.calls.memo import Memo
 from restmeter.suites.large_bodies import LargeBodies, is_large
-from restmeter.suites.memo import Memo
 from restmeter.suites.model import Step
 from restmeter.suites.targets import Targets
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from restmeter.formats import messages
-from restmeter.suites.header_filter import BODY_HEADERS, HeaderFilter
-from restmeter.suites.memo import Memo
+from restmeter.suites.calls.header_filter import BODY_HEADERS, HeaderFilter
+from restmeter.suites.calls.memo import Memo
 
 _REMEMBERED_BYTES = 4 << 20  # parsed, they take several times as much
 

@@ -1,9 +1,9 @@
-"""Reads a study's requests as steps that could be sent again."""
+"""Reads the calls of a study, run by run."""
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import compress, islice
 from typing import Any, NamedTuple
@@ -19,75 +19,17 @@ from restmeter.output.text import count_with_noun, in_short
 from restmeter.protos.bodies import PROBLEM_START, is_transcoded
 from restmeter.protos.method_names import MethodName
 from restmeter.protos.rpc_kinds import STREAMS_OUT
-from restmeter.proxy_addons.headers import cookies_set, header_values
 from restmeter.store.bulk import pages_of_run
 from restmeter.store.database import Database
-from restmeter.suites.answers import AnswerBody, AnswerParser
+from restmeter.suites.calls.answers import AnswerParser
+from restmeter.suites.calls.call import ANSWER, BODY, HEADERS, Call
+from restmeter.suites.calls.sent_requests import RequestReader, SentRequest
 from restmeter.suites.large_bodies import LargeBodies
-from restmeter.suites.model import Step
-from restmeter.suites.sent_requests import RequestReader, SentRequest
 from restmeter.suites.targets import Targets
 
 # An access log may have many millions, and a run's calls are held together.
 _MOST_CALLS_WITHOUT_BODIES = 200_000
 _ROWS_TO_PYTHON = 256
-HEADERS, BODY, ANSWER = "headers", "body", "answer"
-
-
-@dataclass(slots=True, eq=False)
-class Call:
-    """A recorded request, and what came back. Nothing may change it."""
-
-    request: SentRequest
-    status: int | None
-    passed: bool  # it was answered with a status below 400
-    run_id: int
-    seq: int
-    started_at: float | None
-    client: str | None = field(repr=False)  # as a log without credentials has it
-    test: str | None  # that sent it
-    unlogged: frozenset[str]  # what the log lacks of it: HEADERS, BODY or ANSWER
-    raw_headers: bytes | None = field(repr=False)  # all that were sent
-    raw_answer_headers: bytes | None = field(repr=False)
-    raw_answer: bytes | Callable[[], bytes] | None = field(repr=False)  # or what reads it
-    parser: AnswerParser = field(repr=False)
-
-    @property
-    def step(self) -> Step:
-        return self.request.step
-
-    @property
-    def operation(self) -> str:
-        """That of its step, which need not be parsed for this."""
-        return self.request.operation
-
-    @property
-    def credential(self) -> str | None:
-        return self.request.credential
-
-    @property
-    def adds_several(self) -> bool:
-        """Whether a list in its answer may hold new things. That of a POST's search does not."""
-        is_batch = self.status == 201 or isinstance(self.step.body, list)
-        return self.step.verb == "POST" and is_batch
-
-    def with_step(self, step: Step) -> "Call":
-        return replace(self, request=self.request.with_step(step))
-
-    def answer_body(self) -> AnswerBody:
-        body = self.raw_answer
-        return self.parser.body(self.raw_answer_headers, body() if callable(body) else body)
-
-    def answer_headers(self) -> dict[str, str]:
-        return self.parser.headers(self.raw_answer_headers)
-
-    def response(self) -> dict[str, Any]:
-        """The answer as `header` and `body`, parsed only when asked for."""
-        return {"header": self.answer_headers(), "body": self.answer_body().value}
-
-    def cookies_set(self) -> dict[str, str]:
-        """The cookies that the answer sets, by name."""
-        return cookies_set(header_values(self.raw_answer_headers, "set-cookie"))
 
 
 class _Row(NamedTuple):
@@ -148,13 +90,11 @@ def _calls_of_run(
 ) -> Iterator[Call]:
     """`left_out` counts the gRPC calls that are no steps, by the reason and the method."""
     run_id, targets = run["run_id"], Targets.of_document(run["document"])
-    (facts,) = database.records(
-        "select decompressed, requests from _store.runs where run_id = ?", [run_id]
-    )
-    keys, decompressed = declared_places(json.loads(run["document"])), facts["decompressed"]
+    decompressed = database.value("select decompressed from _store.runs where run_id = ?", [run_id])
+    keys = declared_places(json.loads(run["document"]))
     reader = RequestReader(targets, keys, large, decompressed=decompressed)
     parser, rows = AnswerParser(decompressed=decompressed), _rows(database, run_id)
-    with working("Reading requests", facts["requests"]) as progress:
+    with working("Reading requests") as progress:
         for row in islice(rows, _MOST_CALLS_WITHOUT_BODIES if run["lacks_bodies"] else None):
             progress.done += 1
             name, status = f"{row.method} {row.template}", row.status
