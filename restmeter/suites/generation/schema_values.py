@@ -63,7 +63,7 @@ def matching(pattern: str, count: int, seed: int) -> list[str]:
 
 
 class _Worker:
-    """The process of `schema_worker`. It starts at the first request, and lasts as long as ours.
+    """The process of `schema_worker`. It lasts from its first use until ours ends.
 
     Threads take turns. If it fails or a request is interrupted, the next request starts another.
     """
@@ -98,14 +98,14 @@ class _Worker:
         if process is None:
             return
         process.terminate()
+        with suppress(OSError):
+            process.stdin.close()  # which ends it too, should an import swallow the signal
         try:
             process.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
-        for pipe in (process.stdin, process.stdout):
-            with suppress(OSError):
-                pipe.close()
+        process.stdout.close()
 
     def _ensure_process(self) -> None:
         if self._process is None or self._process.poll() is not None:

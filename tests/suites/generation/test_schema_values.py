@@ -12,7 +12,7 @@ import pytest
 
 from restmeter import RestmeterError
 from restmeter.suites.generation import schema_values
-from restmeter.suites.generation.schema_values import draw, matching
+from restmeter.suites.generation.schema_values import draw, draw_lazily, matching
 
 SCHEMA = {
     "type": "object",
@@ -63,6 +63,22 @@ def test_threads_get_their_own_values_whatever_was_drawn_before():
 )
 def test_a_schema_that_nothing_fits_gives_no_values(schema):
     assert draw(schema, 5, 0) == []
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        pytest.param(SCHEMA, id="the simplest value fits"),
+        pytest.param({"type": "integer", "not": {"enum": [0, 1]}}, id="it does not"),
+        pytest.param(
+            {"type": "array", "items": {"format": "uuid", "type": "string"}, "minItems": 2},
+            id="values that share a source",
+        ),
+        pytest.param({"type": "string", "pattern": "("}, id="nothing fits"),
+    ],
+)
+def test_values_that_are_drawn_lazily_are_the_same(schema):
+    assert list(draw_lazily(schema, 5, 3)) == draw(schema, 5, 3)
 
 
 def test_a_worker_that_has_ended_is_replaced():

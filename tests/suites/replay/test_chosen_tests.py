@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from contextlib import chdir
 
 import pytest
 import spring_example
@@ -24,11 +25,13 @@ SHOP_TESTS = [
 ]
 
 
-def replay(folder, port, out, *options, suite="suite.json"):
+def replay(folder, port, out, *options, suite="suite.json", own_process=True):
     """Each test's result, and what was said."""
-    fixed = ["--target", f"http://127.0.0.1:{port}", "--out", out, "--format", "json"]
-    result = run_in(folder, "replay", suite, *fixed, *options)
-    assert result.returncode in (0, 1), result.stderr
+    words = ["replay", suite, "--target", f"http://127.0.0.1:{port}", "--out", out]
+    words += ["--format", "json", *options]
+    with chdir(folder):
+        result = run_in(folder, *words) if own_process else restmeter(*words)
+    assert (result.returncode if own_process else result.exit_code) in (0, 1), result.stderr
     return {row["test"]: row["result"] for row in json.loads(result.stdout)}, result.stderr
 
 
@@ -55,7 +58,8 @@ def shop(original, tmp_path, monkeypatch):
 
     def replay_change(*options, diff="HEAD"):
         chosen = ["--diff", diff, "--earlier", "before", *options]
-        return replay(folder, port := free_port(), "after", *chosen, "--", *original[1], port)
+        command = [*original[1], port := free_port()]
+        return replay(folder, port, "after", *chosen, "--", *command, own_process=False)
 
     replay_change.folder, replay_change.till = folder, folder / "shop/till.py"
     return replay_change
@@ -163,9 +167,9 @@ def test_bad_options_are_refused_before_anything_runs(shop, options, message):
 def test_the_smaller_suite_reaches_as_much(original):
     folder, command = original
     options = ["--code", "shop", "--", *command, port := free_port()]
-    replay(folder, port, "smaller", *options, suite="small.yaml")
+    replay(folder, port, "smaller", *options, suite="small.yaml", own_process=False)
     assert covered_lines(folder / "smaller") == covered_lines(folder / "before")
-    before, smaller = (rows("metrics", folder / name)[0] for name in ("before", "smaller"))
+    before, smaller = rows("metrics", folder / "before", folder / "smaller")
     assert [(run["operations_covered"], run["fault_causes"]) for run in (before, smaller)] == [
         (3, 1)
     ] * 2
