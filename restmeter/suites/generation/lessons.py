@@ -78,9 +78,8 @@ class Lessons:
         self.definitions = Definitions()
         # By operation, the answers that are in its shape. One more like them changes no outline.
         self._shaped: dict[str, WeakSet[AnswerBody]] = defaultdict(WeakSet)
-        self._searched: dict[tuple[str, bool], WeakSet[AnswerBody]] = defaultdict(
-            WeakSet
-        )  # for ids
+        # Those that were searched for an id, also by whether their call `adds_several`.
+        self._searched: dict[tuple[str, bool], WeakSet[AnswerBody]] = defaultdict(WeakSet)
 
     def learn(self, run: LinkedRun) -> None:
         finder, data_keys = RecipeFinder(run), run.people.values()

@@ -27,6 +27,7 @@ class RepeatLessons:
         self.allowed: set[tuple[str, str]] = set()  # two things that existed together shared one
         self.refused: set[tuple[str, str]] = set()
         self.ids: set[tuple[str, str]] = set()  # the server made the new thing's name of it
+        # The start of what each refusal says, and whether it speaks of something that is taken.
         self._said = WeakKeyDictionary[AnswerBody, tuple[str, bool]]()
 
     def learn(self, run: LinkedRun) -> None:

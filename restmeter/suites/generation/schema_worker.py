@@ -38,7 +38,7 @@ def serve() -> None:
 def _prepare() -> None:
     """Load the libraries and draw once, while the parent is still busy.
 
-    The shortcuts change no value. One that a later version of a library has no place for is left.
+    The shortcuts change no value. If a library has no place for one, drawing is only slower.
     """
     for shortcut in (_skip_source_checks, _list_ascii_quickly, _reuse_strategies):
         with suppress(Exception):
@@ -71,11 +71,11 @@ def _reuse_strategies() -> None:
 
     make, made = vars(_from_schema)["__from_schema"], dict[str, Any]()
 
-    def strategy_for(schema: Any, **options: Any) -> Any:  # the options are always the same
+    def strategy_for(schema: Any, *more: Any, **options: Any) -> Any:  # only the schema varies
         if (strategy := made.get(key := json.dumps(schema))) is None:
             if len(made) >= _MOST_STRATEGIES:
                 made.clear()
-            strategy = made[key] = make(json.loads(key), **options)
+            strategy = made[key] = make(json.loads(key), *more, **options)
         return strategy
 
     vars(_from_schema)["__from_schema"] = strategy_for

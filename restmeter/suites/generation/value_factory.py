@@ -88,9 +88,8 @@ class ValueFactory:
             for field, value in request_fields(step).items()
             if _may_be_noted(value) and self._is_secret(step, field)
         )
-        for secret in filter(
-            _may_be_noted, (request.credential, *own, *self._secrets_in_bytes(step))
-        ):
+        found = request.credential, *own, *self._secrets_in_bytes(step)
+        for secret in filter(_may_be_noted, found):
             words = (secret, *_WORD.findall(secret))
             self._secrets.update(word for word in words if not word.isalpha())
             self._clean.cache_clear()
@@ -222,7 +221,10 @@ class ValueFactory:
         return self._is_secret_in(step, field) if known is None else known
 
     def _judge_by_name(self, operation: str, field: str, _is_declared: bool) -> bool | None:
-        """Whether a field is secret in every request. None if that depends on its neighbours."""
+        """Whether a field is secret in every request. None if that depends on its neighbours.
+
+        `_is_declared` only keeps the cache apart for an operation whose inputs are added later.
+        """
         if isinstance(operation, MethodName) or _LABELLED_FIELD.search(field):
             return None
         return self._is_secret_in(Step(operation), field)
