@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from restmeter.commands.garbage import collecting_seldom
 from restmeter.commands.options import open_study, sources_argument, study_options
 
 
@@ -89,5 +88,5 @@ def generate(sources: tuple[str, ...], output: Path, **options: Any) -> None:
         "seed max_tests max_values values patterns operations exclude changed_since identity gap"
     )
     own = {name: options.pop(name) for name in names.split()}
-    with collecting_seldom(), open_study(sources, options, output) as study:
+    with open_study(sources, options, output) as study:
         study.generate(output, **own)

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from restmeter.commands.garbage import collecting_seldom
 from restmeter.commands.options import open_session, reading_options
 from restmeter.output import progress, write_rows
 from restmeter.output.files import replacing
@@ -46,7 +45,7 @@ def scenarios(
     """
     if graph == "mermaid" and output_format:
         raise click.UsageError("--graph mermaid is a format of its own. Leave out --format.")
-    with collecting_seldom(), open_session(sources, options, output) as session:
+    with open_session(sources, options, output) as session:
         from restmeter.suites.scenarios import drawing
         from restmeter.suites.scenarios.finding import list_scenarios
 
