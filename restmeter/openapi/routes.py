@@ -42,11 +42,16 @@ class Part(NamedTuple):
 
     @property
     def segment(self) -> Segment:
-        return parse_segment(ONE.join(self.literals))
+        return _segment_of_literals(self.literals)
 
     def shape(self, *, spanning: bool) -> Shape:
         """Its segments. Without `spanning`, a hole that may take several takes one."""
         return _shape_of_part(self, spanning)
+
+
+@lru_cache(maxsize=16384)
+def _segment_of_literals(literals: tuple[str, ...]) -> Segment:
+    return parse_segment(ONE.join(literals))
 
 
 @lru_cache(maxsize=16384)  # a study builds its matchers anew for each run
