@@ -53,6 +53,7 @@ _FINDINGS = (
     "select distinct run_id, name as code from _store.findings where name in ? order by code"
 )
 _COVERAGE_FOLDER = "code-coverage"
+_CACHE_BYTES = 160 << 20
 
 
 def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path | None) -> None:
@@ -71,8 +72,8 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
     }
     documents = [json.loads(spec.document) for spec in specs.values()]
     names = [name for document in documents for name in declared_secrets(document)]
-    scrubber = Scrubber(read_rules(session.settings, names), key)
-    scrubber.public.update(enum_values(documents))
+    scrubber = Scrubber(read_rules(session.settings, names), key, cache_bytes=_CACHE_BYTES)
+    scrubber.public = frozenset(enum_values(documents))
 
     warn_once = cache(warn)
 

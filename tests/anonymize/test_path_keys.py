@@ -34,7 +34,7 @@ def operations(document, targets):
 def test_requests_and_keys_change_alike(keys, key):
     document = {"openapi": "3.0.3", "paths": {path: {"get": {}} for path in keys}}
     scrubber = Scrubber(Rules(names=["badge"]), key)
-    scrubber.public.update(enum_values([document]))
+    scrubber.public = frozenset(enum_values([document]))
     rows = [Row(0, method=b"GET", path=path.encode()) for path in keys]
     for row in rows:
         Redactor(scrubber).learn(row)

@@ -61,6 +61,9 @@ class JsonFrames:
         frames = [o.span() for o in objects if _LINE_KEY.search(o[0]) and _FILE_KEY.search(o[0])]
         self._frames = CodeSpans(frames) if frames else None
 
+    def __bool__(self) -> bool:
+        return self._frames is not None
+
     def holds(self, key: str, start: int, end: int) -> bool:
         """Whether this value names a frame's class, function, file or line."""
         return bool(self._frames and self._frames.holds(start, end) and _FRAME_KEY.fullmatch(key))

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from .sieve import PREFIX, Sieve
+
 if TYPE_CHECKING:
     from typing import TypeAlias
 
@@ -36,22 +38,30 @@ class Echoes:
         self.short_words: set[str] = set()  # too short for `add`, and found only as whole words
         self._heads: dict[str, set[int]] = {}
         self._lengths: dict[str, set[int]] = {}
+        self._sieve = Sieve()
 
     def __bool__(self) -> bool:
         return bool(self.values or self.short_words)
 
     def add(self, value: str) -> bool:
         """Remember a secret, and say whether it is new. One that is too short is not kept."""
-        key = value.strip().replace("+", " ")[:_LONGEST]
+        key = searched_part(value)
         if key.startswith(" "):
             key = "+" + key[1:]  # as in a phone number
         if len(key) < SHORTEST or key in self.values:
             return False
         self.values[key] = value
+        self._sieve.add(spaced(key))
         self._heads.setdefault(key[:SHORTEST], set()).add(min(len(key), _HEAD))
         if len(lengths := self._lengths.setdefault(key[:_HEAD], set())) < _LENGTHS:
             lengths.add(len(key))
         return True
+
+    def may_be_in(self, lines: str) -> bool:
+        """False only if `find` finds nothing in any of the texts that were joined to these lines."""
+        if self.short_words and not self.short_words.isdisjoint(_SHORT_WORD.findall(lines)):
+            return True
+        return bool(self.values) and self._sieve.may_be_in(spaced(lines))
 
     def find(self, text: str) -> Iterator[Span]:
         """The longest secret at each word's start. A short one must also end where a word does."""
@@ -60,23 +70,34 @@ class Echoes:
             yield from ((*word.span(), word[0]) for word in words if word[0] in self.short_words)
         if not self.values:
             return
-        spaced, end = text.replace("+", " "), 0
+        plain, end = spaced(text), 0
         for word in _STARTS.finditer(text):
             at = word.start()
-            heads = self._heads.get(text[at] + spaced[at + 1 : at + SHORTEST])
+            heads = self._heads.get(text[at] + plain[at + 1 : at + SHORTEST])
             if not heads or at < end:
                 continue
             lengths = {
                 length
                 for head in heads
-                for length in self._lengths.get(text[at] + spaced[at + 1 : at + head], ())
+                for length in self._lengths.get(text[at] + plain[at + 1 : at + head], ())
             }
             for length in sorted(lengths, reverse=True):
-                value = self.values.get(text[at] + spaced[at + 1 : at + length])
-                if value and (length >= 8 or not text[at + length : at + length + 1].isalnum()):
+                value = self.values.get(text[at] + plain[at + 1 : at + length])
+                if value and (
+                    length >= PREFIX or not text[at + length : at + length + 1].isalnum()
+                ):
                     end = min(at + length, len(text))
                     yield at, end, value
                     break
+
+
+def spaced(text: str) -> str:
+    return text.replace("+", " ")
+
+
+def searched_part(value: str) -> str:
+    """What a text must hold, once it is `spaced`, for the value to be found in it."""
+    return spaced(value.strip())[:_LONGEST]
 
 
 class Unescaped:
@@ -84,7 +105,8 @@ class Unescaped:
 
     def __init__(self, escaped: str) -> None:
         self._places, self._shifts = [0], [0]
-        self.text = _ESCAPE.sub(self._undo, escaped)
+        has_marks = "%" in escaped or "&" in escaped or "\\" in escaped
+        self.text = _ESCAPE.sub(self._undo, escaped) if has_marks else escaped
 
     def origin(self, place: int) -> int:
         """Where a place in `text` was before."""

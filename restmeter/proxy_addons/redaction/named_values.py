@@ -11,11 +11,13 @@ from urllib.parse import unquote
 
 # In {"name": "password", "value": …} and its like, one field says what the other holds.
 LABELS = ("name", "key", "field", "param", "type", "id")
-_LABELLED = ("value", "content", "rejectedvalue", "invalidvalue")
+LABELLED = ("value", "content", "rejectedvalue", "invalidvalue")
 
 _NAME = re.compile(
     r"""(?<![\w.-])([\w.-]+)(["'\]]{0,2})[ \t]{0,8}(===?(?=[ \t])|=>?|:)[ \t]{0,8}"""
 )
+# The same names, in a reversed text. There they follow a mark, which is far quicker to look for.
+_REVERSED_NAME = re.compile(r"""[=:][ \t]{0,8}["'\]]{0,2}([\w.-]+)""")
 _VARIABLE = re.compile(r"[A-Za-z_.]+")  # with which source code may compare a secret
 _VALUE = re.compile(
     r""""((?:[^"\\\n]|\\.)*)|'((?:[^'\\\n]|\\.)*)"""
@@ -29,9 +31,9 @@ _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s{0,8}=\s{0,8}("[^"]*|'[^']*|
 _CLOSING = re.compile(r"</([^\s<>/]+)")
 _EMPTY = ("input", "meta", "img", "link")  # HTML never closes these
 _JSON_START = re.compile(r'\s*[\[{"]|[^"]*"[^"]*"\s*:')
-JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
+JSON_TOKEN = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)("?)(\s*:)?|[{}\[\]]|[^\s"{}\[\],:]+', re.DOTALL)
 
-_LONGEST_KEY = 256  # each value under a key looks at it again
+LONGEST_KEY = 256  # each value under a key looks at it again
 
 NameTest = Callable[[str], bool]
 
@@ -61,6 +63,8 @@ class JsonToken(NamedTuple):
 
 def values_in_pairs(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
     """The values of wanted names in `name=value` and `name: value`, with or without quotes."""
+    if not any(is_wanted(name[::-1]) for name in set(_REVERSED_NAME.findall(text[::-1]))):
+        return
     end = 0
     for name in _NAME.finditer(text):
         if name.start() < end or not is_wanted(name[1]):
@@ -106,7 +110,7 @@ def values_in_markup(
                 for found in attributes
             )
             for found in attributes:
-                if depth or (is_named and found[1].lower() in _LABELLED):
+                if depth or (is_named and found[1].lower() in LABELLED):
                     value = found[2].lstrip("\"'")
                     start = found.end() - len(value)
                     yield NamedValue(start, found.end(), html.unescape(value), name)
@@ -145,7 +149,7 @@ def json_tokens(
         elif is_wanted(key):
             wanted = key
         else:
-            wanted = label if label and key.lower() in _LABELLED else inherited
+            wanted = label if label and key.lower() in LABELLED else inherited
         if raw in ("{", "["):
             stack.append((key, inherited))
             if wanted and (inherited or label or covers_nested(key)):
@@ -159,12 +163,12 @@ def json_tokens(
             place = NamedValue(*token.span(int(is_string)), value, key)
             if token[3]:
                 yield JsonToken(place, "key", "", "", bool(stack))
-                key = (implied and implied.get(token.start())) or value[-_LONGEST_KEY:]
+                key = (implied and implied.get(token.start())) or value[-LONGEST_KEY:]
                 continue
             kind = "string" if is_string else "bare"
             yield JsonToken(place, kind, wanted, _parent(stack, key), bool(stack))
             if not wanted and key.lower() in LABELS and is_wanted(value):
-                label = value[-_LONGEST_KEY:]
+                label = value[-LONGEST_KEY:]
             key = key if stack else ""
 
 

@@ -30,7 +30,7 @@ class RecordingRedactor:
         rules = Rules(*(settings.get(key, ()) for key in ("names", "patterns", "keep")))
         self.lock = threading.Lock()
         self.scrubber = Scrubber(rules, key_from_environment(), _MOST_REMEMBERED)
-        self.scrubber.public.update(settings.get("public", ()))
+        self.scrubber.public = frozenset(settings.get("public", ()))
         try:
             described = settings.get("paths")
             paths = TemplateRedactor(described, self.scrubber) if described else None

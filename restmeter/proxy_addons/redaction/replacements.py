@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from .echoes import SHORTEST, Echoes, Span
 from .harmless import is_impersonal
+from .memo import Finding, Memo
 from .rules import Rules
 from .stand_ins import EMAIL, NUMBER, ip_spans, stand_in
 
@@ -27,36 +28,57 @@ COMMON_WORDS = re.compile(
 )
 # These say nothing of a person, and are also in the `Host` header, in links and in versions.
 _NEVER_FOLLOWED = re.compile(r"127(?:\.\d+){3}|0\.0\.0\.0|-?\d\.0+")
+_ECHO, _SHORT_WORD, _MADE_UP = "echo", "short word", "made up"  # the kinds of `Finding`
 
 
 class Replacements:
     """The sensitive values of a whole copy or recording.
 
     With a key it gives pseudonyms, else masks. Beyond `memory` values, it forgets the older half.
+    Its `memo` of `memo_bytes` must hear of each text in which a value is looked for, and of each
+    change to the values.
     """
 
-    def __init__(self, rules: Rules, key: bytes | None, memory: int | None = None) -> None:
+    def __init__(
+        self, rules: Rules, key: bytes | None, memory: int | None, memo_bytes: int
+    ) -> None:
         self.rules, self._key, self._memory = rules, key, memory
         self._older, self._known, self._nearby = Echoes(), Echoes(), Echoes()
         self._made_up: set[str] = set()  # in this exchange; cut JSON is redacted twice
-        self.public: set[str] = set()  # values that are never followed, such as an enum's
+        self._public: frozenset[str] = frozenset()
         self.finds = 0  # of new secrets, in this exchange
-        self._clean: set[tuple[str, bool]] = set()  # texts without any of the values so far
+        self.memo = Memo(memo_bytes, self._apply)
+
+    @property
+    def public(self) -> frozenset[str]:
+        """The values that are never followed, such as an enum's."""
+        return self._public
+
+    @public.setter
+    def public(self, values: frozenset[str]) -> None:
+        if values != self._public:
+            self._public = values
+            self.memo.clear()
 
     def next_exchange(self) -> None:
         """Begin a new exchange.
 
         Short secrets occur by chance, so they are looked for only in their own exchange.
         """
-        self._nearby, self._made_up, self.finds = Echoes(), set(), 0
+        if self._nearby or self._nearby.stand_ins:
+            self._nearby = Echoes()
+        self._made_up, self.finds = set(), 0
+        self.memo.next_exchange()
         if self._memory and len(self._known.values) > self._memory // 2:
             self._older, self._known = self._known, Echoes()
+            self.memo.clear()
 
     def hide(self, value: str, name: str = "", *, is_number: bool = False) -> str:
         """What stands for a sensitive value, which is from now on also found without its name.
 
         Under a personal `name`, the value keeps its form. `is_number` is for JSON's numbers.
         """
+        self.memo.look_at(value)
         if kind := name and self.rules.personal_kind(name):
             return self._hide_personal(value, name, kind, is_number)
         if not name:  # an echo
@@ -76,12 +98,22 @@ class Replacements:
         """Whether all of this is a secret that was seen before."""
         return any(end - start == len(value) for start, end, _ in self._echoes(value))
 
+    def _may_echo(self, lines: str) -> bool:
+        self.memo.look_at(lines)
+        return (
+            self._known.may_be_in(lines)
+            or self._nearby.may_be_in(lines)
+            or self._older.may_be_in(lines)
+        )
+
     def _echoes(self, text: str) -> list[Span]:
+        self.memo.look_at(text)
         known = (self._older, self._known, self._nearby)
-        return [span for echoes in known if echoes for span in echoes.find(text)]
+        return [span for echoes in known if echoes.may_be_in(text) for span in echoes.find(text)]
 
     def _encoded_echoes(self, encoded: str) -> Iterator[Span]:
-        return self._known.find(from_base64(encoded))
+        self.memo.look_at(text := from_base64(encoded))
+        return self._known.find(text)
 
     def _pseudonym(self, value: str) -> str:
         if self._key is None:
@@ -108,11 +140,11 @@ class Replacements:
         elif kind != "phone" or is_number:  # a made-up phone number would be someone's
             made_up = stand_in(name, kind, value, self._digest(value))
         if 1 < len(value) < SHORTEST and not NUMBER.fullmatch(value):  # as the name Li
-            self._note_find(value not in self._nearby.short_words)
-            self._nearby.short_words.add(value)
+            self.memo.note(Finding(_SHORT_WORD, value))
         elif len(value) > 4 or not NUMBER.fullmatch(value):  # a year or a day may be anywhere
             self._remember(value, made_up if self._key else None)
-            self._made_up.add(made_up or "")
+            if made_up:
+                self.memo.note(Finding(_MADE_UP, made_up))
         return made_up or self._pseudonym(value)
 
     def _remember(self, value: str, made_up: str | None = None) -> None:
@@ -121,15 +153,29 @@ class Replacements:
         if made_up and _NEVER_FOLLOWED.fullmatch(value):
             return
         is_mixed = len(value) >= 6 and not value.isalpha() and not value.isdigit()
-        echoes = self._known if is_mixed or len(value) >= 8 else self._nearby
-        self._note_find(echoes.add(value))
-        if made_up:
-            echoes.stand_ins.setdefault(value, made_up)
+        if not is_mixed and len(value) < 8:
+            self.memo.note(Finding(_ECHO, value, made_up))
+        elif self._add(self._known, value, made_up):
+            self.memo.learn(value)
 
-    def _note_find(self, is_new: bool) -> None:
-        if is_new:
-            self.finds += 1
-            self._clean.clear()
+    def _apply(self, finding: Finding) -> None:
+        kind, value, made_up = finding
+        if kind == _ECHO:
+            self._add(self._nearby, value, made_up)
+        elif kind == _SHORT_WORD:
+            self.finds += value not in self._nearby.short_words
+            self._nearby.short_words.add(value)
+        else:
+            self._made_up.add(value)
+
+    def _add(self, echoes: Echoes, value: str, made_up: str | None) -> bool:
+        """Add a value with its stand-in, and say whether either is new."""
+        is_new = echoes.add(value)
+        self.finds += is_new
+        if made_up and value not in echoes.stand_ins:
+            echoes.stand_ins[value] = made_up
+            return True
+        return is_new
 
 
 def from_base64(text: str) -> str:

@@ -77,21 +77,36 @@ class Redactor:
         return self._redact(row)
 
     def _redact(self, row: Row) -> Row:
-        method, text = to_text(row.method or b""), self._scrubber
+        recall = self._scrubber.memo.recall
         if is_grpc(row.request_headers) and not _is_decoded(row.request_body):
             row = without_quoted_values(row)
-        request = self._redact_message(row.request_headers, row.request_body, row.request_size)
-        response = self._redact_message(row.response_headers, row.response_body, row.response_size)
-        return row._replace(
-            method=row.method and to_bytes(text.plain(method, is_name=True)),
-            path=row.path and to_bytes(self._redact_target(method, to_text(row.path))),
-            request_headers=request[0],
-            request_body=request[1],
-            request_size=request[2],
-            response_headers=response[0],
-            response_body=response[1],
-            response_size=response[2],
-            error=row.error and text.plain(row.error),
+        request = recall(
+            self._redact_message, row.request_headers, row.request_body, row.request_size
+        )
+        response = recall(
+            self._redact_message, row.response_headers, row.response_body, row.response_size
+        )
+        line = recall(self._redact_request_line, row.method, row.path)
+        error = row.error and self._scrubber.plain(row.error)
+        return Row(
+            row.started_at,
+            row.responded_at,
+            *line,
+            *request,
+            row.status,
+            *response,
+            row.outcome,
+            error,
+            row.seq,
+        )
+
+    def _redact_request_line(
+        self, method: bytes | None, path: bytes | None
+    ) -> tuple[bytes | None, bytes | None]:
+        name = to_text(method or b"")
+        return (
+            method and to_bytes(self._scrubber.plain(name, is_name=True)),
+            path and to_bytes(self._redact_target(name, to_text(path))),
         )
 
     def _redact_target(self, method: str, target: str) -> str:
@@ -107,6 +122,7 @@ class Redactor:
     def _redact_message(
         self, headers: bytes | None, body: bytes | None, size: int | None
     ) -> tuple[bytes | None, bytes | None, int | None]:
+        recall = self._scrubber.memo.recall
         new, is_cut = body, body is not None and (size or 0) > len(body)
         if body:
             kind, codings = header(headers, "content-type") or "", salvageable_codings(headers)
@@ -115,18 +131,18 @@ class Redactor:
             elif is_grpc(headers):
                 self._warn_of_frames()
             plain = body if self._decompressed else _unpacked(body, codings)
-            new = plain and redact_body(self._scrubber, kind, plain, is_cut)
+            new = plain and recall(redact_body, self._scrubber, kind, plain, is_cut)
             if new is None and self._decompressed and codings:  # the log's writer failed to
                 plain = _unpacked(body, codings)
-                new = plain and redact_body(self._scrubber, kind, plain, is_cut)
+                new = plain and recall(redact_body, self._scrubber, kind, plain, is_cut)
             if new is not None:
                 size = max(size or 0, len(new) + 1) if is_cut else len(new)
         # A copy does not say that its bodies are plain, so their headers must not deny it.
         changed = new != body or bool(body and self._decompressed and salvageable_codings(headers))
-        lines = (
-            self._redact_header_line(line, changed, None if new is None else size)
-            for line in split_lines(headers)
-        )
+        length = size if changed and new is not None else None
+        lines = [
+            recall(self._redact_header_line, line, changed, length) for line in split_lines(headers)
+        ]
         return headers and b"".join(lines), new, size
 
     def _warn_of_frames(self) -> None:

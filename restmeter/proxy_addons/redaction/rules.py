@@ -36,6 +36,14 @@ _CARD = re.compile(
     r"(?<![\w-])(?<!\d\.)(?:[2-6]\d{14,15}|[2-6]\d{3}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5}))"
     r"(?![\w-]|\.\d)"
 )
+# Every match of the patterns above holds one of these. As each begins with one fixed character,
+# and that is mostly a rare one, a text without any is passed over at many times the speed.
+_SHAPE_HINT = re.compile(
+    r"@|Bearer |bearer |\+[1-9]|TlRM|PHNh|Negotiate |Kerberos |J(?<=eyJ)|AIza|A[KS]IA|\$2"
+    r"|-(?:(?<=\d\d-)\d{4}(?![\w-])|(?<=[TU]-)\d|(?<=glpat-)|(?<=xox.-)|(?<=sk-)|BEGIN )"
+    r"|_(?:(?<=gh._)|(?<=pat_)|(?<=k_live_|k_test_))|"
+    + "|".join(rf"{first}(?<![\w-].)\d{{3}}(?:\d{{11}}|[ -]\d{{4}})" for first in "23456")
+)
 # These say what they hold only together with the name above them, as `card.number` does.
 PARTS = {"name", "first", "last", "given", "family", "middle", "formatted", "text", "number"}
 PARTS |= {"value", "exp_month", "exp_year", "expiry"}
@@ -51,7 +59,8 @@ class Rules:
         self, names: Iterable[str] = (), patterns: Iterable[str] = (), keep: Iterable[str] = ()
     ) -> None:
         self._names, self._keep = set(map(_normalise_name, names)), set(map(_normalise_name, keep))
-        self._patterns = [SIGNPOSTED_SHAPES, _KEYS_AND_PERSONAL, *map(re.compile, patterns)]
+        self._own_patterns = list(map(re.compile, patterns))
+        self._all_patterns = [SIGNPOSTED_SHAPES, _KEYS_AND_PERSONAL, *self._own_patterns]
         self.is_sensitive = lru_cache(4096)(self._is_sensitive)
         self.personal_kind = lru_cache(4096)(self._personal_kind)
         self.hides_all = lru_cache(4096)(self._hides_all)
@@ -135,10 +144,11 @@ class Rules:
 
     def shapes(self, text: str) -> Iterator[tuple[int, int]]:
         """Where the patterns match. Of a pattern with groups, only the last to match counts."""
-        for pattern in self._patterns:
+        has_hint = _SHAPE_HINT.search(text)
+        for pattern in self._all_patterns if has_hint else self._own_patterns:
             for found in pattern.finditer(text):
                 yield found.span(found.lastindex or 0)
-        for found in _CARD.finditer(text):
+        for found in _CARD.finditer(text) if has_hint else ():
             digits = [int(digit) for digit in reversed(found[0]) if digit.isdecimal()]
             if (sum(digits[::2]) + sum(sum(divmod(2 * n, 10)) for n in digits[1::2])) % 10 == 0:
                 yield found.span()

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from .named_values import NamedValue
@@ -70,6 +70,16 @@ def is_sign_on_value(name: str, value: str, text: str, at: int, *, in_url: bool)
     if value.isdigit() and len(value) <= _LONGEST_NUMBER:
         return False
     return bool(_FLOW_FIELD.search(near) or (in_url and _FLOW_URL.search("&" + near)))
+
+
+def has_sign_on_value(fields: Iterable[tuple[str, str]], document: str) -> bool:
+    """Whether one of a document's names and values could be such a secret, wherever it stood."""
+    found = [(name, value) for name, value in fields if name.lower() in AMBIGUOUS_NAMES]
+    if any(name.lower() == "code" for name, _ in found):
+        lower = document.lower()
+        if "authorization_code" in lower or _FLOW_FIELD.search(lower):
+            return True
+    return any(is_sign_on_value(name, value, "", 0, in_url=False) for name, value in found)
 
 
 def sign_on_spans(text: str) -> Iterator[NamedValue]:

@@ -9,7 +9,6 @@ from contextlib import suppress
 
 from .code import CodeSpans, JsonFrames, code_in, could_be_code, without_home
 from .echoes import Unescaped
-from .markup import sensitive_in_markup
 from .named_values import (
     JsonToken,
     NamedValue,
@@ -17,17 +16,16 @@ from .named_values import (
     looks_like_json,
 )
 from .neighbours import implied_json_names
-from .pairs import sensitive_in_pairs
 from .replacements import MASK as MASK
-from .replacements import PSEUDONYM, Replacements, from_base64
+from .replacements import PSEUDONYM, Replacements
 from .rules import Rules
-from .sign_on import AMBIGUOUS_NAMES, is_sign_on_value, sign_on_spans
+from .screening import DEEPEST, DOUBT, Screen
+from .sign_on import AMBIGUOUS_NAMES, is_sign_on_value
 from .stand_ins import NUMBER
+from .suspects import base64_runs, suspects_in
 
 MASKED = re.compile(rf"\*{{3,}}|(?:%2[aA]){{3,}}|{PSEUDONYM}")  # what stands for a secret
-_DEEPEST = 6  # strings within strings, and escapes of escapes
-_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{12,}={0,2}")
-_BASIC = re.compile(r"\b[Bb]asic ([A-Za-z0-9+/]{4,}={0,2})")
+_CACHE_BYTES = 16 << 20
 
 
 def is_masked(value: str) -> bool:
@@ -36,11 +34,20 @@ def is_masked(value: str) -> bool:
 
 
 class Scrubber(Replacements):
-    """Finds the sensitive values in texts, and replaces them. One serves a whole copy."""
+    """Finds the sensitive values in texts, and replaces them. One serves a whole copy.
 
-    def __init__(self, rules: Rules, key: bytes | None, memory: int | None = None) -> None:
-        super().__init__(rules, key, memory)
-        self._clean_but_for_echoes: set[str] = set()  # most keys and values come again and again
+    It keeps at most `cache_bytes` of the texts that it has seen, since most come again and again.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        key: bytes | None,
+        memory: int | None = None,
+        cache_bytes: int = _CACHE_BYTES,
+    ) -> None:
+        super().__init__(rules, key, memory, cache_bytes * 3 // 4)
+        self._screen = Screen(rules, cache_bytes // 4)
 
     def field(self, name: str, value: str, depth: int = 0) -> str:
         """Redact a named value: all of it if the name is sensitive, and none if it is kept."""
@@ -52,9 +59,11 @@ class Scrubber(Replacements):
 
     def text(self, text: str, depth: int = 0) -> str:
         """Redact a text that may be JSON. `depth` counts the strings that it lies within."""
-        if depth > _DEEPEST:
+        if depth > DEEPEST:
             return MASK
         if looks_like_json(text):
+            if self._is_clean(self._screen.text(text, depth)):
+                return text
             text = self._redact_json(text, depth)
             with suppress(ValueError, RecursionError):
                 json.loads(text, parse_int=str)
@@ -70,20 +79,9 @@ class Scrubber(Replacements):
 
         `is_name` is for keys and path segments, where a plain word is no echo of a secret.
         """
-        if not text or (text, is_name) in self._clean:
+        if not text or self._is_clean(self._screen.plain(text)):
             return text
-        if text in self._clean_but_for_echoes and not self._echoes(text):
-            self._clean.add((text, is_name))
-            return text
-        spans = list(self._secret_spans(text, is_name, 0))
-        new = without_home(self._replaced(text, spans) if spans else text)
-        if new == text and len(text) < 256 and not spans:
-            if len(self._clean) + len(self._clean_but_for_echoes) > 100_000:
-                self._clean, self._clean_but_for_echoes = set(), set()
-            self._clean.add((text, is_name))
-            if not _BASE64.search(text) and Unescaped(text).text == text:
-                self._clean_but_for_echoes.add(text)
-        return new
+        return without_home(self._replaced(text, self._secret_spans(text, is_name, 0)))
 
     def code(self, name: str) -> str:
         """Redact a type, a function or a file of a stack trace, where words are no echoes."""
@@ -91,6 +89,9 @@ class Scrubber(Replacements):
         spans += [span for span in self._echoes(name) if not could_be_code(name, *span[:2])]
         unnamed = (NamedValue(*span, "") for span in spans)
         return without_home(self._replaced(name, unnamed), anywhere=True)
+
+    def _is_clean(self, verdict: str) -> bool:
+        return verdict != DOUBT and not self._may_echo(verdict)
 
     def _replaced(self, text: str, spans: Iterable[NamedValue]) -> str:
         parts, at = [], 0
@@ -105,30 +106,18 @@ class Scrubber(Replacements):
 
     def _secret_spans(self, text: str, is_name: bool, layer: int) -> Iterator[NamedValue]:
         """Where a text has secrets, by shape, name or echo, also under layers of escapes."""
-        rules = self.rules
-        yield from (
-            NamedValue(start, end, text[start:end], "") for start, end in rules.shapes(text)
-        )
-        if "<" in text:
-            yield from sensitive_in_markup(text, rules)
-        pairs = []
-        if "=" in text or ":" in text or "<" in text:
-            pairs = list(sensitive_in_pairs(text, rules))
-            pairs += [found for found in sign_on_spans(text) if not rules.is_kept(found.name)]
-        echoes = [span for span in self._echoes(text) if not (is_name and span[2].isalpha())]
-        if pairs or echoes:
+        suspects = suspects_in(text, self.rules)
+        yield from suspects.by_shape_or_name
+        if echoes := [span for span in self._echoes(text) if not (is_name and span[2].isalpha())]:
             code = CodeSpans(code_in(text))
-            yield from (span for span in pairs if not code.holds(*span[:2]))
             for span in echoes:
                 if not (code.holds(*span[:2]) and could_be_code(text, *span[:2])):
                     yield NamedValue(*span, "")
-        for found in _BASIC.finditer(text):
-            if ":" in from_base64(found[1]):
-                yield NamedValue(*found.span(), found[0], "")
-        for found in _BASE64.finditer(text):
+        yield from suspects.credentials
+        for found in base64_runs(text):
             if any(self._encoded_echoes(found[0])):
                 yield NamedValue(*found.span(), found[0], "")
-        if layer < _DEEPEST and (inner := Unescaped(text)).text != text:
+        if layer < DEEPEST and (inner := Unescaped(text)).text != text:
             for start, end, value, name in self._secret_spans(inner.text, is_name, layer + 1):
                 yield NamedValue(inner.origin(start), inner.origin(end), value, name)
 
