@@ -1,6 +1,7 @@
 """Carries into a copy what a log says beside a request: its test, its client and its route."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from restmeter.proxy_addons.journal import Row
 from restmeter.proxy_addons.redaction.text import Scrubber
 
 COLUMNS = "route, client, coalesce(test_name, _store.test_in(request_headers)) as test_name"
+_ROW_FIELDS = itemgetter(*Row._fields)
 
 
 class Annotations:
@@ -50,7 +52,7 @@ class Annotations:
 
 def row_of(record: Mapping[str, Any]) -> Row:
     """A stored request as a row, without the header that names its test."""
-    row = Row(*(record[name] for name in Row._fields))
+    row = Row._make(_ROW_FIELDS(record))
     if not record["test_name"] or not row.request_headers:
         return row
     lines, name = split_lines(row.request_headers), TEST_HEADER.lower().encode()

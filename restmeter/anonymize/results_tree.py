@@ -77,11 +77,13 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
 
     warn_once = cache(warn)
 
+    @cache  # so that what was redacted with it can be recalled in each run and each pass
+    def path_redactor(spec_id: int, *base_paths: str) -> TemplateRedactor:
+        return TemplateRedactor(describe_paths(specs[spec_id], base_paths), scrubber)
+
     def redactor(run: Run) -> "Redactor | CallRedactor":
         spec = specs.get(run["spec_id"])
-        paths = (
-            TemplateRedactor(describe_paths(spec, run["base_paths"]), scrubber) if spec else None
-        )
+        paths = path_redactor(run["spec_id"], *run["base_paths"]) if spec else None
         of_rows = Redactor(scrubber, paths, run["decompressed"], warn_once)
         if not (messages := messages_in(spec.document if spec else None)):
             return of_rows
@@ -91,7 +93,7 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
 
     for run in track(runs, "Finding secrets"):
         learn = redactor(run).learn
-        for record in rows_of_run(database, _ROWS, run["run_id"]):
+        for record in _records(database, run, "Reading requests"):
             with suppress(Exception):  # reported when the row is written
                 learn(annotations.row_of(record))
     with new_folder(out) as draft:
@@ -112,7 +114,7 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
                     draft / "apis" / api_folder / "openapi.json", folder / RUN_SPECIFICATION
                 )
             traces, notes = TraceCopy(database, run, scrubber), annotations.Annotations(scrubber)
-            rows = notes.redacted_rows(rows_of_run(database, _ROWS, run["run_id"]), redactor(run))
+            rows = notes.redacted_rows(_records(database, run, "Writing requests"), redactor(run))
             _write_segments(folder / segments.FOLDER, traces.following(rows), notes)
             traces.write(folder)
             _copy_coverage(database, run, folder)
@@ -126,6 +128,10 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
                 json.dumps(code),
             )
     log.info("%s: %d %s written.", out, len(runs), "run" if len(runs) == 1 else "runs")
+
+
+def _records(database: Database, run: Run, description: str) -> Iterator[dict[str, Any]]:
+    return track(rows_of_run(database, _ROWS, run["run_id"]), description)
 
 
 def _write_skipped_pairs(runs: Iterable[Run], results: Path) -> None:
@@ -152,7 +158,7 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
     batch, size = [], 0
     for row in rows:
         batch.append(row)
-        size += sum(len(part) for part in row if isinstance(part, bytes))
+        size += sum([len(part) for part in row if isinstance(part, bytes)])
         if len(batch) >= SEGMENT_ROWS or size >= SEGMENT_BYTES:
             yield batch
             batch, size = [], 0

@@ -62,7 +62,7 @@ class Frame(NamedTuple):
 
 def is_grpc(headers: bytes | None) -> bool:
     """Whether a request or a response has gRPC's content type."""
-    return bool(headers and _GRPC_HEADERS.search(headers))
+    return bool(headers and b"grpc" in headers.lower() and _GRPC_HEADERS.search(headers))
 
 
 def is_grpc_request(headers: bytes | None) -> bool:

@@ -9,7 +9,7 @@ TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")  # what HTTP allows as a header's na
 TEST_HEADER = "X-Restmeter-Test"  # names the test that sent a request, percent-encoded
 
 _LINE_BREAK = re.compile(rb"[\r\n\0]")
-_LINE_END = re.compile(rb"(?<=\n)(?![ \t])")
+_FOLDED_LINE = re.compile(rb"(?!\Z)[^\n]*(?:\n[ \t][^\n]*)*\n?")
 _NEXT_COOKIE = re.compile(r", (?=[^=;,\s]+=)")
 _SPACE = " \t\r\n"  # not all that Unicode calls a space: in Latin-1, that would cut UTF-8 apart
 
@@ -25,7 +25,7 @@ def on_one_line(text: bytes) -> bytes:
 
 def split_lines(headers: bytes | None) -> list[bytes]:
     """Each header's bytes, with its line end and with the lines that are folded under it."""
-    return [line for line in _LINE_END.split(headers or b"") if line]
+    return _FOLDED_LINE.findall(headers or b"")
 
 
 def parse_line(line: bytes) -> tuple[bytes, bytes | None]:
@@ -47,8 +47,12 @@ def header_values(headers: bytes | None, name: str) -> list[str]:
     wanted = name.lower().encode(errors="replace")
     if not headers or wanted not in headers.lower():  # the usual case, and a quick one
         return []
-    fields = header_fields(headers)
-    return [v.decode(errors="replace") for n, v in fields if n.rstrip(b" \t").lower() == wanted]
+    lines = [line for line in split_lines(headers) if line[: len(wanted)].lower() == wanted]
+    return [
+        value.decode(errors="replace")
+        for key, value in map(parse_line, lines)
+        if key and value is not None and key.rstrip(b" \t").lower() == wanted
+    ]
 
 
 def header(headers: bytes | None, name: str) -> str | None:

@@ -19,6 +19,7 @@ Span: TypeAlias = "tuple[int, int, str]"
 SHORTEST = 4
 _HEAD, _LONGEST, _LENGTHS = 48, 8192, 64  # these bound the work at each place in a text
 _STARTS = re.compile(r"[A-Za-z0-9]+|\S")
+_WITHIN_WORD = re.compile(r"(?<=[A-Za-z0-9])[A-Za-z0-9]|\s")
 _SHORT_WORD = re.compile(r"(?<![\w<%\\])(?<!</)\w{2,3}(?!\w)")  # but no tag and no escape
 _ESCAPE = re.compile(
     r"%[c-fC-F]\w(?:%[89abAB][0-9a-fA-F]){1,3}|%[0-9a-fA-F]{2}|&#?\w{1,10};"
@@ -61,7 +62,7 @@ class Echoes:
         """False only if `find` finds nothing in any of the texts that were joined to these lines."""
         if self.short_words and not self.short_words.isdisjoint(_SHORT_WORD.findall(lines)):
             return True
-        return bool(self.values) and self._sieve.may_be_in(spaced(lines))
+        return bool(self.values) and self._sieve.secrets_in(spaced(lines)) != []
 
     def find(self, text: str) -> Iterator[Span]:
         """The longest secret at each word's start. A short one must also end where a word does."""
@@ -71,8 +72,7 @@ class Echoes:
         if not self.values:
             return
         plain, end = spaced(text), 0
-        for word in _STARTS.finditer(text):
-            at = word.start()
+        for at in self._starts(text, plain):
             heads = self._heads.get(text[at] + plain[at + 1 : at + SHORTEST])
             if not heads or at < end:
                 continue
@@ -89,6 +89,18 @@ class Echoes:
                     end = min(at + length, len(text))
                     yield at, end, value
                     break
+
+    def _starts(self, text: str, plain: str) -> list[int]:
+        """The starts of words, in order, less some at which no secret stands."""
+        secrets = self._sieve.secrets_in(plain)
+        if secrets is None:
+            return [word.start() for word in _STARTS.finditer(text)]
+        places = set()
+        for head in {secret[:PREFIX] for secret in secrets}:
+            at = -1
+            while (at := plain.find(head, at + 1)) >= 0:
+                places.add(at)
+        return sorted(at for at in places if not _WITHIN_WORD.match(text, at))
 
 
 def spaced(text: str) -> str:

@@ -109,7 +109,7 @@ class Replacements:
     def _echoes(self, text: str) -> list[Span]:
         self.memo.look_at(text)
         known = (self._older, self._known, self._nearby)
-        return [span for echoes in known if echoes.may_be_in(text) for span in echoes.find(text)]
+        return [span for echoes in known if echoes for span in echoes.find(text)]
 
     def _encoded_echoes(self, encoded: str) -> Iterator[Span]:
         self.memo.look_at(text := from_base64(encoded))

@@ -86,7 +86,7 @@ class Redactor:
         response = recall(
             self._redact_message, row.response_headers, row.response_body, row.response_size
         )
-        line = recall(self._redact_request_line, row.method, row.path)
+        line = recall(_redact_request_line, self._scrubber, self._paths, row.method, row.path)
         error = row.error and self._scrubber.plain(row.error)
         return Row(
             row.started_at,
@@ -99,25 +99,6 @@ class Redactor:
             error,
             row.seq,
         )
-
-    def _redact_request_line(
-        self, method: bytes | None, path: bytes | None
-    ) -> tuple[bytes | None, bytes | None]:
-        name = to_text(method or b"")
-        return (
-            method and to_bytes(self._scrubber.plain(name, is_name=True)),
-            path and to_bytes(self._redact_target(name, to_text(path))),
-        )
-
-    def _redact_target(self, method: str, target: str) -> str:
-        path, mark, query = target.partition("?")
-        query = redact_form(self._scrubber, query, path)
-        origin = found[0] if (found := re.match(r"\w+://[^/]*", path)) else ""
-        path = path[len(origin) :]
-        new = self._paths(method, path) if self._paths else None
-        if new is None:
-            new = "/".join(self._scrubber.plain(part, is_name=True) for part in path.split("/"))
-        return self._scrubber.plain(origin, is_name=True) + new + mark + query
 
     def _redact_message(
         self, headers: bytes | None, body: bytes | None, size: int | None
@@ -141,7 +122,8 @@ class Redactor:
         changed = new != body or bool(body and self._decompressed and salvageable_codings(headers))
         length = size if changed and new is not None else None
         lines = [
-            recall(self._redact_header_line, line, changed, length) for line in split_lines(headers)
+            recall(_redact_header_line, self._scrubber, line, changed, length)
+            for line in split_lines(headers)
         ]
         return headers and b"".join(lines), new, size
 
@@ -153,38 +135,62 @@ class Redactor:
                 "--spec, and if they do not fit it. Their calls are kept."
             )
 
-    def _redact_header_line(self, line: bytes, body_changed: bool, size: int | None) -> bytes:
-        """One header, redacted and true of the new body. Unless that changes it, its bytes stay."""
-        raw_name, raw_value = parse_line(line)
-        name, value = to_text(raw_name), to_text(raw_value or b"")
-        lower = name.strip().lower()
-        if body_changed and lower in ("content-encoding", *_DIGESTS):
-            return b""
-        resized = body_changed and size is not None and lower == "content-length"
-        new_value = str(size) if resized else self._redact_header_value(lower, value)
-        new_name = self._scrubber.plain(name, is_name=True)
-        if (new_name, new_value) == (name, value):
-            return line
-        ending = line[len(line.rstrip(b"\r\n")) :]
-        return to_bytes(new_name if raw_value is None else f"{new_name}: {new_value}") + ending
 
-    def _redact_header_value(self, name: str, value: str) -> str:
-        scrubber = self._scrubber
-        if name in _STRUCTURAL:
-            return value if value.isdigit() else scrubber.plain(value, is_name=True)
-        if name == TEST_HEADER.lower() and not scrubber.rules.is_kept(name):
-            return scrubber.name_in_parts(value, "::")
-        if name.endswith("-bin") and not scrubber.rules.is_kept(name):  # gRPC's binary metadata
-            return scrubber.hide(value)
-        if name not in ("cookie", "set-cookie") or scrubber.rules.is_kept(name):
-            return scrubber.field(name, value)
+def _redact_request_line(
+    scrubber: Scrubber, paths: PathRedactor | None, method: bytes | None, path: bytes | None
+) -> tuple[bytes | None, bytes | None]:
+    name = to_text(method or b"")
+    return (
+        method and to_bytes(scrubber.plain(name, is_name=True)),
+        path and to_bytes(_redact_target(scrubber, paths, name, to_text(path))),
+    )
 
-        def cookie(found: re.Match[str]) -> str:
-            if scrubber.rules.is_kept(found[1]):
-                return found[0]
-            return found[1] + found[2] + scrubber.hide(found[3]) + found[4]
 
-        return scrubber.plain(_COOKIE.sub(cookie, value, int(name != "cookie")), is_name=True)
+def _redact_target(scrubber: Scrubber, paths: PathRedactor | None, method: str, target: str) -> str:
+    path, mark, query = target.partition("?")
+    query = redact_form(scrubber, query, path)
+    origin = found[0] if (found := re.match(r"\w+://[^/]*", path)) else ""
+    path = path[len(origin) :]
+    new = paths(method, path) if paths else None
+    if new is None:
+        new = "/".join(scrubber.plain(part, is_name=True) for part in path.split("/"))
+    return scrubber.plain(origin, is_name=True) + new + mark + query
+
+
+def _redact_header_line(
+    scrubber: Scrubber, line: bytes, body_changed: bool, size: int | None
+) -> bytes:
+    """One header, redacted and true of the new body. Unless that changes it, its bytes stay."""
+    raw_name, raw_value = parse_line(line)
+    name, value = to_text(raw_name), to_text(raw_value or b"")
+    lower = name.strip().lower()
+    if body_changed and lower in ("content-encoding", *_DIGESTS):
+        return b""
+    resized = body_changed and size is not None and lower == "content-length"
+    new_value = str(size) if resized else _redact_header_value(scrubber, lower, value)
+    new_name = scrubber.plain(name, is_name=True)
+    if (new_name, new_value) == (name, value):
+        return line
+    ending = line[len(line.rstrip(b"\r\n")) :]
+    return to_bytes(new_name if raw_value is None else f"{new_name}: {new_value}") + ending
+
+
+def _redact_header_value(scrubber: Scrubber, name: str, value: str) -> str:
+    if name in _STRUCTURAL:
+        return value if value.isdigit() else scrubber.plain(value, is_name=True)
+    if name == TEST_HEADER.lower() and not scrubber.rules.is_kept(name):
+        return scrubber.name_in_parts(value, "::")
+    if name.endswith("-bin") and not scrubber.rules.is_kept(name):  # gRPC's binary metadata
+        return scrubber.hide(value)
+    if name not in ("cookie", "set-cookie") or scrubber.rules.is_kept(name):
+        return scrubber.field(name, value)
+
+    def cookie(found: re.Match[str]) -> str:
+        if scrubber.rules.is_kept(found[1]):
+            return found[0]
+        return found[1] + found[2] + scrubber.hide(found[3]) + found[4]
+
+    return scrubber.plain(_COOKIE.sub(cookie, value, int(name != "cookie")), is_name=True)
 
 
 def _is_decoded(messages: bytes | None) -> bool:

@@ -36,12 +36,13 @@ _CARD = re.compile(
     r"(?<![\w-])(?<!\d\.)(?:[2-6]\d{14,15}|[2-6]\d{3}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5}))"
     r"(?![\w-]|\.\d)"
 )
-# Every match of the patterns above holds one of these. As each begins with one fixed character,
-# and that is mostly a rare one, a text without any is passed over at many times the speed.
+# Every match of the patterns above holds a match of this. Each of its branches begins with one fixed
+# character, mostly a rare one, so it passes over a text at many times their speed.
 _SHAPE_HINT = re.compile(
-    r"@|Bearer |bearer |\+[1-9]|TlRM|PHNh|Negotiate |Kerberos |J(?<=eyJ)|AIza|A[KS]IA|\$2"
-    r"|-(?:(?<=\d\d-)\d{4}(?![\w-])|(?<=[TU]-)\d|(?<=glpat-)|(?<=xox.-)|(?<=sk-)|BEGIN )"
-    r"|_(?:(?<=gh._)|(?<=pat_)|(?<=k_live_|k_test_))|"
+    r"@[\w-]{1,63}\.|://[^\s/:@\"]{0,128}:[^\s/@\"]{1,128}@|\+[1-9](?:[ ().-]{0,2}\d){7}"
+    r"|Bearer |bearer |TlRMTV|PHNhbW|Negotiate |Kerberos |J(?<=eyJ)|AIza|A[KS]IA|\$2[aby]\$"
+    r"|-(?:(?<=\d\d-)\d{4}(?![\w-])|(?<=[TU]-)\d|(?<=glpat-)|(?<=xox.-)|(?<=\bsk-)|BEGIN )"
+    r"|_(?:(?<=gh._)|(?<=github_)|(?<=k_live_|k_test_))|"
     + "|".join(rf"{first}(?<![\w-].)\d{{3}}(?:\d{{11}}|[ -]\d{{4}})" for first in "23456")
 )
 # These say what they hold only together with the name above them, as `card.number` does.

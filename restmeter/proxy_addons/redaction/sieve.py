@@ -1,10 +1,11 @@
-"""Tells quickly that none of many secrets is in a text, by comparing sets of words."""
+"""Tells quickly which of many secrets a text may hold, by comparing sets of words."""
 
 from __future__ import annotations
 
 PREFIX = 8  # a secret of this length or more may end in the middle of a word
-_FEW = 16  # so many are quicker to look for one by one
+_FEW = 32  # so many are quicker to look for one by one
 _MOST_CANDIDATES = 200
+_SHORT, _MOST_CLEARED = 128, 20_000
 _ALPHANUMERIC = bytes(byte for byte in range(128) if chr(byte).isalnum())
 _ONLY_WORDS = bytes(byte if byte in _ALPHANUMERIC else ord(" ") for byte in range(256))
 
@@ -18,6 +19,7 @@ class Sieve:
 
     def __init__(self) -> None:
         self._secrets: list[str] = []
+        self._cleared: dict[str, int] = {}  # short texts, and how many secrets are not in them
         self._filed = 0
         self._by_word: dict[bytes, list[str]] = {}
         self._by_character: dict[str, list[str]] = {}
@@ -25,9 +27,24 @@ class Sieve:
     def add(self, secret: str) -> None:
         self._secrets.append(secret)
 
-    def may_be_in(self, text: str) -> bool:
-        if len(self._secrets) <= _FEW:
-            return any(map(text.__contains__, self._secrets))
+    def secrets_in(self, text: str) -> list[str] | None:
+        """All that count in this text, and maybe others that stand in it. None if too many may."""
+        count = len(self._secrets)
+        is_short = len(text) < _SHORT
+        first = self._cleared.get(text, 0) if is_short else 0
+        if first == count:
+            return []
+        candidates = self._secrets[first:] if count - first <= _FEW else self._candidates(text)
+        if candidates is None:
+            return None
+        found = list(filter(text.__contains__, candidates))
+        if is_short and not found:
+            if len(self._cleared) >= _MOST_CLEARED:
+                self._cleared.clear()
+            self._cleared[text] = count
+        return found
+
+    def _candidates(self, text: str) -> list[str] | None:
         while self._filed < len(self._secrets):
             self._file(self._secrets[self._filed])
             self._filed += 1
@@ -37,11 +54,9 @@ class Sieve:
         if self._by_character:
             marks = self._by_character.keys() & set(_other_characters(data))
             groups += [self._by_character[mark] for mark in marks]
-        if not groups:
-            return False
         if sum(map(len, groups)) > _MOST_CANDIDATES:
-            return True
-        return any(secret in text for group in groups for secret in group)
+            return None
+        return [secret for group in groups for secret in group]
 
     def _file(self, secret: str) -> None:
         """File it under its rarest mark, since e-mail addresses and tokens have common parts."""

@@ -108,11 +108,15 @@ class Scrubber(Replacements):
         """Where a text has secrets, by shape, name or echo, also under layers of escapes."""
         suspects = suspects_in(text, self.rules)
         yield from suspects.by_shape_or_name
-        if echoes := [span for span in self._echoes(text) if not (is_name and span[2].isalpha())]:
-            code = CodeSpans(code_in(text))
-            for span in echoes:
-                if not (code.holds(*span[:2]) and could_be_code(text, *span[:2])):
-                    yield NamedValue(*span, "")
+        code = None
+        for start, end, value in self._echoes(text):
+            if is_name and value.isalpha():
+                continue
+            if could_be_code(text, start, end):
+                code = code or CodeSpans(code_in(text))
+                if code.holds(start, end):
+                    continue
+            yield NamedValue(start, end, value, "")
         yield from suspects.credentials
         for found in base64_runs(text):
             if any(self._encoded_echoes(found[0])):
