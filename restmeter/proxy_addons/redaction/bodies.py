@@ -17,7 +17,7 @@ _BINARY_TYPE = re.compile(
     r"\s*(?:image/(?!svg)|audio/|video/|font/|application/(?:pdf|.{0,40}(?:protobuf|grpc|cbor|pack)))",
     re.IGNORECASE,
 )
-_CONTROL = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
+_ALL_BUT_CONTROLS = re.sub(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]", b"", bytes(range(256)))
 _FORM = re.compile(r"[\w.%\[\]-]+=\S*")
 _FORM_NAME = re.compile(r"(?:^|&)(\w+)=")
 _TABLE_FILE = re.compile(r"""\.[ct]sv["\r\n;]""", re.IGNORECASE)
@@ -123,6 +123,10 @@ def _redact_multipart_part(scrubber: Scrubber, part: bytes, is_cut: bool, depth:
     return to_bytes(scrubber.plain(head, is_name=True)) + (new or b"") + rest[len(content) :]
 
 
+def _count_controls(text: str) -> int:
+    return len(text.encode("ascii", "ignore").translate(None, _ALL_BUT_CONTROLS))
+
+
 def _decode_text(kind: str, body: bytes, is_cut: bool) -> tuple[str | None, str]:
     """A body's text and its charset.
 
@@ -147,7 +151,7 @@ def _decode_text(kind: str, body: bytes, is_cut: bool) -> tuple[str | None, str]
         except (LookupError, ValueError):
             continue
         # Fuzzers put control characters into text, and servers echo them.
-        if len(_CONTROL.findall(text)) * (4 if charset == "utf-8" else 200) <= len(text) and (
+        if _count_controls(text) * (4 if charset == "utf-8" else 200) <= len(text) and (
             "\0" not in text or text.count("\0") * 10 < len(text)
         ):
             return text, charset

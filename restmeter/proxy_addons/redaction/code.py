@@ -87,8 +87,12 @@ def could_be_code(text: str, start: int, end: int) -> bool:
     return bool(_WORDS.fullmatch(text, start, end) or _LINE_NUMBER.fullmatch(text, start, end))
 
 
+def may_have_home(text: str) -> bool:
+    return "/home/" in text or "Users" in text
+
+
 def without_home(text: str, *, anywhere: bool = False) -> str:
     """The text without the user's name in the paths of source files, or in any path."""
-    if "/home/" not in text and "Users" not in text:
+    if not may_have_home(text):
         return text
     return (_ANY_HOME if anywhere else _HOME_OF_SOURCE).sub(r"\1user", text)

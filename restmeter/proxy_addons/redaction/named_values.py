@@ -61,9 +61,14 @@ class JsonToken(NamedTuple):
     is_nested: bool
 
 
+def has_wanted_pair(text: str, is_wanted: NameTest) -> bool:
+    """Whether a wanted name stands before an `=` or a `:`."""
+    return any(is_wanted(name[::-1]) for name in set(_REVERSED_NAME.findall(text[::-1])))
+
+
 def values_in_pairs(text: str, is_wanted: NameTest) -> Iterator[NamedValue]:
     """The values of wanted names in `name=value` and `name: value`, with or without quotes."""
-    if not any(is_wanted(name[::-1]) for name in set(_REVERSED_NAME.findall(text[::-1]))):
+    if not has_wanted_pair(text, is_wanted):
         return
     end = 0
     for name in _NAME.finditer(text):
@@ -141,34 +146,40 @@ def json_tokens(
     their own if it `prevails`. `implied` has the names that keys stand for, by their places.
     """
     stack: list[tuple[str, str]] = []
-    key = inherited = label = ""
+    key = inherited = ""
+    labels: list[str] = []  # most are ids, so they are judged only when it matters
     for token in JSON_TOKEN.finditer(text):
-        raw, is_string = token[0], token[1] is not None
+        raw, (content, _, colon) = token[0], token.groups()
+        if colon:
+            value = unquoted(content)
+            yield JsonToken(NamedValue(*token.span(1), value, key), "key", "", "", bool(stack))
+            key = (implied and implied.get(token.start())) or value[-LONGEST_KEY:]
+            continue
+        if raw in ("}", "]"):
+            key, inherited = stack.pop() if stack else ("", "")
+            key = key if stack else ""
+            labels.clear()
+            continue
+        lower = key.lower()
         if inherited and prevails and prevails(inherited):
             wanted = inherited
         elif is_wanted(key):
             wanted = key
         else:
-            wanted = label if label and key.lower() in LABELLED else inherited
+            wanted = (lower in LABELLED and _last_label(labels, is_wanted)) or inherited
         if raw in ("{", "["):
             stack.append((key, inherited))
-            if wanted and (inherited or label or covers_nested(key)):
+            if wanted and (inherited or _last_label(labels, is_wanted) or covers_nested(key)):
                 inherited = wanted
-            label = ""
-        elif raw in ("}", "]"):
-            key, inherited = stack.pop() if stack else ("", "")
-            key, label = key if stack else "", ""
+            labels.clear()
         elif raw not in ("true", "false", "null"):
-            value = unquoted(token[1]) if is_string else raw
-            place = NamedValue(*token.span(int(is_string)), value, key)
-            if token[3]:
-                yield JsonToken(place, "key", "", "", bool(stack))
-                key = (implied and implied.get(token.start())) or value[-LONGEST_KEY:]
-                continue
-            kind = "string" if is_string else "bare"
+            if content is None:
+                kind, place = "bare", NamedValue(*token.span(), raw, key)
+            else:
+                kind, place = "string", NamedValue(*token.span(1), unquoted(content), key)
             yield JsonToken(place, kind, wanted, _parent(stack, key), bool(stack))
-            if not wanted and key.lower() in LABELS and is_wanted(value):
-                label = value[-LONGEST_KEY:]
+            if not wanted and lower in LABELS:
+                labels.append(place.value)
             key = key if stack else ""
 
 
@@ -180,6 +191,13 @@ def named_values(text: str, is_wanted: NameTest, covers_nested: NameTest) -> Ite
     if "<" in text:
         yield from values_in_markup(text, is_wanted, covers_nested)
     yield from values_in_pairs(text, is_wanted)
+
+
+def _last_label(labels: list[str], is_wanted: NameTest) -> str:
+    """The last of these that is wanted, or nothing. Those after it are dropped."""
+    while labels and not is_wanted(labels[-1]):
+        labels.pop()
+    return labels[-1][-LONGEST_KEY:] if labels else ""
 
 
 def _parent(stack: list[tuple[str, str]], key: str) -> str:

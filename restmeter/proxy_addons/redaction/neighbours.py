@@ -13,6 +13,7 @@ _OF_A_DIRECTORY = {"givenname", "mail", "samaccountname", "userprincipalname", "
 _OF_A_PERSON = {"givenname", "familyname", "firstname", "lastname", "surname", "preferredusername"}
 _PERSON_KEY = re.compile(r'"(?:(?:given|family|first|last|sur|preferred_?user)[_-]?name|sub)"')
 _CONTENTS = ("contents", "data")  # of a thing with a `name`, such as a model's input
+IMPLYING_KEYS = {"value", "name", *_CONTENTS, *_DIRECTORY_NAMES}  # no other stands for a name
 _PATH_SYNTAX = re.compile(r"\[[^\[\]]*\]|^urn:.*:")  # SCIM's filters and schemas
 _LONGEST = 256  # of a key or a path
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import base64
+import binascii
 import hmac
 import re
 from collections.abc import Iterator
@@ -43,6 +43,7 @@ class Replacements:
         self, rules: Rules, key: bytes | None, memory: int | None, memo_bytes: int
     ) -> None:
         self.rules, self._key, self._memory = rules, key, memory
+        self._keyed = hmac.new(key or b"", digestmod="sha256")
         self._older, self._known, self._nearby = Echoes(), Echoes(), Echoes()
         self._made_up: set[str] = set()  # in this exchange; cut JSON is redacted twice
         self._public: frozenset[str] = frozenset()
@@ -121,7 +122,9 @@ class Replacements:
         return f"anon_{self._digest(value)[:8].hex()}{_DOMAIN if EMAIL.fullmatch(value) else ''}"
 
     def _digest(self, value: str) -> bytes:
-        return hmac.digest(self._key or b"", value.encode("utf-8", "backslashreplace"), "sha256")
+        keyed = self._keyed.copy()
+        keyed.update(value.encode("utf-8", "backslashreplace"))
+        return keyed.digest()
 
     def _hide_personal(self, value: str, name: str, kind: str, is_number: bool) -> str:
         if _HIDDEN.fullmatch(value) or value in self._made_up or is_impersonal(name, value):
@@ -181,6 +184,6 @@ class Replacements:
 def from_base64(text: str) -> str:
     """The text that this encodes, or nothing if it encodes none."""
     try:
-        return base64.b64decode(text + "==").decode()
+        return binascii.a2b_base64(text + "==").decode()
     except ValueError:
         return ""

@@ -143,6 +143,10 @@ class Rules:
         whole = f"{wanted_by}.{name}"
         return whole if self.personal_kind(whole) else wanted_by, True
 
+    def may_have_shapes(self, lines: str) -> bool:
+        """False only if there is no shape in any of the texts that were joined to these lines."""
+        return bool(self._own_patterns or _SHAPE_HINT.search(lines))
+
     def shapes(self, text: str) -> Iterator[tuple[int, int]]:
         """Where the patterns match. Of a pattern with groups, only the last to match counts."""
         has_hint = _SHAPE_HINT.search(text)

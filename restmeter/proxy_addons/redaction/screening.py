@@ -6,22 +6,25 @@ It errs only on the side of doubt. Its verdicts depend on the rules alone, so th
 from __future__ import annotations
 
 import json
+import re
 from sys import getsizeof
 from typing import Any, Callable
 
-from .code import JsonFrames, without_home
+from .code import JsonFrames, may_have_home, without_home
 from .echoes import Unescaped
 from .named_values import LABELLED, LABELS, LONGEST_KEY, looks_like_json
-from .neighbours import implied_json_names
+from .neighbours import IMPLYING_KEYS, implied_json_names
 from .personal_names import doubtful_name
 from .recent import Recent
 from .replacements import from_base64
 from .rules import PARTS, Rules
 from .sign_on import AMBIGUOUS_NAMES, has_sign_on_value
-from .suspects import base64_runs, suspects_in
+from .suspects import base64_runs, may_have_suspects, suspects_in
 
 DEEPEST = 6  # strings within strings, and escapes of escapes
 DOUBT = ""  # the verdict on a text that must be searched in full
+_LAYERED = re.compile(r'[%&\\"\[{<]')  # a text without these has no escape, JSON or markup
+_LONGEST_JOINED = 200  # a longer value may well come again, and is worth a verdict of its own
 
 
 class Screen:
@@ -73,7 +76,7 @@ class Screen:
         for _ in range(DEEPEST + 1):
             if any(suspects_in(text, self._rules)):
                 return DOUBT
-            searched += [text, *(from_base64(run[0]) for run in base64_runs(text))]
+            searched += [text, *_decoded_runs(text)]
             text, escaped = Unescaped(text).text, text
             if text == escaped:
                 break
@@ -92,12 +95,30 @@ class Screen:
         if self._may_be_named(keys, parents, named, text):
             return DOUBT
         values = {value for _, value in named}
-        verdicts = [*map(self.plain, keys), *(self.text(value, depth + 1) for value in values)]
+        verdicts = [*map(self.plain, keys), *self._judge_values(values, depth + 1)]
         if JsonFrames(text):
             if any(without_home(value, anywhere=True) != value for value in values):
                 return DOUBT
             verdicts += map(self.plain, values)
         return DOUBT if DOUBT in verdicts else "".join(verdicts)
+
+    def _judge_values(self, values: set[str], depth: int) -> list[str]:
+        """Most values are short and simple, and those are judged all at once."""
+        simple = [
+            value
+            for value in values
+            if len(value) <= _LONGEST_JOINED and not _LAYERED.search(value)
+        ]
+        lines = "\n".join([*simple, ""])
+        if (
+            not simple
+            or depth > DEEPEST
+            or may_have_home(lines)
+            or may_have_suspects(lines, self._rules)
+        ):
+            return [self.text(value, depth) for value in values]
+        together = "\n".join([lines, *_decoded_runs(lines), ""])
+        return [together, *(self.text(value, depth) for value in values.difference(simple))]
 
     def _may_be_named(
         self, keys: set[str], parents: set[str], named: set[tuple[str, str]], text: str
@@ -118,7 +139,11 @@ class Screen:
             return True
         if not lower.isdisjoint(AMBIGUOUS_NAMES) and has_sign_on_value(named, text):
             return True
-        return bool(implied_json_names(text, self._rules))
+        return not lower.isdisjoint(IMPLYING_KEYS) and bool(implied_json_names(text, self._rules))
+
+
+def _decoded_runs(text: str) -> list[str]:
+    return [from_base64(run[0]) for run in base64_runs(text)]
 
 
 def _values_and_parents(fields: list[tuple[str, Any]]) -> tuple[set[tuple[str, str]], set[str]]:

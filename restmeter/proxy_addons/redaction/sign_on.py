@@ -82,12 +82,16 @@ def has_sign_on_value(fields: Iterable[tuple[str, str]], document: str) -> bool:
     return any(is_sign_on_value(name, value, "", 0, in_url=False) for name, value in found)
 
 
+def has_ambiguous_name(text: str) -> bool:
+    return bool(_ANY_NAME.search(text.lower()))
+
+
 def sign_on_spans(text: str) -> Iterator[NamedValue]:
     """Where a text has such secrets: in URLs, pairs, elements and a form's inputs."""
     if "urn:oasis:names:tc:SAML" in text or "<saml" in text:
         for found in _SAML_ELEMENT.finditer(text):
             yield NamedValue(*found.span(1), html.unescape(found[1]), "AttributeValue")
-    if not _ANY_NAME.search(text.lower()):
+    if not has_ambiguous_name(text):
         return
     for found in _PLACES.finditer(text):
         name, group = found[1] or found[3], found.lastindex or 0
