@@ -10,6 +10,7 @@ TEST_HEADER = "X-Restmeter-Test"  # names the test that sent a request, percent-
 
 _LINE_BREAK = re.compile(rb"[\r\n\0]")
 _FOLDED_LINE = re.compile(rb"(?!\Z)[^\n]*(?:\n[ \t][^\n]*)*\n?")
+_LINE_AT_ITS_START = re.compile(rb"(?:\A|(?<=\n)(?![ \t]))" + _FOLDED_LINE.pattern)
 _NEXT_COOKIE = re.compile(r", (?=[^=;,\s]+=)")
 _SPACE = " \t\r\n"  # not all that Unicode calls a space: in Latin-1, that would cut UTF-8 apart
 
@@ -45,14 +46,16 @@ def header_fields(headers: bytes | None) -> Iterator[tuple[bytes, bytes]]:
 def header_values(headers: bytes | None, name: str) -> list[str]:
     """Every value of one header, whose name matches in any letter case."""
     wanted = name.lower().encode(errors="replace")
-    if not headers or wanted not in headers.lower():  # the usual case, and a quick one
-        return []
-    lines = [line for line in split_lines(headers) if line[: len(wanted)].lower() == wanted]
-    return [
-        value.decode(errors="replace")
-        for key, value in map(parse_line, lines)
-        if key and value is not None and key.rstrip(b" \t").lower() == wanted
-    ]
+    headers = headers or b""
+    lower, values = headers.lower(), []
+    at = lower.find(wanted)
+    while at >= 0:
+        if line := _LINE_AT_ITS_START.match(headers, at):
+            key, value = parse_line(line[0])
+            if key and value is not None and key.rstrip(b" \t").lower() == wanted:
+                values.append(value.decode(errors="replace"))
+        at = lower.find(wanted, at + 1)
+    return values
 
 
 def header(headers: bytes | None, name: str) -> str | None:

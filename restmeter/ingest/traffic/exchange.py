@@ -16,8 +16,10 @@ MAX_ENTRY_BYTES = 512 << 20
 # What a field of the wrong type or range raises, on its way into an exchange.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
+_HEADERS, _ALL = Keep.HEADERS, Keep.ALL  # an enum is slow to look its members up
 _URL = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*)://(?:[^/?#]*@)?([^/?#]*))?([^#]*)")
 _NOT_HTTP = re.compile(r"(?!(?:http|ws)s?:)(?:data:|blob:|about:|[a-z][a-z0-9+.-]*://)", re.I)
+_PORT = re.compile(r":\d+$")
 _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 _LINE_BREAK = re.compile(rb"\r\n?|\n")
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # gzip and zstd; the others have no mark
@@ -28,7 +30,7 @@ _LEFT = re.compile(r"client|cancel|deadline|recording ended", re.I)
 _TIMEOUT = re.compile(r"timed?.?out|client disconnected", re.I)
 
 
-@dataclass
+@dataclass(slots=True)
 class Message:
     """The headers and body of a request or a response. None means that the log lacks it."""
 
@@ -40,13 +42,13 @@ class Message:
         """The headers, body and size to store, with None for what `keep` leaves out."""
         size = len(self.body) if self.size is None and self.body is not None else self.size
         return (
-            self.headers if keep >= Keep.HEADERS else None,
-            self.body if keep >= Keep.ALL else None,
+            self.headers if keep >= _HEADERS else None,
+            self.body if keep >= _ALL else None,
             size,
         )
 
 
-@dataclass
+@dataclass(slots=True)
 class Exchange:
     """One request and its answer, as a format's reader yields it."""
 
@@ -71,14 +73,18 @@ class Exchange:
         """The values to store, in the order of facts.ANNOTATED_EXCHANGES. A 5XX is kept whole."""
         if self.status == 200 and is_grpc_request(self.request.headers):
             self._take_status_of_call()
-        keep = Keep.ALL if (self.status or 0) >= 500 else keep
+        keep = _ALL if (self.status or 0) >= 500 else keep
         error = self.failure or self.body_problem
-        texts = error, self.route, self.test_name, self.client, self.exception
+        texts: Iterable[str | None] = error, self.route, self.test_name, self.client, self.exception
+        if any(texts):
+            texts = [text and text.encode(errors="backslashreplace").decode() for text in texts]
         return (
             *(self.started_at, self.responded_at, self.method, self.target),
-            *(*self.request.columns(keep), self.status, *self.response.columns(keep)),
+            *self.request.columns(keep),
+            self.status,
+            *self.response.columns(keep),
             self._outcome(),
-            *(text and text.encode(errors="backslashreplace").decode() for text in texts),
+            *texts,
         )
 
     def _take_status_of_call(self) -> None:
@@ -104,15 +110,20 @@ class Exchange:
 
         This is for logs that otherwise hold decompressed bodies.
         """
-        for side, message in (("request", self.request), ("response", self.response)):
-            body = message.body
-            if not body or not header(message.headers, "content-encoding"):
-                continue
-            if body.startswith(_COMPRESSED) or (response_is_raw and side == "response"):
-                try:
-                    message.body = undo_codings(message.headers, body)
-                except ValueError as error:
-                    self.body_problem = f"{side} body: {error}"
+        self._decompress("request", self.request, is_raw=False)
+        self._decompress("response", self.response, is_raw=response_is_raw)
+
+    def _decompress(self, side: str, message: Message, *, is_raw: bool) -> None:
+        body, headers = message.body, message.headers
+        if (
+            body
+            and (is_raw or body.startswith(_COMPRESSED))
+            and header(headers, "content-encoding")
+        ):
+            try:
+                message.body = undo_codings(headers, body)
+            except ValueError as error:
+                self.body_problem = f"{side} body: {error}"
 
 
 def is_http(url: str) -> bool:
@@ -128,7 +139,7 @@ def split_url(url: str) -> tuple[str, bytes]:
     found = _URL.match(url)
     assert found  # every part is optional
     scheme, host, target = found.groups("")
-    if host and not re.search(r":\d+$", host) and scheme.lower() in _PORTS:
+    if host and not _PORT.search(host) and scheme.lower() in _PORTS:
         host += f":{_PORTS[scheme.lower()]}"
     return host, to_bytes(target if target.startswith("/") or not host else f"/{target}")
 
@@ -173,6 +184,8 @@ def raw_headers(pairs: Iterable[tuple[object, object]]) -> bytes:
 
 def status_of(value: object) -> int | None:
     """A logged status as a number, or None for 0 and -1, which stand for no response."""
+    if type(value) is int and 0 < value <= 999:
+        return value
     number = float(str(value or 0))
     if not number.is_integer() or number > 999:
         raise ValueError(f"the status {value!r:.40} is no HTTP status")
@@ -187,7 +200,7 @@ def epoch_seconds(value: object) -> float | None:
         time = datetime.fromisoformat(str(value).strip().upper())
     except ValueError:
         raise ValueError(f"the time {value!r:.60} is not like 2026-01-31T09:30:00Z") from None
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
 
 
 def describe_malformed(error: Exception) -> str:

@@ -21,6 +21,7 @@ from restmeter.proxy_addons.headers import header
 
 # The comments by which restmeter's own export marks the numbers that HAR made it fill in.
 UNKNOWN_TIME, UNKNOWN_DURATION = "The time is unknown.", "The duration is unknown."
+_PHASES_BEFORE_ANSWER = ("blocked", "dns", "connect", "send", "wait")
 
 
 def to_exchange(entry: Any, read_file: BodyReader) -> tuple[Exchange | None, str | None]:
@@ -124,17 +125,22 @@ def _latency_ms(entry: Any) -> float | None:
     """
     timings = _object(entry.get("timings"))
     if _known_amount(timings.get("wait")):
-        phases = ("blocked", "dns", "connect", "send", "wait")
-        return sum(_known_amount(timings.get(phase)) or 0 for phase in phases)
+        return sum(filter(None, map(_known_amount, map(timings.get, _PHASES_BEFORE_ANSWER))))
     return _known_amount(entry.get("time"))
 
 
 def _known_amount(value: Any) -> float | None:
     """A size or a time as a number, or None if it is unknown, which HAR writes as -1."""
-    with suppress(TypeError, ValueError, OverflowError):
-        return float(value) if 0 <= float(value) < 2**53 else None
-    return None
+    if value is None:
+        return None
+    try:
+        amount = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return amount if 0 <= amount < 2.0**53 else None
 
 
 def _size(value: Any) -> int | None:
+    if type(value) is int and 0 <= value < 1 << 53:
+        return value
     return None if (amount := _known_amount(value)) is None else int(amount)

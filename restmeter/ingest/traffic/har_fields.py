@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 from urllib.parse import quote_plus
 
 from restmeter.ingest.traffic.exchange import raw_headers, to_bytes
 from restmeter.proxy_addons.headers import header, header_fields
 
+_NAME_AND_VALUE = itemgetter("name", "value")
 _BOUNDARY = re.compile(r'boundary\s*=\s*(?:"([^"]+)"|([^";\s]+))', re.IGNORECASE)
 _HEADER_LINE = re.compile(r"(:?[^:]+):[ \t]*(.*)", re.DOTALL)
 # As browsers write a field's name (WHATWG HTML, "multipart/form-data encoding algorithm").
@@ -17,7 +19,9 @@ _ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
 
 def read_headers(headers: Any) -> bytes:
     """A message's `headers` as raw lines. Raises ValueError if their shape is unknown."""
-    try:  # the shape that the format prescribes takes the short way
+    if (lines := _ordinary_lines(headers)) is not None:
+        return lines
+    try:  # the shape that the format prescribes
         pairs = [(each["name"], each["value"]) for each in headers]
         if all(type(value) is str for _, value in pairs):
             return raw_headers(pairs)
@@ -56,6 +60,16 @@ def as_text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _ordinary_lines(headers: Any) -> bytes | None:
+    """The lines, joined at once. None if any header is odd, or is one of HTTP/2's own."""
+    try:
+        lines = "\r\n".join([*map(": ".join, map(_NAME_AND_VALUE, headers)), ""]).encode()
+    except (TypeError, KeyError, UnicodeEncodeError):
+        return None
+    has_breaks = not lines.count(b"\n") == lines.count(b"\r") == len(headers)
+    return None if has_breaks or lines.startswith(b":") or b"\n:" in lines else lines
 
 
 def _pairs_of_strings(texts: list[str]) -> list[Any]:

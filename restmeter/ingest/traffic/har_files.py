@@ -14,7 +14,7 @@ from pathlib import Path, PureWindowsPath
 from typing import TextIO
 
 from restmeter.errors import RestmeterError
-from restmeter.formats.files import open_text
+from restmeter.formats.files import open_binary, open_text
 from restmeter.ingest.traffic.exchange import MAX_ENTRY_BYTES
 
 ZIP_MARK = b"PK\x03\x04"
@@ -22,6 +22,7 @@ NAME_KEYS = ("_file", "_sha1")
 
 _PLAYWRIGHT_MEMBER = "har.har"
 _NAMED_FILE = re.compile(r'"_(?:file|sha1)"\s*:\s*("(?:[^"\\]|\\.){1,1000}")')
+_NAME_KEY = re.compile(rb'_(?:file|sha1)"')
 _DIGEST_NAME = "[0-9a-f]" * 40 + "*"
 _CHUNK, _OVERLAP = 1 << 20, 1 << 13
 # An encrypted member and an unknown compression raise a RuntimeError.
@@ -68,6 +69,8 @@ def body_files(path: Path) -> list[Path]:
 
     Of a HAR at a URL only the start is at hand, so files that are named by a digest count too.
     """
+    if not _may_name_files(path):
+        return []
     names: set[str] = set()
     with suppress(RestmeterError, OSError), open_text(path) as file:
         text = ""
@@ -81,6 +84,18 @@ def body_files(path: Path) -> list[Path]:
         with suppress(MissingBody, ValueError):
             files.add(_locate(folder, json.loads(name)))
     return sorted(files)
+
+
+def _may_name_files(path: Path) -> bool:
+    """Most HARs name none, which their bytes show in a tenth of the time that their text does."""
+    with suppress(RestmeterError, OSError), open_binary(path) as file:
+        data = b""
+        while more := file.read(_CHUNK):
+            data = data[-_OVERLAP:] + more
+            if b"\0" in data or _NAME_KEY.search(data):  # UTF-16 and UTF-32 have zeros
+                return True
+        return False
+    return True
 
 
 def _is_zip(path: Path) -> bool:

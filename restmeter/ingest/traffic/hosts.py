@@ -22,7 +22,7 @@ def keep_chosen_hosts(
     seen: Counter[str] = Counter()
     for exchange in exchanges:
         seen[exchange.host.lower()] += 1
-        if is_chosen(exchange.host, chosen):
+        if not chosen or is_chosen(exchange.host, chosen):
             yield exchange
     check_choice(seen, chosen, path, notes)
 

@@ -18,6 +18,7 @@ _LONGEST_TOKEN = 12  # a surrogate pair; an error this near the end may only be 
 _LONGEST_START = 200
 _LONGEST_KEPT = 1 << 20  # of text that has been read
 _SPACE = re.compile(r"[\s\ufeff\0\x1a]*")
+_BEFORE_OBJECT = re.compile(r",[ \t\r\n]*(?=\{)")
 _DECODE = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -69,6 +70,9 @@ class JsonStream:
         """The items of the array that comes next, one at a time."""
         for _ in self.positions():
             yield self.value()
+            while comma := _BEFORE_OBJECT.match(self._text, self._at):  # the usual way, in one step
+                self._at = comma.end()
+                yield self.value()
 
     def positions(self) -> Iterator[None]:
         """Stop before each item of the array that comes next, for the caller to take it."""

@@ -10,6 +10,9 @@ import pyarrow.compute as pc
 
 from restmeter.ingest.facts import ANNOTATED_EXCHANGES, BATCH_BYTES, Keep, to_batch
 from restmeter.ingest.traffic.exchange import Exchange
+from restmeter.output.progress import track
+
+_INDICES_AT_A_TIME = 1 << 16
 
 
 def batches_by_start(exchanges: Iterable[Exchange], keep: Keep) -> Iterator[pa.RecordBatch]:
@@ -19,13 +22,12 @@ def batches_by_start(exchanges: Iterable[Exchange], keep: Keep) -> Iterator[pa.R
     """
     starts, offsets, start = array("d"), array("q", [0]), 0.0
     with tempfile.TemporaryFile(prefix="restmeter-") as spill:
-        for exchange in exchanges:
+        for exchange in track(exchanges, "Reading requests"):
             start = start if exchange.started_at is None else exchange.started_at
             starts.append(start)
             offsets.append(offsets[-1] + spill.write(marshal.dumps(exchange.row(keep))))
         rows, size = [], 0
-        for position in pc.sort_indices(pa.array(starts, pa.float64())):
-            index = position.as_py()
+        for index in _sorted_indices(starts):
             spill.seek(offsets[index])
             data = spill.read(offsets[index + 1] - offsets[index])
             rows.append(marshal.loads(data))
@@ -35,3 +37,10 @@ def batches_by_start(exchanges: Iterable[Exchange], keep: Keep) -> Iterator[pa.R
                 rows, size = [], 0
         if rows:
             yield to_batch(rows, ANNOTATED_EXCHANGES)
+
+
+def _sorted_indices(values: "array[float]") -> Iterator[int]:
+    column = pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
+    indices = pc.sort_indices(column)
+    for first in range(0, len(indices), _INDICES_AT_A_TIME):
+        yield from indices.slice(first, _INDICES_AT_A_TIME).to_pylist()

@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import tracemalloc
 from base64 import b64encode
 
@@ -9,7 +10,9 @@ from pytest import param  # noqa: PT013
 from traffic_logs import archive, entry, har
 
 from restmeter.errors import RestmeterError
-from restmeter.ingest.traffic import json_stream, ordering, registry
+from restmeter.ingest.traffic import har_files, json_stream, ordering, registry
+from restmeter.ingest.traffic.exchange import raw_headers
+from restmeter.ingest.traffic.har_fields import read_headers
 from restmeter.ingest.traffic.log import Log
 
 GZIP = [{"name": "Content-Encoding", "value": "gzip"}]
@@ -160,3 +163,33 @@ def test_every_public_sample_gives_a_row_for_each_entry(shared):
     logs = list((shared / "samples/har").glob("*.har"))
     entries = {log.name: len(json.loads(log.read_bytes())["log"]["entries"]) for log in logs}
     assert {row["run"]: row["requests"] for row in rows("metrics", *logs)} == entries
+
+
+def test_headers_joined_at_once_are_those_joined_one_by_one():
+    rng = random.Random(0)
+    texts = [
+        "a",
+        "Host",
+        "b: c",
+        "é",
+        "",
+        " ",
+        ":authority",
+        "a\nb",
+        "a\r",
+        "\r\n",
+        "\udcff",
+        "\ud800",
+    ]
+    weights = [8] * 6 + [1] * 6
+    for _ in range(2000):
+        pairs = [rng.choices(texts, weights, k=2) for _ in range(rng.randrange(4))]
+        assert read_headers([{"name": n, "value": v} for n, v in pairs]) == raw_headers(pairs)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_a_body_file_is_found_in_any_encoding_and_across_chunks(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(har_files, "_CHUNK", 3)
+    (tmp_path / "body").touch()
+    (tmp_path / "a.har").write_text('{"content": {"_file": "body"}}', encoding)
+    assert har_files.body_files(tmp_path / "a.har") == [tmp_path.resolve() / "body"]
