@@ -16,7 +16,7 @@ from harness import RESTMETER, measure, report
 
 from restmeter.proxy_addons.journal import Row
 
-WORDS = "red green large small wooden steel chair table lamp shelf with without and for the".split()
+WORDS = ["red", "green", "large", "small", "wooden", "steel", "chair", "table", "lamp", "shelf"]
 
 
 def compare(work, source, *, has_target=True):

@@ -53,7 +53,7 @@ _FINDINGS = (
     "select distinct run_id, name as code from _store.findings where name in ? order by code"
 )
 _COVERAGE_FOLDER = "code-coverage"
-_CACHE_BYTES = 160 << 20
+_CACHE_BYTES = 128 << 20
 
 
 def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path | None) -> None:

@@ -59,7 +59,7 @@ class Echoes:
         return True
 
     def may_be_in(self, lines: str) -> bool:
-        """False only if `find` finds nothing in any of the texts that were joined to these lines."""
+        """False only if `find` finds nothing in the texts that were joined to these lines."""
         if self.short_words and not self.short_words.isdisjoint(_SHORT_WORD.findall(lines)):
             return True
         return bool(self.values) and self._sieve.secrets_in(spaced(lines)) != []

@@ -86,12 +86,15 @@ class Redactor:
         response = recall(
             self._redact_message, row.response_headers, row.response_body, row.response_size
         )
-        line = recall(_redact_request_line, self._scrubber, self._paths, row.method, row.path)
+        method, path = recall(
+            _redact_request_line, self._scrubber, self._paths, row.method, row.path
+        )
         error = row.error and self._scrubber.plain(row.error)
         return Row(
             row.started_at,
             row.responded_at,
-            *line,
+            method,
+            path,
             *request,
             row.status,
             *response,

@@ -36,8 +36,8 @@ _CARD = re.compile(
     r"(?<![\w-])(?<!\d\.)(?:[2-6]\d{14,15}|[2-6]\d{3}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5}))"
     r"(?![\w-]|\.\d)"
 )
-# Every match of the patterns above holds a match of this. Each of its branches begins with one fixed
-# character, mostly a rare one, so it passes over a text at many times their speed.
+# Every match of the patterns above holds a match of this. Each of its branches begins with one
+# fixed character, mostly a rare one, so it passes over a text at many times their speed.
 _SHAPE_HINT = re.compile(
     r"@[\w-]{1,63}\.|://[^\s/:@\"]{0,128}:[^\s/@\"]{1,128}@|\+[1-9](?:[ ().-]{0,2}\d){7}"
     r"|Bearer |bearer |TlRMTV|PHNhbW|Negotiate |Kerberos |J(?<=eyJ)|AIza|A[KS]IA|\$2[aby]\$"
