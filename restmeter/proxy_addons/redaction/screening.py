@@ -5,6 +5,7 @@ It errs only on the side of doubt. Its verdicts depend on the rules alone, so th
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from sys import getsizeof
@@ -24,6 +25,7 @@ from .suspects import base64_runs, may_have_suspects, suspects_in
 DEEPEST = 6  # strings within strings, and escapes of escapes
 DOUBT = ""  # the verdict on a text that must be searched in full
 _LAYERED = re.compile(r'[%&\\"\[{<]')  # a text without these has no escape, JSON or markup
+_LONGEST_KEPT = 4096  # a longer text is known by its digest
 _LONGEST_JOINED = 200  # a longer value may well come again, and is worth a verdict of its own
 
 
@@ -36,7 +38,7 @@ class Screen:
 
     def __init__(self, rules: Rules, most_bytes: int) -> None:
         self._rules = rules
-        self._verdicts: Recent[str | tuple[str, int], str] = Recent(most_bytes)
+        self._verdicts: Recent[str | bytes | tuple[str, int], str] = Recent(most_bytes)
         self._fields: list[tuple[str, Any]] = []
         decoder = json.JSONDecoder(
             object_pairs_hook=self._fields.extend,
@@ -48,14 +50,16 @@ class Screen:
 
     def plain(self, text: str) -> str:
         """The verdict for `Scrubber.plain`."""
-        verdict = self._verdicts.get(text)
-        if verdict is None:
+        # Only what follows the text is kept, so thousands of long ones fit until their second pass.
+        key = text if len(text) <= _LONGEST_KEPT else _digest(text)
+        rest = self._verdicts.get(key)
+        if rest is None:
             try:
-                verdict = self._judge_plain(text)
+                rest = self._judge_plain(text)[len(text) :]
             except ValueError:  # as for an entity of 5,000 digits
-                verdict = DOUBT
-            self._verdicts.put(text, verdict, getsizeof(text) + getsizeof(verdict))
-        return verdict
+                rest = DOUBT
+            self._verdicts.put(key, rest, getsizeof(key) + getsizeof(rest))
+        return DOUBT if rest == DOUBT else text + rest
 
     def text(self, text: str, depth: int) -> str:
         """The verdict for `Scrubber.text`."""
@@ -63,6 +67,8 @@ class Screen:
             return DOUBT
         if not looks_like_json(text):
             return self.plain(text)
+        if len(text) > _LONGEST_KEPT:
+            return self._judge_json(text, depth)
         verdict = self._verdicts.get((text, depth))
         if verdict is None:
             verdict = self._judge_json(text, depth)
@@ -140,6 +146,10 @@ class Screen:
         if not lower.isdisjoint(AMBIGUOUS_NAMES) and has_sign_on_value(named, text):
             return True
         return not lower.isdisjoint(IMPLYING_KEYS) and bool(implied_json_names(text, self._rules))
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).digest()
 
 
 def _decoded_runs(text: str) -> list[str]:

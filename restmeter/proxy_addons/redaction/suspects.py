@@ -27,7 +27,10 @@ class Suspects(NamedTuple):
 
 
 def suspects_in(text: str, rules: Rules) -> Suspects:
-    """The sensitive stretches of a text, without looking under its escapes."""
+    """The sensitive stretches of a text, without looking under its escapes.
+
+    `may_have_suspects` must know each way in which one is found here.
+    """
     found = [NamedValue(start, end, text[start:end], "") for start, end in rules.shapes(text)]
     if "<" in text:
         found += sensitive_in_markup(text, rules)

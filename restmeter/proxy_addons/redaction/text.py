@@ -154,7 +154,10 @@ class Scrubber(Replacements):
         return "".join([*parts, text[at:]])
 
     def _telling_name(self, token: JsonToken, text: str) -> str:
-        """The name by which a JSON value is sensitive. Empty if it is not."""
+        """The name by which a JSON value is sensitive. Empty if it is not.
+
+        `Screen._may_be_named` must know each way in which a value gets one.
+        """
         start, _, value, name = token.place
         if name.lower() in AMBIGUOUS_NAMES and is_sign_on_value(
             name, value, text, start, in_url=False

@@ -222,6 +222,24 @@ def test_a_text_that_comes_again_is_searched_only_after_a_secret_in_it_is_named(
     assert len(searched) == 2
 
 
+def test_a_recalled_value_is_not_replaced_where_it_is_this_exchanges_stand_in():
+    scrubber = Scrubber(Rules(), b"key")
+    stand_in = scrubber.hide("1984-05-06", "dob")
+    for _ in range(2):
+        scrubber.next_exchange()
+        assert scrubber.memo.recall(scrubber.hide, stand_in, "dob") != stand_in
+    scrubber.next_exchange()
+    scrubber.hide("1984-05-06", "dob")
+    assert scrubber.memo.recall(scrubber.hide, stand_in, "dob") == stand_in
+
+
+def test_a_long_text_that_was_clean_shows_a_later_secret_under_its_escapes():
+    scrubber, start = Scrubber(Rules(), None), "many words " * 500
+    assert scrubber.plain(start + "abcd%65fgh1") == start + "abcd%65fgh1"
+    scrubber.hide("abcdefgh1")
+    assert scrubber.plain(start + "abcd%65fgh1") == start + "***"
+
+
 def test_what_is_kept_of_distinct_bodies_is_bounded():
     redactor = Redactor(Scrubber(Rules(), None, cache_bytes=1 << 20))
     tracemalloc.start()
