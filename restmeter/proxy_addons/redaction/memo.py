@@ -17,6 +17,7 @@ from .recent import Recent
 T = TypeVar("T")
 
 _MOST_COMPARED = 256  # to look for more values in a result's texts is slower than to do the work
+_MOST_MET = 16_384
 
 
 class Finding(NamedTuple):
@@ -46,6 +47,7 @@ class Memo:
     def __init__(self, most_bytes: int, apply: Callable[[Finding], None]) -> None:
         self._results: Recent[tuple[Any, ...], _Result] = Recent(most_bytes)
         self._apply = apply
+        self._met_lately: set[int] = set()
         self._learnt: list[str] = []  # the lasting values, in the order that they came
         self._exchange: dict[Finding, str] = {}  # this exchange's findings, and what to look for
         # Of the work under way, with that which it called.
@@ -70,6 +72,16 @@ class Memo:
             self.note(finding)
         value: T = result.value
         return value
+
+    def recall_if_frequent(self, work: Callable[..., T], *arguments: Any) -> T:
+        """As `recall`, for work that is often done only once, and is quick or made of parts."""
+        mark = hash(arguments)
+        if mark in self._met_lately:
+            return self.recall(work, *arguments)
+        if len(self._met_lately) >= _MOST_MET:
+            self._met_lately.clear()
+        self._met_lately.add(mark)
+        return work(*arguments)
 
     def look_at(self, text: str) -> None:
         """Say that the work under way depends on which values stand in this text."""
@@ -116,7 +128,8 @@ class Memo:
                 key: tuple[Any, ...] = (work, arguments)
                 if before and _any_in(before.values(), seen):
                     key += (tuple(before),)
-                size = _size_of((key, value, seen, findings))
+                is_unchanged = any(value is argument for argument in arguments)
+                size = _size_of((key, seen, findings, None if is_unchanged else value))
                 self._results.put(key, _Result(value, seen, findings, learnt), size)
             return value
         finally:

@@ -77,16 +77,16 @@ class Redactor:
         return self._redact(row)
 
     def _redact(self, row: Row) -> Row:
-        recall = self._scrubber.memo.recall
+        memo = self._scrubber.memo
         if is_grpc(row.request_headers) and not _is_decoded(row.request_body):
             row = without_quoted_values(row)
-        request = recall(
+        request = memo.recall_if_frequent(
             self._redact_message, row.request_headers, row.request_body, row.request_size
         )
-        response = recall(
+        response = memo.recall_if_frequent(
             self._redact_message, row.response_headers, row.response_body, row.response_size
         )
-        method, path = recall(
+        method, path = memo.recall(
             _redact_request_line, self._scrubber, self._paths, row.method, row.path
         )
         error = row.error and self._scrubber.plain(row.error)
@@ -106,7 +106,7 @@ class Redactor:
     def _redact_message(
         self, headers: bytes | None, body: bytes | None, size: int | None
     ) -> tuple[bytes | None, bytes | None, int | None]:
-        recall = self._scrubber.memo.recall
+        memo = self._scrubber.memo
         new, is_cut = body, body is not None and (size or 0) > len(body)
         if body:
             kind, codings = header(headers, "content-type") or "", salvageable_codings(headers)
@@ -115,17 +115,17 @@ class Redactor:
             elif is_grpc(headers):
                 self._warn_of_frames()
             plain = body if self._decompressed else _unpacked(body, codings)
-            new = plain and recall(redact_body, self._scrubber, kind, plain, is_cut)
+            new = plain and memo.recall(redact_body, self._scrubber, kind, plain, is_cut)
             if new is None and self._decompressed and codings:  # the log's writer failed to
                 plain = _unpacked(body, codings)
-                new = plain and recall(redact_body, self._scrubber, kind, plain, is_cut)
+                new = plain and memo.recall(redact_body, self._scrubber, kind, plain, is_cut)
             if new is not None:
                 size = max(size or 0, len(new) + 1) if is_cut else len(new)
         # A copy does not say that its bodies are plain, so their headers must not deny it.
         changed = new != body or bool(body and self._decompressed and salvageable_codings(headers))
         length = size if changed and new is not None else None
         lines = [
-            recall(_redact_header_line, self._scrubber, line, changed, length)
+            memo.recall_if_frequent(_redact_header_line, self._scrubber, line, changed, length)
             for line in split_lines(headers)
         ]
         return headers and b"".join(lines), new, size

@@ -128,11 +128,14 @@ class Scrubber(Replacements):
     def _redact_json(self, text: str, depth: int) -> str:
         parts, at, frames = [], 0, JsonFrames(text)
         rules, implied = self.rules, implied_json_names(text, self.rules)
+        clean: dict[str, int] = {}  # each key or value that was clean, and at how many finds
         for token in json_tokens(
             text, rules.is_sensitive, prevails=rules.hides_all, implied=implied
         ):
             start, end, value, name = token.place
             if token.kind == "key":
+                if self._is_clean_token(value, depth, clean):
+                    continue
                 new = self.plain(value, is_name=True)
             elif rules.is_kept(name):
                 continue
@@ -141,6 +144,8 @@ class Scrubber(Replacements):
                 new = self.plain(value) if new == value else new
             elif frames.holds(name, start, end):
                 new = value if token.kind == "bare" and len(value) < 6 else self.code(value)
+            elif self._is_clean_token(value, depth, clean):
+                continue
             else:
                 new = self.text(value, depth + 1) if token.kind == "string" else self.plain(value)
             if new == value:
@@ -152,6 +157,19 @@ class Scrubber(Replacements):
             parts += [text[at:start], new]
             at = end
         return "".join([*parts, text[at:]])
+
+    def _is_clean_token(self, value: str, depth: int, clean: dict[str, int]) -> bool:
+        """Whether `plain` and `text` both leave it as it is. Only a find can change that."""
+        if clean.get(value) == self.finds:
+            return True
+        if (
+            depth >= DEEPEST
+            or looks_like_json(value)
+            or not self._is_clean(self._screen.plain(value))
+        ):
+            return False
+        clean[value] = self.finds
+        return True
 
     def _telling_name(self, token: JsonToken, text: str) -> str:
         """The name by which a JSON value is sensitive. Empty if it is not.
