@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -90,11 +90,11 @@ class Echoes:
                     yield at, end, value
                     break
 
-    def _starts(self, text: str, plain: str) -> list[int]:
+    def _starts(self, text: str, plain: str) -> Iterable[int]:
         """The starts of words, in order, less some at which no secret stands."""
         secrets = self._sieve.secrets_in(plain)
         if secrets is None:
-            return [word.start() for word in _STARTS.finditer(text)]
+            return (word.start() for word in _STARTS.finditer(text))
         places = set()
         for head in {secret[:PREFIX] for secret in secrets}:
             at = -1
