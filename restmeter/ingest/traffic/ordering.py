@@ -22,7 +22,7 @@ def batches_by_start(exchanges: Iterable[Exchange], keep: Keep) -> Iterator[pa.R
     """
     starts, offsets, start = array("d"), array("q", [0]), 0.0
     with tempfile.TemporaryFile(prefix="restmeter-") as spill:
-        for exchange in track(exchanges, "Reading requests"):
+        for exchange in track(exchanges, "Reading the log"):
             start = start if exchange.started_at is None else exchange.started_at
             starts.append(start)
             offsets.append(offsets[-1] + spill.write(marshal.dumps(exchange.row(keep))))

@@ -22,7 +22,7 @@ LOG_NAMES = tuple(f"results.db{suffix}" for suffix in ("", *COMPRESSED_SUFFIXES)
 MARKERS = ("started", "completed", "verified", "errors")
 _DEFAULT_BUDGET_S = 3600.0
 _WITH_ID = EXCHANGES.append(pa.field("id", pa.int64()))
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 25_000  # so that labelling starts early, and later batches reuse the memory
 _PIECE_ROWS, _PIECE_BYTES = 250, 256 << 10
 # The driver takes each column's type from the first rows, which may all be NULL. This goes first.
 _TYPES = "select 0.0, 0.0, x'', x'', x'', x'', 0, 0, x'', x'', 0, '', '', 0"
