@@ -32,9 +32,10 @@ def noting_graphql(
 
 
 def _count_successes(batch: pa.RecordBatch) -> int:
+    statuses = batch["status"]
+    succeeded = pc.and_(pc.greater_equal(statuses, 200), pc.less(statuses, 300))
     by_path, by_body = (
-        pc.match_substring_regex(batch[column], pattern).fill_null(False)
+        pc.match_substring_regex(batch[column].filter(succeeded), pattern).fill_null(False)
         for column, pattern in (("path", _PATH), ("request_body", _BODY))
     )
-    statuses = batch["status"].filter(pc.or_(by_path, by_body))
-    return int(pc.and_(pc.greater_equal(statuses, 200), pc.less(statuses, 300)).true_count)
+    return int(pc.or_(by_path, by_body).true_count)

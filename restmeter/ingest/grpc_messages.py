@@ -84,7 +84,8 @@ def as_surveyed(exchanges: pa.Table) -> pa.Table:
 def are_calls(exchanges: pa.Table) -> pa.Array:
     """Which exchanges are gRPC calls, of those whose headers are there."""
     headers = exchanges["request_headers"]
-    may_be = as_mask(pc.match_substring(headers, CONTENT_TYPE))  # much quicker than the expression
+    # Much quicker than the whole expressions, and also than Arrow's search for a plain text.
+    may_be = as_mask(pc.match_substring_regex(headers, CONTENT_TYPE))
     if not may_be.true_count:
         return may_be
     has = (
