@@ -41,7 +41,7 @@ def method_section(data: ReportData, missing: str | None) -> Section:
     if data.select("select 1 from _store.scope where lacks_bodies"):
         text += _WITHOUT_BODIES
     versions = [
-        f"{name} {version(name)}" for name in ("restmeter", "duckdb", "scipy", "matplotlib")
+        f"{name} {version(name)}" for name in ("restmeter", "duckdb", "numpy", "matplotlib")
     ]
     return Section(
         "Method",
