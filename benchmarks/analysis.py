@@ -139,9 +139,16 @@ def html_report():
     if not (corpus := data.corpus()):
         return report("report on the corpus", "not run: there is no ../shared", "3x", None)
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = "report", corpus / "results", "-o", Path(scratch, "report.html")
-        ratio, figure = speed_up(*in_turns((*baseline(), *arguments), (*RESTMETER, *arguments)))
-    return report("report on the corpus", figure, "3x", ratio >= 3)
+        results, page = corpus / "results", Path(scratch, "report.html")
+        commands = [(*each, "report", results, "-o", page) for each in (baseline(), RESTMETER)]
+        ratio, figure = speed_up(*in_turns(*commands))
+        report("report on the corpus", figure, "3x", ratio >= 3)
+        commands = []
+        for number, restmeter in enumerate((baseline(), RESTMETER)):
+            study = Path(scratch, f"{number}.duckdb")
+            measure(*restmeter, "ingest", results, "--db", study)
+            commands.append((*restmeter, "report", study, "-o", page))
+        return report("report on its study", speed_up(*in_turns(*commands))[1], "", None)
 
 
 def start():
