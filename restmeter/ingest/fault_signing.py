@@ -1,7 +1,6 @@
 """Signs a run's 5XX responses, and tells those who give them their causes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
@@ -22,6 +21,7 @@ FAILURE_COLUMNS = (
     *("status", "outcome", "response_headers", "response_body", "seq", "started_at"),
     *("operation_id", "method", "path", "request_headers", "request_body"),
 )
+_REMEMBERED_CHARS = 8 << 20
 Signed = tuple[str, str] | None  # a signature and its description
 
 
@@ -67,12 +67,17 @@ class FaultSigner:
 
     def sign_each(self, failures: pa.Table) -> Iterator[SignedFailure]:
         """Sign the next rows of FAILURE_COLUMNS. What repeats among them is worked out once."""
-        texts = cache(lambda headers, body: decode_body(headers, body, self._decompressed).text)
+        texts: dict[tuple[bytes | None, bytes | None], str] = {}
+        room = _REMEMBERED_CHARS
         by_exchange: dict[tuple[Any, ...], _Group] = {}
         by_symptom: dict[tuple[Symptom, int | None, str], _Group] = {}
         for row in rows_of(failures.select(FAILURE_COLUMNS)):
             status, outcome, headers, body, seq, started_at, operation_id = row[:7]
-            text = texts(headers, body)
+            if (text := texts.get((headers, body))) is None:
+                if room < 0:  # a small body may unpack to a large text, and all three hold those
+                    texts, by_exchange, by_symptom, room = {}, {}, {}, _REMEMBERED_CHARS
+                text = texts[headers, body] = decode_body(headers, body, self._decompressed).text
+                room -= len(text)
             if not is_fault(status, outcome):
                 yield SignedFailure(body, text, is_fault=False, signed=None)
                 continue

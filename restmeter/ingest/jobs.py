@@ -65,9 +65,8 @@ def read_run(job: Job, details: Details = Details.ALL) -> Iterator[Part]:
         if seqs is not None and table == "requests":
             seqs.update(zip(part["started_at"].to_pylist(), part["seq"].to_pylist(), strict=True))
         yield table, part
-    lines = Details.LINES in details or bool(
-        job.labelling.code_filter
-    )  # its counts are made from them
+    # The counts of filtered code are made from its lines.
+    lines = Details.LINES in details or bool(job.labelling.code_filter)
     if job.coverage and (parts := list(read_coverage(job.coverage, notes, lines=lines, seqs=seqs))):
         yield from parts
     elif job.coverage and job.coverage.parent != job.found.folder:

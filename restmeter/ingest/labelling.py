@@ -6,7 +6,7 @@ Causes come last, since they depend on the server's log too.
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -134,7 +134,7 @@ class Labeller:
     def _fault_labels(self, exchanges: pa.Table) -> dict[str, pa.Array]:
         failed = as_mask(pc.greater_equal(exchanges["status"], 500))
         buckets, signed = [], []
-        plain_texts = cache(partial(restgym_text, decompressed=self.decompressed))
+        plain_texts = lru_cache(64)(partial(restgym_text, decompressed=self.decompressed))
         for failure in self.signer.sign_each(exchanges.select(FAILURE_COLUMNS).filter(failed)):
             signed.append(failure.signed)
             if self._has_bodies:

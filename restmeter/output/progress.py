@@ -48,8 +48,11 @@ class _Line:
             self._steps.append(step)
 
     def remove(self, step: Step) -> None:
+        """Those within it end too, since a traceback may keep the generator of one alive."""
         with self._lock:
-            self._steps.remove(step)
+            if step not in self._steps:
+                return
+            del self._steps[self._steps.index(step) :]
             if not self._steps:
                 self._ended.set()
                 self._show("")

@@ -27,6 +27,8 @@ _HIGHEST_LIMIT = 1 << 30  # a query that needs more gets all the memory
 _LONG_RUN = 1_000_000
 LEAN_FROM_REQUESTS, _LEAN_BYTES = 1_500_000, 256 << 20
 _LIMITED_THREADS = 2  # each holds several copies of the bodies that it works on
+# Where one of these fails, it has changed nothing.
+_REPEATABLE = ([duckdb.StatementType.SELECT], [duckdb.StatementType.CREATE])
 
 T = TypeVar("T")
 Params = Sequence[Any] | Mapping[str, Any] | None
@@ -280,7 +282,7 @@ class Database:
                     return fetch()
                 except duckdb.OutOfMemoryException:
                     kinds = [each.type for each in self.connection.extract_statements(sql)]
-                    may_repeat = kinds == [duckdb.StatementType.SELECT] and not self._in_transaction
+                    may_repeat = kinds in _REPEATABLE and not self._in_transaction
                     if not (self._limit and may_repeat):
                         raise
                 if self._limit < _HIGHEST_LIMIT:

@@ -14,6 +14,7 @@ _OFTEN_READ = [
     *("main.run_metrics", "main.audit"),
 ]
 _READS_SPEC_ITEMS = "_store.spec_documented"
+# Far quicker than the tokenizer on every statement. A name in a comment costs only a needless view.
 _QUALIFIED_NAME = re.compile(r"\b(?:main|_store)\.\w+")
 # Comments show only through these, and attaching them takes longer than most queries.
 _MAY_SHOW_COMMENTS = re.compile(

@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
@@ -81,13 +81,18 @@ class Writer:
     def _add_parts(self, parts: Iterable[Part], run_id: int) -> None:
         """DuckDB takes each part in on another thread, while this one makes the next."""
         pending: deque[Future[None]] = deque()
-        with ThreadPoolExecutor(1) as thread:
+        thread = ThreadPoolExecutor(1)
+        try:
             for table, rows in parts:
-                while pending and (rows.nbytes > _SMALL_PART_BYTES or len(pending) > _MOST_WAITING):
-                    pending.popleft().result()
+                _wait_for(pending, _MOST_WAITING if rows.nbytes <= _SMALL_PART_BYTES else 0)
                 pending.append(thread.submit(self._add_part, table, rows, run_id))
-            for each in pending:
-                each.result()
+            _wait_for(pending, 0)
+        finally:
+            thread.shutdown(wait=False, cancel_futures=True)
+            # Even a second Ctrl-C must wait: a part that came after the rollback would stay.
+            while running := [each for each in pending if not each.done()]:
+                with suppress(KeyboardInterrupt):
+                    wait(running)
 
     def _add_part(self, table: str, rows: pa.Table, run_id: int) -> None:
         if table == "traces":
@@ -343,3 +348,10 @@ class Writer:
     def _reload_run(self, run_id: int) -> None:
         (run,) = self._db.records("select * from _store.runs where run_id = ?", [run_id])
         self.runs[name_of(run)] = run
+
+
+def _wait_for(pending: deque[Future[None]], most_left: int) -> None:
+    """Wait for the oldest until few enough are left, and raise what went wrong with them."""
+    while len(pending) > most_left:
+        pending[0].result()
+        pending.popleft()

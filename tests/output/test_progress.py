@@ -61,14 +61,17 @@ def test_slow_work_is_counted_on_a_line_that_leaves_no_trace():
 
 def test_the_line_is_wiped_when_the_work_fails():
     def fail():
-        for _ in progress.track([1, 2], "Reading runs"):
-            screen.wait_for("0 of 2")
-            raise ValueError
+        with progress.working("Measuring"):
+            runs = progress.track([1, 2], "Reading runs")  # the traceback keeps this alive
+            for _ in runs:
+                screen.wait_for("0 of 2")
+                raise ValueError("no run")
 
     with terminal(quiet_s=0) as screen:
-        with pytest.raises(ValueError):  # noqa: PT011
+        with pytest.raises(ValueError, match="no run") as kept:
             fail()
         assert screen.lines() == []
+        assert kept.tb
 
 
 def test_quick_work_and_other_threads_write_nothing():

@@ -10,7 +10,7 @@ from restmeter.study import Study
 from restmeter.suites.calls import read_calls
 from restmeter.suites.calls.answers import AnswerParser
 from restmeter.suites.calls.header_filter import HeaderFilter
-from restmeter.suites.calls.memo import Memo
+from restmeter.suites.calls.parse_cache import ParseCache
 
 SPEC = {"openapi": "3.0.3", "paths": {"/books": {"post": {}}}}
 JSON = b"Content-Type: application/json\r\n"
@@ -67,7 +67,7 @@ def test_equal_answers_share_a_body_only_if_they_are_read_alike():
 
 
 def test_a_memo_starts_afresh_when_it_is_full():
-    memo = Memo(10_000)
+    memo = ParseCache(10_000)
     for key in "abc":
         memo.put(key, key.upper(), 4000)
     assert list(map(memo.get, "abc")) == [None, None, "C"]

@@ -52,7 +52,7 @@ class Echoes:
         if len(key) < SHORTEST or key in self.values:
             return False
         self.values[key] = value
-        self._sieve.add(spaced(key))
+        self._sieve.add(plus_as_space(key))
         self._heads.setdefault(key[:SHORTEST], set()).add(min(len(key), _HEAD))
         if len(lengths := self._lengths.setdefault(key[:_HEAD], set())) < _LENGTHS:
             lengths.add(len(key))
@@ -62,7 +62,7 @@ class Echoes:
         """False only if `find` finds nothing in the texts that were joined to these lines."""
         if self.short_words and not self.short_words.isdisjoint(_SHORT_WORD.findall(lines)):
             return True
-        return bool(self.values) and self._sieve.secrets_in(spaced(lines)) != []
+        return bool(self.values) and self._sieve.secrets_in(plus_as_space(lines)) != []
 
     def find(self, text: str) -> Iterator[Span]:
         """The longest secret at each word's start. A short one must also end where a word does."""
@@ -71,7 +71,7 @@ class Echoes:
             yield from ((*word.span(), word[0]) for word in words if word[0] in self.short_words)
         if not self.values:
             return
-        plain, end = spaced(text), 0
+        plain, end = plus_as_space(text), 0
         for at in self._starts(text, plain):
             heads = self._heads.get(text[at] + plain[at + 1 : at + SHORTEST])
             if not heads or at < end:
@@ -103,13 +103,13 @@ class Echoes:
         return sorted(at for at in places if not _WITHIN_WORD.match(text, at))
 
 
-def spaced(text: str) -> str:
+def plus_as_space(text: str) -> str:
     return text.replace("+", " ")
 
 
 def searched_part(value: str) -> str:
-    """What a text must hold, once it is `spaced`, for the value to be found in it."""
-    return spaced(value.strip())[:_LONGEST]
+    """What a text must hold, after `plus_as_space`, for the value to be found in it."""
+    return plus_as_space(value.strip())[:_LONGEST]
 
 
 class Unescaped:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from sys import getsizeof
 from typing import Any, Callable, NamedTuple, TypeVar
 
-from .echoes import searched_part, spaced
+from .echoes import plus_as_space, searched_part
 from .recent import Recent
 
 T = TypeVar("T")
@@ -31,11 +31,11 @@ class Finding(NamedTuple):
 class _Result:
     """What one piece of work gave, what it looked at, and what it found for its exchange."""
 
-    __slots__ = ("findings", "learnt", "seen", "value")
+    __slots__ = ("findings", "searched_text", "value", "values_checked")
 
     def __init__(self, value: Any, seen: str, findings: tuple[Finding, ...], learnt: int) -> None:
-        self.value, self.seen, self.findings = value, seen, findings
-        self.learnt = learnt  # how many of the lasting values it is known to hold for
+        self.value, self.searched_text, self.findings = value, seen, findings
+        self.values_checked = learnt  # how many of the lasting values it is known to hold for
 
 
 class Memo:
@@ -62,12 +62,14 @@ class Memo:
         if self._exchange:
             if len(self._exchange) > _MOST_COMPARED:
                 return work(*arguments)
-            if result is None or _any_in(self._exchange.values(), result.seen):
+            if result is None or _any_in(self._exchange.values(), result.searched_text):
                 result = self._results.get((*key, tuple(self._exchange)))
-        if result is None or (result.learnt < len(self._learnt) and not self._holds(result)):
+        if result is None or (
+            result.values_checked < len(self._learnt) and not self._holds(result)
+        ):
             return self._work_out(work, arguments)
         if self._depth:
-            self._seen.append(result.seen)
+            self._seen.append(result.searched_text)
         for finding in result.findings:
             self.note(finding)
         value: T = result.value
@@ -109,11 +111,11 @@ class Memo:
         self._learnt.clear()
 
     def _holds(self, result: _Result) -> bool:
-        if len(self._learnt) - result.learnt > _MOST_COMPARED:
+        if len(self._learnt) - result.values_checked > _MOST_COMPARED:
             return False
-        if _any_in(self._learnt[result.learnt :], result.seen):
+        if _any_in(self._learnt[result.values_checked :], result.searched_text):
             return False
-        result.learnt = len(self._learnt)
+        result.values_checked = len(self._learnt)
         return True
 
     def _work_out(self, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
@@ -123,7 +125,7 @@ class Memo:
         try:
             value = work(*arguments)
             if len(self._learnt) == learnt:  # or else the next time may go differently
-                seen = spaced("\n".join(dict.fromkeys(self._seen[first_seen:])))
+                seen = plus_as_space("\n".join(dict.fromkeys(self._seen[first_seen:])))
                 findings = tuple(dict.fromkeys(self._findings[first_finding:]))
                 key: tuple[Any, ...] = (work, arguments)
                 if before and _any_in(before.values(), seen):

@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 from restmeter.formats import messages
+from restmeter.formats.bodies import decompress_body
 from restmeter.suites.calls.header_filter import BODY_HEADERS, HeaderFilter
-from restmeter.suites.calls.memo import Memo
+from restmeter.suites.calls.parse_cache import ParseCache
 
 _REMEMBERED_BYTES = 4 << 20  # parsed, they take several times as much
 
@@ -27,13 +28,16 @@ class AnswerParser:
     def __init__(self, *, decompressed: bool) -> None:
         self._decompressed = decompressed
         self._filter = HeaderFilter(BODY_HEADERS.__contains__)
-        self._bodies: Memo[AnswerBody] = Memo(_REMEMBERED_BYTES)
+        self._bodies: ParseCache[AnswerBody] = ParseCache(_REMEMBERED_BYTES)
         self.headers = lru_cache(256)(messages.headers_by_name)
 
     def body(self, headers: bytes | None, body: bytes | None) -> AnswerBody:
         key = self._filter.wanted_lines(headers), body
-        return self._bodies.get(key) or self._bodies.put(
+        if known := self._bodies.get(key):
+            return known
+        unpacked = None if self._decompressed else decompress_body(*key)
+        return self._bodies.put(
             key,
             AnswerBody(messages.parse_body(*key, self._decompressed)),
-            len(headers or b"") + len(body or b""),
+            len(headers or b"") + len(unpacked or body or b""),
         )

@@ -14,7 +14,7 @@ from restmeter.protos.rpc_kinds import STREAMS_IN
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc_request
 from restmeter.proxy_addons.redaction.secret_names import identifies_user
 from restmeter.suites.calls.header_filter import BODY_HEADERS, HeaderFilter
-from restmeter.suites.calls.memo import Memo
+from restmeter.suites.calls.parse_cache import ParseCache
 from restmeter.suites.large_bodies import LargeBodies, is_large
 from restmeter.suites.model import Step
 from restmeter.suites.targets import Targets
@@ -76,7 +76,7 @@ class RequestReader:
         self._steps = _StepMaker(targets, large, decompressed=decompressed)
         self._filter = HeaderFilter(partial(_says_something, declared=declared))
         self._head = lru_cache(1024)(partial(_parse_head, declared=declared))
-        self._requests: Memo[SentRequest | str] = Memo(_REMEMBERED_BYTES)
+        self._requests: ParseCache[SentRequest | str] = ParseCache(_REMEMBERED_BYTES)
 
     def read(
         self, name: str, target: bytes, headers: bytes | None, body: bytes | None, body_size: int

@@ -59,7 +59,7 @@ class OfferFinder:
 
     def __init__(self, keys: Set[Key], wanted: Set[str]) -> None:
         self._keys, self._wanted = keys, wanted
-        self._bodies = WeakKeyDictionary[AnswerBody, _Given]()
+        self._bodies = WeakKeyDictionary[AnswerBody, _AnswerValues]()
 
     def offers(self, at: int, call: Call, chosen: dict[str, str]) -> Iterator[tuple[str, Offer]]:
         """The values that a call gave, each with its place.
@@ -77,7 +77,7 @@ class OfferFinder:
             if is_name or (may_create and is_own):
                 yield value, Offer(at, SENT + field, True)
         given = self._given(call, writes=writes)
-        if not given.wanted:
+        if not given.sent:
             return
         sent = linkable_values(fields.request_fields(step).items())
         if call.status == 201:  # the new thing's id may happen to equal a short one of its parent
@@ -94,7 +94,7 @@ class OfferFinder:
         holders = given.id_holders(operation)
         sent_values = {value for field, value in sent.items() if field.startswith("/body/")}
         adds_several = call.adds_several
-        for source, value in given.wanted.items():
+        for source, value in given.sent.items():
             if value in in_path or (guess_meaning(operation, source).words, value) in repeated:
                 continue
             is_own = is_own_id(operation, source)
@@ -103,10 +103,10 @@ class OfferFinder:
             created = is_new_item or (writes and source == any_position(source))
             yield value, Offer(at, source, created, is_own, is_aside)
 
-    def _given(self, call: Call, *, writes: bool) -> "_Given":
+    def _given(self, call: Call, *, writes: bool) -> "_AnswerValues":
         body, headers = call.answer_body(), call.answer_headers()
         if (given := self._bodies.get(body)) is None:
-            given = _Given(linkable_values(fields.walk(body.value, "/body")), self._wanted)
+            given = _AnswerValues(linkable_values(fields.walk(body.value, "/body")), self._wanted)
             self._bodies[body] = given
         location = writes and location_id(headers.get("location", ""))
         if not location and self._wanted.isdisjoint(headers.values()):
@@ -115,15 +115,15 @@ class OfferFinder:
         more = {source: value for source, value in in_headers.items() if is_rare(value)}
         if location and location not in (*given.values.values(), *more.values()):
             more[LOCATION_ID] = location
-        return _Given(given.values | more, self._wanted) if more else given
+        return _AnswerValues(given.values | more, self._wanted) if more else given
 
 
-class _Given:
-    """The linkable `values` of an answer by their sources, and the `wanted` ones among them."""
+class _AnswerValues:
+    """The linkable `values` of an answer by their sources, and those that some request `sent`."""
 
     def __init__(self, values: dict[str, str], wanted: Set[str]) -> None:
         self.values = values
-        self.wanted = {source: value for source, value in values.items() if value in wanted}
+        self.sent = {source: value for source, value in values.items() if value in wanted}
         self._holders: dict[str, tuple[str, ...]] = {}
 
     def id_holders(self, operation: str) -> tuple[str, ...]:

@@ -8,8 +8,11 @@ T = TypeVar("T")
 _ENTRY_BYTES = 200  # so that the number of small entries is bounded too
 
 
-class Memo(Generic[T]):
-    """Remembers values until their sources add up to `most_bytes`, and then starts afresh."""
+class ParseCache(Generic[T]):
+    """Remembers values until their sources add up to `most_bytes`, and then starts afresh.
+
+    Unlike the redactor's `Recent`, it keeps the last one whatever its size: that is asked for next.
+    """
 
     def __init__(self, most_bytes: int) -> None:
         self._values: dict[Hashable, T] = {}
