@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
 # pip does the installing because it heeds a site's own index and certificate settings.
-# Compiling would take it longer than all the rest.
+# It would compile every file, on one core.
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 
 .PHONY: demo test test-slow bench lint docs constraints

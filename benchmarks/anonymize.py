@@ -19,7 +19,7 @@ from restmeter.proxy_addons.journal import Row
 WORDS = ["red", "green", "large", "small", "wooden", "steel", "chair", "table", "lamp", "shelf"]
 
 
-def compare(work, source, *, has_target=True):
+def compare(work, source):
     with tempfile.TemporaryDirectory() as scratch:
         export = measure(*RESTMETER, "export", source, "--to", "har", "-o", Path(scratch, "har"))
     with tempfile.TemporaryDirectory() as scratch:
@@ -27,7 +27,7 @@ def compare(work, source, *, has_target=True):
     ratio = ours.wall / export.wall
     figure = f"{ours}; {ratio:.1f}x the export's {export}"
     met = ratio <= 2 and ours.peak_mb < 1000
-    report(f"anonymize, {work}", figure, "2x, 1 GB", met if has_target else None)
+    report(f"anonymize, {work}", figure, "2x, 1 GB", met)
 
 
 def run():

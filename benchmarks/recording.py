@@ -25,7 +25,7 @@ from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic.recorded import read_exchanges
 
 CLIENTS, WARM_UP, TIMED, ROUNDS, LONG = 4, 200, 2000, 7, 1_000_000
-NOISE = 0.03  # between two proxies of the same code
+NOISE = 0.03  # so much slower still counts as equal
 _FRAMING = re.compile(
     r"(?im)^(content-length|transfer-encoding|content-encoding|connection|expect|upgrade):.*\n"
 )

@@ -2,7 +2,7 @@
 
 import gc
 
-_NEW_OBJECTS = 50_000  # between two searches; Python's own 700 cost a tenth of a short command
+_NEW_OBJECTS = 50_000  # between two searches, in place of Python's own 700
 
 
 def collect_rarely() -> None:

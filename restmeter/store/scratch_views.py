@@ -25,7 +25,7 @@ _MAY_SHOW_COMMENTS = re.compile(
 class ScratchViews:
     """The views of one scratch study. Our own SQL must name each with its schema.
 
-    While `is_frozen`, tables stand in for those that are read most, and follow no variable.
+    Until `thaw`, tables stand in for those that are read most, and follow no variable.
     Without lines, the views that read them are left out: they would answer that nothing is covered.
     `add_spec_items` fills the table of that name.
     """
@@ -36,16 +36,16 @@ class ScratchViews:
         self._database, self._add_spec_items = database, add_spec_items
         self._with_lines, self._has_comments = with_lines, False
         self._created: set[str] = set()
-        self.is_frozen = True
+        self._is_frozen = True
         create_macros(database)
         database.before_query = self._create_named
 
     def thaw(self) -> None:
         """Put views in place of the tables, so that all follow the variables."""
-        for name in filter(self._created.__contains__, _OFTEN_READ if self.is_frozen else ()):
+        for name in filter(self._created.__contains__, _OFTEN_READ if self._is_frozen else ()):
             view = create_view_sql(queries.views()[name], unbound=True)
             self._database.execute(f"drop table {name}; {view}")
-        self.is_frozen = False
+        self._is_frozen = False
 
     def prepare_for_user(self, sql: str) -> None:
         """Create all that a user's statements may read, however they name it."""
@@ -71,7 +71,7 @@ class ScratchViews:
     def _create_one(self, view: queries.View) -> None:
         if view.name == _READS_SPEC_ITEMS:
             self._add_spec_items()
-        if self.is_frozen and view.name in _OFTEN_READ:
+        if self._is_frozen and view.name in _OFTEN_READ:
             self._database.execute(f"create table {view.name} {column_list(view)} as {view.select}")
         elif self._with_lines or not queries.reads_lines([view.name]):
             # Unbound, since binding takes longer than most queries.

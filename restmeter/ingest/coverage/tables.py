@@ -108,7 +108,7 @@ def _read_modules(
     doubts: list[Note] = []
     if repeats := {dump.path for module in find_repeats(modules, doubts) for dump in module.dumps}:
         notes[start:] = doubts  # what is said of the others depends on which reports there are
-        dumps, _ = dump_log.add_logged_samples(path, read_dumps(path, notes, repeats), notes)
+        dumps, _ = dump_log.add_logged_samples(path, read_dumps(path, notes, repeats, csv), notes)
         modules = find_modules(dumps)
     return dumps, modules, interval_s
 

@@ -1,6 +1,6 @@
 """The three distributions that the tests need. The test suite holds each against scipy's.
 
-That library takes a second to import, and is a fifth of an installation.
+That library takes a second to import, and 140 MB to install.
 """
 
 import math
