@@ -36,7 +36,7 @@ def label_with_inferred_operations(database: Database, writer: Writer) -> None:
                         ids = labeller.operation_ids(page)
                         writer.set_labels(run, pa.table({"seq": page["seq"], "operation_id": ids}))
                     _sign_again(database, writer, run, spec)
-    writer.forget_unused_inferences()
+    writer.specs.forget_unused_inferences()
 
 
 def infer_specification(

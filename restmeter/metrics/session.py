@@ -255,7 +255,7 @@ class Session:
         bound_queries(database)
         database.set_variables(view_variables(settings))
         if database.catalog == "memory":
-            add_items = writer.add_missing_items if writer else lambda: None
+            add_items = writer.specs.add_missing_items if writer else lambda: None
             scratch_views = ScratchViews(database, add_items, with_lines=Details.LINES in details)
         advice.check_selection(database, settings)
         advice.warn_of_surprises(database, settings)

@@ -1,10 +1,8 @@
 """Writes runs into a study, one transaction each."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
@@ -13,16 +11,15 @@ import pyarrow.compute as pc
 from restmeter import queries
 from restmeter.config.names import RunName
 from restmeter.errors import RestmeterError
-from restmeter.openapi import Specification, documented_items
-from restmeter.openapi.inferred import INFERRED_SOURCE
+from restmeter.openapi import Specification
 from restmeter.store.bulk import pages_of_run
 from restmeter.store.database import Database
+from restmeter.store.specs import SpecWriter
+from restmeter.store.write_behind import write_behind
 
 Row = Mapping[str, Any]
 # Rows for one of the store's tables, without their run_id. Runs share `code` and `traces`.
 Part = tuple[str, pa.Table]
-
-_SMALL_PART_BYTES, _MOST_WAITING = 1 << 20, 16  # a larger part waits until all others are stored
 
 # What comes from coverage dumps. It outlives them, if a run is read again once they are gone.
 _COVERAGE_TABLES = (
@@ -47,7 +44,7 @@ class Writer:
         self._db = database
         stored = database.records("select * from _store.runs order by run_id")
         self.runs: dict[RunName, Row] = {name_of(run): run for run in stored}
-        self._without_items: dict[str, Specification] = {}
+        self.specs = SpecWriter(database)
 
     @cached_property
     def _run_tables(self) -> list[str]:
@@ -73,26 +70,10 @@ class Writer:
     def add(self, run: Row, spec: Specification | None, parts: Iterable[Part]) -> None:
         """Store a run with its specification and rows, in place of its earlier version if any."""
         with self._storing_run(run) as run_id:
-            self._add_spec(spec)
+            self.specs.add(spec)
             self._db.insert("runs", pa.Table.from_pylist([run]), run_id=run_id)
-            self._add_parts(parts, run_id)
+            write_behind(parts, partial(self._add_part, run_id=run_id))
             self._db.execute(queries.read("load/finish_run"))
-
-    def _add_parts(self, parts: Iterable[Part], run_id: int) -> None:
-        """DuckDB takes each part in on another thread, while this one makes the next."""
-        pending: deque[Future[None]] = deque()
-        thread = ThreadPoolExecutor(1)
-        try:
-            for table, rows in parts:
-                _wait_for(pending, _MOST_WAITING if rows.nbytes <= _SMALL_PART_BYTES else 0)
-                pending.append(thread.submit(self._add_part, table, rows, run_id))
-            _wait_for(pending, 0)
-        finally:
-            thread.shutdown(wait=False, cancel_futures=True)
-            # Even a second Ctrl-C must wait: a part that came after the rollback would stay.
-            while running := [each for each in pending if not each.done()]:
-                with suppress(KeyboardInterrupt):
-                    wait(running)
 
     def _add_part(self, table: str, rows: pa.Table, run_id: int) -> None:
         if table == "traces":
@@ -106,13 +87,7 @@ class Writer:
         """Take a run from an attached study, with `dropped` columns only for 5XX exchanges."""
         changes = {"runs": f", {min(keep, run['keep']):d} as keep"}
         with self._storing_run(run) as run_id:
-            if not self._has_spec(spec_id := run["spec_id"] or run.get("inferred_id")):
-                for table in ("specs", "operations", "spec_items"):
-                    self._db.execute(
-                        f"insert into _store.{table} by name "
-                        f"select * from {catalog}._store.{table} where spec_id = ?",
-                        [spec_id],
-                    )
+            self.specs.copy(catalog, run["spec_id"] or run.get("inferred_id"))
             build_id = self._db.value(
                 f"select build_id from {catalog}._store.samplings where run_id = ?", [run["run_id"]]
             )
@@ -155,7 +130,7 @@ class Writer:
     def relabelling(self, run: Row, changes: Row, spec: Specification | None) -> Iterator[None]:
         """A transaction in which a stored run gets other labels, and these `changes` to its row."""
         with self._db.transaction():
-            self._add_spec(spec)
+            self.specs.add(spec)
             yield
             self.update(run, changes)
             self._db.execute(f"set variable loading = {run['run_id']:d}")
@@ -177,12 +152,6 @@ class Writer:
             f"run_id = {run['run_id']:d} and requests.seq between {span['min']} and {span['max']}"
         )
         self._db.update("requests", labels, key="seq", where=rows)
-
-    def forget_unused_inferences(self) -> None:
-        """Delete the inferred operations that no run is labelled with any more."""
-        unused = self._db.value(queries.read("load/unused_inferences"), [INFERRED_SOURCE])
-        for table in ("specs", "operations") if unused else ():
-            self._db.execute(f"delete from _store.{table} where spec_id in ?", [unused])
 
     def update(self, run: Row, changes: Row) -> None:
         """Set some columns of a run's row in `_store.runs`."""
@@ -298,48 +267,6 @@ class Writer:
         query = "select 1 from _store.code where build_id = ? limit 1"
         return bool(self._db.value(query, [build_id]))
 
-    def _add_spec(self, spec: Specification | None) -> None:
-        if spec is None or self._has_spec(spec.digest):
-            return
-        self._db.execute(
-            "insert into _store.specs values (?, ?, ?, ?)",
-            [spec.digest, spec.title, spec.source, spec.document],
-        )
-        rows = [
-            {"spec_id": spec.digest, "operation_id": operation.id}
-            | {name: getattr(operation, name) for name in ("method", "path", "tags", "deprecated")}
-            for operation in spec.operations
-        ]
-        if rows:
-            self._db.insert("operations", pa.Table.from_pylist(rows))
-        if spec.source == INFERRED_SOURCE:
-            return
-        if self._db.catalog == "memory":  # few questions read them
-            self._without_items[spec.digest] = spec
-        else:
-            self._add_items(spec)
-
-    def add_missing_items(self) -> None:
-        """Give a scratch study its rows of `_store.spec_items`. A file has them already."""
-        while self._without_items:
-            digest, spec = next(iter(self._without_items.items()))
-            if not self._db.value(
-                "select count(*) from _store.spec_items where spec_id = ?", [digest]
-            ):
-                self._add_items(spec)
-            del self._without_items[digest]
-
-    def _add_items(self, spec: Specification) -> None:
-        rows = [
-            item | {"spec_id": spec.digest, "item_id": number}
-            for number, item in enumerate(documented_items(spec))
-        ]
-        if rows:  # an array of structs has the keys of all rows, and not only of the first
-            self._db.insert("spec_items", pa.Table.from_struct_array(pa.array(rows)))
-
-    def _has_spec(self, spec_id: str | None) -> bool:
-        return bool(self._db.value("select 1 from _store.specs where spec_id = ?", [spec_id]))
-
     def _has_samples(self, run_id: int) -> bool:
         return bool(
             self._db.value("select count(*) from _store.samples where run_id = ?", [run_id])
@@ -348,10 +275,3 @@ class Writer:
     def _reload_run(self, run_id: int) -> None:
         (run,) = self._db.records("select * from _store.runs where run_id = ?", [run_id])
         self.runs[name_of(run)] = run
-
-
-def _wait_for(pending: deque[Future[None]], most_left: int) -> None:
-    """Wait for the oldest until few enough are left, and raise what went wrong with them."""
-    while len(pending) > most_left:
-        pending[0].result()
-        pending.popleft()

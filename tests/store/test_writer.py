@@ -1,11 +1,12 @@
 import threading
 from concurrent.futures import wait
 from contextlib import closing
+from functools import partial
 
 import pyarrow as pa
 import pytest
 
-from restmeter.store import writer
+from restmeter.store import write_behind
 from restmeter.store.database import Database
 
 NOTE = "notes", pa.table({"code": ["a"], "message": ["b"]})
@@ -36,9 +37,9 @@ def test_no_part_outlasts_the_rollback_though_ctrl_c_comes_twice(monkeypatch):
             inserted.append(insert(*arguments, **constants))
 
         monkeypatch.setattr(database, "insert", slow_insert)
-        monkeypatch.setattr(writer, "wait", interrupted_once)
+        monkeypatch.setattr(write_behind, "wait", interrupted_once)
         with pytest.raises(KeyboardInterrupt), database.transaction():
-            writer.Writer(database)._add_parts(parts(), 1)
+            write_behind.write_behind(parts(), partial(database.insert, run_id=1))
         assert (waits, len(inserted)) == ([1, 1], 1)
         assert database.value("select count(*) from _store.notes") == 0
 
