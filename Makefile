@@ -4,9 +4,14 @@ JOBS ?= auto
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
-# pip does the installing because it heeds a site's own index and certificate settings.
-# It would compile every file, on one core.
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
+# pip would compile every file, on one core.
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
+UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+# uv is several times faster, but reads none of pip's settings. So pip does the installing where
+# those say where packages come from, and where uv fails.
+install = if ! $(BIN)/pip config list | grep -Eq 'index|proxy' && $(PIP) uv; then \
+		$(UV) --editable $(1) && exit; echo "Trying again with pip."; \
+	fi; $(PIP) --editable $(1)
 
 .PHONY: demo test test-slow bench lint docs constraints
 
@@ -49,13 +54,13 @@ $(BIN)/pip:
 # restmeter alone, as its users get it.
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing restmeter into .venv."
-	$(INSTALL) --editable .
+	@$(call install,.)
 	touch $@
 
 # The tests start many interpreters, which may be told to write no bytecode of their own.
 # Some packages hold files that are not meant to compile.
 $(READY): pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing restmeter and the development tools into .venv; the first time takes a minute or two."
-	$(INSTALL) --editable '.[dev]'
+	@echo "Installing restmeter and the development tools into .venv."
+	@$(call install,'.[dev]')
 	$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	touch $(INSTALLED) $@

@@ -1,6 +1,6 @@
 """`make demo` and `make test` on fresh clones of the baseline and of the last commit.
 
-Both install from the package index, without pip's cache. Run it as
+Both install from the package index, without a cache. Run it as
 `python benchmarks/starting.py [PART...]`.
 """
 
@@ -15,7 +15,7 @@ from harness import BASELINE, CHECKOUT, measure, report, speed_up
 
 # A user's Python keeps its bytecode beside the code.
 ENVIRONMENT = {n: v for n, v in os.environ.items() if not n.startswith(("PYTHON", "MAKE"))}
-ENVIRONMENT["PIP_NO_CACHE_DIR"] = "1"
+ENVIRONMENT |= {"PIP_NO_CACHE_DIR": "1", "UV_NO_CACHE": "1"}
 
 
 @contextmanager
