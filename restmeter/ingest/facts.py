@@ -80,7 +80,10 @@ class Details(Flag):
     NONE = 0
     LINES = auto()  # the coverage of single lines, branches and methods
     CONFORMANCE = auto()  # the labels behind the view of that name
-    ALL = LINES | CONFORMANCE
+    # Without a specification, those from before the operations are inferred. Only an ingest that
+    # is cut short keeps them.
+    DRAFT_SIGNATURES = auto()
+    ALL = LINES | CONFORMANCE | DRAFT_SIGNATURES
 
 
 class Note(NamedTuple):

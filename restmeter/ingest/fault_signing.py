@@ -8,6 +8,7 @@ import pyarrow as pa
 from restmeter.faults.signatures import FailedCall, Signer
 from restmeter.faults.signatures.signing import Symptom
 from restmeter.formats.bodies import decode_body
+from restmeter.formats.parse_cache import ParseCache
 from restmeter.ingest.cause_labelling import CauseLabeller, ResponseGroup
 from restmeter.ingest.facts import is_fault
 from restmeter.ingest.masks import rows_of
@@ -94,6 +95,15 @@ class FaultSigner:
                     self.index.add_failure(seq, call, headers, symptom, self._signer.trace(call))
             self.causes.add(seq, started_at, group.number)
             yield SignedFailure(body, text, is_fault=True, signed=group.signed)
+
+    def decode_each(self, failures: pa.Table) -> Iterator[SignedFailure]:
+        """As `sign_each`, but it leaves every one unsigned, and tells nobody."""
+        texts: ParseCache[str] = ParseCache(_REMEMBERED_CHARS)
+        for status, outcome, headers, body in rows_of(failures.select(FAILURE_COLUMNS[:4])):
+            if (text := texts.get((headers, body))) is None:
+                text = decode_body(headers, body, self._decompressed).text
+                texts.put((headers, body), text, len(text))
+            yield SignedFailure(body, text, is_fault(status, outcome), signed=None)
 
     def _group(self, call: FailedCall, symptom: Symptom, operation_id: int | None) -> _Group:
         signed, trace = self._signer.sign(call, symptom), self._signer.trace(call)

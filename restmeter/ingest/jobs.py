@@ -131,6 +131,7 @@ def _label_and_join(
         lambda: measured_files(job.coverage),
         job.run,
         index=index,
+        signs=bool(job.labelling.spec) or _needs_draft_signatures(job, details),
     )
     survey = None if job.labelling.spec else inference.Survey()
     requests = label_requests(batches, labeller, Keep(job.run["keep"]), survey)
@@ -151,6 +152,11 @@ def _label_and_join(
     yield from (part for part in labeller.causes.parts(facts) if part[1].num_rows)
     if measured := labeller.causes.measured:
         yield "measured_files", pa.table({"files": [measured]})
+
+
+def _needs_draft_signatures(job: Job, details: Details) -> bool:
+    """Signing also feeds the join with a server's log, and finds the traces that need coverage."""
+    return bool(job.server_logs or job.coverage) or Details.DRAFT_SIGNATURES in details
 
 
 def _without_exceptions(requests: Iterable[Part], exceptions: SpanExceptions) -> Iterator[Part]:

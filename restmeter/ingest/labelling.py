@@ -84,6 +84,7 @@ class Labeller:
     """Labels one run's batches, in order. It holds that run's fault buckets and row count.
 
     It tells `causes` of each 5XX and, if there is a server log to join, `index` of each request.
+    Unless it `signs`, the 5XX get only their buckets, and `inferring` has to give them the rest.
     """
 
     def __init__(
@@ -92,6 +93,8 @@ class Labeller:
         find_measured: Callable[[], list[str]],
         run: Row,
         index: "RequestIndex | None" = None,
+        *,
+        signs: bool = True,
     ) -> None:
         self.spec = spec = labelling.spec
         self._operations = spec and OperationLabeller(
@@ -109,6 +112,7 @@ class Labeller:
             index=index,
         )
         self.causes = self.signer.causes
+        self._read_failures = self.signer.sign_each if signs else self.signer.decode_each
         # Both sets of definitions share one bucketer for as long as they agree.
         self._buckets = Bucketer(labelling.rules)
         restgym_rules = labelling.restgym_rules
@@ -135,7 +139,7 @@ class Labeller:
         failed = as_mask(pc.greater_equal(exchanges["status"], 500))
         buckets, signed = [], []
         plain_texts = lru_cache(64)(partial(restgym_text, decompressed=self.decompressed))
-        for failure in self.signer.sign_each(exchanges.select(FAILURE_COLUMNS).filter(failed)):
+        for failure in self._read_failures(exchanges.select(FAILURE_COLUMNS).filter(failed)):
             signed.append(failure.signed)
             if self._has_bodies:
                 plain = plain_texts(failure.body, failure.text)

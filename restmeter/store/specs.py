@@ -9,7 +9,7 @@ from restmeter.store.database import Database
 
 
 class SpecWriter:
-    """Adds each specification to one database once. It lasts as long as that database's `Writer`."""
+    """Adds each specification to one database once, for as long as its `Writer` lasts."""
 
     def __init__(self, database: Database) -> None:
         self._db = database

@@ -8,6 +8,7 @@ from builders import PETS, Request, restmeter, rows, write_run
 from traffic_logs import access_log, har
 
 from restmeter import Study
+from restmeter.faults.signatures import Signer
 
 NAMES = ["alice", "bob", "carol", "dave", "erin"]
 USER = "GET /users/{user_id}"
@@ -57,6 +58,22 @@ def test_bare_faults_of_one_operation_are_one(log):
     assert (cause["operations"], cause["evidence"], cause["responses"]) == ([USER], "status", 5)
     assert signature["description"] == f"500 from {USER}"
     assert [(r["fault_causes"], r["estimated_causes"]) for r in rows("metrics", log)] == [(1, 1)]
+
+
+def test_a_question_signs_each_fault_once_and_as_a_study_does(tmp_path, monkeypatch):
+    trace = "a.NoSuchUser: no user {}\n\tat shop.Users.find(Users.java:7)"
+    traced = [Request(4, f"GET /users/{name}", 500, trace.format(name)) for name in NAMES]
+    (tmp_path / "traffic.har").write_text(har(TRAFFIC + traced))
+    Study.ingest("traffic.har", db="study.duckdb").close()
+    signed, symptom = [], Signer.symptom
+    monkeypatch.setattr(Signer, "symptom", lambda *args: signed.append(args) or symptom(*args))
+    [row] = rows("metrics", "traffic.har")
+    assert (len(signed), row["fault_causes"], row["unique_faults"]) == (6, 2, 2)
+    assert [row] == rows("metrics", "study.duckdb")
+    for by in ("cause", "signature", "bucket"):
+        assert rows("faults", "traffic.har", "--by", by) == rows(
+            "faults", "study.duckdb", "--by", by
+        )
 
 
 def test_the_report_says_that_they_are_inferred(log, tmp_path):

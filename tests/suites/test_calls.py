@@ -6,11 +6,11 @@ import pytest
 from builders import Request, write_run
 
 from restmeter.formats.messages import headers_by_name
+from restmeter.formats.parse_cache import ParseCache
 from restmeter.study import Study
 from restmeter.suites.calls import read_calls
 from restmeter.suites.calls.answers import AnswerParser
 from restmeter.suites.calls.header_filter import HeaderFilter
-from restmeter.suites.calls.parse_cache import ParseCache
 
 SPEC = {"openapi": "3.0.3", "paths": {"/books": {"post": {}}}}
 JSON = b"Content-Type: application/json\r\n"

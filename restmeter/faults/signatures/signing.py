@@ -15,6 +15,7 @@ from restmeter.faults.signatures.pages import read_error, read_error_as_text
 from restmeter.faults.signatures.rules import NO_RULES, Rule, first_fitting_rule
 from restmeter.faults.traces import Frame, Trace, trace_in_body
 from restmeter.faults.traces.model import short_type_name
+from restmeter.formats.parse_cache import ParseCache
 
 # Raise it with any change that gives some exchange another signature, description or cause.
 VERSION = 2
@@ -127,8 +128,7 @@ class Signer:
     def __init__(self, rules: str = NO_RULES) -> None:
         self.rules: list[Rule] = json.loads(rules)
         self._needs_version_1 = any("signature" in r or "match" in r for r in self.rules)
-        self._read_by_body: dict[str, tuple[Thrown, Trace | None]] = {}
-        self._read_chars = 0
+        self._read_by_body: ParseCache[tuple[Thrown, Trace | None]] = ParseCache(_REMEMBERED_CHARS)
 
     def symptom(self, exchange: FailedCall) -> Symptom:
         (kind, message), _ = self._read(exchange.response_text)
@@ -164,13 +164,8 @@ class Signer:
     def _read(self, text: str) -> tuple[Thrown, Trace | None]:
         if known := self._read_by_body.get(text):
             return known
-        self._read_chars += len(text) + 200  # and what an entry costs
-        if self._read_chars > _REMEMBERED_CHARS:
-            self._read_by_body.clear()
-            self._read_chars = 0
         trace = trace_in_body(text)
-        read = self._read_by_body[text] = read_error(text, trace), trace
-        return read
+        return self._read_by_body.put(text, (read_error(text, trace), trace), len(text))
 
 
 def split_part(rule: Rule, symptom: Symptom) -> str | None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from restmeter.formats import messages
 from restmeter.formats.bodies import decompress_body
+from restmeter.formats.parse_cache import ParseCache
 from restmeter.suites.calls.header_filter import BODY_HEADERS, HeaderFilter
-from restmeter.suites.calls.parse_cache import ParseCache
 
 _REMEMBERED_BYTES = 4 << 20  # parsed, they take several times as much
 

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from restmeter.formats import messages
+from restmeter.formats.parse_cache import ParseCache
 from restmeter.openapi.credentials import Place, sent_credentials, user_credential
 from restmeter.openapi.sent_parameters import is_routine_header
 from restmeter.protos.bodies import is_transcoded
@@ -14,7 +15,6 @@ from restmeter.protos.rpc_kinds import STREAMS_IN
 from restmeter.proxy_addons.grpc_calls import CONTENT_TYPE, is_grpc_request
 from restmeter.proxy_addons.redaction.secret_names import identifies_user
 from restmeter.suites.calls.header_filter import BODY_HEADERS, HeaderFilter
-from restmeter.suites.calls.parse_cache import ParseCache
 from restmeter.suites.large_bodies import LargeBodies, is_large
 from restmeter.suites.model import Step
 from restmeter.suites.targets import Targets
