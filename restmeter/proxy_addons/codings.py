@@ -14,6 +14,7 @@ from .headers import header_values
 MAX_DECOMPRESSED = 64 << 20
 MAX_SEARCHED = 32 << 20  # of a body that is unpacked to look for secrets, as while recording
 _MAX_CODINGS = 5
+_SALVAGEABLE = re.compile("gzip|deflate|br|zstd")
 
 
 def declared_codings(headers: bytes | None) -> list[str]:
@@ -62,7 +63,8 @@ def salvage(body: bytes, coding: str, limit: int) -> bytes:
 
 def salvageable_codings(headers: bytes | None) -> list[str]:
     """The codings to `salvage`, innermost first. Others that the header names are passed over."""
-    return re.findall("gzip|deflate|br|zstd", ",".join(declared_codings(headers)))[:_MAX_CODINGS]
+    named = ",".join(header_values(headers, "content-encoding")).lower()
+    return _SALVAGEABLE.findall(named)[:_MAX_CODINGS]
 
 
 # Each coding is fed so few bytes at a time that one call cannot give much more than the limit.

@@ -73,7 +73,7 @@ class Links:
     def point_back(self, flow: http.HTTPFlow, response: http.Response) -> None:
         """Replace the API's address in the headers that clients follow."""
         fields = response.headers.fields
-        if not any(b"//" in value for _, value in fields):
+        if _REWRITTEN.keys().isdisjoint([name.lower() for name, _ in fields]):
             return
 
         def at_proxy(url: re.Match[bytes]) -> bytes:

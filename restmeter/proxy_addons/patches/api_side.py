@@ -47,7 +47,7 @@ class ApiSide(_http1.Http1Client):
     def read_body(self, event: events.Event) -> CommandGenerator[None]:
         if isinstance(self.body_reader, ChunkedReader):
             self.body_reader = TolerantChunks()  # type: ignore[assignment]
-        yield from super().read_body(event)
+        return super().read_body(event)
 
     def mark_done(self, *, request: bool = False, response: bool = False) -> CommandGenerator[None]:
         yield from super().mark_done(request=request, response=response)

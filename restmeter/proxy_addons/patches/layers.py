@@ -2,6 +2,9 @@
 
 No hook sees a request that fails to parse, or the part of a body that came before an error. No
 hook can hold a body for a while and then stream it. And mitmproxy fails on trailers.
+
+A method that has nothing to do afterwards returns mitmproxy's generator, since every command would
+have to pass through one of its own.
 """
 
 from __future__ import annotations
@@ -92,12 +95,13 @@ class ClientSide(_http1.Http1Server):
             self.request = self.response = None  # or their bodies would wait for the collector
 
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
-        if isinstance(event, events.Wakeup):
-            self._timer_runs = False
-            if self.state == self.wait:
-                yield from self._check_deadline()
-        else:
-            yield from super()._handle_event(event)
+        is_timer = isinstance(event, events.Wakeup)
+        return self._wake_up() if is_timer else super()._handle_event(event)
+
+    def _wake_up(self) -> CommandGenerator[None]:
+        self._timer_runs = False
+        if self.state == self.wait:
+            yield from self._check_deadline()
 
     def _check_deadline(self) -> CommandGenerator[None]:
         left = self._deadline - time.monotonic()
@@ -124,9 +128,11 @@ class Stream(stock.HttpStream):
     recorder: Recorder
 
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
-        if not isinstance(event, events.Wakeup):
-            yield from super()._handle_event(event)
-        elif is_holding_back() and len(self.response_body_buf) > PIECE // 2:
+        is_timer = isinstance(event, events.Wakeup)
+        return self._wake_up() if is_timer else super()._handle_event(event)
+
+    def _wake_up(self) -> CommandGenerator[None]:
+        if is_holding_back() and len(self.response_body_buf) > PIECE // 2:
             yield commands.RequestWakeup(HOLD_SECONDS)  # the delay may be ours
         else:
             yield from self._release_response()
@@ -182,7 +188,7 @@ class Stream(stock.HttpStream):
                 for connection, layer in parent.connections.items()
                 if not connection.timestamp_end or connection is self.context.client
             }
-        return (yield from super().make_server_connection())
+        return super().make_server_connection()
 
     def flow_done(self) -> CommandGenerator[None]:
         yield from super().flow_done()
@@ -202,7 +208,7 @@ class Stream(stock.HttpStream):
             for event in queued:
                 if isinstance(event, RequestData):
                     self.recorder.body_part(self.flow, event.data, of_request=True)
-        return (yield from super().check_killed(emit_error_hook))
+        return super().check_killed(emit_error_hook)
 
     def handle_protocol_error(self, event: Any) -> CommandGenerator[None]:
         if self.client_state == self.state_consume_request_body:
