@@ -60,14 +60,15 @@ class Links:
         if self._host == "replaced":
             return
         request, headers = flow.request.data, flow.request.headers
-        authority = request.authority if is_http2(flow.request) else b""
+        in_http2 = is_http2(flow.request)
+        authority = request.authority if in_http2 else b""
         sent = authority or headers.get("host", "").encode(errors="surrogateescape")
         if _HOST.fullmatch(sent):
             flow.metadata[_CLIENT_HOST] = sent
         if self._host == "target" or not sent:
-            if is_http2(flow.request):
+            if in_http2:
                 request.authority = self._own_host
-            if not is_http2(flow.request) or "host" in headers:
+            if not in_http2 or "host" in headers:
                 headers["Host"] = self._own_host
 
     def point_back(self, flow: http.HTTPFlow, response: http.Response) -> None:
