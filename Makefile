@@ -8,7 +8,7 @@ READY := .venv/.ready
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 # uv is several times faster, but reads none of pip's settings. So pip does the installing where
-# those say where packages come from, and where uv fails.
+# those name an index or a proxy, and where uv fails.
 install = if ! $(BIN)/pip config list | grep -Eq 'index|proxy' && $(PIP) uv; then \
 		$(UV) --editable $(1) && exit; echo "Trying again with pip."; \
 	fi; $(PIP) --editable $(1)
@@ -51,7 +51,7 @@ $(BIN)/pip:
 		{ echo "restmeter needs Python 3.11 or later. Try: make PYTHON=python3.12" >&2; exit 2; }
 	$(PYTHON) -m venv .venv
 
-# restmeter alone, as its users get it.
+# restmeter as its users get it, without the development tools.
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing restmeter into .venv."
 	@$(call install,.)

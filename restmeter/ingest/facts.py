@@ -80,10 +80,7 @@ class Details(Flag):
     NONE = 0
     LINES = auto()  # the coverage of single lines, branches and methods
     CONFORMANCE = auto()  # the labels behind the view of that name
-    # Without a specification, those from before the operations are inferred. Only an ingest that
-    # is cut short keeps them.
-    DRAFT_SIGNATURES = auto()
-    ALL = LINES | CONFORMANCE | DRAFT_SIGNATURES
+    ALL = LINES | CONFORMANCE
 
 
 class Note(NamedTuple):

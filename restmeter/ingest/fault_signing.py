@@ -32,7 +32,7 @@ class SignedFailure(NamedTuple):
     body: bytes | None
     text: str  # the decoded body
     is_fault: bool
-    signed: Signed  # None if it is no fault, or a rule ignores it
+    signed: Signed  # None if it is no fault, a rule ignores it, or it is signed later
 
 
 class _Group(NamedTuple):
@@ -97,9 +97,10 @@ class FaultSigner:
             yield SignedFailure(body, text, is_fault=True, signed=group.signed)
 
     def decode_each(self, failures: pa.Table) -> Iterator[SignedFailure]:
-        """As `sign_each`, but it leaves every one unsigned, and tells nobody."""
+        """Decode the next rows of FAILURE_COLUMNS for their buckets, without signing them."""
         texts: ParseCache[str] = ParseCache(_REMEMBERED_CHARS)
-        for status, outcome, headers, body in rows_of(failures.select(FAILURE_COLUMNS[:4])):
+        answers = failures.select(("status", "outcome", "response_headers", "response_body"))
+        for status, outcome, headers, body in rows_of(answers):
             if (text := texts.get((headers, body))) is None:
                 text = decode_body(headers, body, self._decompressed).text
                 texts.put((headers, body), text, len(text))

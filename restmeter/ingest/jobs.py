@@ -49,6 +49,7 @@ class Job:
     server_logs: tuple[Path, ...] = ()
     provenance: Provenance = field(default_factory=Provenance)
     earlier_log_facts: LogFacts | None = None  # as stored, if the run's server logs are gone
+    is_for_scratch: bool = False  # so that nothing of it is left if the load is cut short
 
 
 def read_run(job: Job, details: Details = Details.ALL) -> Iterator[Part]:
@@ -131,7 +132,7 @@ def _label_and_join(
         lambda: measured_files(job.coverage),
         job.run,
         index=index,
-        signs=bool(job.labelling.spec) or _needs_draft_signatures(job, details),
+        sign_now=not _may_sign_later(job),
     )
     survey = None if job.labelling.spec else inference.Survey()
     requests = label_requests(batches, labeller, Keep(job.run["keep"]), survey)
@@ -154,9 +155,12 @@ def _label_and_join(
         yield "measured_files", pa.table({"files": [measured]})
 
 
-def _needs_draft_signatures(job: Job, details: Details) -> bool:
-    """Signing also feeds the join with a server's log, and finds the traces that need coverage."""
-    return bool(job.server_logs or job.coverage) or Details.DRAFT_SIGNATURES in details
+def _may_sign_later(job: Job) -> bool:
+    """Whether the 5XX can wait until their operations are inferred, when they are signed anyway.
+
+    The join with a server's log and the list of measured files both need them signed before.
+    """
+    return job.is_for_scratch and not (job.labelling.spec or job.server_logs or job.coverage)
 
 
 def _without_exceptions(requests: Iterable[Part], exceptions: SpanExceptions) -> Iterator[Part]:

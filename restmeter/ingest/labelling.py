@@ -84,7 +84,7 @@ class Labeller:
     """Labels one run's batches, in order. It holds that run's fault buckets and row count.
 
     It tells `causes` of each 5XX and, if there is a server log to join, `index` of each request.
-    Unless it `signs`, the 5XX get only their buckets, and `inferring` has to give them the rest.
+    Without `sign_now`, the 5XX get only buckets, and `label_with_inferred_operations` signs them.
     """
 
     def __init__(
@@ -94,7 +94,7 @@ class Labeller:
         run: Row,
         index: "RequestIndex | None" = None,
         *,
-        signs: bool = True,
+        sign_now: bool = True,
     ) -> None:
         self.spec = spec = labelling.spec
         self._operations = spec and OperationLabeller(
@@ -112,7 +112,7 @@ class Labeller:
             index=index,
         )
         self.causes = self.signer.causes
-        self._read_failures = self.signer.sign_each if signs else self.signer.decode_each
+        self._read_failures = self.signer.sign_each if sign_now else self.signer.decode_each
         # Both sets of definitions share one bucketer for as long as they agree.
         self._buckets = Bucketer(labelling.rules)
         restgym_rules = labelling.restgym_rules

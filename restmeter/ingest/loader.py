@@ -147,6 +147,7 @@ class Loader:
                     found_by_name[name] = run
                     if self._is_stale(expected.get(name), task.job.run):
                         job = self._with_earlier_log_facts(task.job)
+                        job = replace(job, is_for_scratch=self._database.catalog == "memory")
                         tasks.append(replace(task, job=job, details=self._details))
                         expected.pop(name, None)
                         expected[name] = task.job.run

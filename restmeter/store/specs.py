@@ -9,13 +9,14 @@ from restmeter.store.database import Database
 
 
 class SpecWriter:
-    """Adds each specification to one database once, for as long as its `Writer` lasts."""
+    """Changes the specifications of one database, during one load."""
 
     def __init__(self, database: Database) -> None:
         self._db = database
-        self._without_items: dict[str, Specification] = {}
+        self._without_items: dict[str, Specification] = {}  # by digest, in a scratch study
 
     def add(self, spec: Specification | None) -> None:
+        """Store a specification, unless the database has it."""
         if spec is None or self._has(spec.digest):
             return
         self._db.execute(

@@ -3,8 +3,8 @@
 No hook sees a request that fails to parse, or the part of a body that came before an error. No
 hook can hold a body for a while and then stream it. And mitmproxy fails on trailers.
 
-A method that has nothing to do afterwards returns mitmproxy's generator, since every command would
-have to pass through one of its own.
+On an ordinary request's way, a method that ends with mitmproxy's generator returns it. `yield from`
+would add a frame for each command.
 """
 
 from __future__ import annotations
