@@ -93,7 +93,7 @@ def write_anonymous_copy(session: Session, out: Path, mask: bool, key_file: Path
 
     for run in track(runs, "Finding secrets"):
         learn = redactor(run).learn
-        for record in _records(database, run, "Reading requests"):
+        for record in _records(database, run, "Searching requests for secrets"):
             with suppress(Exception):  # reported when the row is written
                 learn(annotations.row_of(record))
     with new_folder(out) as draft:

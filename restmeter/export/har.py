@@ -18,6 +18,7 @@ from restmeter.formats.bodies import decompress_body
 from restmeter.ingest.facts import Keep
 from restmeter.ingest.traffic.har_entry import UNKNOWN_DURATION, UNKNOWN_TIME
 from restmeter.metrics.session import Session
+from restmeter.output.progress import track
 from restmeter.output.text import count_with_noun
 from restmeter.proxy_addons.headers import header, parse_line, split_lines
 from restmeter.store.bulk import as_logged, rows_of_run
@@ -50,7 +51,7 @@ def _archive_pieces(database: Database, run: Run) -> Iterator[str]:
     creator = json.dumps({"name": "restmeter", "version": version("restmeter")})
     yield f'{{"log": {{"version": "1.2", "creator": {creator}, "entries": ['
     host, separator, garbled = "", "\n", 0
-    for row in rows_of_run(database, _EXCHANGES, run["run_id"]):
+    for row in track(rows_of_run(database, _EXCHANGES, run["run_id"]), "Writing requests"):
         # A run went to one server, whatever its later Host headers were made to say.
         host = host or _valid_host(row["request_headers"])
         yield separator + json.dumps(_har_entry(row, host, run["decompressed"]))

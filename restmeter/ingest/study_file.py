@@ -14,6 +14,7 @@ from restmeter.ingest.facts import Keep
 from restmeter.ingest.loader import Loader
 from restmeter.ingest.remote_runs import local_paths
 from restmeter.output.progress import working
+from restmeter.output.text import count_with_noun
 from restmeter.store.database import Database, is_study
 from restmeter.store.views import store_views
 
@@ -49,6 +50,7 @@ def log_progress(path: Path, loader: Loader) -> None:
     """Say how many runs were written, and how many the study now holds."""
     written = sum(loader.written_by_run.values())
     logging.getLogger("restmeter").info(
-        "%s: %d written, %d up to date, %d runs in all.",
-        *(path, written, len(loader.written_by_run) - written, len(loader.writer.runs)),
+        "%s: %d written, %d up to date, %s in all.",
+        *(path, written, len(loader.written_by_run) - written),
+        count_with_noun(len(loader.writer.runs), "run"),
     )

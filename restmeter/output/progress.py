@@ -1,6 +1,6 @@
 """One line on standard error that says what takes long. Only a terminal gets it.
 
-It appears once work has gone on for a second, so quick commands print nothing but their result.
+It appears once work has gone on for half a second, so quick work prints nothing but its result.
 """
 
 import os
@@ -14,7 +14,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_QUIET_S, _REDRAW_S = 1.0, 0.2
+_QUIET_S, _REDRAW_S = 0.5, 0.2
 
 
 @dataclass(eq=False)
