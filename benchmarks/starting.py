@@ -30,8 +30,8 @@ def clone(revision):
         yield folder
 
 
-def make(folder, target):
-    return measure("make", target, cwd=folder, env=ENVIRONMENT)
+def make(folder, target, statuses=(0,)):
+    return measure("make", target, statuses=statuses, cwd=folder, env=ENVIRONMENT)
 
 
 def demo():
@@ -49,7 +49,7 @@ def tests():
     for revision in (BASELINE, "HEAD"):
         with clone(revision) as folder:
             make(folder, ".venv/.ready")
-            usages.append(make(folder, "test"))
+            usages.append(make(folder, "test", statuses=(0, 2)))  # the figure shows failures
     ratio, figure = speed_up(*usages)
     old, new = (usage.stdout.splitlines()[-1].strip("= ").partition(" in ")[0] for usage in usages)
     report("make test", f"{figure}; {new} against {old}", "2x", ratio >= 2)
