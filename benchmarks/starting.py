@@ -13,8 +13,9 @@ from pathlib import Path
 
 from harness import BASELINE, CHECKOUT, measure, report, speed_up
 
-# A user's Python keeps its bytecode beside the code.
-ENVIRONMENT = {n: v for n, v in os.environ.items() if not n.startswith(("PYTHON", "MAKE"))}
+# A user's Python keeps its bytecode beside the code, and `make bench` exports its own ARGS.
+_LEFT_OUT = ("PYTHON", "MAKE", "ARGS")
+ENVIRONMENT = {name: text for name, text in os.environ.items() if not name.startswith(_LEFT_OUT)}
 ENVIRONMENT |= {"PIP_NO_CACHE_DIR": "1", "UV_NO_CACHE": "1"}
 
 
@@ -52,6 +53,8 @@ def tests():
             usages.append(make(folder, "test", statuses=(0, 2)))  # the figure shows failures
     ratio, figure = speed_up(*usages)
     old, new = (usage.stdout.splitlines()[-1].strip("= ").partition(" in ")[0] for usage in usages)
+    if "passed" not in old or "passed" not in new:
+        sys.exit(f"The tests did not run: {new} against {old}.")
     report("make test", f"{figure}; {new} against {old}", "2x", ratio >= 2)
 
 
